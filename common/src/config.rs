@@ -1,0 +1,177 @@
+//! The config file: one JSON object, found in the first of five places.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::limits::{DEFAULT_MAX_FILE_SIZE_BYTES, DEFAULT_QUERY_TIMEOUT_MS, Limits};
+use crate::locate::{env_path, expand_home, home};
+use crate::{names, text};
+
+/// The file in the working directory, which may set only [`CLIENT_KEYS`].
+const PROJECT_FILE: &str = "prolog-mcp.json";
+const CLIENT_KEYS: [&str; 6] =
+    ["kbDir", "defaultQueryTimeoutMs", "maxFileSizeBytes", "writeableLayers", "autoRestartSwipl", "swiplPort"];
+const RULE_BASE_KEYS: [&str; 2] = ["rulesDir", "bundledRulesDir"];
+
+/// The settings, with defaults for what the file leaves out.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Config {
+    pub kb_dir: Option<PathBuf>,
+    pub default_query_timeout_ms: u64,
+    pub max_file_size_bytes: u64,
+    pub writeable_layers: Vec<String>,
+    /// Whether a client that finds no daemon starts one.
+    pub auto_restart_swipl: bool,
+    pub rules_dir: Option<PathBuf>,
+    pub bundled_rules_dir: Option<PathBuf>,
+    #[serde(flatten)]
+    pub limits: Limits,
+    /// The file that was read, if any.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+    /// About keys that were passed over.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+/// A config file that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("config file {}: {cause}", file.display())]
+pub struct ConfigError {
+    pub file: PathBuf,
+    pub cause: String,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            kb_dir: None,
+            default_query_timeout_ms: DEFAULT_QUERY_TIMEOUT_MS,
+            max_file_size_bytes: DEFAULT_MAX_FILE_SIZE_BYTES,
+            writeable_layers: vec!["agent".into(), "session".into()],
+            auto_restart_swipl: true,
+            rules_dir: None,
+            bundled_rules_dir: None,
+            limits: Limits::default(),
+            file: None,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    /// A client's settings, which a file in the working directory can give.
+    pub fn for_client() -> Result<Self, ConfigError> {
+        if named_file().is_none() && Path::new(PROJECT_FILE).exists() {
+            return Self::read(Path::new(PROJECT_FILE), Reach::ClientKeys);
+        }
+        Self::for_daemon()
+    }
+
+    /// The daemon's settings, which never come from the working directory.
+    pub fn for_daemon() -> Result<Self, ConfigError> {
+        let personal = [".config/plkb/config.json", ".config/prolog-mcp.json"].map(|name| home().join(name));
+        match named_file().or_else(|| personal.into_iter().find(|file| file.exists())) {
+            Some(file) => Self::read(&file, Reach::AllKeys),
+            None => Ok(Self::default()),
+        }
+    }
+
+    fn read(file: &Path, reach: Reach) -> Result<Self, ConfigError> {
+        let fail = |cause| ConfigError { file: file.to_owned(), cause };
+        let bytes = fs::read(file).map_err(|error| fail(error.to_string()))?;
+        let mut config = Self::parse(&bytes, reach).map_err(fail)?;
+        for warning in &mut config.warnings {
+            *warning = format!("{}: {warning}", file.display());
+        }
+        // Relative to the file, so that the daemon and every client mean the same folder.
+        let folder = file.parent().unwrap_or(Path::new(""));
+        for path in [&mut config.kb_dir, &mut config.rules_dir, &mut config.bundled_rules_dir].into_iter().flatten() {
+            *path = folder.join(expand_home(path));
+        }
+        config.file = Some(file.to_owned());
+        Ok(config)
+    }
+
+    fn parse(bytes: &[u8], reach: Reach) -> Result<Self, String> {
+        let text = text::decode(bytes).map_err(|error| error.to_string())?;
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        let given: Map<String, Value> = serde_json::from_str(&text).map_err(|error| {
+            format!("{error}; it must be one JSON object, with straight double quotes and no comments")
+        })?;
+        let limit_keys = limit_keys();
+        let known = || CLIENT_KEYS.into_iter().chain(RULE_BASE_KEYS).chain(limit_keys.iter().map(String::as_str));
+        let (mut kept, mut warnings) = (Map::new(), Vec::new());
+        for (key, value) in given {
+            if !known().any(|name| name == key) {
+                let advice = names::nearest(&key, known()).map(|name| format!("; did you mean {name}?"));
+                warnings.push(format!("unknown key {key}{}", advice.unwrap_or_default()));
+            } else if reach == Reach::ClientKeys && !CLIENT_KEYS.contains(&key.as_str()) {
+                warnings.push(format!("{key} has no effect here; set it in ~/.config/plkb/config.json"));
+            } else if !value.is_null() {
+                check_value(&key, &value)?;
+                kept.insert(key, value);
+            }
+        }
+        let config = serde_json::from_value(kept.into()).map_err(|error| error.to_string())?;
+        Ok(Self { warnings, ..config })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    ClientKeys,
+    AllKeys,
+}
+
+fn named_file() -> Option<PathBuf> {
+    env_path("PLKB_CONFIG").or_else(|| env_path("PROLOG_MCP_CONFIG")).map(|file| expand_home(&file))
+}
+
+fn limit_keys() -> Vec<String> {
+    match serde_json::to_value(Limits::default()) {
+        Ok(Value::Object(limits)) => limits.into_iter().map(|(key, _)| key).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Tries one key by itself, since serde's errors do not name the key.
+fn check_value(key: &str, value: &Value) -> Result<(), String> {
+    if key != "swiplPort" && value.as_u64() == Some(0) {
+        return Err(format!("{key} cannot be 0"));
+    }
+    let alone = Map::from_iter([(key.to_owned(), value.clone())]);
+    serde_json::from_value::<Config>(alone.into()).map(drop).map_err(|error| format!("{key}: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_read_and_slips_are_named() {
+        let text = "\u{feff}{\"maxWorkers\": 3,\r\n\"swiplPort\": 7474, \"kbdir\": \"x\"}";
+        let config = Config::parse(text.as_bytes(), Reach::AllKeys).unwrap();
+        assert_eq!(config.limits.max_workers, 3);
+        assert_eq!(config.warnings, ["unknown key kbdir; did you mean kbDir?"]);
+    }
+
+    #[test]
+    fn a_project_file_sets_only_the_clients_keys() {
+        let config = Config::parse(br#"{"maxWorkers": 3, "maxFileSizeBytes": 9}"#, Reach::ClientKeys).unwrap();
+        assert_eq!((config.limits, config.max_file_size_bytes), (Limits::default(), 9));
+        assert!(config.warnings[0].contains("maxWorkers"));
+    }
+
+    #[test]
+    fn a_bad_value_names_its_key() {
+        let error = Config::parse(br#"{"defaultQueryTimeoutMs": "soon"}"#, Reach::AllKeys).unwrap_err();
+        assert!(error.starts_with("defaultQueryTimeoutMs: "), "{error}");
+    }
+}

@@ -1,0 +1,7 @@
+//! What plkb's daemon and its clients must agree on.
+
+pub mod config;
+pub mod limits;
+pub mod locate;
+pub mod names;
+pub mod text;

@@ -1,0 +1,77 @@
+//! Every limit, with its default. The config file can change each by the key of its field.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+const KIB: u64 = 1024;
+const MIB: u64 = 1024 * KIB;
+const GIB: u64 = 1024 * MIB;
+
+/// A query's time limit when the call gives none.
+pub const DEFAULT_QUERY_TIMEOUT_MS: u64 = 5_000;
+/// The largest content of `prolog_write_file`, unless the client's config says otherwise.
+pub const DEFAULT_MAX_FILE_SIZE_BYTES: u64 = 512 * KIB;
+/// For a transaction's `require` and the integrity check together, since they hold up other writes.
+pub const WRITE_CHECK_TIME: Duration = Duration::from_secs(1);
+/// A retract from a larger file is acknowledged from the journal, and the file follows shortly.
+pub const IMMEDIATE_REWRITE_BYTES: usize = MIB as usize;
+/// The size that a reply which lists things is cut to: gRPC clients refuse 4 MiB by default.
+pub const MAX_LISTING_BYTES: usize = 3 * MIB as usize;
+
+/// The limits that the user's own config file can change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Limits {
+    /// A goal, a formula or one clause.
+    pub max_term_bytes: u64,
+    /// One request.
+    pub max_request_bytes: u64,
+    /// A load or an import, which stream.
+    pub max_upload_bytes: u64,
+    /// How deep a term or a formula may nest. A list's length is not nesting.
+    pub max_nesting: u64,
+    /// The longest time limit that a call may ask for.
+    pub max_timeout_ms: u64,
+    /// For one query, program or proof, above the knowledge base itself.
+    pub max_memory_bytes: u64,
+    /// Rows in the reply to an MCP call that gave no `limit`.
+    pub max_reply_rows: u64,
+    /// The size of those rows.
+    pub max_reply_bytes: u64,
+    /// Printed output that is kept.
+    pub max_output_bytes: u64,
+    /// Queries, programs and proofs that run at once, each kind by itself.
+    pub max_workers: u64,
+    /// Calls that wait for a worker. One more is `busy`.
+    pub max_queued_calls: u64,
+    /// How long an unused worker lives.
+    pub worker_idle_ms: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_term_bytes: MIB,
+            max_request_bytes: 8 * MIB,
+            max_upload_bytes: GIB,
+            max_nesting: 1_000,
+            max_timeout_ms: 600_000,
+            max_memory_bytes: GIB,
+            max_reply_rows: 1_000,
+            max_reply_bytes: 40_000,
+            max_output_bytes: 64 * KIB,
+            max_workers: 16,
+            max_queued_calls: 256,
+            worker_idle_ms: 60_000,
+        }
+    }
+}
+
+impl Limits {
+    /// The largest gRPC message to accept: room above a request's own limit, so that a request
+    /// somewhat over it gets `input_too_large` and not a bare transport error.
+    pub fn max_message_bytes(&self) -> usize {
+        usize::try_from(self.max_request_bytes.saturating_mul(4)).unwrap_or(usize::MAX)
+    }
+}

@@ -1,0 +1,41 @@
+:- module(host,
+          [ send/1,                     % +Event
+            clause_id/3,                % +Term, -Id, -Nesting
+            set_alarm/1                 % +Seconds
+          ]).
+
+/** <module> What the Rust host provides
+
+The host defines the predicates of module `host_foreign` once the saved state
+is loaded. They are declared here so that the state can be built without it.
+*/
+
+:- dynamic
+    host_foreign:send/1,
+    host_foreign:clause_id/3,
+    host_foreign:set_alarm/1.
+
+%!  send(+Event:dict) is det.
+%
+%   Sends an event of the running call to the daemon, after what was printed
+%   so far. It arrives within milliseconds, whatever runs next.
+
+send(Event) :-
+    host_foreign:send(Event).
+
+%!  clause_id(+Term, -Id:string, -Nesting:integer) is det.
+%
+%   Id is the same for variants of Term, in every version of plkb. Nesting is
+%   Term's depth, where the rest of a list or of a conjunction is no deeper
+%   than its first item. Term is acyclic.
+
+clause_id(Term, Id, Nesting) :-
+    host_foreign:clause_id(Term, Id, Nesting).
+
+%!  set_alarm(+Seconds:number) is det.
+%
+%   Raises the signal `alrm` once, after Seconds; 0 cancels it. A confined
+%   process cannot start the thread that library(time) needs.
+
+set_alarm(Seconds) :-
+    host_foreign:set_alarm(Seconds).
