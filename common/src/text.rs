@@ -27,8 +27,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotUnicode> {
 pub fn unicode_encoding(bytes: &[u8]) -> (&'static Encoding, usize) {
     // Without a mark, UTF-16 shows in the zero bytes of its first two ASCII characters.
     Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1.., 0, 1.., 0, ..] => (UTF_16LE, 0),
-        [0, 1.., 0, 1.., ..] => (UTF_16BE, 0),
+        [1..=255, 0, 1..=255, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=255, 0, 1..=255, ..] => (UTF_16BE, 0),
         _ => (UTF_8, 0),
     })
 }
