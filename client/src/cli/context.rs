@@ -1,0 +1,40 @@
+//! What every command is given.
+
+use std::ops::Deref;
+
+use plkb::Client;
+use plkb::tools::{self, Reply};
+use serde_json::Value;
+
+use super::console::Console;
+
+/// The client, and by dereference the [`Console`].
+pub struct Context {
+    pub client: Client,
+    console: Console,
+}
+
+impl Context {
+    pub fn new(client: Client, console: Console) -> Self {
+        Self { client, console }
+    }
+
+    /// Runs a tool of the table. A `null` argument counts as not given, so an `Option` can be passed as it is.
+    pub async fn tool(&self, name: &str, arguments: Value) -> Reply {
+        let Value::Object(arguments) = arguments else {
+            return plkb::Error::invalid("the arguments must be one JSON object").into();
+        };
+        match tools::find(&self.client, name).await {
+            Ok(tool) => tool.run(&self.client, arguments).await,
+            Err(error) => error.into(),
+        }
+    }
+}
+
+impl Deref for Context {
+    type Target = Console;
+
+    fn deref(&self) -> &Console {
+        &self.console
+    }
+}

@@ -1,0 +1,125 @@
+//! What commands read: times, bindings, files and standard input.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use clap::Args;
+use plkb::proto::View;
+use plkb::{Error, Result};
+use plkb_common::text;
+
+use super::context::Context;
+
+/// `--bind`.
+#[derive(Args, Clone, Default)]
+pub struct Bind {
+    /// Give the variable NAME this text as an atom; it is never read as Prolog
+    #[arg(long, value_name = "NAME=TEXT", value_parser = binding)]
+    bind: Vec<(String, String)>,
+}
+
+/// `--assume`, `--without` and `--as-of`.
+#[derive(Args, Clone, Default)]
+pub struct WhatIf {
+    /// Add these clauses, for this call only
+    #[arg(long, value_name = "CLAUSES")]
+    pub assume: Option<String>,
+    /// Leave out what matches this pattern, for this call only
+    #[arg(long, value_name = "PATTERN")]
+    pub without: Option<String>,
+    /// Ask about the past: a revision number or an RFC 3339 time
+    #[arg(long, value_name = "WHEN")]
+    pub as_of: Option<String>,
+}
+
+impl Bind {
+    pub fn into_map(self) -> Result<BTreeMap<String, String>> {
+        let mut map = BTreeMap::new();
+        for (name, text) in self.bind {
+            if map.insert(name.clone(), text).is_some() {
+                return Err(Error::invalid(format!("--bind gives {name} twice")));
+            }
+        }
+        Ok(map)
+    }
+}
+
+impl WhatIf {
+    /// The request's `view`. Call it after the goal has been given as a source.
+    pub fn into_view(self, context: &Context) -> Option<View> {
+        let [assume, without, as_of] = [self.assume, self.without, self.as_of].map(Option::unwrap_or_default);
+        context.source("assume", "", assume.as_bytes());
+        context.source("without", "", without.as_bytes());
+        Some(View { assume, without, as_of }).filter(|view| *view != View::default())
+    }
+}
+
+fn binding(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=TEXT, such as Who=ann")?;
+    Ok((name.into(), value.into()))
+}
+
+/// Reads a time such as `500ms`, `5s` or `2m` as milliseconds, for `value_parser`.
+pub fn milliseconds(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let scale = match unit {
+        "ms" => Some(1.0),
+        "s" => Some(1e3),
+        "m" | "min" => Some(60e3),
+        "h" => Some(3600e3),
+        "" if number == "0" => Some(0.0),
+        _ => None,
+    };
+    match (number.trim().parse::<f64>(), scale) {
+        (Ok(number), Some(scale)) if number >= 0.0 => Ok((number * scale).ceil() as u64),
+        _ => Err("write a time with its unit, such as 500ms, 5s or 2m".into()),
+    }
+}
+
+/// The bytes of a file, or of standard input for `-`, up to the limit on uploads.
+pub fn read_bytes(context: &Context, path: &Path) -> Result<Vec<u8>> {
+    let max = context.client.config().limits.max_upload_bytes;
+    let too_large = || Error::too_large(&label(path), max, "maxUploadBytes").with_hint("Split it into several files.");
+    let failed = |cause| Error::io(path, &cause);
+    let mut bytes = Vec::new();
+    let reader: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        let file = File::open(path).map_err(failed)?;
+        if file.metadata().map_err(failed)?.len() > max {
+            return Err(too_large());
+        }
+        Box::new(file)
+    };
+    reader.take(max.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)?;
+    if bytes.len() as u64 > max { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// As [`read_bytes`], for text in UTF-8 or UTF-16. A byte-order mark is dropped.
+pub fn read_text(context: &Context, path: &Path) -> Result<String> {
+    let bytes = read_bytes(context, path)?;
+    let text = text::decode(&bytes).map_err(|fault| {
+        let mut error = Error::invalid(format!("{}: {fault}", label(path)));
+        error.line = u32::try_from(fault.line).unwrap_or(0);
+        error
+    })?;
+    Ok(text.into_owned())
+}
+
+/// What to call a file, or `-`, in a message.
+pub fn label(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_need_a_unit() {
+        assert_eq!(["500ms", "5s", "0.5s", "2m", "0"].map(milliseconds), [500, 5000, 500, 120_000, 0].map(Ok));
+        assert!(["5", "s", "-1s", "5 days", "", "infs"].iter().all(|text| milliseconds(text).is_err()));
+    }
+}

@@ -1,0 +1,120 @@
+//! The command line: its global flags, and which module runs each command.
+//!
+//! Each feature has a module with a `Command` enum and a `run` function, a variant of [`Command`] and an arm in
+//! [`dispatch`].
+
+mod call;
+mod console;
+mod context;
+mod input;
+mod table;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use plkb::{Client, Error, Options, Outcome, Result};
+
+use self::console::Console;
+use self::context::Context;
+
+const EXAMPLES: &str = "\
+Example:
+  plkb assert 'parent(tom, bob)' 'parent(bob, ann)'
+  plkb query 'parent(tom, X), parent(X, Y)'
+
+Exit status: 0 done or found, 1 not found, 2 bad input or refused, 3 a time or resource limit, 4 no daemon";
+
+/// One durable Prolog knowledge base, shared by your agents and scripts
+#[derive(Parser)]
+#[command(name = "plkb", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// The knowledge base's directory [default: $KB_DIR, the config's kbDir, or ~/.local/share/plkb]
+    #[arg(long, global = true, value_name = "DIR")]
+    kb: Option<PathBuf>,
+    /// The daemon's socket [default: $PLKB_SOCKET, or .plkb/socket in the directory]
+    #[arg(long, global = true, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    /// Act as this agent [default: $PLKB_AGENT, or the operator]
+    #[arg(long, global = true, value_name = "NAME")]
+    agent: Option<String>,
+    /// Work in this namespace
+    #[arg(long, global = true, value_name = "NAME")]
+    namespace: Option<String>,
+    /// Print the MCP tool's JSON object, for errors too
+    #[arg(long, global = true)]
+    json: bool,
+    /// Exit with 2 after any warning
+    #[arg(long, global = true)]
+    strict: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Call(call::Command),
+}
+
+async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
+    match command {
+        Command::Call(command) => call::run(command, context).await,
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::try_parse().unwrap_or_else(|error| refuse_usage(&error));
+    let console = Console::new(global.json, global.strict);
+    let outcome = run(command, global, &console).unwrap_or_else(|error| console.fail(error));
+    ExitCode::from(console.finish(outcome) as u8)
+}
+
+fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
+    let Global { kb, socket, agent, namespace, .. } = global;
+    let client = Client::new(Options { kb, socket, agent, namespace, ..Options::default() })?;
+    console.warn_all(&client.config().warnings);
+    let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
+        .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;
+    let outcome = runtime.block_on(dispatch(command, &Context::new(client, console.clone())));
+    // A thread may still be stuck connecting to a daemon that does not answer.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// A script that asked for JSON gets a mistake in its flags as JSON too.
+fn refuse_usage(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        let text = error.to_string();
+        let detail = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let error = Error::invalid(detail.split_whitespace().collect::<Vec<_>>().join(" "));
+        std::process::exit(Console::new(true, false).fail(error.with_hint("See the command's --help.")) as i32);
+    }
+    error.exit()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example() {
+        let cli = Cli::command();
+        cli.clone().debug_assert();
+        let mut commands = vec![&cli];
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains("Example") && help.contains("plkb "), "{}", command.get_name());
+            commands.extend(command.get_subcommands().filter(|command| !command.is_hide_set()));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A call's arguments, checked once against the tool's parameters.
+
+use std::sync::Arc;
+
+use plkb_common::names;
+use serde_json::{Map, Value};
+
+use super::Param;
+use crate::Error;
+
+/// How much of a wrong value or name an error repeats.
+const EXCERPT_CHARS: usize = 60;
+const MAX_UNKNOWN_WARNINGS: usize = 10;
+
+/// Arguments in their proper types, with defaults filled in. One that was not given reads as empty, 0 or false.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments(Arc<Map<String, Value>>);
+
+impl Arguments {
+    /// The argument, if it was given or has a default.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.get(name)
+    }
+
+    /// A [`Param::text`] or a [`Param::choice`].
+    pub fn text(&self, name: &str) -> String {
+        self.get(name).and_then(Value::as_str).unwrap_or_default().to_owned()
+    }
+
+    /// A [`Param::limit`] or a [`Param::count`].
+    pub fn whole(&self, name: &str) -> u64 {
+        self.get(name).and_then(Value::as_u64).unwrap_or_default()
+    }
+
+    /// A [`Param::flag`].
+    pub fn flag(&self, name: &str) -> bool {
+        self.get(name).and_then(Value::as_bool).unwrap_or_default()
+    }
+
+    /// A [`Param::texts`].
+    pub fn texts(&self, name: &str) -> Vec<String> {
+        self.items(name).iter().filter_map(Value::as_str).map(str::to_owned).collect()
+    }
+
+    /// A [`Param::objects`].
+    pub fn items(&self, name: &str) -> &[Value] {
+        self.get(name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    /// The sound arguments, warnings about unknown ones, and the first fault.
+    pub(super) fn read(params: &[Param], mut given: Map<String, Value>) -> (Self, Vec<String>, Option<Error>) {
+        let (mut sound, mut fault) = (Map::new(), None);
+        for param in params {
+            let value = given.shift_remove(&param.name).unwrap_or_default();
+            let detail = match param.read(&value) {
+                Some(Value::Null) if param.required => format!("{} is required", param.name),
+                Some(Value::Null) => {
+                    sound.extend(param.default.clone().map(|default| (param.name.clone(), default)));
+                    continue;
+                }
+                Some(value) => {
+                    sound.insert(param.name.clone(), value);
+                    continue;
+                }
+                None => format!("{} must be {}, not {}", param.name, param.expectation(), excerpt(&value.to_string())),
+            };
+            let mut error = Error::invalid(detail).with_hint(param.advice());
+            error.argument.clone_from(&param.name);
+            fault.get_or_insert(error);
+        }
+        let warnings = given.keys().take(MAX_UNKNOWN_WARNINGS).map(|name| unknown(name, params)).collect();
+        (Self(Arc::new(sound)), warnings, fault)
+    }
+}
+
+fn unknown(name: &str, params: &[Param]) -> String {
+    let known: Vec<&str> = params.iter().map(|param| param.name.as_str()).collect();
+    let advice = match names::nearest(name, known.iter().copied()) {
+        Some(near) => format!("did you mean {near}?"),
+        None if known.is_empty() => "this tool takes none.".into(),
+        None => format!("this tool takes {}.", known.join(", ")),
+    };
+    format!("The unknown argument {} was ignored; {advice}", excerpt(name))
+}
+
+pub(super) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}

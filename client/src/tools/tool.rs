@@ -1,0 +1,149 @@
+//! One row of the tool table.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::{Arguments, Param, Reply};
+use crate::{Client, Error, Result};
+
+type Handler = dyn Fn(Call) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send>> + Send + Sync;
+
+/// An operation, with what a model needs to know to call it.
+#[derive(Clone)]
+pub struct Tool {
+    /// What it is called by.
+    pub name: String,
+    /// When to use it, and one example.
+    pub description: String,
+    /// The group that it is offered with.
+    pub toolset: Toolset,
+    /// What it does to stored state.
+    pub effect: Effect,
+    /// Whether a second call with the same arguments changes nothing more.
+    pub idempotent: bool,
+    /// Whether it may reach beyond this machine.
+    pub open_world: bool,
+    params: Vec<Param>,
+    handler: Arc<Handler>,
+    failure: fn(&Error, &Arguments) -> Value,
+}
+
+/// A group of tools that the MCP server can offer or leave out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Toolset {
+    /// The prolog_* tools, and those that the knowledge base publishes
+    Kb,
+    /// One-off programs and rule bases
+    Solve,
+    /// First-order logic
+    Fol,
+    /// Typed memory: the logic_* tools
+    Memory,
+}
+
+/// What a tool does to stored state. All but `Reads` are kept in order, and withheld by `--read-only`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing.
+    Reads,
+    /// It only adds.
+    Adds,
+    /// It may remove or replace.
+    Removes,
+}
+
+/// What a tool's handler is given. A handler that blocks must do so in `tokio::task::spawn_blocking`.
+pub struct Call {
+    /// Already in the call's `namespace` and with its `note`, if the tool takes those.
+    pub client: Client,
+    /// Already checked against the tool's parameters.
+    pub arguments: Arguments,
+}
+
+impl Tool {
+    /// A tool with no parameters yet. It counts as idempotent and closed to the world.
+    pub fn new<F>(
+        name: &str,
+        toolset: Toolset,
+        effect: Effect,
+        description: &str,
+        handler: impl Fn(Call) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Reply>> + Send + 'static,
+    {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            toolset,
+            effect,
+            idempotent: true,
+            open_world: false,
+            params: Vec::new(),
+            handler: Arc::new(move |call| Box::pin(handler(call))),
+            failure: |error, _| error.to_json(),
+        }
+    }
+
+    /// Adds parameters.
+    pub fn params(mut self, params: impl IntoIterator<Item = Param>) -> Self {
+        self.params.extend(params);
+        self
+    }
+
+    /// Says that each call has an effect of its own.
+    pub fn not_idempotent(self) -> Self {
+        Self { idempotent: false, ..self }
+    }
+
+    /// Says that it may call a language model.
+    pub fn reaches_out(self) -> Self {
+        Self { open_world: true, ..self }
+    }
+
+    /// Gives every failure another shape: bad arguments, a missing daemon and the handler's `Err` alike.
+    pub fn fails_as(self, failure: fn(&Error, &Arguments) -> Value) -> Self {
+        Self { failure, ..self }
+    }
+
+    /// The JSON Schema of its arguments, in the few keywords that every host takes.
+    pub fn input_schema(&self) -> Map<String, Value> {
+        let properties: Map<_, _> = self.params.iter().map(|param| (param.name.clone(), param.schema())).collect();
+        let required: Vec<_> = self.params.iter().filter(|param| param.required).map(|param| &param.name).collect();
+        let mut schema = Map::from_iter([("type".into(), json!("object")), ("properties".into(), properties.into())]);
+        if !required.is_empty() {
+            schema.insert("required".into(), json!(required));
+        }
+        schema
+    }
+
+    /// Reads the arguments and runs the tool. A failure is a reply too.
+    pub async fn run(&self, client: &Client, given: Map<String, Value>) -> Reply {
+        let (arguments, warnings, fault) = Arguments::read(&self.params, given);
+        let result = match fault {
+            Some(error) => Err(error),
+            None => {
+                let client = self.client_for(client, &arguments);
+                (self.handler)(Call { client, arguments: arguments.clone() }).await
+            }
+        };
+        result.unwrap_or_else(|error| Reply::failure((self.failure)(&error, &arguments), error)).warn(warnings)
+    }
+
+    /// A failure in this tool's shape, from before it could run.
+    pub fn refuse(&self, error: Error) -> Reply {
+        Reply::failure((self.failure)(&error, &Arguments::default()), error)
+    }
+
+    fn client_for(&self, client: &Client, arguments: &Arguments) -> Client {
+        let mut client = client.clone();
+        for param in &self.params {
+            if let (Some(apply), Some(text)) = (param.applies_to_client, arguments.get(&param.name)) {
+                client = apply(&client, text.as_str().unwrap_or_default());
+            }
+        }
+        client
+    }
+}

@@ -1,0 +1,259 @@
+//! Getting a call to the daemon and its reply back: connecting, resending and giving up.
+
+use std::error::Error as _;
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hyper_util::rt::TokioIo;
+use plkb_common::locate;
+use prost::Message;
+use tokio::time::{Instant, sleep, timeout_at};
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Response, Status, Streaming};
+
+use crate::proto::PingRequest;
+use crate::proto::daemon_client::DaemonClient;
+use crate::{Client, Error, Result, autostart};
+
+/// How often one call is sent before a daemon that keeps going away is given up on.
+const MAX_SENDS: u32 = 8;
+/// How long a client that may not start the daemon waits for someone else to, once its call was cut off.
+const RESTART_WAIT: Duration = Duration::from_secs(2);
+const RESTART_POLL: Duration = Duration::from_millis(20);
+/// Calls quicker than this never cause a ping.
+const FIRST_PING: Duration = Duration::from_millis(50);
+const PING_INTERVAL: Duration = Duration::from_secs(1);
+/// How long after its deadline a call to a daemon that has shown no life is given up.
+const GRACE: Duration = Duration::from_millis(450);
+/// A daemon that has answered during this call is more likely starved of CPU than stuck.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Names a generated gRPC method for [`Client::call`] or [`Client::stream`], as in `rpc!(KbClient::schema)`.
+#[macro_export]
+macro_rules! rpc {
+    ($service:ident :: $method:ident) => {
+        |channel, request| async move {
+            $service::new(channel).max_decoding_message_size(usize::MAX).$method(request).await
+        }
+    };
+}
+
+/// The messages of a streamed reply. Dropping it cancels the call.
+#[derive(Debug)]
+pub struct Replies<T> {
+    client: Client,
+    first: Option<T>,
+    rest: Streaming<T>,
+    deadline: Instant,
+}
+
+impl<T> Replies<T> {
+    /// The next message, or nothing at the end.
+    pub async fn next(&mut self) -> Result<Option<T>> {
+        if let Some(first) = self.first.take() {
+            return Ok(Some(first));
+        }
+        tokio::select! {
+            biased;
+            message = self.rest.message() => message.map_err(|status| match sort(&status, self.client.place()) {
+                Failure::Fatal(error) => error,
+                Failure::Absent(_) | Failure::Broken => self.client.cut_off(),
+            }),
+            error = self.client.silence(self.deadline, PING_INTERVAL, PATIENCE) => Err(error),
+        }
+    }
+}
+
+impl Client {
+    /// Makes one call, and sends it again if the connection breaks.
+    ///
+    /// `timeout_ms` is the time limit that the daemon applies to it, or 0 if it has none. A daemon that is loading
+    /// or has queued the call is waited for beyond that; one that answers nothing is `daemon_unavailable`.
+    /// The reply's own `error` field is left for the caller: see [`Error::check`].
+    pub async fn call<Q, R, F>(&self, request: Q, timeout_ms: u64, method: impl Fn(Channel, Q) -> F) -> Result<R>
+    where
+        Q: Message + Clone,
+        F: Future<Output = Result<Response<R>, Status>>,
+    {
+        self.check_size(&request)?;
+        Ok(self.send(timeout_ms, |channel| method(channel, request.clone())).await?.into_inner())
+    }
+
+    /// As [`Client::call`], for a streamed reply. It is sent again only until the first message has come.
+    pub async fn stream<Q, R, F>(
+        &self,
+        request: Q,
+        timeout_ms: u64,
+        method: impl Fn(Channel, Q) -> F,
+    ) -> Result<Replies<R>>
+    where
+        Q: Message + Clone,
+        F: Future<Output = Result<Response<Streaming<R>>, Status>>,
+    {
+        self.check_size(&request)?;
+        let deadline = self.deadline(timeout_ms);
+        let open = |channel| {
+            let reply = method(channel, request.clone());
+            async {
+                let mut rest = reply.await?.into_inner();
+                Ok((rest.message().await?, rest))
+            }
+        };
+        let (first, rest) = self.send(timeout_ms, open).await?;
+        Ok(Replies { client: self.clone(), first, rest, deadline })
+    }
+
+    /// As [`Client::call`], for a request that `attempt` builds anew each time, such as a stream.
+    pub async fn send<R, F>(&self, timeout_ms: u64, attempt: impl Fn(Channel) -> F) -> Result<R>
+    where
+        F: Future<Output = Result<R, Status>>,
+    {
+        let mut broken_at = None;
+        let mut sends = 0;
+        while sends < MAX_SENDS {
+            let result = tokio::select! {
+                biased;
+                result = attempt(self.channel()) => result,
+                error = self.silence(self.deadline(timeout_ms), FIRST_PING, GRACE) => return Err(error),
+            };
+            match result.map_err(|status| sort(&status, self.place())) {
+                Ok(reply) => return Ok(reply),
+                Err(Failure::Fatal(error)) => return Err(error),
+                Err(Failure::Broken) => {
+                    broken_at = Some(Instant::now());
+                    sleep(RESTART_POLL * sends * sends).await;
+                    sends += 1;
+                }
+                Err(Failure::Absent(_)) if self.autostarts() => {
+                    autostart::start(self.place()).await?;
+                    sends += 1;
+                }
+                Err(Failure::Absent(cause)) => match broken_at {
+                    Some(time) if time.elapsed() < RESTART_WAIT => sleep(RESTART_POLL).await,
+                    Some(_) => break,
+                    None => return Err(self.absent(&cause)),
+                },
+            }
+        }
+        Err(self.cut_off())
+    }
+
+    fn check_size(&self, request: &impl Message) -> Result<()> {
+        let max = self.config().limits.max_request_bytes;
+        if request.encoded_len() as u64 > max {
+            let hint = "Send it in several calls, or from a file with `plkb load` or `plkb import`.";
+            return Err(Error::too_large("the request", max, "maxRequestBytes").with_hint(hint));
+        }
+        Ok(())
+    }
+
+    fn deadline(&self, timeout_ms: u64) -> Instant {
+        let timeout_ms = self.query_timeout_ms(timeout_ms).min(self.config().limits.max_timeout_ms);
+        Instant::now() + Duration::from_millis(timeout_ms)
+    }
+
+    /// Ends only if the deadline has passed and the daemon does not even answer a ping.
+    async fn silence(&self, deadline: Instant, mut pause: Duration, mut patience: Duration) -> Error {
+        loop {
+            sleep(pause).await;
+            let mut daemon = DaemonClient::new(self.channel());
+            // A ping that fails outright means a broken connection, which the call itself will report.
+            if timeout_at((deadline + GRACE).max(Instant::now() + patience), daemon.ping(PingRequest {})).await.is_err() {
+                let socket = self.place().socket.display();
+                return unavailable(format!("the daemon at {socket} does not answer")).with_hint(
+                    "Try again. If it stays stuck, `plkb stop` ends it and the next call starts another. \
+                     A write may or may not have been applied.",
+                );
+            }
+            (pause, patience) = (PING_INTERVAL, PATIENCE);
+        }
+    }
+
+    fn absent(&self, cause: &str) -> Error {
+        let locate::Place { kb_dir, socket } = self.place();
+        unavailable(format!("no daemon listens on {}: {cause}", socket.display())).with_hint(format!(
+            "Start one with `plkbd --kb {}`, or let clients start it: unset PLKB_AUTOSTART and autoRestartSwipl.",
+            kb_dir.display()
+        ))
+    }
+
+    pub(crate) fn cut_off(&self) -> Error {
+        let place = self.place();
+        unavailable(format!("the daemon at {} went away during the call", place.socket.display())).with_hint(format!(
+            "Call again once plkbd runs; if it was started for you, its log is {}. \
+             A write may or may not have been applied: `plkb log` shows which.",
+            place.log_file().display()
+        ))
+    }
+}
+
+pub(crate) fn unavailable(detail: String) -> Error {
+    Error::new("daemon_unavailable", detail)
+}
+
+/// A channel that connects when it is used, and again after a break.
+pub(crate) fn channel(socket: PathBuf) -> Channel {
+    let connector = tower::service_fn(move |_| {
+        let socket = socket.clone();
+        // Connecting blocks while a stuck daemon's backlog is full.
+        async move {
+            let connected = tokio::task::spawn_blocking(move || connect(&socket)).await.map_err(io::Error::other);
+            let stream = connected.flatten().and_then(|stream| {
+                stream.set_nonblocking(true)?;
+                tokio::net::UnixStream::from_std(stream)
+            });
+            stream.map(TokioIo::new).map_err(NotConnected)
+        }
+    });
+    Endpoint::from_static("http://localhost").connect_with_connector_lazy(connector)
+}
+
+pub(crate) fn connect(socket: &Path) -> io::Result<UnixStream> {
+    locate::with_short_path(socket, |path| UnixStream::connect(path))
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct NotConnected(io::Error);
+
+/// What a failed call means for sending it again.
+enum Failure {
+    /// Nothing listens, so the request was not delivered.
+    Absent(String),
+    /// The request may have been delivered. Its id makes it safe to send again.
+    Broken,
+    /// Sending it again would not help.
+    Fatal(Error),
+}
+
+fn sort(status: &Status, place: &locate::Place) -> Failure {
+    let socket = place.socket.display();
+    let mut causes = std::iter::successors(status.source(), |&cause| cause.source());
+    if let Some(NotConnected(cause)) = causes.find_map(|cause| cause.downcast_ref()) {
+        return match cause.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => Failure::Absent(cause.to_string()),
+            _ => Failure::Fatal(
+                unavailable(format!("cannot connect to {socket}: {cause}"))
+                    .with_hint("Only the daemon's own user may connect. `plkb doctor` checks the socket."),
+            ),
+        };
+    }
+    let message = status.message();
+    Failure::Fatal(match status.code() {
+        // A status with a source was made on this side, from a transport error.
+        _ if status.source().is_some() => return Failure::Broken,
+        Code::Unavailable | Code::Cancelled => return Failure::Broken,
+        Code::Unimplemented => unavailable(format!("the daemon at {socket} is too old for this request")).with_hint(
+            "Restart it: run `plkb stop` and call again, or `systemctl --user restart plkb.service` under systemd.",
+        ),
+        Code::PermissionDenied | Code::Unauthenticated => {
+            unavailable(format!("the daemon at {socket} refused the connection: {message}"))
+                .with_hint("Only the daemon's own user may connect.")
+        }
+        Code::OutOfRange => Error::new("input_too_large", format!("{message} (maxRequestBytes)")),
+        Code::InvalidArgument => Error::invalid(message),
+        _ => Error::new("internal_error", message).with_hint("This is a fault in plkb. The daemon's log may say more."),
+    })
+}
