@@ -42,7 +42,8 @@ pub(crate) async fn start(place: &Place) -> Result<()> {
 pub fn sibling_program(name: &str) -> Option<PathBuf> {
     let beside = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
     let search_path = env::var_os("PATH").unwrap_or_default();
-    let found = beside.into_iter().chain(env::split_paths(&search_path)).map(|dir| dir.join(name)).find(|p| p.is_file());
+    let found =
+        beside.into_iter().chain(env::split_paths(&search_path)).map(|dir| dir.join(name)).find(|p| p.is_file());
     found.and_then(|program| path::absolute(program).ok())
 }
 

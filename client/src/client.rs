@@ -56,8 +56,9 @@ impl Client {
     pub fn new(options: Options) -> Result<Self> {
         let config = match options.config {
             Some(config) => config,
-            None => Config::for_client()
-                .map_err(|error| Error::new("invalid_config", error.to_string()).with_hint("Mend or remove the file."))?,
+            None => Config::for_client().map_err(|error| {
+                Error::new("invalid_config", error.to_string()).with_hint("Mend or remove the file.")
+            })?,
         };
         let place = Place::find(options.kb.as_deref(), options.socket.as_deref(), config.kb_dir.as_deref())
             .map_err(|error| Error::invalid(format!("the knowledge base's directory or socket: {error}")))?;

@@ -39,7 +39,8 @@ pub fn installed() -> Option<(PathBuf, PathBuf)> {
         let unit = folder.join(SOCKET_UNIT);
         let text = fs::read_to_string(&unit).ok()?;
         let listen = text.lines().find_map(|line| line.strip_prefix("ListenStream="))?.trim();
-        let socket = listen.strip_prefix("%h/").map_or_else(|| listen.replace("%%", "%").into(), |rest| home.join(rest));
+        let socket =
+            listen.strip_prefix("%h/").map_or_else(|| listen.replace("%%", "%").into(), |rest| home.join(rest));
         Some((unit, socket))
     })
 }
@@ -68,11 +69,14 @@ pub(crate) fn start_socket(place: &Place) -> bool {
 }
 
 fn with_setting(unit: &str, key: &str, value: &str) -> String {
-    unit.lines().map(|line| if line.starts_with(key) { format!("{key}{value}\n") } else { format!("{line}\n") }).collect()
+    unit.lines()
+        .map(|line| if line.starts_with(key) { format!("{key}{value}\n") } else { format!("{line}\n") })
+        .collect()
 }
 
 /// One word of a unit's command line.
 fn quote(path: &Path) -> String {
-    let escaped = path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%").replace('$', "$$");
+    let escaped =
+        path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%").replace('$', "$$");
     format!("\"{escaped}\"")
 }

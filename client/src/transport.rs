@@ -160,7 +160,8 @@ impl Client {
             sleep(pause).await;
             let mut daemon = DaemonClient::new(self.channel());
             // A ping that fails outright means a broken connection, which the call itself will report.
-            if timeout_at((deadline + GRACE).max(Instant::now() + patience), daemon.ping(PingRequest {})).await.is_err() {
+            if timeout_at((deadline + GRACE).max(Instant::now() + patience), daemon.ping(PingRequest {})).await.is_err()
+            {
                 let socket = self.place().socket.display();
                 return unavailable(format!("the daemon at {socket} does not answer")).with_hint(
                     "Try again. If it stays stuck, `plkb stop` ends it and the next call starts another. \

@@ -222,7 +222,8 @@ impl Source {
         let at = column.saturating_sub(1).min(characters.len());
         let (start, end) = (at.saturating_sub(SOURCE_MARGIN), characters.len().min(at + SOURCE_MARGIN));
         let before = format!("{}{}", if start > 0 { "…" } else { "" }, String::from_iter(&characters[start..at]));
-        let after = format!("{}{}", String::from_iter(&characters[at..end]), if end < characters.len() { "…" } else { "" });
+        let after =
+            format!("{}{}", String::from_iter(&characters[at..end]), if end < characters.len() { "…" } else { "" });
         let mut shown = format!("  at {place}\n  | {before}{after}");
         if column > 0 {
             let caret = painted(io::stderr().is_terminal(), Style::Red, "^");

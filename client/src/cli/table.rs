@@ -48,7 +48,9 @@ impl Table {
         let text = match self.format {
             Format::Table => self.aligned(header, rows.map(|row| row.iter().map(visible).collect()).collect()),
             Format::Tsv => rows.map(|row| tab_separated(&row) + "\n").collect(),
-            Format::Csv => comma_separated(header.into_iter().chain(rows.map(|row| row.iter().map(values::plain).collect()))),
+            Format::Csv => {
+                comma_separated(header.into_iter().chain(rows.map(|row| row.iter().map(values::plain).collect())))
+            }
             Format::Jsonl => {
                 let keys = || self.columns.iter().cloned().chain(["_constraints".into()]);
                 rows.map(|row| format!("{}\n", Value::Object(Map::from_iter(keys().zip(row))))).collect()
@@ -69,7 +71,8 @@ impl Table {
             }
         }
         let line = |row: &Vec<String>| {
-            let padded = |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + GAP);
+            let padded =
+                |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + GAP);
             row.iter().zip(&self.widths).map(padded).collect::<String>().trim_end().to_owned()
         };
         let header = header.map(|header| self.console.paint(Style::Bold, &line(&header)));

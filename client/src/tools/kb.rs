@@ -10,7 +10,8 @@ use crate::{Answer, Error, Outcome, Result, values};
 
 pub(super) fn tools() -> Vec<Tool> {
     let functor = || Param::text("functor", "Only this name or name/arity");
-    let path = || Param::text("path", "scratch/NAME.pl, sessions/ID.pl, agents/ID.pl, core.pl or core/NAME.pl").required();
+    let path =
+        || Param::text("path", "scratch/NAME.pl, sessions/ID.pl, agents/ID.pl, core.pl or core/NAME.pl").required();
     let tools = [
         Tool::new(
             "prolog_query",

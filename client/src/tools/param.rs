@@ -158,7 +158,9 @@ impl Param {
                 given => self.maximum.is_none_or(|maximum| given <= maximum).then(|| given.into()),
             },
             Kind::Number => number(value).map(Value::Number),
-            Kind::Flag => value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok()).map(Value::Bool),
+            Kind::Flag => {
+                value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok()).map(Value::Bool)
+            }
             Kind::Texts => list(value).iter().map(text).collect(),
             Kind::Objects(_) => list(value).iter().map(object).collect(),
         }
