@@ -4,8 +4,12 @@
 //! that the benchmarks work; its figures mean nothing.
 
 mod calls;
+mod engine;
 mod measure;
+mod plot;
 mod report;
+mod scale;
+mod team;
 
 use report::Report;
 
@@ -14,6 +18,9 @@ type Benchmark = (&'static str, fn(&mut Report));
 const TOPICS: &[&[Benchmark]] = &[
     // One topic a line.
     calls::BENCHMARKS,
+    scale::BENCHMARKS,
+    engine::BENCHMARKS,
+    team::BENCHMARKS,
 ];
 
 fn main() {

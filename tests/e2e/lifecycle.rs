@@ -1,11 +1,91 @@
-//! The daemon's start and end.
+//! The daemon's start and end, and who may reach it.
 
-use plkb_tests::Rig;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread;
+
+use plkb_proto::QueryRequest;
+use plkb_tests::processes::is_root;
+use plkb_tests::{Rig, Run, eventually};
 
 #[test]
-fn a_fact_outlives_its_daemon() {
+fn sigterm_leaves_exactly_the_acknowledged_writes() {
     let rig = Rig::started();
-    rig.grpc().assert("colour(sky, blue)");
-    rig.restart();
-    assert_eq!(rig.grpc().rows("colour(Thing, Colour)"), ["sky blue"]);
+    let acknowledged = AtomicUsize::new(0);
+    thread::scope(|scope| {
+        for writer in 0..4 {
+            let (kb, acknowledged) = (rig.grpc(), &acknowledged);
+            scope.spawn(move || {
+                let stores =
+                    |n: &u32| kb.try_assert("", &format!("n({writer}, {n})")).is_ok_and(|reply| reply.error.is_none());
+                for _ in (0..).take_while(stores) {
+                    acknowledged.fetch_add(1, SeqCst);
+                }
+            });
+        }
+        eventually("writes flow", || acknowledged.load(SeqCst) > 40);
+        rig.stop();
+    });
+    assert_eq!(rig.read("agents/main.pl").lines().count(), acknowledged.into_inner());
+}
+
+#[test]
+fn a_time_limit_starts_once_the_files_are_loaded() {
+    let rig = Rig::stopped();
+    rig.write("core.pl", (0..200_000).map(|n| format!("n({n}, item{n}).\n")).collect::<String>());
+    rig.start();
+    let kb = rig.grpc();
+    let answer = kb.try_query(QueryRequest { timeout_ms: 1_000, ..kb.query_request("once(n(_, Item))") }).unwrap();
+    assert_eq!((answer.rows, answer.end.error), (vec!["item0".to_owned()], None));
+}
+
+#[test]
+fn a_second_daemon_names_the_first_by_whatever_path() {
+    let rig = Rig::started();
+    let second = rig.sh("ln -s kb alias; plkbd --kb alias --socket other.socket");
+    assert!(second.code != 0 && second.stderr.contains(&rig.daemon().0.to_string()), "{second:?}");
+    assert_eq!(rig.grpc().rows("X = 1"), ["1"]);
+}
+
+#[test]
+fn the_daemon_and_its_children_have_no_network_socket() {
+    let rig = Rig::started();
+    rig.grpc().rows("true");
+    let targets = rig.daemon().family().into_iter().flat_map(|process| {
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", process.0)).into_iter().flatten().flatten();
+        descriptors.filter_map(|entry| fs::read_link(entry.path()).ok())
+    });
+    let inode = |target: &str| Some(target.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned());
+    let sockets: Vec<_> = targets.filter_map(|target| inode(target.to_str()?)).collect();
+    assert!(!sockets.is_empty());
+    for table in ["tcp", "tcp6", "udp", "udp6"] {
+        let listed = fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default();
+        let mut inodes = listed.lines().filter_map(|line| line.split_whitespace().nth(9));
+        assert!(!inodes.any(|inode| sockets.iter().any(|ours| ours == inode)), "a {table} socket");
+    }
+}
+
+#[test]
+fn another_user_is_refused_even_if_the_socket_is_open_to_all() {
+    const NOBODY: u32 = 65534;
+    if !is_root() {
+        return eprintln!("skipped: only root can act as another user");
+    }
+    let rig = Rig::stopped();
+    let socket = rig.home().join("socket");
+    let rig = rig.with_env("PLKB_SOCKET", &socket);
+    rig.start();
+    fs::set_permissions(rig.home(), Permissions::from_mode(0o755)).unwrap();
+    fs::set_permissions(&socket, Permissions::from_mode(0o666)).unwrap();
+
+    // Not our CLI, which might turn back by itself. A server that accepts us speaks first, with its settings.
+    let knock = "unix_domain_socket(S), tcp_connect(S, socket), tcp_open_socket(S, Pair), \
+        catch(get_byte(Pair, Byte), _, Byte = -1), (Byte == -1 -> write(refused) ; write(greeted))";
+    let knock_as = |user| {
+        let arguments = ["-q", "-f", "none", "-g", "use_module(library(socket))", "-g", knock, "-t", "halt"];
+        Run::of(rig.command("swipl").uid(user).args(arguments)).ok()
+    };
+    assert_eq!([knock_as(0), knock_as(NOBODY)], ["greeted", "refused"]);
 }

@@ -8,6 +8,7 @@ pub mod processes;
 pub mod project;
 pub mod rig;
 pub mod seeds;
+pub mod stress;
 pub mod waiting;
 
 pub use grpc::{Answer, Grpc};

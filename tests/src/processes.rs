@@ -80,6 +80,11 @@ impl Process {
     }
 }
 
+/// Whether the tests run as root, whom file modes do not bind.
+pub fn is_root() -> bool {
+    nix::unistd::geteuid().is_root()
+}
+
 fn field(text: &str, label: &str) -> u64 {
     text.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok()).unwrap_or(0)
 }

@@ -1,0 +1,207 @@
+//! Children that die, callers that leave, and more calls than there are workers.
+
+use std::thread;
+
+use nix::sys::signal::Signal;
+use plkb_proto::{QueryRequest, WatchRequest};
+use plkb_tests::processes::Process;
+use plkb_tests::{Mcp, Rig, assert_matches, eventually};
+use serde_json::json;
+
+#[test]
+fn a_killed_worker_costs_only_its_own_call() {
+    let rig = Rig::started();
+    rig.grpc().assert("kept(1)");
+    let mut host = rig.mcp(&[]);
+    let doomed = begin_endless(&mut host);
+    let victim = spinning_worker(&rig);
+    let spared = begin_endless(&mut host);
+    eventually("both calls run", || rig.grpc().status().busy_workers == 2);
+
+    victim.signal(Signal::SIGKILL);
+    assert_matches(&host.finish_call(doomed).unwrap_err(), json!({"error": "~", "detail": "~"}));
+    assert_eq!(rig.grpc().rows("kept(X)"), ["1"]);
+    assert_ne!(spinning_worker(&rig), victim);
+    host.call("prolog_query", json!({"goal": "true"}));
+    assert!(host.inbox.iter().all(|message| message["id"] != spared), "{:?}", host.inbox);
+}
+
+#[test]
+fn killed_idle_children_cost_nothing() {
+    let rig = Rig::started();
+    let mut host = rig.mcp(&[]);
+    for (round, role) in ["plkb-worker", "plkb-keeper", "plkb-zygote", "plkb-keeper"].into_iter().enumerate() {
+        let mut use_all = |number| {
+            host.call("prolog_assert", json!({"term": format!("n({number})")}));
+            let counted = host.call("prolog_query", json!({"goal": "aggregate_all(count, n(_), N)"}));
+            assert_eq!(counted["solutions"], json!([{"N": number + 1}]), "around the end of {role}");
+            let ran = host.call("execute_prolog", json!({"prolog_code": "a(1).", "query": "a(X)"}));
+            assert_eq!(ran["solutions"], json!([{"X": 1}]), "around the end of {role}");
+        };
+        use_all(2 * round);
+        let children = rig.daemon().children_named(role);
+        assert!(!children.is_empty(), "there is a {role}");
+        children.iter().for_each(|child| child.signal(Signal::SIGKILL));
+        eventually("they are gone", || children.iter().all(|child| !child.is_alive()));
+        use_all(2 * round + 1);
+    }
+}
+
+#[test]
+fn no_child_outlives_the_daemon() {
+    for end in [Rig::kill, Rig::stop] {
+        let rig = Rig::started();
+        let mut host = rig.mcp(&[]);
+        begin_endless(&mut host);
+        host.begin_call("execute_prolog", json!({"prolog_code": "", "query": "repeat, fail", "timeout_ms": 600_000}));
+        spinning_worker(&rig);
+        eventually("the program runs", || !rig.daemon().children_named("plkb-program").is_empty());
+        let family = rig.daemon().family();
+        end(&rig);
+        eventually("every child has ended", || family.iter().all(|process| !process.is_alive()));
+    }
+}
+
+#[test]
+fn a_call_that_is_cancelled_or_abandoned_stops() {
+    let rig = Rig::started();
+    let stops = |worker: Process| {
+        eventually("no worker is busy", || rig.grpc().status().busy_workers == 0);
+        eventually("the worker has ended", || !worker.is_alive());
+    };
+    let mut host = rig.mcp(&[]);
+    let call = begin_endless(&mut host);
+    let worker = spinning_worker(&rig);
+    host.notify("notifications/cancelled", json!({"requestId": call}));
+    stops(worker);
+
+    begin_endless(&mut host);
+    let worker = spinning_worker(&rig);
+    drop(host);
+    stops(worker);
+
+    let mut cli = rig.command("plkb").args(["query", "--timeout", "600s", "repeat, fail"]).spawn().unwrap();
+    let worker = spinning_worker(&rig);
+    Process(cli.id()).signal(Signal::SIGINT);
+    assert!(!cli.wait().unwrap().success());
+    stops(worker);
+}
+
+#[test]
+fn past_the_queue_a_call_is_busy() {
+    let rig = Rig::configured(json!({"maxWorkers": 1, "maxQueuedCalls": 2}));
+    let mut host = rig.mcp(&[]);
+    let hog = begin_endless(&mut host);
+    spinning_worker(&rig);
+    let queued =
+        [1, 2].map(|n| host.begin_call("prolog_query", json!({"goal": format!("X = {n}"), "timeout_ms": 60_000})));
+    eventually("both wait", || rig.grpc().status().queued_calls == 2);
+
+    let refusal = host.try_call("prolog_query", json!({"goal": "true"})).unwrap_err();
+    assert_matches(&refusal, json!({"error": "busy", "hint": "~"}));
+    host.notify("notifications/cancelled", json!({"requestId": hog}));
+    assert_eq!(queued.map(|call| host.finish_call(call).unwrap()["solutions"][0]["X"].clone()), [1, 2]);
+}
+
+#[test]
+fn queries_that_fill_the_pool_hold_up_no_write() {
+    let rig = Rig::configured(json!({"maxWorkers": 1}));
+    let mut host = rig.mcp(&[]);
+    begin_endless(&mut host);
+    spinning_worker(&rig);
+    assert_eq!(rig.grpc().assert("n(1)").added, 1);
+    assert_eq!(rig.grpc().retract("n(_)").removed, 1);
+}
+
+#[test]
+fn a_flood_from_one_client_does_not_starve_another() {
+    let rig = Rig::configured(json!({"maxWorkers": 1}));
+    let (mut flooder, mut other) = (rig.mcp(&[]), rig.mcp(&[]));
+    let hog = begin_endless(&mut flooder);
+    spinning_worker(&rig);
+    let clock = json!({"goal": "get_time(T)", "timeout_ms": 60_000});
+    let flood: Vec<_> = (0..10).map(|_| flooder.begin_call("prolog_query", clock.clone())).collect();
+    eventually("the flood waits", || rig.grpc().status().queued_calls == 10);
+    let single = other.begin_call("prolog_query", clock);
+    eventually("the other call waits", || rig.grpc().status().queued_calls == 11);
+
+    flooder.notify("notifications/cancelled", json!({"requestId": hog}));
+    let ran_at = |host: &mut Mcp, call| host.finish_call(call).unwrap()["solutions"][0]["T"].as_f64().unwrap();
+    let turn = ran_at(&mut other, single);
+    let ahead = flood.into_iter().filter(|call| ran_at(&mut flooder, *call) < turn).count();
+    assert!(ahead <= 1, "{ahead} calls of the flood went first");
+}
+
+#[test]
+fn waiting_holds_no_worker() {
+    let rig = Rig::configured(json!({"maxWorkers": 1}));
+    let kb = rig.grpc();
+    kb.assert(":- dynamic go/1");
+    thread::scope(|scope| {
+        let wait = || {
+            let kb = rig.grpc();
+            kb.try_query(QueryRequest { wait_ms: 60_000, ..kb.query_request("go(When)") }).unwrap().rows
+        };
+        let waiters: Vec<_> = (0..10).map(|_| scope.spawn(wait)).collect();
+        for n in 0..30 {
+            kb.assert(&format!("other({n})"));
+            assert_eq!(kb.rows("other(N)").len(), n + 1);
+        }
+        kb.assert("go(now)");
+        waiters.into_iter().for_each(|waiter| assert_eq!(waiter.join().unwrap(), ["now"]));
+    });
+}
+
+#[test]
+fn a_watcher_that_falls_behind_is_told_and_holds_up_no_writer() {
+    let rig = Rig::started();
+    let (watcher, writer) = (rig.grpc(), rig.grpc());
+    writer.assert(":- dynamic blob/2");
+    let request = WatchRequest {
+        caller: watcher.caller(),
+        goal: "blob(N, Text)".into(),
+        timeout_ms: 60_000,
+        ..Default::default()
+    };
+    let mut stream = watcher.send(watcher.kb().watch(request)).unwrap();
+    watcher.block_on(stream.message()).unwrap().expect("the rows at the start");
+    // Far more than the connection's buffers hold.
+    let text = "x".repeat(100_000);
+    (0..100).for_each(|n| drop(writer.assert(&format!("blob({n}, {text})"))));
+
+    let (mut rows, mut lagged) = (0, false);
+    while rows < 100 {
+        let part = watcher.block_on(stream.message()).unwrap().expect("more rows");
+        assert_eq!((part.error, part.removed.len()), (None, 0));
+        rows += part.added.len();
+        lagged |= part.lagged;
+    }
+    assert!(rows == 100 && lagged, "{rows} rows, lagged: {lagged}");
+}
+
+#[test]
+fn idle_workers_are_retired() {
+    let rig = Rig::configured(json!({"workerIdleMs": 200}));
+    thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                let kb = rig.grpc();
+                kb.try_query(QueryRequest { timeout_ms: 300, ..kb.query_request("between(1, 999999, N), N < 0") })
+            });
+        }
+    });
+    eventually("the pool shrinks", || rig.daemon().children_named("plkb-worker").len() <= 1);
+    assert_eq!(rig.grpc().rows("X = 1"), ["1"]);
+}
+
+fn begin_endless(host: &mut Mcp) -> u64 {
+    host.begin_call("prolog_query", json!({"goal": "repeat, fail", "timeout_ms": 600_000}))
+}
+
+/// The worker that has used more CPU time than any short call takes.
+fn spinning_worker(rig: &Rig) -> Process {
+    const TICKS: u64 = 25;
+    let find = || rig.daemon().children_named("plkb-worker").into_iter().find(|worker| worker.cpu_ticks() > TICKS);
+    eventually("a worker spins", || find().is_some());
+    find().unwrap()
+}

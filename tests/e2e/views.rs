@@ -1,0 +1,102 @@
+//! The past and the hypothetical answer as the real thing does.
+
+use fastrand::Rng;
+use plkb_proto::{QueryRequest, TransactRequest, View};
+use plkb_tests::grpc::accepted;
+use plkb_tests::{Grpc, Rig, for_seeds};
+
+use crate::datalog::{self, text};
+use crate::model::{Clause, LAYERS, World};
+
+/// Each shows the order of a predicate's clauses.
+const ORDERS: [&str; 2] = ["findall(_X, ranked(_X), All)", "findall(_X, plain(_X), All)"];
+
+#[test]
+fn as_of_a_revision_is_what_a_query_gave_then() {
+    for_seeds(5, |rng| {
+        let mut world = World::new();
+        let kb = world.rig.grpc();
+        let mut past = Vec::new();
+        for _ in 0..40 {
+            world.change(rng);
+            past.push((kb.query("true").end.revision, answers(&kb, &ORDERS, &View::default())));
+        }
+        for _ in 0..2 {
+            rng.shuffle(&mut past);
+            let kb = world.rig.grpc();
+            for (revision, then) in &past {
+                let view = View { as_of: revision.to_string(), ..Default::default() };
+                assert_eq!(&answers(&kb, &ORDERS, &view), then, "as of {revision}");
+            }
+            world.rig.kill();
+            world.rig.start();
+        }
+    });
+}
+
+#[test]
+fn what_if_keeps_the_order_of_doing_it() {
+    for_seeds(5, |rng| {
+        let mut world = World::new();
+        let kb = world.rig.grpc();
+        for _ in 0..10 {
+            (0..3).for_each(|_| world.change(rng));
+            // A retract cannot reach these, as `without` does.
+            ["core.pl", "scratch/a.pl", "scratch/b.pl"].into_iter().for_each(|file| drop(kb.write_file(file, "")));
+            let without = Clause::random_pattern(rng).0.replace("ranked(_)", "ranked(1)");
+            let assume = text((0..rng.usize(1..3)).map(|_| Clause::random(rng)));
+            let goals = [ORDERS[0], "aggregate_all(set(_X), plain(_X), All)"];
+            compare_with_doing_it(&kb, &goals, &View { assume, without, ..Default::default() });
+        }
+    });
+}
+
+#[test]
+fn what_if_over_recursive_rules_equals_doing_it() {
+    let rig = Rig::started();
+    for_seeds(15, |rng| {
+        let kb = rig.grpc().in_namespace(&format!("n{}", rng.get_seed()));
+        kb.write_file("core.pl", &text(datalog::random_program(rng)));
+        let facts: Vec<_> = (0..12).map(|_| datalog::random_fact(rng)).collect();
+        kb.assert(&text(&facts));
+        for fact in facts.iter().take(3) {
+            let mut pattern = fact.clone();
+            if rng.bool() {
+                pattern.args[0] = "_";
+            }
+            let goals: Vec<_> = (0..3).map(|_| datalog::random_goal(rng).to_string()).collect();
+            let view = View { assume: random_assumption(rng), without: pattern.to_string(), ..Default::default() };
+            compare_with_doing_it(&kb, &goals.iter().map(String::as_str).collect::<Vec<_>>(), &view);
+        }
+    });
+}
+
+fn random_assumption(rng: &mut Rng) -> String {
+    let facts = text((0..2).map(|_| datalog::random_fact(rng)));
+    if rng.bool() { facts } else { facts + &text(datalog::random_program(rng).iter().take(1)) }
+}
+
+fn compare_with_doing_it(kb: &Grpc, goals: &[&str], view: &View) {
+    let now = || answers(kb, goals, &View::default());
+    let before = now();
+    let supposed = answers(kb, goals, view);
+    assert_eq!(now(), before, "{view:?} left a trace in {goals:?}");
+
+    let mut writes = LAYERS.map(|(layer, _)| accepted(&view.without, kb.try_retract(layer, &view.without))).to_vec();
+    writes.push(kb.assert(&view.assume));
+    assert_eq!(supposed, now(), "{view:?} is not the same as doing it, for {goals:?}");
+
+    for write in writes.iter().rev().filter(|write| write.added + write.removed > 0) {
+        accepted("a revert", kb.try_transact(TransactRequest { revert: write.revision, ..Default::default() }));
+    }
+    assert_eq!(now(), before, "{view:?} was not undone, for {goals:?}");
+}
+
+fn answers(kb: &Grpc, goals: &[&str], view: &View) -> Vec<Vec<String>> {
+    let ask = |goal: &&str| {
+        let answer = kb.try_query(QueryRequest { view: Some(view.clone()), ..kb.query_request(goal) }).unwrap();
+        assert_eq!(answer.end.error, None, "{goal} with {view:?}");
+        answer.rows
+    };
+    goals.iter().map(ask).collect()
+}

@@ -1,0 +1,18 @@
+//! `make stress`: the full-length runs. `ONLY=kills` or `ONLY=crowd` picks one, and `PLKB_SEED` another seed.
+
+use std::time::Duration;
+
+use plkb_tests::{for_seeds, stress};
+
+fn main() {
+    let only = std::env::args().skip(1).find(|word| !word.starts_with("--"));
+    let is_wanted = |name| only.as_ref().is_none_or(|only| only == name);
+    for_seeds(1, |rng| {
+        if is_wanted("kills") {
+            println!("{}", stress::kills::run(rng, 1_000));
+        }
+        if is_wanted("crowd") {
+            println!("{}", stress::crowd::run(rng, 64, Duration::from_secs(300)));
+        }
+    });
+}
