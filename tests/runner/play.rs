@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use plkb_tests::waiting::comes_true;
-use plkb_tests::{Mcp, Rig};
+use plkb_tests::{Mcp, Rig, project};
 use serde_json::{Value, json};
 
 use crate::checks::{self, Outcome, parse_json};
 use crate::notation::{Case, Line, Step};
 
 pub fn case(case: &Case) -> Result<(), String> {
-    let mut player = Player { shim: None, flags: String::new(), kept: BTreeMap::new(), rig: Rig::stopped() };
+    let rig = Rig::stopped().with_env("EXAMPLES", project::root().join("examples"));
+    let mut player = Player { shim: None, flags: String::new(), kept: BTreeMap::new(), rig };
     case.steps.iter().try_for_each(|step| {
         let Line { number, word, rest, .. } = &step.action;
         player.step(step).map_err(|fault| format!("line {number}: {word} {rest:.200}\n{fault:.3000}"))
