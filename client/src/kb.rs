@@ -119,12 +119,14 @@ impl Client {
     pub async fn watch(&self, request: WatchRequest) -> Result<Replies<WatchReply>> {
         let timeout_ms = self.query_timeout_ms(request.timeout_ms);
         let request = WatchRequest { caller: self.caller(), timeout_ms, ..request };
-        self.stream(request, timeout_ms, rpc!(KbClient::watch)).await
+        self.stream(request, timeout_ms, rpc!(KbClient::watch)).await.map(Replies::without_deadline)
     }
 
     /// A message at once, then one whenever layers change.
     pub async fn subscribe(&self) -> Result<Replies<SubscribeReply>> {
-        self.stream(SubscribeRequest { caller: self.caller() }, 0, rpc!(KbClient::subscribe)).await
+        self.stream(SubscribeRequest { caller: self.caller() }, 0, rpc!(KbClient::subscribe))
+            .await
+            .map(Replies::without_deadline)
     }
 
     /// One layer's files with their text; or, for an empty `layer`, the names of all files.

@@ -28,7 +28,7 @@ const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// How long after its deadline a call to a daemon that has shown no life is given up.
 const GRACE: Duration = Duration::from_millis(450);
 /// A daemon that has answered during this call is more likely starved of CPU than stuck.
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Names a generated gRPC method for [`Client::call`] or [`Client::stream`], as in `rpc!(KbClient::schema)`.
 #[macro_export]
@@ -46,22 +46,33 @@ pub struct Replies<T> {
     client: Client,
     first: Option<T>,
     rest: Streaming<T>,
-    deadline: Instant,
+    deadline: Option<Instant>,
 }
 
 impl<T> Replies<T> {
+    /// For a stream that may rightly stay quiet for ever.
+    pub fn without_deadline(self) -> Self {
+        Self { deadline: None, ..self }
+    }
+
     /// The next message, or nothing at the end.
     pub async fn next(&mut self) -> Result<Option<T>> {
         if let Some(first) = self.first.take() {
             return Ok(Some(first));
         }
+        let silence = async {
+            match self.deadline {
+                Some(deadline) => self.client.silence(deadline, next_ping(deadline), PATIENCE).await,
+                None => std::future::pending().await,
+            }
+        };
         tokio::select! {
             biased;
             message = self.rest.message() => message.map_err(|status| match sort(&status, self.client.place()) {
                 Failure::Fatal(error) => error,
                 Failure::Absent(_) | Failure::Broken => self.client.cut_off(),
             }),
-            error = self.client.silence(self.deadline, PING_INTERVAL, PATIENCE) => Err(error),
+            error = silence => Err(error),
         }
     }
 }
@@ -93,7 +104,7 @@ impl Client {
         F: Future<Output = Result<Response<Streaming<R>>, Status>>,
     {
         self.check_size(&request)?;
-        let deadline = self.deadline(timeout_ms);
+        let deadline = Some(self.deadline(timeout_ms));
         let open = |channel| {
             let reply = method(channel, request.clone());
             async {
@@ -168,7 +179,7 @@ impl Client {
                      A write may or may not have been applied.",
                 );
             }
-            (pause, patience) = (PING_INTERVAL, PATIENCE);
+            (pause, patience) = (next_ping(deadline), PATIENCE);
         }
     }
 
@@ -188,6 +199,10 @@ impl Client {
             place.log_file().display()
         ))
     }
+}
+
+fn next_ping(deadline: Instant) -> Duration {
+    deadline.duration_since(Instant::now()).max(PING_INTERVAL)
 }
 
 pub(crate) fn unavailable(detail: String) -> Error {

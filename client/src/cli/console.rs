@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use plkb::tools::Reply;
 use plkb::{Error, Outcome};
 use serde_json::Value;
 use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
+use tokio::net::unix::pipe;
 use unicode_width::UnicodeWidthStr;
 
 /// How much of a long source line is shown on each side of the caret.
@@ -120,7 +121,8 @@ impl Console {
         if self.is_closed() {
             return;
         }
-        match AsyncFd::with_interest(io::stdout(), Interest::ERROR) {
+        // Only watched, never written through, so it need not be a pipe or non-blocking.
+        match io::stdout().as_fd().try_clone_to_owned().and_then(pipe::Sender::from_owned_fd_unchecked) {
             Ok(out) if out.ready(Interest::ERROR).await.is_ok() => self.state.closed.set(true),
             _ => std::future::pending().await,
         }

@@ -11,12 +11,14 @@ use super::console::Console;
 /// The client, and by dereference the [`Console`].
 pub struct Context {
     pub client: Client,
+    /// `--agent` itself, as against the environment's `PLKB_AGENT`.
+    pub agent_flag: Option<String>,
     console: Console,
 }
 
 impl Context {
-    pub fn new(client: Client, console: Console) -> Self {
-        Self { client, console }
+    pub fn new(client: Client, agent_flag: Option<String>, console: Console) -> Self {
+        Self { client, agent_flag, console }
     }
 
     /// Runs a tool of the table. A `null` argument counts as not given, so an `Option` can be passed as it is.

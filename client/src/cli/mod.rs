@@ -6,8 +6,20 @@
 mod call;
 mod console;
 mod context;
+mod daemon;
+mod doctor;
+mod graph;
+mod history;
+mod hosts;
 mod input;
+mod inspect;
+mod manual;
+mod picture;
+mod query;
+mod repl;
+mod setup;
 mod table;
+mod write;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -61,12 +73,39 @@ struct Global {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
+    Query(query::Command),
+    #[command(flatten)]
+    Write(write::Command),
+    #[command(flatten)]
+    Inspect(inspect::Command),
+    #[command(flatten)]
+    History(history::Command),
+    #[command(flatten)]
+    Graph(graph::Command),
+    #[command(flatten)]
+    Repl(repl::Command),
+    #[command(flatten)]
     Call(call::Command),
+    #[command(flatten)]
+    Daemon(daemon::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
+    #[command(flatten)]
+    Manual(manual::Command),
 }
 
 async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
     match command {
+        Command::Query(command) => query::run(command, context).await,
+        Command::Write(command) => write::run(command, context).await,
+        Command::Inspect(command) => inspect::run(command, context).await,
+        Command::History(command) => history::run(command, context).await,
+        Command::Graph(command) => graph::run(command, context).await,
+        Command::Repl(command) => repl::run(command, context).await,
         Command::Call(command) => call::run(command, context).await,
+        Command::Daemon(command) => daemon::run(command, context).await,
+        Command::Setup(command) => setup::run(command, context),
+        Command::Manual(command) => manual::run(command, context),
     }
 }
 
@@ -79,14 +118,31 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
     let Global { kb, socket, agent, namespace, .. } = global;
-    let client = Client::new(Options { kb, socket, agent, namespace, ..Options::default() })?;
+    let client = Client::new(Options { kb, socket, agent: agent.clone(), namespace, ..Options::default() })?;
     console.warn_all(&client.config().warnings);
     let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;
-    let outcome = runtime.block_on(dispatch(command, &Context::new(client, console.clone())));
+    let outcome = runtime.block_on(dispatch(command, &Context::new(client, agent, console.clone())));
     // A thread may still be stuck connecting to a daemon that does not answer.
     runtime.shutdown_background();
     outcome
+}
+
+/// Runs a command line from within another command, whose global flags stay in force.
+async fn run_words(words: impl Iterator<Item = &str>, context: &Context) -> Result<Outcome> {
+    #[derive(Parser)]
+    #[command(no_binary_name = true, name = "")]
+    struct Inner {
+        #[command(subcommand)]
+        command: Command,
+    }
+    match Inner::try_parse_from(words) {
+        Ok(Inner { command }) => Box::pin(dispatch(command, context)).await,
+        Err(error) => {
+            context.note(error.to_string().trim_end());
+            Ok(if error.use_stderr() { Outcome::Refused } else { Outcome::Yes })
+        }
+    }
 }
 
 /// A script that asked for JSON gets a mistake in its flags as JSON too.

@@ -1,0 +1,186 @@
+//! `plkb doctor`: what plkb needs from its surroundings, and how to mend what is missing.
+
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::Path;
+use std::process::Command;
+
+use plkb::proto::StatusReply;
+use plkb::tools::Reply;
+use plkb::{Client, Outcome, sibling_program, systemd};
+use plkb_common::locate::{self, Place};
+use serde::Serialize;
+use serde_json::json;
+
+use super::console::Style;
+use super::context::Context;
+
+const INSTALL_PROLOG: &str = "Install SWI-Prolog 9 (Debian and Ubuntu: sudo apt install swi-prolog-nox).";
+const RESTART: &str = "Run `plkb stop`; the next call starts a new daemon.";
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    status: Health,
+    detail: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    hint: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Health {
+    Ok,
+    /// Worth knowing, and no fault.
+    Note,
+    Fault,
+}
+
+fn check(name: &'static str, status: Health, detail: impl Into<String>, hint: impl Into<String>) -> Check {
+    Check { name, status, detail: detail.into(), hint: hint.into() }
+}
+
+pub async fn run(context: &Context) -> Outcome {
+    let client = &context.client;
+    let status = client.status().await;
+    let mut checks = vec![config(client), program()];
+    match &status {
+        Ok(status) => checks.extend(daemon(status, client.place())),
+        Err(error) => checks.extend([check("daemon", Health::Fault, &error.detail, &error.hint), prolog_on_path()]),
+    }
+    checks.push(socket(&client.place().socket));
+    checks.push(service(client.place()));
+    checks.extend(leftovers(client));
+    let sound = checks.iter().all(|check| check.status != Health::Fault);
+    let outcome = if status.is_ok() { Outcome::of(sound) } else { Outcome::NoDaemon };
+    context.show(Reply::new(json!({"ok": sound, "checks": checks})).with_outcome(outcome), |_| {
+        for Check { name, status, detail, hint } in &checks {
+            let mark = match status {
+                Health::Ok => context.paint(Style::Green, "ok   "),
+                Health::Note => context.paint(Style::Yellow, "note "),
+                Health::Fault => context.paint(Style::Red, "fault"),
+            };
+            context.line(format_args!("{mark}  {name:<15}  {detail}"));
+            if !hint.is_empty() {
+                context.line(format_args!("{:24}{hint}", ""));
+            }
+        }
+    })
+}
+
+fn config(client: &Client) -> Check {
+    let config = client.config();
+    match &config.file {
+        None => check("config", Health::Ok, "no file, so the defaults apply", ""),
+        Some(file) if config.warnings.is_empty() => check("config", Health::Ok, file.display().to_string(), ""),
+        Some(_) => check("config", Health::Note, config.warnings.join("; "), "Mend or remove those keys."),
+    }
+}
+
+fn program() -> Check {
+    let Some(plkbd) = sibling_program("plkbd") else {
+        return check("plkbd", Health::Fault, "not beside plkb, and not on PATH", "Install it with `make install`.");
+    };
+    let fault = |cause: &str| format!("{} does not run: {}", plkbd.display(), cause.trim());
+    match Command::new(&plkbd).arg("--help").output() {
+        Ok(output) if output.status.success() => check("plkbd", Health::Ok, plkbd.display().to_string(), ""),
+        Ok(output) => check("plkbd", Health::Fault, fault(&String::from_utf8_lossy(&output.stderr)), INSTALL_PROLOG),
+        Err(cause) => check("plkbd", Health::Fault, fault(&cause.to_string()), "Install it again."),
+    }
+}
+
+/// With no daemon to ask, the `swipl` command stands in for the library that comes with it.
+fn prolog_on_path() -> Check {
+    match Command::new("swipl").arg("--version").output() {
+        Ok(output) if output.status.success() => {
+            check("SWI-Prolog", Health::Ok, String::from_utf8_lossy(&output.stdout).trim(), "")
+        }
+        _ => check("SWI-Prolog", Health::Fault, "swipl is not on PATH", INSTALL_PROLOG),
+    }
+}
+
+fn daemon(status: &StatusReply, place: &Place) -> Vec<Check> {
+    let StatusReply { pid, version, kb_dir, clauses, .. } = status;
+    let detail = format!("pid {pid}, version {version}, serves {kb_dir} with {clauses} clauses");
+    let running = if version != env!("CARGO_PKG_VERSION") {
+        check("daemon", Health::Fault, format!("{detail}; this plkb is {}", env!("CARGO_PKG_VERSION")), RESTART)
+    } else if fs::canonicalize(kb_dir).ok() != fs::canonicalize(&place.kb_dir).ok() {
+        let hint = format!("The socket leads to another directory than {}.", place.kb_dir.display());
+        check("daemon", Health::Note, detail, hint)
+    } else {
+        check("daemon", Health::Ok, detail, "")
+    };
+    let mut checks = vec![running, check("SWI-Prolog", Health::Ok, format!("{}, embedded", status.swipl_version), "")];
+    let confinement = status.confinement.unwrap_or_default();
+    let guards = [
+        ("Landlock", confinement.landlock, "Use Linux 5.13 or later, with landlock in the lsm= boot parameter."),
+        ("seccomp", confinement.seccomp, "Use a kernel, and a container profile, that allow seccomp filters."),
+        ("rlimits", confinement.rlimits, "Allow the daemon to call setrlimit."),
+    ];
+    checks.extend(guards.map(|(guard, in_force, hint)| match in_force {
+        true => check("confinement", Health::Ok, format!("{guard} is in force"), ""),
+        false => check("confinement", Health::Fault, format!("{guard} is not in force"), hint),
+    }));
+    checks.extend(status.warnings.iter().map(|warning| check("daemon", Health::Note, warning, "")));
+    checks
+}
+
+fn socket(path: &Path) -> Check {
+    let shown = path.display();
+    let Ok(about) = fs::metadata(path) else {
+        return check("socket", Health::Note, format!("{shown} does not exist"), "The daemon makes it.");
+    };
+    let mode = about.mode() & 0o777;
+    if !about.file_type().is_socket() {
+        check("socket", Health::Fault, format!("{shown} is not a socket"), "Move it away, or name another.")
+    } else if about.uid() != nix::unistd::getuid().as_raw() {
+        check("socket", Health::Fault, format!("{shown} is another user's"), "Use a directory of your own: --kb.")
+    } else if mode != 0o600 {
+        check("socket", Health::Fault, format!("{shown} has mode {mode:o}"), format!("Run `chmod 600 {shown}`."))
+    } else {
+        check("socket", Health::Ok, format!("{shown}, mode 600"), "")
+    }
+}
+
+fn service(place: &Place) -> Check {
+    let setup = "`plkb setup systemd` has systemd start and restart the daemon for this directory.";
+    match systemd::installed() {
+        None => check("service", Health::Note, "no systemd user unit; clients start the daemon themselves", setup),
+        Some((unit, socket)) if socket != place.socket => {
+            check("service", Health::Note, format!("{} is for {}", unit.display(), socket.display()), setup)
+        }
+        Some((unit, _)) => match systemd::systemctl(&["is-active", systemd::SOCKET_UNIT]) {
+            Ok(()) => check("service", Health::Ok, format!("{} is active", unit.display()), ""),
+            Err(cause) => check(
+                "service",
+                Health::Note,
+                format!("{} is not active: {cause}", unit.display()),
+                "Run `plkb stop`, then `systemctl --user enable --now plkb.socket`.",
+            ),
+        },
+    }
+}
+
+/// Data of the tools that plkb replaces, in the places where they keep it by default.
+fn leftovers(client: &Client) -> Vec<Check> {
+    let mut checks = Vec::new();
+    let old_kb = locate::home().join(".local/share/prolog-mcp");
+    if old_kb.is_dir() && fs::canonicalize(&old_kb).ok() != fs::canonicalize(&client.place().kb_dir).ok() {
+        let old_kb = old_kb.display();
+        let hint = format!("It opens as it is: use --kb {old_kb}, or set kbDir in ~/.config/plkb/config.json.");
+        checks.push(check("prolog-mcp", Health::Note, format!("left a knowledge base in {old_kb}"), hint));
+    }
+    let in_use = locate::env_path("PROLOG_REASONER_RULES_DIR").or_else(|| client.config().rules_dir.clone());
+    for old_rules in [locate::home().join(".prolog-reasoner/rules"), ".prolog-reasoner/rules".into()] {
+        let Ok(old_rules) = fs::canonicalize(old_rules) else { continue };
+        let detail = format!("left rule bases in {}", old_rules.display());
+        let known = in_use.as_ref().and_then(|dir| fs::canonicalize(dir).ok()).is_some_and(|dir| dir == old_rules);
+        if !known && checks.iter().all(|check| check.detail != detail) {
+            let rules = client.place().kb_dir.join("rules");
+            let hint =
+                format!("Set rulesDir to it in ~/.config/plkb/config.json, or copy them to {}.", rules.display());
+            checks.push(check("prolog-reasoner", Health::Note, detail, hint));
+        }
+    }
+    checks
+}

@@ -1,0 +1,41 @@
+//! Shell completions and man pages, both made from the command line's own definition.
+
+use std::fs;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Subcommand};
+use clap_complete::Shell;
+use plkb::{Error, Outcome, Result};
+
+use super::Cli;
+use super::context::Context;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  plkb completions bash > ~/.local/share/bash-completion/completions/plkb")]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+    /// Write a man page for each command, for packaging
+    #[command(hide = true)]
+    Man {
+        /// Where the pages go
+        folder: PathBuf,
+    },
+}
+
+pub fn run(command: Command, context: &Context) -> Result<Outcome> {
+    match command {
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "plkb", &mut script);
+            context.print(&String::from_utf8_lossy(&script));
+        }
+        Command::Man { folder } => fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+            .map_err(|cause| Error::io(&folder, &cause))?,
+    }
+    Ok(Outcome::Yes)
+}

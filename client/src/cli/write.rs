@@ -1,0 +1,194 @@
+//! The commands that change layers.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::{Args, Subcommand};
+use plkb::proto::{AssertRequest, RetractRequest, TransactRequest, WriteFileRequest, WriteReply};
+use plkb::tools::{Reply, kb, team};
+use plkb::{Client, Error, Outcome, Result, Upload};
+use serde_json::{Value, json};
+
+use super::context::Context;
+use super::input::{self, Bind};
+use super::table::Table;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Store facts and rules, as one revision
+    #[command(after_help = "Example:\n  plkb assert 'owns(ann, billing)' 'lead(P) :- owns(P, _)'\n  \
+                            plkb assert 'commit(Subject)' --bind Subject=\"$(git log -1 --format=%s)\"")]
+    Assert {
+        /// Clauses, or - to read them from standard input
+        #[arg(required = true, value_name = "CLAUSE")]
+        clauses: Vec<String>,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Remove a layer's clauses whose head is an instance of a pattern
+    #[command(after_help = "Example:\n  plkb retract 'owns(ann, _)' --note 'left the team'")]
+    Retract {
+        /// A head, or `Head :- Body` for rules only
+        pattern: String,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Check a goal, then retract and assert with its bindings, in one step
+    #[command(after_help = "Example:\n  plkb transact --layer session:board --require 'todo(T)' \
+                            --retract 'todo(T)' --assert 'doing(T, ann)'")]
+    Transact {
+        /// A goal that must hold; its first solution is printed
+        #[arg(long, value_name = "GOAL")]
+        require: Option<String>,
+        /// A pattern to retract
+        #[arg(long, value_name = "PATTERN")]
+        retract: Vec<String>,
+        /// A clause to assert
+        #[arg(long, value_name = "CLAUSE")]
+        assert: Vec<String>,
+        /// Undo this revision instead
+        #[arg(long, value_name = "REV", value_parser = clap::value_parser!(u64).range(1..))]
+        revert: Option<u64>,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Copy a Prolog file of any size into a layer
+    #[command(after_help = "Example:\n  plkb load policy.pl --as core/policy.pl")]
+    Load {
+        /// The file, or - for standard input
+        file: PathBuf,
+        /// The layer file to replace [default: scratch/ and the file's own name]
+        #[arg(long = "as", value_name = "PATH")]
+        path: Option<String>,
+        /// Why; kept in the history
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// Delete a session's layer, or the scratch files
+    #[command(after_help = "Example:\n  plkb reset session:board")]
+    Reset {
+        /// session:ID or scratch
+        layer: String,
+        /// Why; kept in the history
+        #[arg(long)]
+        note: Option<String>,
+    },
+}
+
+/// Where a write goes, and what comes with it.
+#[derive(Args, Default)]
+pub struct Target {
+    /// agent:ID or session:ID [default: the caller's own agent layer]
+    #[arg(long)]
+    layer: Option<String>,
+    /// Why; kept in the history
+    #[arg(long)]
+    note: Option<String>,
+    #[command(flatten)]
+    bind: Bind,
+}
+
+pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
+    let noting = |note: Option<String>| context.client.with_note(&note.unwrap_or_default());
+    let reply = match command {
+        Command::Assert { clauses, target: Target { layer, note, bind } } => {
+            let request =
+                AssertRequest { layer: layer.unwrap_or_default(), bind: bind.into_map()?, ..Default::default() };
+            kb::write_reply(assert(clauses, request, &noting(note), context).await?, &["added"])
+        }
+        Command::Retract { pattern: term, target: Target { layer, note, bind } } => {
+            context.source("term", "", term.as_bytes());
+            let request =
+                RetractRequest { term, layer: layer.unwrap_or_default(), bind: bind.into_map()?, caller: None };
+            kb::write_reply(noting(note).retract(request).await?, &["removed"])
+        }
+        Command::Transact { require, retract, assert, revert, target: Target { layer, note, bind } } => {
+            let (require, layer) = (require.unwrap_or_default(), layer.unwrap_or_default());
+            let (bind, revert) = (bind.into_map()?, revert.unwrap_or(0));
+            let request = TransactRequest { require, retract, assert, layer, bind, revert, ..Default::default() };
+            transact(request, &noting(note), context).await?
+        }
+        Command::Load { file, path, note } => {
+            kb::write_reply(load(&file, path, &noting(note), context).await?, &["added", "removed"])
+        }
+        Command::Reset { layer, note } => {
+            context.tool("prolog_reset_layer", json!({"layer": layer, "note": note})).await
+        }
+    };
+    Ok(context.show(reply, |body| report(body, context)))
+}
+
+async fn assert(
+    mut clauses: Vec<String>,
+    request: AssertRequest,
+    client: &Client,
+    context: &Context,
+) -> Result<WriteReply> {
+    if clauses == ["-"] {
+        let text: Arc<[u8]> = input::read_text(context, Path::new("-"))?.into_bytes().into();
+        context.source("term", "<stdin>", text.clone());
+        return upload(Upload::Assert(request), text, client, context).await;
+    }
+    if clauses.iter().any(|clause| clause == "-") {
+        return Err(Error::invalid("- reads every clause from standard input, so it must be the only CLAUSE"));
+    }
+    let term = clauses.remove(0);
+    context.source("term", "", term.as_bytes());
+    keep_sources("more", &clauses, context);
+    client.assert(AssertRequest { term, more: clauses, ..request }).await
+}
+
+async fn transact(request: TransactRequest, client: &Client, context: &Context) -> Result<Reply> {
+    context.source("require", "", request.require.as_bytes());
+    keep_sources("retract", &request.retract, context);
+    keep_sources("assert", &request.assert, context);
+    Ok(team::transact_reply(client.transact(request).await?))
+}
+
+fn keep_sources(argument: &str, texts: &[String], context: &Context) {
+    for (index, text) in texts.iter().enumerate() {
+        context.source(&format!("{argument}[{index}]"), "", text.as_bytes());
+    }
+}
+
+async fn load(file: &Path, path: Option<String>, client: &Client, context: &Context) -> Result<WriteReply> {
+    let own_name = file.with_extension("pl");
+    let own_name = own_name.file_name().filter(|_| file != Path::new("-"));
+    let path = (path.or_else(|| own_name.map(|name| format!("scratch/{}", name.display()))))
+        .ok_or_else(|| Error::invalid("the input has no name").with_hint("Give it one, as in --as scratch/data.pl."))?;
+    let text: Arc<[u8]> = input::read_text(context, file)?.into_bytes().into();
+    context.source("content", &input::label(file), text.clone());
+    upload(Upload::File(WriteFileRequest { path, ..Default::default() }), text, client, context).await
+}
+
+async fn upload(target: Upload, text: Arc<[u8]>, client: &Client, context: &Context) -> Result<WriteReply> {
+    let total = text.len() as u64;
+    let bar = context.progress(total, "sending");
+    let shown = bar.clone();
+    let progress = move |sent| {
+        shown.set_position(sent);
+        if sent == total {
+            shown.set_message("checking and storing");
+        }
+    };
+    let written = client.upload(target, text, progress).await;
+    bar.finish_and_clear();
+    written
+}
+
+/// A write's only result is a transaction's bindings. The rest is for a person.
+pub fn report(body: &Value, context: &Context) {
+    if let Some(bindings) = body["bindings"].as_object().filter(|bindings| !bindings.is_empty()) {
+        Table::new(context, None, &Vec::from_iter(bindings.keys())).print([bindings.values().cloned().collect()]);
+    }
+    let counts = ["added", "removed"].into_iter().filter_map(|key| Some((key, body[key].as_u64().filter(|n| *n > 0)?)));
+    let counts: Vec<String> = counts.map(|(key, count)| format!("{key} {count}")).collect();
+    let done = if counts.is_empty() { "no clause added or removed".into() } else { counts.join(", ") };
+    context.confirm(format_args!("{done} (revision {})", body["revision"]));
+    if let Some(hint) = body["hint"].as_str() {
+        context.note(format_args!("hint: {hint}"));
+    }
+    for violation in body["violations"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        context.warn(&format!("The data already breaks the new integrity rule: {violation}"));
+    }
+}
