@@ -1,0 +1,158 @@
+//! The wording of syntax errors: each guesses what was meant and says how to write it.
+
+use super::InputError;
+use super::error::excerpt;
+use super::lexer::{Kind, Token, is_name_character, quantifier};
+
+const AND: &str = "Write & for \"and\": p & q.";
+const OR: &str = "Write | for \"or\": p | q.";
+const NOT: &str = "Write - for \"not\": -p(a).";
+const IMPLIES: &str = "Write -> for \"implies\": p -> q.";
+const IFF: &str = "Write <-> for \"if and only if\": p <-> q.";
+const TRUTH: &str = "Write $T for truth and $F for falsity.";
+const QUANTIFIER: &str = "Give each variable its own quantifier, and put what they cover in parentheses: \
+                          all x exists y (p(x) -> r(x, y)).";
+const QUOTE: &str = "A name is letters, digits and _. Quote any other: \"New York\", \"3.5\", \"-1\", \"well-known\".";
+const RELATION: &str = "The only infix relations are = and !=. Write others as predicates: less(a, b), member(a, s).";
+
+/// Signs of other notations. Longer spellings come before their prefixes.
+const FOREIGN_SIGNS: &[(&[&str], &str)] = &[
+    (&["<=>", "<-->", "⇔", "⟺", "≡"], IFF),
+    (&["==>", "=>", "-->", "⇒", "⟹", "⊃"], IMPLIES),
+    (&["&&", "/\\", "^", "·", "⋀"], AND),
+    (&["||", "\\/", "⋁"], OR),
+    (&["!==", "\\=", "<>", "/=", "~="], "Write != for \"is not equal to\": a != b."),
+    (&["=="], "Write = for equality: a = b."),
+    (&["\\+", "−", "–"], NOT),
+    (&["$true", "$false", "$True", "$False", "⊤", "⊥"], TRUTH),
+    (&["∃!"], "Spell out \"exactly one\": exists x (p(x) & all y (p(y) -> y = x))."),
+    (&[":-", "←"], "Write the condition first, then ->: all x (man(x) -> mortal(x))."),
+];
+
+pub(super) fn foreign_sign(text: &str, start: usize) -> Option<InputError> {
+    let rest = &text[start..];
+    if rest.starts_with(['(', ')', ',']) {
+        return None;
+    }
+    FOREIGN_SIGNS.iter().find_map(|(signs, advice)| {
+        let sign = signs.iter().find(|sign| rest.starts_with(**sign))?;
+        Some(InputError::at(text, start..start + sign.len(), format!("`{sign}` is not in this notation."), *advice))
+    })
+}
+
+pub(super) fn stray_character(text: &str, start: usize, stray: char) -> InputError {
+    let advice = match stray {
+        '<' if text[start..].starts_with("<-") => "Write the condition first, then ->: q -> p.",
+        '<' | '>' | '≤' | '≥' | '∈' | '∉' | '⊂' | '⊆' => RELATION,
+        '+' | '*' | '/' | '×' | '∘' => {
+            "There are no infix functions and no arithmetic. Write a function: plus(a, b)."
+        }
+        '[' | ']' | '{' | '}' => "Group with round parentheses only: all x (p(x) -> q(x)).",
+        '!' => NOT,
+        ':' | '?' => QUANTIFIER,
+        ';' => "Send each formula by itself, or join them with & or |.",
+        '$' => TRUTH,
+        '%' | '#' => "Leave comments out of a formula. If this is part of a name, quote the name: \"50%\".",
+        '\\' => "Write the sign itself in place of a LaTeX command: all, exists, -, &, |, ->, <->.",
+        _ => QUOTE,
+    };
+    let message = format!("Unexpected character `{}`.", stray.escape_debug());
+    InputError::at(text, start..start + stray.len_utf8(), message, advice)
+}
+
+pub(super) fn open_quote(text: &str, start: usize) -> InputError {
+    let advice = if text[..start].ends_with(is_name_character) {
+        "A name with an apostrophe or a prime needs quotes around it: \"f'\", \"o'clock\"."
+    } else {
+        "End the name with the same quote that starts it."
+    };
+    InputError::at(text, start..start + 1, "This quote is never closed.", advice)
+}
+
+/// What the parser was looking for.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted {
+    Formula,
+    Term,
+    Variable,
+    /// A connective, or the `)` for the `(` at this byte, or the end if there is none.
+    Continuation(Option<usize>),
+    /// A comma, or the `)` for the `(` at this byte.
+    Argument(usize),
+}
+
+pub(super) fn unexpected(text: &str, tokens: &[Token], at: usize, wanted: Wanted) -> InputError {
+    let token = tokens[at];
+    match (token.kind, wanted) {
+        (Kind::End, _) if at == 0 => {
+            let advice = "Send a formula, such as all x (man(x) -> mortal(x)).";
+            return InputError::at(text, token.bytes(), "The formula is empty.", advice);
+        }
+        (Kind::End, Wanted::Continuation(Some(open)) | Wanted::Argument(open)) => {
+            return InputError::at(text, open..open + 1, "This parenthesis is never closed.", "Add the missing `)`.");
+        }
+        (Kind::Close, Wanted::Continuation(None)) => {
+            let advice = "Remove it, or add the missing `(`.";
+            return InputError::at(text, token.bytes(), "This parenthesis closes nothing.", advice);
+        }
+        _ => {}
+    }
+    let expected = match wanted {
+        Wanted::Formula => "a formula",
+        Wanted::Term => "a name",
+        Wanted::Variable => "a variable",
+        Wanted::Continuation(None) => "a connective or the end",
+        Wanted::Continuation(Some(_)) => "a connective or `)`",
+        Wanted::Argument(_) => "`,` or `)`",
+    };
+    let found = match token.kind {
+        Kind::End => "the end".to_owned(),
+        _ => format!("`{}`", excerpt(&text[token.bytes()])),
+    };
+    let message = format!("Expected {expected}, but found {found}.");
+    InputError::at(text, token.bytes(), message, remedy(text, tokens, at, wanted))
+}
+
+fn remedy(text: &str, tokens: &[Token], at: usize, wanted: Wanted) -> &'static str {
+    let token = tokens[at];
+    let back = |steps| at.checked_sub(steps).map(|at| tokens[at]);
+    let word = |token: Option<Token>| token.and_then(|token| word_advice(&text[token.bytes()]));
+    let after_quantifier = |steps| back(steps).is_some_and(|token| matches!(token.kind, Kind::All | Kind::Exists));
+    let inside_name = back(1).is_some_and(|before| before.kind == Kind::Name && before.end == token.start);
+    match (wanted, token.kind) {
+        (Wanted::Variable, _) => QUANTIFIER,
+        (Wanted::Formula, _) if after_quantifier(2) => QUANTIFIER,
+        (Wanted::Formula, _) => "Put a formula on each side of a connective, or remove the extra sign: p(a) & q(a).",
+        (Wanted::Term, Kind::Not) => QUOTE,
+        (Wanted::Term, _) => "Put a name in each argument and on each side of =. With no arguments, write p, not p().",
+        (_, Kind::Not | Kind::Period) if inside_name => QUOTE,
+        (Wanted::Argument(_), Kind::Name | Kind::Quoted) => {
+            "Separate arguments with commas. Quote a name that has a space: \"New York\"."
+        }
+        (Wanted::Argument(_), _) => "An argument names an individual and cannot be a formula. Is a `)` missing?",
+        (_, Kind::Comma) => AND,
+        (_, Kind::Period) => "A period may only end the formula. Send each formula by itself.",
+        (_, Kind::Equal | Kind::NotEqual) => "= joins two individuals: a = b & b = c. Between formulas, write <->.",
+        _ if after_quantifier(3) => QUANTIFIER,
+        _ => (0..=4)
+            .find_map(|steps| word(back(steps)))
+            .unwrap_or("Join formulas with &, |, -> or <->, and write a predicate first: loves(john, mary)."),
+    }
+}
+
+/// Advice for a word that was probably meant as a connective.
+fn word_advice(word: &str) -> Option<&'static str> {
+    match word.to_lowercase().as_str() {
+        "and" => Some(AND),
+        "or" => Some(OR),
+        "not" => Some(NOT),
+        "implies" | "if" | "then" => Some(IMPLIES),
+        "iff" => Some(IFF),
+        "xor" => Some("Write ⊕ for \"exclusive or\", or -(p <-> q)."),
+        "in" => Some(RELATION),
+        word if quantifier(word).is_some() || matches!(word, "some" | "exist" | "every" | "for") => {
+            Some("The quantifiers are all and exists, in lower case, each before one variable: all x exists y r(x, y).")
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,312 @@
+//! From text to a formula, by precedence climbing.
+
+use std::ops::Range;
+
+use super::advice::{self, Wanted};
+use super::error::excerpt;
+use super::lexer::{self, Kind, Token};
+use super::{ErrorKind, Formula, InputError, Role, Term, is_variable_name};
+
+/// One formula as it was read.
+#[derive(Clone, Debug)]
+pub struct Statement<'a> {
+    pub text: &'a str,
+    pub formula: Formula,
+    /// What parses but may not be what was meant.
+    pub warnings: Vec<String>,
+    pub(crate) uses: Vec<Use>,
+}
+
+/// One occurrence of a predicate or a function.
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    pub name: String,
+    pub role: Role,
+    pub arity: usize,
+    pub bytes: Range<usize>,
+}
+
+/// Reads one formula. Neither its parentheses nor its tree may nest deeper than `max_nesting`.
+pub fn parse(text: &str, max_nesting: usize) -> Result<Statement<'_>, InputError> {
+    let tokens = lexer::tokens(text)?;
+    let mut parser = Parser {
+        text,
+        closers: closers(&tokens),
+        tokens,
+        at: 0,
+        max_nesting,
+        depth: 0,
+        groups: 0,
+        bound: Vec::new(),
+        free: Vec::new(),
+        uses: Vec::new(),
+        warnings: Vec::new(),
+    };
+    let formula = parser.whole().map_err(|error| *error)?;
+    parser.uses.sort_by_key(|one| one.bytes.start);
+    Ok(Statement { text, formula, warnings: parser.warnings, uses: parser.uses })
+}
+
+/// The error is boxed to keep the frames of the recursion small.
+type Parsed<T> = Result<T, Box<InputError>>;
+
+/// A tree and its height.
+type Tall<T> = (T, usize);
+
+/// From the loosest to the tightest.
+const CONNECTIVES: [Kind; 5] = [Kind::Iff, Kind::Implies, Kind::Xor, Kind::Or, Kind::And];
+
+const MAX_WARNINGS: usize = 10;
+
+struct Parser<'a> {
+    text: &'a str,
+    tokens: Vec<Token>,
+    /// For each `(`, the place of its `)`.
+    closers: Vec<Option<usize>>,
+    at: usize,
+    max_nesting: usize,
+    /// Operators known to be above this point. Those still to come on the right show only in the height.
+    depth: usize,
+    /// Open parentheses that only group.
+    groups: usize,
+    /// The variables in scope, and whether each was used.
+    bound: Vec<(&'a str, bool)>,
+    free: Vec<&'a str>,
+    uses: Vec<Use>,
+    warnings: Vec<String>,
+}
+
+fn closers(tokens: &[Token]) -> Vec<Option<usize>> {
+    let mut closers = vec![None; tokens.len()];
+    let mut open = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        if token.kind == Kind::Open {
+            open.push(at);
+        } else if token.kind == Kind::Close
+            && let Some(opener) = open.pop()
+        {
+            closers[opener] = Some(at);
+        }
+    }
+    closers
+}
+
+impl<'a> Parser<'a> {
+    fn whole(&mut self) -> Parsed<Formula> {
+        let (formula, _) = self.formula(0)?;
+        if self.next().kind == Kind::Period && self.tokens[self.at + 1].kind == Kind::End {
+            self.at += 1;
+        }
+        self.expect(Kind::End, Wanted::Continuation(None))?;
+        Ok(formula)
+    }
+
+    /// A formula whose connectives are `CONNECTIVES[loosest]` or tighter.
+    fn formula(&mut self, loosest: usize) -> Parsed<Tall<Formula>> {
+        let (mut left, mut height) = self.unary()?;
+        while let Some(level) = (loosest..CONNECTIVES.len()).find(|&level| CONNECTIVES[level] == self.next().kind) {
+            let kind = CONNECTIVES[level];
+            let is_list = matches!(kind, Kind::And | Kind::Or);
+            let mut rest = Vec::new();
+            while self.take(kind) {
+                let (right, right_height) = self.below(|parser| parser.formula(level + usize::from(is_list)))?;
+                height = height.max(right_height);
+                rest.push(right);
+            }
+            left = join(kind, left, rest);
+            height = self.raise(height)?;
+        }
+        Ok((left, height))
+    }
+
+    fn unary(&mut self) -> Parsed<Tall<Formula>> {
+        let token = self.next();
+        match token.kind {
+            Kind::Not => {
+                self.at += 1;
+                let (body, height) = self.below(Self::unary)?;
+                Ok((body.negated(), self.raise(height)?))
+            }
+            Kind::All | Kind::Exists => self.quantified(),
+            Kind::True | Kind::False => {
+                self.at += 1;
+                Ok((Formula::Truth(token.kind == Kind::True), 0))
+            }
+            Kind::Open | Kind::Name | Kind::Quoted if self.equation_is_next() => self.equation(),
+            Kind::Open => self.group(|parser| parser.formula(0)),
+            Kind::Name | Kind::Quoted => {
+                let ((name, arguments), height) = self.application(Role::Predicate)?;
+                Ok((Formula::Atom(name, arguments), height))
+            }
+            _ => Err(self.unexpected(Wanted::Formula)),
+        }
+    }
+
+    fn quantified(&mut self) -> Parsed<Tall<Formula>> {
+        let quantifier = if self.next().kind == Kind::All { Formula::All } else { Formula::Exists };
+        self.at += 1;
+        let name = &self.text[self.next().bytes()];
+        if self.next().kind != Kind::Name || name.starts_with(|c: char| c.is_ascii_digit()) {
+            return Err(self.unexpected(Wanted::Variable));
+        }
+        self.at += 1;
+        self.bound.push((name, false));
+        let (body, height) = self.below(Self::unary)?;
+        if let Some((_, false)) = self.bound.pop() {
+            self.warn_unused(name);
+        }
+        Ok((quantifier(name.to_owned(), Box::new(body)), self.raise(height)?))
+    }
+
+    /// Whether `=` or `!=` follows the name, application or group that is next.
+    fn equation_is_next(&self) -> bool {
+        let open = self.at + usize::from(self.next().kind != Kind::Open);
+        let last = if self.tokens[open].kind == Kind::Open { self.closers[open] } else { Some(self.at) };
+        last.is_some_and(|last| matches!(self.tokens[last + 1].kind, Kind::Equal | Kind::NotEqual))
+    }
+
+    fn equation(&mut self) -> Parsed<Tall<Formula>> {
+        let (left, left_height) = self.term()?;
+        let differs = self.next().kind == Kind::NotEqual;
+        self.at += 1;
+        let (right, right_height) = self.term()?;
+        let equal = Formula::Equal(left, right);
+        Ok((if differs { equal.negated() } else { equal }, left_height.max(right_height)))
+    }
+
+    fn term(&mut self) -> Parsed<Tall<Term>> {
+        let token = self.next();
+        let name = &self.text[token.bytes()];
+        match token.kind {
+            Kind::Open => self.group(Self::term),
+            Kind::Name if self.tokens[self.at + 1].kind != Kind::Open && self.note_variable(name) => {
+                self.at += 1;
+                Ok((Term::Variable(name.to_owned()), 0))
+            }
+            Kind::Name | Kind::Quoted => {
+                let ((name, arguments), height) = self.application(Role::Function)?;
+                Ok((Term::Apply(name, arguments), height))
+            }
+            _ => Err(self.unexpected(Wanted::Term)),
+        }
+    }
+
+    fn application(&mut self, role: Role) -> Parsed<Tall<(String, Vec<Term>)>> {
+        let head = self.next();
+        let name = head.name(self.text).into_owned();
+        if head.kind == Kind::Name && self.bound.iter().any(|(bound, _)| *bound == name) {
+            return Err(self.second_order(head));
+        }
+        self.at += 1;
+        let open = self.next().start;
+        let (mut arguments, mut height) = (Vec::new(), 0);
+        if self.take(Kind::Open) {
+            while arguments.is_empty() || self.take(Kind::Comma) {
+                let (argument, argument_height) = self.below(Self::term)?;
+                height = height.max(argument_height + 1);
+                arguments.push(argument);
+            }
+            self.expect(Kind::Close, Wanted::Argument(open))?;
+        }
+        let bytes = head.start..self.tokens[self.at - 1].end;
+        self.uses.push(Use { name: name.clone(), role, arity: arguments.len(), bytes });
+        Ok(((name, arguments), height))
+    }
+
+    fn group<T>(&mut self, inside: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let open = self.next().start;
+        self.groups = self.raise(self.groups)?;
+        self.at += 1;
+        let value = inside(self)?;
+        self.expect(Kind::Close, Wanted::Continuation(Some(open)))?;
+        self.groups -= 1;
+        Ok(value)
+    }
+
+    fn below<T>(&mut self, operand: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.depth = self.raise(self.depth)?;
+        let value = operand(self);
+        self.depth -= 1;
+        value
+    }
+
+    fn raise(&self, level: usize) -> Parsed<usize> {
+        if level < self.max_nesting { Ok(level + 1) } else { Err(self.too_deep()) }
+    }
+
+    fn next(&self) -> Token {
+        self.tokens[self.at]
+    }
+
+    fn take(&mut self, kind: Kind) -> bool {
+        let found = self.next().kind == kind;
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, kind: Kind, wanted: Wanted) -> Parsed<()> {
+        if self.take(kind) { Ok(()) } else { Err(self.unexpected(wanted)) }
+    }
+
+    /// Whether a bare name is a variable here.
+    fn note_variable(&mut self, name: &'a str) -> bool {
+        if let Some((_, used)) = self.bound.iter_mut().rfind(|(bound, _)| *bound == name) {
+            *used = true;
+            return true;
+        }
+        if is_variable_name(name) && !self.free.contains(&name) {
+            self.free.push(name);
+            self.warn(format!(
+                "{name} is a free variable: a premise holds for every {name}, and a conclusion asks for one. \
+                 To bind it, put all that `all {name}` covers in parentheses. For a constant, write \"{name}\"."
+            ));
+        }
+        is_variable_name(name)
+    }
+
+    #[cold]
+    fn warn_unused(&mut self, name: &str) {
+        let name = excerpt(name);
+        self.warn(format!("The quantifier of {name} binds nothing: it covers only the one formula after it."));
+    }
+
+    fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    #[cold]
+    fn unexpected(&self, wanted: Wanted) -> Box<InputError> {
+        Box::new(advice::unexpected(self.text, &self.tokens, self.at, wanted))
+    }
+
+    #[cold]
+    fn second_order(&self, head: Token) -> Box<InputError> {
+        let name = excerpt(&self.text[head.bytes()]);
+        let message = format!("{name} is a quantified variable, so it cannot be a predicate or a function.");
+        let advice = "Variables stand for individuals only. Give the variable and the predicate different names.";
+        Box::new(InputError::at(self.text, head.bytes(), message, advice))
+    }
+
+    #[cold]
+    fn too_deep(&self) -> Box<InputError> {
+        let message = format!("The formula nests deeper than the limit of {} (maxNesting).", self.max_nesting);
+        let advice = "Split it into several premises, or name its parts: part <-> (…).";
+        let error = InputError::at(self.text, self.next().bytes(), message, advice);
+        Box::new(InputError { kind: ErrorKind::TooDeep, ..error })
+    }
+}
+
+fn join(kind: Kind, left: Formula, mut rest: Vec<Formula>) -> Formula {
+    let binary = match kind {
+        Kind::Iff => Formula::Iff,
+        Kind::Implies => Formula::Implies,
+        Kind::Xor => Formula::Xor,
+        _ => {
+            rest.insert(0, left);
+            return if kind == Kind::And { Formula::And(rest) } else { Formula::Or(rest) };
+        }
+    };
+    rest.into_iter().fold(left, |left, right| binary(Box::new(left), Box::new(right)))
+}
