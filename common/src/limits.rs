@@ -18,6 +18,20 @@ pub const WRITE_CHECK_TIME: Duration = Duration::from_secs(1);
 pub const IMMEDIATE_REWRITE_BYTES: usize = MIB as usize;
 /// The size that a reply which lists things is cut to: gRPC clients refuse 4 MiB by default.
 pub const MAX_LISTING_BYTES: usize = 3 * MIB as usize;
+/// A one-off program's time limit when the call gives none.
+pub const DEFAULT_PROGRAM_TIMEOUT_MS: u64 = 10_000;
+/// The solutions of a one-off program that are returned when the call does not say.
+pub const DEFAULT_PROGRAM_RESULTS: u64 = 100;
+/// The most that a call may ask for.
+pub const MAX_PROGRAM_RESULTS: u64 = 10_000;
+/// What those solutions may take, which leaves room in one reply for output and traces.
+pub const MAX_SOLUTION_BYTES: u64 = 2 * MIB;
+/// One rule base.
+pub const MAX_RULE_BASE_BYTES: u64 = MIB;
+/// The levels of a proof that are shown when the call does not say.
+pub const DEFAULT_PROOF_DEPTH: u64 = 8;
+/// The most that are ever shown: each nests the JSON twice, and some hosts refuse a depth of 200.
+pub const MAX_PROOF_DEPTH: u64 = 90;
 
 /// The limits that the user's own config file can change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,12 +13,15 @@ mod history;
 mod hosts;
 mod input;
 mod inspect;
+mod interview;
 mod manual;
 mod picture;
 mod query;
 mod repl;
 mod setup;
+mod solve;
 mod table;
+mod why;
 mod write;
 
 use std::path::PathBuf;
@@ -81,6 +84,12 @@ enum Command {
     #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
+    Why(why::Command),
+    #[command(flatten)]
+    Interview(interview::Command),
+    #[command(flatten)]
+    Solve(solve::Command),
+    #[command(flatten)]
     Graph(graph::Command),
     #[command(flatten)]
     Repl(repl::Command),
@@ -100,6 +109,9 @@ async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
         Command::Write(command) => write::run(command, context).await,
         Command::Inspect(command) => inspect::run(command, context).await,
         Command::History(command) => history::run(command, context).await,
+        Command::Why(command) => why::run(command, context).await,
+        Command::Interview(command) => interview::run(command, context).await,
+        Command::Solve(command) => solve::run(command, context).await,
         Command::Graph(command) => graph::run(command, context).await,
         Command::Repl(command) => repl::run(command, context).await,
         Command::Call(command) => call::run(command, context).await,

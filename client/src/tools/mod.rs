@@ -4,15 +4,19 @@
 //! module with a `tools()` function, and a line in [`built_in`].
 
 mod arguments;
+pub mod explain;
+pub mod interview;
 pub mod kb;
 mod param;
 mod reply;
+pub mod solve;
 pub mod team;
 mod tool;
 
 use std::sync::LazyLock;
 
 pub use arguments::Arguments;
+pub use interview::published;
 pub use param::Param;
 use plkb_common::names;
 pub use reply::{AnswerForm, Question, Reply};
@@ -25,14 +29,12 @@ pub fn built_in() -> &'static [Tool] {
     static TABLE: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         let mut table = kb::tools();
         table.extend(team::tools());
+        table.extend(explain::tools());
+        table.extend(interview::tools());
+        table.extend(solve::tools());
         table
     });
     &TABLE
-}
-
-/// The tools that the knowledge base itself defines.
-pub async fn published(_client: &Client) -> Result<Vec<Tool>> {
-    Ok(Vec::new())
 }
 
 /// A built-in or published tool.

@@ -1,0 +1,56 @@
+//! One-off programs and rule bases.
+
+use plkb_common::limits::DEFAULT_PROGRAM_TIMEOUT_MS;
+
+use crate::proto::solve_client::SolveClient;
+use crate::proto::{
+    DeleteRuleBaseRequest, ExecuteReply, ExecuteRequest, GetRuleBaseRequest, ListRuleBasesReply, ListRuleBasesRequest,
+    SaveRuleBaseRequest, Stage,
+};
+use crate::{Client, Error, Result, rpc};
+
+impl Client {
+    /// Runs a program and a query, apart from the knowledge base.
+    ///
+    /// A fault of the program itself is no `Err`: it is the reply's `error`, beside what was found before it.
+    pub async fn execute(&self, request: ExecuteRequest) -> Result<ExecuteReply> {
+        let timeout_ms = if request.timeout_ms == 0 { DEFAULT_PROGRAM_TIMEOUT_MS } else { request.timeout_ms };
+        let request = ExecuteRequest { caller: self.caller(), timeout_ms, ..request };
+        let mut reply: ExecuteReply = self.call(request, timeout_ms, rpc!(SolveClient::execute)).await?;
+        if reply.failed_in() == Stage::Unspecified {
+            Error::check(&mut reply.error, &mut reply.warnings)?;
+        }
+        Ok(reply)
+    }
+
+    /// Stores a rule base, unless it has a syntax error. True if it is new.
+    pub async fn save_rule_base(&self, name: &str, content: String) -> Result<bool> {
+        let request = SaveRuleBaseRequest { caller: self.writer(), name: name.into(), content };
+        let mut reply = self.call(request, 0, rpc!(SolveClient::save_rule_base)).await?;
+        Error::check(&mut reply.error, &mut Vec::new())?;
+        Ok(reply.created)
+    }
+
+    /// The rule bases, by name.
+    pub async fn list_rule_bases(&self) -> Result<ListRuleBasesReply> {
+        let request = ListRuleBasesRequest { caller: self.caller() };
+        let mut reply = self.call(request, 0, rpc!(SolveClient::list_rule_bases)).await?;
+        Error::check(&mut reply.error, &mut reply.warnings)?;
+        Ok(reply)
+    }
+
+    /// A rule base's text.
+    pub async fn get_rule_base(&self, name: &str) -> Result<String> {
+        let request = GetRuleBaseRequest { caller: self.caller(), name: name.into() };
+        let mut reply = self.call(request, 0, rpc!(SolveClient::get_rule_base)).await?;
+        Error::check(&mut reply.error, &mut Vec::new())?;
+        Ok(reply.content)
+    }
+
+    /// Deletes a rule base's file.
+    pub async fn delete_rule_base(&self, name: &str) -> Result<()> {
+        let request = DeleteRuleBaseRequest { caller: self.writer(), name: name.into() };
+        let mut reply = self.call(request, 0, rpc!(SolveClient::delete_rule_base)).await?;
+        Error::check(&mut reply.error, &mut Vec::new())
+    }
+}

@@ -1,0 +1,84 @@
+//! `prolog_explain`.
+
+use std::iter::Peekable;
+
+use plkb_common::limits::DEFAULT_PROOF_DEPTH;
+use serde_json::{Value, json};
+
+use super::kb::{view, view_params};
+use super::{Call, Effect, Param, Reply, Tool, Toolset};
+use crate::proto::{Attempt, ClauseSource, ExplainReply, ExplainRequest, ProofStep};
+use crate::{Outcome, Result};
+
+pub(super) fn tools() -> Vec<Tool> {
+    let description = "Show why a goal holds, with the source of each step, or the goal at which each rule fails. Use \
+                       it when an answer is surprising or must be justified. Example: {\"goal\": \"may(ann, deploy)\"}";
+    vec![
+        Tool::new("prolog_explain", Toolset::Kb, Effect::Reads, description, explain)
+            .params([
+                Param::text("goal", "").required(),
+                Param::limit("max_depth", "").default(DEFAULT_PROOF_DEPTH),
+                Param::limit("timeout_ms", ""),
+            ])
+            .params(view_params())
+            .params([Param::namespace()]),
+    ]
+}
+
+async fn explain(Call { client, arguments }: Call) -> Result<Reply> {
+    let request = ExplainRequest {
+        goal: arguments.text("goal"),
+        max_depth: arguments.whole("max_depth"),
+        timeout_ms: arguments.whole("timeout_ms"),
+        view: view(&arguments),
+        ..Default::default()
+    };
+    Ok(explain_reply(client.explain(request).await?))
+}
+
+/// The JSON form of an explanation.
+pub fn explain_reply(explained: ExplainReply) -> Reply {
+    let ExplainReply { holds, steps, attempts, near, text, revision, warnings, .. } = explained;
+    let body = if holds {
+        let proof = nodes(&mut steps.iter().peekable(), 0).pop();
+        json!({"holds": true, "proof": proof, "text": text, "revision": revision})
+    } else {
+        let attempts: Value = attempts.iter().map(attempt).collect();
+        json!({"holds": false, "attempts": attempts, "near": near, "text": text, "revision": revision})
+    };
+    Reply::new(body).with_outcome(Outcome::of(holds)).warn(warnings)
+}
+
+/// Takes the steps at this depth, each with those below it.
+fn nodes<'a>(steps: &mut Peekable<impl Iterator<Item = &'a ProofStep>>, depth: u32) -> Vec<Value> {
+    let mut siblings = Vec::new();
+    while let Some(step) = steps.next_if(|step| step.depth == depth) {
+        let mut node = json!({"goal": step.goal, "by": step.by});
+        if let Some(found) = &step.source {
+            node["source"] = source(found);
+        }
+        node["because"] = nodes(steps, depth + 1).into();
+        if step.elided {
+            node["elided"] = json!(true);
+        }
+        siblings.push(node);
+    }
+    siblings
+}
+
+fn attempt(attempt: &Attempt) -> Value {
+    json!({"rule": attempt.rule, "source": attempt.source.as_ref().map(source), "failed_at": attempt.failed_at})
+}
+
+fn source(source: &ClauseSource) -> Value {
+    let ClauseSource { layer, file, line, agent, time, revision } = source;
+    let fields = [
+        ("layer", json!(layer), true),
+        ("file", json!(file), !file.is_empty()),
+        ("line", json!(line), *line > 0),
+        ("agent", json!(agent), *revision > 0),
+        ("time", json!(time), *revision > 0),
+        ("revision", json!(revision), *revision > 0),
+    ];
+    fields.into_iter().filter(|field| field.2).map(|(key, value, _)| (key, value)).collect()
+}
