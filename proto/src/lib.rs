@@ -2,4 +2,6 @@
 
 #![allow(clippy::large_enum_variant)]
 
+pub mod facts;
+
 tonic::include_proto!("plkb.v1");

@@ -1,0 +1,207 @@
+//! The type of each column.
+
+use plkb_common::names;
+use plkb_proto::scalar::Kind;
+
+use super::numbers::{grouped, plain};
+use super::{Decimal, Grid, Options, Origin, TableError};
+
+const TOTAL_WORDS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
+
+/// A column, as the import's report shows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub name: String,
+    pub empty_cells: usize,
+    source: Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Source {
+    RowNumber,
+    Text(usize),
+    Number(usize, Decimal),
+}
+
+impl Column {
+    pub(super) fn row_numbers() -> Self {
+        Self { name: "row".into(), empty_cells: 0, source: Source::RowNumber }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        !matches!(self.source, Source::Text(_))
+    }
+
+    pub(super) fn value(&self, grid: &Grid, row: usize) -> Kind {
+        match self.source {
+            Source::RowNumber => Kind::Integer(row as i64 + 1),
+            Source::Text(place) => Kind::Text(grid.cell(row, place).0.into()),
+            Source::Number(place, decimal) => {
+                let text = grid.cell(row, place).0;
+                plain(text, decimal).or_else(|| grouped(text, decimal)).unwrap_or(Kind::Text(String::new()))
+            }
+        }
+    }
+}
+
+/// What a column's cells look like. Each `Option` holds the first such row.
+#[derive(Default)]
+struct Survey {
+    empty: usize,
+    /// Numbers under one decimal mark or the other, grouped or not.
+    numbers: usize,
+    text: Option<usize>,
+    /// Numbers that only a decimal point explains, as `7.5`; and only a decimal comma.
+    sure: [Option<usize>; 2],
+    /// `1.234` and `1,234`: a fraction, or a thousand and more.
+    unsure: [Option<usize>; 2],
+    /// `1,234.5` and `1.234,5`.
+    grouped: Option<usize>,
+}
+
+impl Survey {
+    fn of(grid: &Grid, place: usize) -> Self {
+        let mut survey = Self::default();
+        for row in 0..grid.rows() {
+            match grid.cell(row, place) {
+                ("", _) => survey.empty += 1,
+                (text, Origin::Open) if survey.note_number(text, row) => survey.numbers += 1,
+                _ => survey.text = survey.text.or(Some(row)),
+            }
+        }
+        survey
+    }
+
+    fn note_number(&mut self, text: &str, row: usize) -> bool {
+        for decimal in [Decimal::Point, Decimal::Comma] {
+            if plain(text, decimal).is_some() {
+                if text.contains(decimal.mark()) {
+                    let seen = if grouped(text, decimal.other()).is_some() { &mut self.unsure } else { &mut self.sure };
+                    seen[decimal as usize].get_or_insert(row);
+                }
+                return true;
+            }
+        }
+        let is_grouped = grouped(text, Decimal::Point).or_else(|| grouped(text, Decimal::Comma)).is_some();
+        if is_grouped {
+            self.grouped.get_or_insert(row);
+        }
+        is_grouped
+    }
+
+    fn uses(&self, decimal: Decimal) -> Option<usize> {
+        self.sure[decimal as usize].or(self.unsure[decimal as usize])
+    }
+}
+
+/// Types the grid's columns, leaving out those with neither a name nor a filled cell.
+pub fn of(grid: &Grid, options: &Options, warnings: &mut Vec<String>) -> Result<Vec<Column>, TableError> {
+    let name = |place: usize| match grid.names[place].as_str() {
+        "" => format!("column_{}", place + 1),
+        name => name.to_owned(),
+    };
+    let all_names: Vec<String> = (0..grid.names.len()).map(name).collect();
+    let forced = forced_to_text(&all_names, &options.text_columns)?;
+    let surveys: Vec<Survey> = (0..all_names.len()).map(|place| Survey::of(grid, place)).collect();
+    let numeric = || surveys.iter().zip(&forced).filter(|(survey, forced)| survey.text.is_none() && !**forced);
+    let proven = [0, 1].map(|mark| numeric().any(|(survey, _)| survey.sure[mark].is_some()));
+
+    let mut columns = Vec::new();
+    for (place, (survey, name)) in surveys.iter().zip(all_names).enumerate() {
+        if grid.names[place].is_empty() && survey.empty == grid.rows() {
+            continue;
+        }
+        let typing = Typing { grid, place, name: &name, survey };
+        let decimal = if forced[place] { None } else { typing.decimal(options.decimal, proven, warnings)? };
+        let source = decimal.map_or(Source::Text(place), |decimal| Source::Number(place, decimal));
+        columns.push(Column { name, empty_cells: survey.empty, source });
+    }
+    warnings.extend(totals_warning(grid));
+    Ok(columns)
+}
+
+fn forced_to_text(names: &[String], asked: &[String]) -> Result<Vec<bool>, TableError> {
+    let is = |name: &String, asked: &String| name.to_lowercase() == asked.trim().to_lowercase();
+    if let Some(unknown) = asked.iter().find(|asked| !names.iter().any(|name| is(name, asked))) {
+        let hint = match names::nearest(unknown, names.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean --text '{near}'?"),
+            None => format!("the columns are {}", names.join(", ")),
+        };
+        return Err(TableError::whole(format!("--text names {unknown}, which is no column"), hint));
+    }
+    Ok(names.iter().map(|name| asked.iter().any(|asked| is(name, asked))).collect())
+}
+
+struct Typing<'a> {
+    grid: &'a Grid,
+    place: usize,
+    name: &'a str,
+    survey: &'a Survey,
+}
+
+impl Typing<'_> {
+    /// The decimal mark of a numeric column. `proven` says which marks the file surely uses.
+    fn decimal(
+        &self,
+        given: Option<Decimal>,
+        proven: [bool; 2],
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<Decimal>, TableError> {
+        let Self { grid, survey, .. } = *self;
+        let mut stays_text = |row: usize, advice: &str| {
+            let (name, line, cell) = (self.name, grid.line(row), self.shown(row));
+            warnings.push(format!("column {name} is text, because line {line} has {cell}{advice}"));
+            Ok(None)
+        };
+        if let Some(row) = survey.text {
+            let mostly_numbers = survey.numbers * 2 > grid.rows() - survey.empty;
+            let is_code = grid.cell(row, self.place).0.trim_start_matches('+').bytes().all(|b| b.is_ascii_digit());
+            return if mostly_numbers && !is_code { stays_text(row, "") } else { Ok(None) };
+        }
+        if survey.numbers == 0 {
+            return Ok(None);
+        }
+        let Some(delimiter) = grid.delimiter else { return Ok(Some(Decimal::Point)) };
+        if let Some(decimal) = given {
+            let fits = |text: &str| text.is_empty() || plain(text, decimal).or(grouped(text, decimal)).is_some();
+            let odd = (0..grid.rows()).find(|&row| !fits(grid.cell(row, self.place).0));
+            return odd.map_or(Ok(Some(decimal)), |row| stays_text(row, ""));
+        }
+        let comma = survey.uses(Decimal::Comma);
+        if let Some(row) = survey.grouped.or(comma.filter(|_| delimiter == b',')) {
+            return stays_text(row, "; --decimal point or --decimal comma reads it as a number");
+        }
+        let (decimal, row) = match (survey.uses(Decimal::Point), comma) {
+            (None, None) => return Ok(Some(Decimal::Point)),
+            (Some(point), Some(comma)) => return Err(self.ambiguous(point.max(comma))),
+            (Some(row), None) => (Decimal::Point, row),
+            (None, Some(row)) => (Decimal::Comma, row),
+        };
+        // Semicolons are what spreadsheets write where the comma is the decimal mark.
+        let customary = if delimiter == b';' { Decimal::Comma } else { Decimal::Point };
+        let settled = delimiter == b','
+            || survey.sure[decimal as usize].is_some()
+            || !proven[decimal.other() as usize] && (proven[decimal as usize] || decimal == customary);
+        if settled { Ok(Some(decimal)) } else { Err(self.ambiguous(row)) }
+    }
+
+    fn ambiguous(&self, row: usize) -> TableError {
+        TableError::at(
+            self.grid.line(row),
+            format!("{} in column {} may have a decimal mark or a thousands mark", self.shown(row), self.name),
+            format!("add --decimal point or --decimal comma, or keep it as it is with --text '{}'", self.name),
+        )
+    }
+
+    fn shown(&self, row: usize) -> String {
+        format!("{:?}", self.grid.cell(row, self.place).0.chars().take(40).collect::<String>())
+    }
+}
+
+fn totals_warning(grid: &Grid) -> Option<String> {
+    let last = grid.rows().checked_sub(1).filter(|&last| last > 0)?;
+    let first_cell = (0..grid.names.len()).map(|place| grid.cell(last, place).0).find(|cell| !cell.is_empty())?;
+    TOTAL_WORDS.contains(&first_cell.trim_end_matches(':').to_lowercase().as_str()).then(|| {
+        format!("line {} looks like a row of totals, and is a fact like the others", grid.line(last))
+    })
+}

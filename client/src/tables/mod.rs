@@ -1,0 +1,180 @@
+//! Tables as people and spreadsheets save them: CSV, TSV, JSON and JSON Lines.
+//!
+//! A file is read whole and checked before anything is stored. What could be read in two ways is
+//! refused with its line and the option that settles it.
+
+mod columns;
+mod delimited;
+mod encoding;
+mod grid;
+mod json;
+mod layout;
+mod numbers;
+pub mod spreadsheet;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+
+use plkb_proto::Scalar;
+use plkb_proto::scalar::Kind;
+
+pub use self::columns::Column;
+pub use self::encoding::decode;
+pub(crate) use self::grid::{Grid, Origin};
+pub use self::numbers::Decimal;
+pub(crate) use self::numbers::plain as plain_number;
+
+/// What the user says about a file. The defaults leave everything to be found out.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Columns that stay text even if they hold only numbers.
+    pub text_columns: Vec<String>,
+    pub equal_rows: EqualRows,
+    pub header: Header,
+    pub delimiter: Option<u8>,
+    /// With it, numbers may also group their thousands.
+    pub decimal: Option<Decimal>,
+    /// An encoding's name, such as `windows-1251`.
+    pub encoding: Option<String>,
+}
+
+/// What to do about equal rows, which would become one fact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum EqualRows {
+    #[default]
+    Refuse,
+    /// Put each row's number before its cells.
+    Number,
+    /// Keep the first of each.
+    Distinct,
+}
+
+/// Where the names of the columns are.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Header {
+    #[default]
+    Find,
+    Line(usize),
+    Absent,
+}
+
+/// Why a file cannot be read.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{detail}")]
+pub struct TableError {
+    /// 0 if the fault has no one place.
+    pub line: usize,
+    pub detail: String,
+    pub hint: String,
+}
+
+impl TableError {
+    pub(crate) fn at(line: usize, problem: impl AsRef<str>, hint: impl Into<String>) -> Self {
+        Self { line, detail: format!("line {line}: {}", problem.as_ref()), hint: hint.into() }
+    }
+
+    fn whole(problem: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { line: 0, detail: problem.into(), hint: hint.into() }
+    }
+}
+
+/// A checked table.
+#[derive(Debug)]
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// How the file was read, where that is not plain: its encoding, a skipped title.
+    pub notes: Vec<String>,
+    /// What may not be as the user means it.
+    pub warnings: Vec<String>,
+    grid: Grid,
+    /// The grid's rows that are kept.
+    kept: Vec<usize>,
+}
+
+/// Reads a file's bytes. The format is found from the content.
+pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
+    let mut table = Table::typed(read_grid(bytes, options)?, options)?;
+    match options.equal_rows {
+        EqualRows::Number => table.columns.insert(0, Column::row_numbers()),
+        choice => table.drop_equal_rows(choice)?,
+    }
+    Ok(table)
+}
+
+/// The file's cells as text, under their columns' names.
+pub(crate) fn read_grid(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
+    let (text, note) = decode(bytes, options.encoding.as_deref())?;
+    let text = without_code_fence(&text);
+    if text.trim().is_empty() {
+        return Err(TableError::whole("the file is empty", "save or export the table again"));
+    }
+    let is_json = options.delimiter.is_none() && json::starts_like_json(&text);
+    let mut grid = if is_json { json::read(&text)? } else { delimited::read(&text, options)? };
+    grid.notes.extend(note);
+    Ok(grid)
+}
+
+/// A table copied from a chat comes between fences. Its lines keep their numbers.
+pub(crate) fn without_code_fence(text: &str) -> &str {
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.and_then(|inside| inside.find(['\r', '\n']).map(|end| &inside[end..])).unwrap_or(text)
+}
+
+impl Table {
+    fn typed(mut grid: Grid, options: &Options) -> Result<Self, TableError> {
+        let mut warnings = Vec::new();
+        let columns = columns::of(&grid, options, &mut warnings)?;
+        let (notes, kept) = (std::mem::take(&mut grid.notes), (0..grid.rows()).collect());
+        Ok(Self { columns, notes, warnings, grid, kept })
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.kept.len()
+    }
+
+    /// Each row's values, one for each of [`Table::columns`].
+    pub fn rows(&self) -> impl Iterator<Item = impl Iterator<Item = Scalar>> {
+        self.kept.iter().map(|&row| self.values(row).map(Scalar::from))
+    }
+
+    fn values(&self, row: usize) -> impl Iterator<Item = Kind> {
+        self.columns.iter().map(move |column| column.value(&self.grid, row))
+    }
+
+    /// Rows are compared as facts, so `1.50` equals `1.5`.
+    fn drop_equal_rows(&mut self, choice: EqualRows) -> Result<(), TableError> {
+        let hashing = RandomState::new();
+        let mut first_with: HashMap<u64, usize> = HashMap::with_capacity(self.kept.len());
+        let mut kept = Vec::with_capacity(self.kept.len());
+        for &row in &self.kept {
+            let mut hasher = hashing.build_hasher();
+            self.values(row).for_each(|value| hash(&value, &mut hasher));
+            let first = *first_with.entry(hasher.finish()).or_insert(row);
+            if first == row || self.values(first).ne(self.values(row)) {
+                kept.push(row);
+            } else if choice == EqualRows::Refuse {
+                return Err(TableError::at(
+                    self.grid.line(row),
+                    format!("the row equals that of line {}, and the two would be one fact", self.grid.line(first)),
+                    "add --row-numbers to keep both, or --distinct to keep one",
+                ));
+            }
+        }
+        if kept.len() < self.kept.len() {
+            self.notes.push(format!("repeated rows left out: {}", self.kept.len() - kept.len()));
+        }
+        self.kept = kept;
+        Ok(())
+    }
+}
+
+fn hash(value: &Kind, hasher: &mut impl Hasher) {
+    match value {
+        Kind::Text(text) | Kind::BigInteger(text) => text.hash(hasher),
+        Kind::Integer(number) => number.hash(hasher),
+        Kind::Float(number) => number.to_bits().hash(hasher),
+        Kind::Boolean(_) | Kind::Term(_) => {}
+    }
+}

@@ -1,0 +1,159 @@
+use super::*;
+
+/// The header, then each row, with text in quotes.
+fn shown(bytes: &[u8], options: &Options) -> Result<String, TableError> {
+    let table = read(bytes, options)?;
+    let cell = |value: Scalar| match value.kind.unwrap() {
+        Kind::Text(text) => format!("{text:?}"),
+        Kind::Integer(number) => number.to_string(),
+        Kind::Float(number) => format!("{number:?}"),
+        Kind::BigInteger(digits) => digits,
+        other => panic!("{other:?}"),
+    };
+    let mut lines = vec![table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(" ")];
+    lines.extend(table.rows().map(|row| row.map(cell).collect::<Vec<_>>().join(" ")));
+    Ok(lines.join(" / "))
+}
+
+#[track_caller]
+fn check(file: impl AsRef<[u8]>, expected: &str) {
+    check_with(file, Options::default(), expected);
+}
+
+#[track_caller]
+fn check_with(file: impl AsRef<[u8]>, options: Options, expected: &str) {
+    let file = file.as_ref();
+    assert_eq!(shown(file, &options).as_deref(), Ok(expected), "{}", String::from_utf8_lossy(file));
+}
+
+#[track_caller]
+fn refused(file: impl AsRef<[u8]>, line: usize, word: &str) {
+    let error = shown(file.as_ref(), &Options::default()).unwrap_err();
+    assert!(error.line == line && format!("{} {}", error.detail, error.hint).contains(word), "{error:?}");
+}
+
+fn warnings(file: &str) -> String {
+    read(file.as_bytes(), &Options::default()).unwrap().warnings.join("\n")
+}
+
+#[test]
+fn every_saved_form_gives_the_same_rows() {
+    const CLEAN: &str = "city,code,rain\nMálaga,029,4.5\nOslo,150,12\n";
+    let expected = r#"city code rain / "Málaga" "029" 4.5 / "Oslo" "150" 12"#;
+    for text in [
+        CLEAN,
+        CLEAN.trim_end(),
+        &format!("\u{feff}{CLEAN}\n\n,,\n\x1a"),
+        &CLEAN.replace('\n', "\r\n"),
+        &CLEAN.replace('\n', "\r"),
+        &CLEAN.replace('\n', "\n\n"),
+        &CLEAN.replace('\n', ",\n"),
+        &CLEAN.replace(',', ", "),
+        &CLEAN.replace(',', "\t"),
+        &CLEAN.replace(',', " | "),
+        &CLEAN.replace(',', ";"),
+        &CLEAN.replace(',', ";").replace('.', ","),
+        &CLEAN.replace(',', "\t").replace('.', ","),
+        &format!("sep=;\n{}", CLEAN.replace(',', ";")),
+        &format!("```csv\n{CLEAN}```\n"),
+        &format!("Rainfall\n{CLEAN}"),
+        &format!("Rainfall,,\n,,\n{CLEAN}"),
+        &format!("Rainfall, by city\n{CLEAN}"),
+        &format!("Exported,2025-01-09\nRows,2\n\n{CLEAN}"),
+        &format!("Place,,Weather\n{CLEAN}"),
+        "\"city\", \"code\", \"rain\"\n\"Málaga\", \"029\", \"4.5\"\n\"Oslo\", \"150\", \"12\"\n",
+        r#"[{"city": "Málaga", "code": "029", "rain": 4.5}, {"rain": 12, "code": "150", "city": "Oslo"},]"#,
+        "{\"city\": \"M\\u00e1laga\", \"code\": \"029\", \"rain\": 4.5}\r\n\r\n{\"city\": \"Oslo\", \"code\": \"150\", \"rain\": 12}",
+        "// rain\n[[\"city\", \"code\", \"rain\"], [\"Málaga\", \"029\", 45e-1], [\"Oslo\", \"150\", 12]]",
+        r#"{"n": 2, "data": [{"city": "Málaga", "code": "029", "rain": 4.5}, {"city": "Oslo", "code": "150", "rain": 12}]}"#,
+    ] {
+        check(text, expected);
+    }
+    check(encoding_rs::WINDOWS_1252.encode(CLEAN).0, expected);
+    check(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>(), expected);
+    check(CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn only_plain_numbers_are_numbers() {
+    check("a,b,c,d\n19.90,-3,1.5E+3,123456789012345678901234\n", "a b c d / 19.9 -3 1500.0 123456789012345678901234");
+    check("a,b,c,d,e\n+4712,12e3,1e+999,NaN,1.2.3\n", r#"a b c d e / "+4712" "12e3" "1e+999" "NaN" "1.2.3""#);
+    check("a,b\n1,\n,2\n", r#"a b / 1 "" / "" 2"#);
+    check(r#"[{"a": "1", "b": null}, {"a": "2", "c": [1, 2]}]"#, r#"a b c / "1" "" "" / "2" "" "[1,2]""#);
+    check_with("v\n1.10\n1.1\n", Options { text_columns: vec!["V".into()], ..Options::default() }, r#"v / "1.10" / "1.1""#);
+}
+
+#[test]
+fn decimal_marks_are_never_guessed() {
+    check("a;b\nx;1,234\n", r#"a b / "x" 1.234"#);
+    check("a;b\n0.5;1.234\n", "a b / 0.5 1.234");
+    refused("a;b\nx;1.234\n", 2, "--decimal");
+    refused("a;b\n0,5;1\n1,5;1.234\n", 3, "--decimal");
+    refused("a\tb\nx\t1,234\n", 2, "--decimal");
+    refused("a;b\nx;2,5\ny;2.5\n", 3, "--decimal");
+    check("a,b\nx,\"1,234.5\"\n", r#"a b / "x" "1,234.5""#);
+    let comma = Options { decimal: Some(Decimal::Comma), ..Options::default() };
+    check_with("a;b\n1.234;1\u{a0}234,5\n", comma, "a b / 1234 1234.5");
+}
+
+#[test]
+fn quotes_hold_anything() {
+    check("a,b\r\n\"x,\"\"y\"\"\r\nz\",\" s \"\r\n5\" disk,t\r\n", r#"a b / "x,\"y\"\nz" " s " / "5\" disk" "t""#);
+    check("a\tb\n\"Hi\" he said\tx\n", r#"a b / "\"Hi\" he said" "x""#);
+    refused("a,b\nx,y\n\"open,z\nu,v\n", 3, "not closed");
+    refused("a,b\n\"two\nlines\",y\n\"p\\\"q\",z\n", 4, "closing quote");
+}
+
+#[test]
+fn ragged_and_unclear_files_are_refused_with_their_line() {
+    refused("a,b\np,q\nr\n", 3, "1 cells");
+    refused("a,b\np,q,r\ns,t,u\nv,w,x\n", 2, "3 cells");
+    refused("a,b\np,1\na,b\nq,2\n", 3, "header comes again");
+    refused("Oslo,4.5\nBern,3\n", 1, "--no-header");
+    refused("Exported,today\nBy,ops\n\ncity,rain\nOslo,4\n", 4, "--header-line");
+    refused("Cities\n\nname\nOslo\n", 3, "--header-line");
+    refused("[{\"a\": 1},\n{\"a\": 2, \"a\": 3}]", 2, "twice");
+    refused("{\"a\": 1}\n{\"a\": 2}\n{\"a\": tru}\n", 3, "not valid JSON");
+    refused("[{\"a\": 1},\n{\"a\": 2}", 2, "ends before");
+    refused("", 0, "empty");
+    refused(b"PK\x03\x04...", 0, "xlsx");
+    refused(b"a\n\xc3\xa9\n\xe9\n", 3, "UTF-8");
+    refused(b"a\n\xcc\xee\xf1\xea\xe2\xe0\n", 2, "--encoding");
+}
+
+#[test]
+fn options_settle_what_is_unclear() {
+    let with = |header| Options { header, ..Options::default() };
+    check_with("Oslo,4.5\n", with(Header::Absent), r#"column_1 column_2 / "Oslo" 4.5"#);
+    check_with("Cities\n\nname\nOslo\n", with(Header::Line(3)), r#"name / "Oslo""#);
+    let russian = Options { encoding: Some("windows-1251".into()), ..Options::default() };
+    check_with(b"a\n\xcc\xee\xf1\xea\xe2\xe0\n", russian, r#"a / "Москва""#);
+    check("city,2023,2024\nOslo,1,2\n", r#"city 2023 2024 / "Oslo" 1 2"#);
+    check(",a\n0,x\n1,y\n", r#"column_1 a / 0 "x" / 1 "y""#);
+    check("[id],[name]\n1,x\n", r#"[id] [name] / 1 "x""#);
+}
+
+#[test]
+fn equal_rows_need_a_choice() {
+    const FILE: &str = "item,price\ntea,1.50\ntea,1.5\n";
+    let with = |equal_rows| Options { equal_rows, ..Options::default() };
+    refused(FILE, 3, "--row-numbers");
+    check_with(FILE, with(EqualRows::Distinct), r#"item price / "tea" 1.5"#);
+    check_with(FILE, with(EqualRows::Number), r#"row item price / 1 "tea" 1.5 / 2 "tea" 1.5"#);
+}
+
+#[test]
+fn likely_slips_get_a_warning() {
+    assert!(warnings("a,b\nx,1\ny,n/a\nz,3\n").contains("line 3 has \"n/a\""));
+    assert!(warnings("a,b\nx,1\ny,2\nTotal,3\n").contains("line 4"));
+    assert_eq!(warnings("zip\n10115\n20095\n01067\n"), "");
+}
+
+#[test]
+fn guarded_text_comes_back_unchanged() {
+    for text in ["=1+1", "'=x", "''-1", "@a", " +b", "\tc", "15", "007", "1,5", "TRUE", "'tis", "a;b", " x ", "q\r\n\"r"] {
+        let written = spreadsheet::record(&["k".into(), text.into()]);
+        assert!(!written[2..].trim_start_matches(['"', ' ']).starts_with(['=', '+', '-', '@', '\t']), "{written}");
+        check(format!("a,b\n{written}"), &format!("a b / \"k\" {text:?}"));
+    }
+}

@@ -1,0 +1,139 @@
+//! The shapes of typed facts, which the daemon and its clients must agree on.
+
+use crate::scalar::Kind;
+use crate::{Fact, FactType, Scalar};
+
+/// The first line of an export as Prolog. In such a text, `"text"` stays a string.
+pub const EXPORT_HEADING: &str = "% plkb memory export";
+
+/// What is wrong with one field of a fact.
+#[derive(Debug, PartialEq)]
+pub struct FieldFault {
+    pub field: &'static str,
+    /// Completes a sentence that starts with the field's name.
+    pub problem: &'static str,
+}
+
+impl FactType {
+    /// Every type that a fact can have.
+    pub const ALL: [Self; 8] = [
+        Self::Entity,
+        Self::Attribute,
+        Self::Relation,
+        Self::Metric,
+        Self::Tag,
+        Self::Context,
+        Self::Constraint,
+        Self::Statement,
+    ];
+
+    /// The type's name, which is also its predicate's. A constraint has no predicate of its own.
+    pub fn name(self) -> &'static str {
+        self.shape().0
+    }
+
+    /// The names of its fields, in the order of the clause's arguments.
+    pub fn fields(self) -> &'static [&'static str] {
+        self.shape().1
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    /// Whether the last field is a value, which may be empty text or a boolean.
+    pub fn ends_in_value(self) -> bool {
+        matches!(self, Self::Attribute | Self::Context)
+    }
+
+    fn shape(self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Self::Unspecified => ("", &[]),
+            Self::Entity => ("entity", &["name"]),
+            Self::Attribute => ("attribute", &["entity", "attribute", "value"]),
+            Self::Relation => ("relation", &["subject", "relation", "object"]),
+            Self::Metric => ("metric", &["entity", "metric", "value"]),
+            Self::Tag => ("tag", &["entity", "tag"]),
+            Self::Context => ("context", &["key", "value"]),
+            Self::Constraint => ("constraint", &["rule"]),
+            Self::Statement => ("statement", &["statement"]),
+        }
+    }
+}
+
+impl Fact {
+    pub fn new(kind: FactType, fields: Vec<Scalar>) -> Self {
+        Self { r#type: kind.into(), fields, ..Self::default() }
+    }
+
+    /// Whether this can be stored.
+    pub fn check(&self) -> Result<(), FieldFault> {
+        let fault = |field, problem| Err(FieldFault { field, problem });
+        let kind = self.r#type();
+        if kind == FactType::Unspecified {
+            return fault("type", "is missing");
+        }
+        if self.probability.is_some_and(|chance| !(0.0..=1.0).contains(&chance)) {
+            return fault("probability", "must be a number from 0 to 1");
+        }
+        if !self.clause.is_empty() {
+            return Ok(());
+        }
+        if self.fields.len() > kind.fields().len() {
+            return fault("fields", "has more values than the type has fields");
+        }
+        for (place, &field) in kind.fields().iter().enumerate() {
+            let is_last = place + 1 == kind.fields().len();
+            let Some(value) = self.fields.get(place).and_then(|scalar| scalar.kind.as_ref()) else {
+                return fault(field, "is missing");
+            };
+            match value {
+                _ if !value.is_storable() => return fault(field, "must be text, a finite number or a boolean"),
+                Kind::Text(_) | Kind::Boolean(_) if kind == FactType::Metric && is_last => {
+                    return fault(field, "must be a number; store text as an attribute");
+                }
+                Kind::Text(text) if text.trim().is_empty() && !(is_last && kind.ends_in_value()) => {
+                    return fault(field, "is empty");
+                }
+                Kind::Text(_) => {}
+                _ if matches!(kind, FactType::Constraint | FactType::Statement) => return fault(field, "must be text"),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Kind {
+    /// Whether a write may hold this value.
+    pub fn is_storable(&self) -> bool {
+        match self {
+            Self::Float(number) => number.is_finite(),
+            Self::BigInteger(number) => {
+                let digits = number.strip_prefix('-').unwrap_or(number);
+                digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.starts_with(|first| first != '0')
+            }
+            Self::Term(_) => false,
+            Self::Text(_) | Self::Integer(_) | Self::Boolean(_) => true,
+        }
+    }
+}
+
+impl Scalar {
+    pub fn text(text: impl Into<String>) -> Self {
+        Kind::Text(text.into()).into()
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.kind {
+            Some(Kind::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl From<Kind> for Scalar {
+    fn from(kind: Kind) -> Self {
+        Self { kind: Some(kind) }
+    }
+}
