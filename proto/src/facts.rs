@@ -6,6 +6,15 @@ use crate::{Fact, FactType, Scalar};
 /// The first line of an export as Prolog. In such a text, `"text"` stays a string.
 pub const EXPORT_HEADING: &str = "% plkb memory export";
 
+/// Whether a constraint's `rule` is meant as Prolog. One that is not is kept as a note.
+pub fn is_prolog(rule: &str) -> bool {
+    let is_code = |line: &&str| !line.is_empty() && !line.starts_with('%');
+    let start = rule.lines().map(str::trim).find(is_code).unwrap_or_default();
+    let after_name = start.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+    let starts_with_term = after_name.starts_with('(') && start.starts_with(char::is_lowercase);
+    starts_with_term || rule.contains(":-") || after_name.trim_start().starts_with("-->")
+}
+
 /// What is wrong with one field of a fact.
 #[derive(Debug, PartialEq)]
 pub struct FieldFault {

@@ -134,9 +134,9 @@ impl Table {
         self.kept.len()
     }
 
-    /// Each row's values, one for each of [`Table::columns`].
-    pub fn rows(&self) -> impl Iterator<Item = impl Iterator<Item = Scalar>> {
-        self.kept.iter().map(|&row| self.values(row).map(Scalar::from))
+    /// A row's values, one for each of [`Table::columns`]. Rows count from 0.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = Scalar> {
+        self.values(self.kept[row]).map(Scalar::from)
     }
 
     fn values(&self, row: usize) -> impl Iterator<Item = Kind> {

@@ -16,6 +16,8 @@ fn cell(value: &Value) -> String {
         Value::Null => return String::new(),
         Value::String(text) if needs_guard(text) => format!("'{text}"),
         Value::String(text) => text.clone(),
+        // The import takes `1e22` for a code.
+        Value::Number(number) if !number.to_string().contains('.') => number.to_string().replacen('e', ".0e", 1),
         other => other.to_string(),
     };
     // Any of the separators could be taken for the file's own, by a spreadsheet or by the import.

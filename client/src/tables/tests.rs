@@ -11,7 +11,7 @@ fn shown(bytes: &[u8], options: &Options) -> Result<String, TableError> {
         other => panic!("{other:?}"),
     };
     let mut lines = vec![table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(" ")];
-    lines.extend(table.rows().map(|row| row.map(cell).collect::<Vec<_>>().join(" ")));
+    lines.extend((0..table.row_count()).map(|row| table.row(row).map(cell).collect::<Vec<_>>().join(" ")));
     Ok(lines.join(" / "))
 }
 

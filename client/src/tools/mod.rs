@@ -7,6 +7,7 @@ mod arguments;
 pub mod explain;
 pub mod interview;
 pub mod kb;
+pub mod memory;
 mod param;
 mod reply;
 pub mod solve;
@@ -32,6 +33,7 @@ pub fn built_in() -> &'static [Tool] {
         table.extend(explain::tools());
         table.extend(interview::tools());
         table.extend(solve::tools());
+        table.extend(memory::tools());
         table
     });
     &TABLE

@@ -1,0 +1,118 @@
+//! A question in plain language, answered by running the program that a model writes for it.
+
+use serde_json::{Map, Value, json};
+
+use super::Model;
+use super::conversation::{Conversation, unusable};
+use super::extract::{self, Program};
+use super::translate::{describe_knowledge, lines_that_fit, undefined_predicate};
+use crate::proto::{QueryRequest, View};
+use crate::tools::{self, Reply};
+use crate::{Client, Error, Outcome, Result, values};
+
+const MAX_SOLUTIONS: u64 = 100;
+
+/// What the model's program runs over.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    /// The saved rule bases that it names, as a one-off program.
+    RuleBases,
+    /// The knowledge base, which it cannot change.
+    KnowledgeBase,
+}
+
+/// Has the model write a program and a query, runs them, and hands back any error for repair.
+///
+/// The reply has `program`, `query`, `repairs` and `solutions`, or the last error beside the last program.
+pub async fn ask(client: &Client, model: &Model, question: &str, source: Source) -> Result<Reply> {
+    if question.trim().is_empty() {
+        return Err(Error::invalid("the question is empty"));
+    }
+    let system = match source {
+        Source::RuleBases => format!("{}{}", include_str!("prompts/program.txt"), describe_rule_bases(client).await?),
+        Source::KnowledgeBase => format!("{}{}", include_str!("prompts/goal.txt"), describe_knowledge(client).await?),
+    };
+    let mut conversation = Conversation::new(model, system, question);
+    let mut program = Program::default();
+    let reply = converse(client, &mut conversation, source, &mut program).await;
+    let mut reply = reply.unwrap_or_else(Reply::from);
+    reply.body["program"] = program.code.into();
+    reply.body["query"] = program.query.into();
+    reply.body["repairs"] = conversation.repairs.into();
+    Ok(reply.with_any("rule_bases", program.rule_bases))
+}
+
+async fn converse(
+    client: &Client,
+    conversation: &mut Conversation<'_>,
+    source: Source,
+    last: &mut Program,
+) -> Result<Reply> {
+    loop {
+        let Some(program) = extract::program(&conversation.reply().await?) else {
+            conversation.repair(unusable("it has no line that starts with ?-"))?;
+            continue;
+        };
+        *last = program;
+        let ran = match source {
+            Source::RuleBases => run_alone(client, last).await,
+            Source::KnowledgeBase => run_on_knowledge(client, last).await,
+        };
+        match ran {
+            Ok(reply) => return Ok(reply),
+            Err(fault) => conversation.repair(fault)?,
+        }
+    }
+}
+
+async fn describe_rule_bases(client: &Client) -> Result<String> {
+    let listed = call(client, "list_rule_bases", Map::new()).await?;
+    let bases = listed.error.map_or(Ok(&listed.body["rule_bases"]), Err)?;
+    let lines = lines_that_fit(bases.as_array().into_iter().flatten().map(Value::to_string));
+    let intro = "\nTo load saved rule bases first, start with a comment such as `% rule_bases: a, b`. There are:\n";
+    Ok(if lines.is_empty() { lines } else { format!("{intro}{lines}") })
+}
+
+async fn run_alone(client: &Client, program: &Program) -> Result<Reply> {
+    let arguments = [
+        ("prolog_code", json!(program.code)),
+        ("query", json!(program.query)),
+        ("rule_bases", json!(program.rule_bases)),
+        ("max_results", json!(MAX_SOLUTIONS)),
+    ];
+    let ran = call(client, "execute_prolog", arguments.into_iter().map(|(k, v)| (k.into(), v)).collect()).await?;
+    let metadata = &ran.body["metadata"];
+    if let Some(mut error) = ran.error {
+        if let Some(explanation) = metadata["error_explanation"].as_str() {
+            error.hint = explanation.into();
+        }
+        return Err(error);
+    }
+    let warnings = metadata["prolog_warnings"].as_array().into_iter().flatten().map(values::plain);
+    let reply = answer(ran.body["solutions"].clone(), metadata["truncated"] == true);
+    Ok(reply.with_any("output", ran.body["output"].clone()).warn(warnings))
+}
+
+async fn run_on_knowledge(client: &Client, program: &Program) -> Result<Reply> {
+    let request = QueryRequest { limit: MAX_SOLUTIONS, ..knowledge_query(program) };
+    let mut found = client.query(request).await?.collect().await?;
+    Error::check(&mut found.end.error, &mut found.end.warnings)?;
+    undefined_predicate(&found.end.warnings)?;
+    Ok(answer(values::rows(&found.columns, &found.rows), !found.end.exhausted).warn(found.end.warnings))
+}
+
+/// The program's rules hold for this query only.
+pub(super) fn knowledge_query(program: &Program) -> QueryRequest {
+    let has_rules = program.code.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('%'));
+    let view = has_rules.then(|| View { assume: program.code.clone(), ..View::default() });
+    QueryRequest { goal: program.query.clone(), view, strings_as_atoms: true, ..QueryRequest::default() }
+}
+
+fn answer(solutions: Value, truncated: bool) -> Reply {
+    let outcome = Outcome::of(solutions.get(0).is_some());
+    Reply::new(json!({"solutions": solutions, "truncated": truncated})).with_outcome(outcome)
+}
+
+async fn call(client: &Client, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
+    Ok(tools::find(client, tool).await?.run(client, arguments).await)
+}

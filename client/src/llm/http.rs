@@ -1,0 +1,141 @@
+//! One completion over HTTP, with retries.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use serde_json::Value;
+use ureq::http::HeaderMap;
+
+use super::Model;
+use super::provider::{Completion, Message};
+use crate::{Error, Result};
+
+const RETRIES: u32 = 3;
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// A server that asks for a longer wait is not tried again.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const MAX_QUOTED_CHARS: usize = 300;
+/// In the code of a 429 that means no money is left, which waiting does not mend.
+const SPENT: [&str; 4] = ["insufficient_quota", "credit_balance", "spend_limit", "billing"];
+
+struct Response {
+    status: u16,
+    headers: HeaderMap,
+    text: String,
+}
+
+/// Why a request gave no completion.
+enum Failure {
+    /// With the wait that the server asked for, if any.
+    Passing(Error, Option<Duration>),
+    /// Reasoning models refuse any temperature.
+    Temperature(Error),
+    Lasting(Error),
+}
+
+pub async fn complete(model: &Model, system: &str, messages: &[Message]) -> Result<Completion> {
+    let mut body = model.provider.request(model, system, messages);
+    let mut retries = 0;
+    loop {
+        let (sender, content) = (model.clone(), body.to_string());
+        let sent = tokio::task::spawn_blocking(move || post(&sender, &content)).await;
+        let sent = sent.map_err(|cause| failed(model, &cause.to_string(), "Try again."))?;
+        match sent.map_err(|cause| unreachable(model, &cause)).and_then(|response| judge(model, &response)) {
+            Ok(completion) => return Ok(completion),
+            Err(Failure::Temperature(error)) => {
+                body.as_object_mut().and_then(|fields| fields.remove("temperature")).ok_or(error)?;
+            }
+            Err(Failure::Passing(error, Some(wait))) if wait > LONGEST_WAIT => {
+                return Err(error.with_hint(format!("The server asks to wait {} s. Try again then.", wait.as_secs())));
+            }
+            Err(Failure::Passing(_, wait)) if retries < RETRIES => {
+                tokio::time::sleep(wait.unwrap_or_else(|| backoff(retries))).await;
+                retries += 1;
+            }
+            Err(Failure::Passing(error, _) | Failure::Lasting(error)) => return Err(error),
+        }
+    }
+}
+
+fn post(model: &Model, body: &str) -> Result<Response, ureq::Error> {
+    let url = model.provider.url(&model.base_url);
+    // A redirect would carry the key to another server.
+    let mut config =
+        ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).timeout_global(Some(model.timeout));
+    if is_loopback(&url) {
+        config = config.proxy(None);
+    }
+    let mut request = config.build().new_agent().post(&url).content_type("application/json");
+    for (name, value) in model.provider.headers(&model.api_key) {
+        request = request.header(name, value);
+    }
+    let (head, mut body) = request.send(body)?.into_parts();
+    Ok(Response { status: head.status.as_u16(), headers: head.headers, text: body.read_to_string()? })
+}
+
+fn is_loopback(url: &str) -> bool {
+    url.parse::<ureq::http::Uri>().is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
+}
+
+fn judge(model: &Model, Response { status, headers, text }: &Response) -> Result<Completion, Failure> {
+    let body: Value = serde_json::from_str(text).unwrap_or_default();
+    if let Some(completion) = model.provider.completion(&body).filter(|_| (200..300).contains(status)) {
+        return Ok(completion);
+    }
+    let said = [&body["error"]["message"], &body["error"], &body["message"]].into_iter().find_map(Value::as_str);
+    let said = said.unwrap_or(text);
+    let error = |hint| failed(model, &format!("its server answered {status}: {said}"), hint);
+    let kind = format!("{} {} {}", body["error"]["type"], body["error"]["code"], body["error"]["details"]);
+    let may_retry = header(headers, "x-should-retry") != Some("false");
+    Err(match status {
+        400 if said.contains("temperature") => Failure::Temperature(error("Check PLKB_LLM_TEMPERATURE.")),
+        401 | 403 => Failure::Lasting(error("Check PLKB_LLM_API_KEY.")),
+        402 | 429 if *status == 402 || SPENT.iter().any(|word| kind.contains(word)) => {
+            Failure::Lasting(error("Check the account's credit and spending limits."))
+        }
+        408 | 409 | 429 | 500.. if may_retry => Failure::Passing(error("Try again later."), retry_after(headers)),
+        _ => Failure::Lasting(error("Check PLKB_LLM_PROVIDER, PLKB_LLM_MODEL and PLKB_LLM_BASE_URL.")),
+    })
+}
+
+fn unreachable(model: &Model, cause: &ureq::Error) -> Failure {
+    let hint = "Check PLKB_LLM_BASE_URL, and that the server runs.";
+    let error = failed(model, &format!("its server cannot be reached: {cause}"), hint);
+    match cause {
+        ureq::Error::Timeout(_) => {
+            let detail = format!("the language model gave no answer within {} s", model.timeout.as_secs_f64());
+            Failure::Lasting(Error::new("timeout", detail).with_hint("Raise PLKB_LLM_TIMEOUT_SECONDS."))
+        }
+        ureq::Error::Io(cause) if cause.kind() != std::io::ErrorKind::ConnectionRefused => Failure::Passing(error, None),
+        _ => Failure::Lasting(error),
+    }
+}
+
+/// Some servers repeat the key in their error.
+fn failed(model: &Model, cause: &str, hint: &str) -> Error {
+    let cause = if model.api_key.is_empty() { cause.into() } else { cause.replace(&model.api_key, "[key]") };
+    let cause: String = cause.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_QUOTED_CHARS).collect();
+    Error::new("model_error", format!("the language model failed: {cause}")).with_hint(hint)
+}
+
+/// `Retry-After` holds seconds or a date. Both providers also send milliseconds.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name| header(headers, name)?.parse::<f64>().ok();
+    let until_date = || {
+        let time = DateTimeParser::new().parse_timestamp(header(headers, "retry-after")?).ok()?;
+        Some(time.duration_since(Timestamp::now()).as_secs_f64())
+    };
+    let seconds = number("retry-after-ms").map(|ms| ms / 1e3).or_else(|| number("retry-after")).or_else(until_date)?;
+    Duration::try_from_secs_f64(seconds).ok()
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    Some(headers.get(name)?.to_str().ok()?.trim())
+}
+
+/// Doubles each time, less up to a quarter so that clients which failed together do not return together.
+fn backoff(retries: u32) -> Duration {
+    let jitter = f64::from(Timestamp::now().subsec_microsecond() % 1000) / 4000.0;
+    (FIRST_BACKOFF * 2u32.pow(retries)).mul_f64(1.0 - jitter)
+}

@@ -1,0 +1,109 @@
+//! The tools that store and forget.
+
+use plkb_proto::facts::is_prolog;
+use serde_json::{Value, json};
+
+use super::one_of;
+use crate::llm::translate;
+use crate::memory::facts;
+use crate::proto::{Fact, FactType, ForgetRequest, KeptFact, RememberReply, RememberRequest, Scalar};
+use crate::tools::{Arguments, Call, Reply};
+use crate::{Error, Result};
+
+const NOTE_HINT: &str = "This is kept as a note, and nothing enforces it. To have writes refused, say what must never \
+    be true: never(no_owner(S)) :- tag(S, service), \\+ relation(_, owns, S).";
+const CONFLICT_HINT: &str = "The values under conflicts stay beside the new ones. To drop your own, send replace: true.";
+
+pub async fn assert(Call { client, arguments }: Call) -> Result<Reply> {
+    let facts = facts::from_json(arguments.items("facts"), "facts")?;
+    let stored = client.remember(request(facts, &arguments)).await?;
+    let message = format!("{} {} stored.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
+    Ok(with_findings(json!({"handles": stored.handles, "count": stored.count, "message": message}), stored))
+}
+
+pub async fn remember(Call { client, arguments }: Call) -> Result<Reply> {
+    const FALLBACK: &str = "only the statement itself was stored";
+    let (mut warnings, mut translation) = (Vec::new(), None);
+    let facts = if one_of(&arguments, &["statement", "facts"])? == "facts" {
+        facts::from_json(arguments.items("facts"), "facts")?
+    } else {
+        let statement = arguments.text("statement");
+        let mut facts = vec![single(FactType::Statement, &statement)?];
+        if let Some(model) = translate::model(&mut warnings, FALLBACK) {
+            let found = translate::statement(&client, &model, &statement).await;
+            let found = translate::or_fall_back(found, &mut warnings, FALLBACK);
+            translation = found.as_deref().map(|found| json!({"facts": facts::all_to_json(found)}));
+            facts.extend(found.into_iter().flatten());
+        }
+        facts
+    };
+    let reply = match client.remember(request(facts, &arguments)).await {
+        Ok(stored) => with_findings(json!({"stored": stored.count, "handles": stored.handles}), stored),
+        Err(error) => error.into(),
+    };
+    Ok(reply.with_any("translation", translation).warn(warnings))
+}
+
+pub async fn constrain(Call { client, arguments }: Call) -> Result<Reply> {
+    const FALLBACK: &str = "the rule was kept as a note";
+    let (rule, mut warnings) = (arguments.text("rule"), Vec::new());
+    let fact = single(FactType::Constraint, &rule)?;
+    if !is_prolog(&rule)
+        && let Some(model) = translate::model(&mut warnings, FALLBACK)
+    {
+        let translated = translate::rule(&client, &model, &rule, &arguments.text("tag")).await;
+        if let Some((stored, prolog)) = translate::or_fall_back(translated, &mut warnings, FALLBACK) {
+            return Ok(constraint_reply(stored).with_any("translation", json!({"prolog": prolog})));
+        }
+    }
+    let stored = client.remember(request(vec![fact], &arguments)).await.map_err(|mut error| {
+        error.argument = "rule".into();
+        error
+    })?;
+    Ok(constraint_reply(stored).with_any("hint", (!is_prolog(&rule)).then_some(NOTE_HINT)).warn(warnings))
+}
+
+pub async fn forget(Call { client, arguments }: Call) -> Result<Reply> {
+    one_of(&arguments, &["handles", "pattern"])?;
+    let request = ForgetRequest { caller: None, handles: arguments.texts("handles"), pattern: arguments.text("pattern") };
+    let forgotten = client.forget(request).await?;
+    let entry = |kept: &KeptFact| {
+        let mut entry = kept.fact.as_ref().map_or_else(|| json!({}), facts::to_json);
+        entry["layers"] = json!(kept.layers);
+        entry
+    };
+    let kept: Value = forgotten.kept.iter().map(entry).collect();
+    let body = json!({"retracted": forgotten.retracted, "handles": forgotten.handles, "revision": forgotten.revision});
+    Ok(Reply::new(body).with_any("kept", kept).warn(forgotten.warnings))
+}
+
+/// A fact of a type that has one field, which the tool takes under the same name.
+fn single(kind: FactType, text: &str) -> Result<Fact> {
+    let fact = Fact::new(kind, vec![Scalar::text(text)]);
+    fact.check().map_err(|fault| Error::invalid(format!("{} {}", fault.field, fault.problem)))?;
+    Ok(fact)
+}
+
+fn request(facts: Vec<Fact>, arguments: &Arguments) -> RememberRequest {
+    RememberRequest { facts, label: arguments.text("tag"), replace: arguments.flag("replace"), ..Default::default() }
+}
+
+/// A rule's text may define several names. The one that is enforced speaks for them.
+fn constraint_reply(stored: RememberReply) -> Reply {
+    let all = &stored.constraints;
+    let main = all.iter().find(|constraint| constraint.enforced).or(all.first()).cloned().unwrap_or_default();
+    let rule = main.fields.first().map(facts::scalar_json);
+    let others = (all.len() > 1).then(|| facts::all_to_json(all));
+    let body = json!({"handle": main.handle, "name": main.name, "rule": rule, "enforced": main.enforced});
+    with_findings(body, stored).with_any("constraints", others)
+}
+
+/// Adds what any write can have to report.
+pub(super) fn with_findings(body: Value, stored: RememberReply) -> Reply {
+    (Reply::new(body).with_any("revision", stored.revision))
+        .with_any("replaced", (stored.replaced > 0).then_some(stored.replaced))
+        .with_any("conflicts", facts::all_to_json(&stored.conflicts))
+        .with_any("hint", (!stored.conflicts.is_empty()).then_some(CONFLICT_HINT))
+        .with_any("violations", stored.violations)
+        .warn(stored.warnings)
+}
