@@ -123,7 +123,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Remember { statement, facts, tag, replace, note } => {
             let statement = or_input(statement.join(" "))?;
             let (statement, facts) = (statement.trim_end_matches(['\r', '\n']), facts.map(or_input).transpose()?);
-            let arguments = json!({"statement": statement, "facts": facts, "tag": tag, "replace": replace, "note": note});
+            let arguments =
+                json!({"statement": statement, "facts": facts, "tag": tag, "replace": replace, "note": note});
             context.show(context.tool("logic_remember", arguments).await, |body| show_stored(context, body))
         }
         Command::Constrain { rule, tag, note } => {
@@ -135,11 +136,13 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Recall { question, pattern, prolog, limit, format } => {
             context.source("goal", "", prolog.as_deref().unwrap_or_default().as_bytes());
             let limit = limit.or(question.is_empty().then_some(NO_LIMIT));
-            let arguments = json!({"question": question.join(" "), "patterns": pattern, "prolog": prolog, "limit": limit});
+            let arguments =
+                json!({"question": question.join(" "), "patterns": pattern, "prolog": prolog, "limit": limit});
             context.show(context.tool("logic_query", arguments).await, |body| show_results(context, body, format))
         }
         Command::Forget { pattern, handle, note } => {
-            let reply = context.tool("logic_forget", json!({"pattern": pattern, "handles": handle, "note": note})).await;
+            let reply =
+                context.tool("logic_forget", json!({"pattern": pattern, "handles": handle, "note": note})).await;
             context.show(reply, |body| show_forgotten(context, body))
         }
         Command::Reflect { entity, summary } => {
@@ -184,7 +187,8 @@ fn show_stored(context: &Context, body: &Value) {
 
 fn show_translation(context: &Context, body: &Value) {
     if let Some(translation) = body.get("translation") {
-        context.note(format_args!("translated as: {}", values::plain(translation.get("prolog").unwrap_or(translation))));
+        context
+            .note(format_args!("translated as: {}", values::plain(translation.get("prolog").unwrap_or(translation))));
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each feature has a module with a `Command` enum and a `run` function, a variant of [`Command`] and an arm in
 //! [`dispatch`].
 
+mod ask;
 mod call;
 mod console;
 mod context;
@@ -15,6 +16,7 @@ mod input;
 mod inspect;
 mod interview;
 mod manual;
+mod memory;
 mod picture;
 mod query;
 mod repl;
@@ -22,6 +24,7 @@ mod setup;
 mod solve;
 mod table;
 mod why;
+mod transfer;
 mod write;
 
 use std::path::PathBuf;
@@ -94,6 +97,12 @@ enum Command {
     #[command(flatten)]
     Repl(repl::Command),
     #[command(flatten)]
+    Memory(memory::Command),
+    #[command(flatten)]
+    Transfer(transfer::Command),
+    #[command(flatten)]
+    Ask(ask::Command),
+    #[command(flatten)]
     Call(call::Command),
     #[command(flatten)]
     Daemon(daemon::Command),
@@ -114,6 +123,9 @@ async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
         Command::Solve(command) => solve::run(command, context).await,
         Command::Graph(command) => graph::run(command, context).await,
         Command::Repl(command) => repl::run(command, context).await,
+        Command::Memory(command) => memory::run(command, context).await,
+        Command::Transfer(command) => transfer::run(command, context).await,
+        Command::Ask(command) => ask::run(command, context).await,
         Command::Call(command) => call::run(command, context).await,
         Command::Daemon(command) => daemon::run(command, context).await,
         Command::Setup(command) => setup::run(command, context),

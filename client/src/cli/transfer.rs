@@ -8,8 +8,8 @@ use indicatif::ProgressBar;
 use plkb::memory::formats::{self, Format};
 use plkb::proto::ExportRequest;
 use plkb::tables::{self, Decimal, EqualRows, Header};
-use plkb::tools::memory::import_reply;
 use plkb::tools::Reply;
+use plkb::tools::memory::import_reply;
 use plkb::{Client, Error, Outcome, Result, values};
 use serde_json::{Value, json};
 
@@ -168,7 +168,8 @@ async fn import_table(
     let bar = context.progress(bytes.len() as u64, "reading");
     let table = Arc::new(tables::read(&bytes, &flags.options()).map_err(|fault| {
         bar.finish_and_clear();
-        let readable = tables::decode(&bytes, flags.encoding.as_deref()).map_or(Vec::new(), |text| text.0.as_bytes().into());
+        let readable =
+            tables::decode(&bytes, flags.encoding.as_deref()).map_or(Vec::new(), |text| text.0.as_bytes().into());
         context.source("", &input::label(&flags.file), readable);
         Error::from(fault)
     })?);

@@ -107,7 +107,9 @@ fn unreachable(model: &Model, cause: &ureq::Error) -> Failure {
             let detail = format!("the language model gave no answer within {} s", model.timeout.as_secs_f64());
             Failure::Lasting(Error::new("timeout", detail).with_hint("Raise PLKB_LLM_TIMEOUT_SECONDS."))
         }
-        ureq::Error::Io(cause) if cause.kind() != std::io::ErrorKind::ConnectionRefused => Failure::Passing(error, None),
+        ureq::Error::Io(cause) if cause.kind() != std::io::ErrorKind::ConnectionRefused => {
+            Failure::Passing(error, None)
+        }
         _ => Failure::Lasting(error),
     }
 }

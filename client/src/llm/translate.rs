@@ -3,10 +3,10 @@
 use plkb_proto::facts::is_prolog;
 use serde_json::{Value, json};
 
+use super::Model;
 use super::ask::knowledge_query;
 use super::conversation::{Conversation, unusable};
 use super::extract::{self, Program};
-use super::Model;
 use crate::memory::{Solutions, facts};
 use crate::proto::{Count, Fact, FactType, ReflectRequest, RememberReply, RememberRequest, Scalar, SchemaRequest};
 use crate::{Client, Error, Result};

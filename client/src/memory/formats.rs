@@ -10,8 +10,23 @@ use crate::{Error, Result, values};
 
 /// The keys of a fact's JSON form, with the label always under `label`.
 const CSV_COLUMNS: [&str; 17] = [
-    "type", "name", "entity", "attribute", "metric", "key", "value", "subject", "relation", "object", "tag",
-    "statement", "rule", "probability", "label", "clause", "handle",
+    "type",
+    "name",
+    "entity",
+    "attribute",
+    "metric",
+    "key",
+    "value",
+    "subject",
+    "relation",
+    "object",
+    "tag",
+    "statement",
+    "rule",
+    "probability",
+    "label",
+    "clause",
+    "handle",
 ];
 const TABLE_HINT: &str = "For a table that is not an export of plkb, use `plkb import FILE --predicate NAME`.";
 

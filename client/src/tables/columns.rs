@@ -201,7 +201,7 @@ impl Typing<'_> {
 fn totals_warning(grid: &Grid) -> Option<String> {
     let last = grid.rows().checked_sub(1).filter(|&last| last > 0)?;
     let first_cell = (0..grid.names.len()).map(|place| grid.cell(last, place).0).find(|cell| !cell.is_empty())?;
-    TOTAL_WORDS.contains(&first_cell.trim_end_matches(':').to_lowercase().as_str()).then(|| {
-        format!("line {} looks like a row of totals, and is a fact like the others", grid.line(last))
-    })
+    TOTAL_WORDS
+        .contains(&first_cell.trim_end_matches(':').to_lowercase().as_str())
+        .then(|| format!("line {} looks like a row of totals, and is a fact like the others", grid.line(last)))
 }

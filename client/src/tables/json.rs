@@ -18,7 +18,9 @@ type Cell<'a> = (Cow<'a, str>, Origin);
 /// Tells `[{"a": 1}]` from a CSV header such as `[id],[name]`.
 pub fn starts_like_json(text: &str) -> bool {
     let mut cursor = Cursor::new(text);
-    if cursor.take('{') { matches!(cursor.peek(), Some('"' | '}' | '\'')) } else {
+    if cursor.take('{') {
+        matches!(cursor.peek(), Some('"' | '}' | '\''))
+    } else {
         cursor.take('[') && matches!(cursor.peek(), Some('{' | '[' | ']' | '"' | '0'..='9') | None)
     }
 }

@@ -79,7 +79,7 @@ fn declared_delimiter(text: &str) -> Option<(u8, usize)> {
 
 impl<'a> Sample<'a> {
     fn take(text: &'a str, delimiter: u8, first_line: usize) -> Self {
-        let (mut rows, mut after_blank, mut fault) = (Vec::new(), Vec::new(), None);
+        let (mut rows, mut after_blank, mut fault) = (Vec::<Record>::new(), Vec::new(), None);
         let (mut records, mut record, mut blank) = (Records::new(text, delimiter), Record::default(), false);
         while rows.len() < SAMPLE_ROWS {
             match records.next(&mut record) {

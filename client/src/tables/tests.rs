@@ -80,7 +80,11 @@ fn only_plain_numbers_are_numbers() {
     check("a,b,c,d,e\n+4712,12e3,1e+999,NaN,1.2.3\n", r#"a b c d e / "+4712" "12e3" "1e+999" "NaN" "1.2.3""#);
     check("a,b\n1,\n,2\n", r#"a b / 1 "" / "" 2"#);
     check(r#"[{"a": "1", "b": null}, {"a": "2", "c": [1, 2]}]"#, r#"a b c / "1" "" "" / "2" "" "[1,2]""#);
-    check_with("v\n1.10\n1.1\n", Options { text_columns: vec!["V".into()], ..Options::default() }, r#"v / "1.10" / "1.1""#);
+    check_with(
+        "v\n1.10\n1.1\n",
+        Options { text_columns: vec!["V".into()], ..Options::default() },
+        r#"v / "1.10" / "1.1""#,
+    );
 }
 
 #[test]
@@ -151,7 +155,9 @@ fn likely_slips_get_a_warning() {
 
 #[test]
 fn guarded_text_comes_back_unchanged() {
-    for text in ["=1+1", "'=x", "''-1", "@a", " +b", "\tc", "15", "007", "1,5", "TRUE", "'tis", "a;b", " x ", "q\r\n\"r"] {
+    for text in
+        ["=1+1", "'=x", "''-1", "@a", " +b", "\tc", "15", "007", "1,5", "TRUE", "'tis", "a;b", " x ", "q\r\n\"r"]
+    {
         let written = spreadsheet::record(&["k".into(), text.into()]);
         assert!(!written[2..].trim_start_matches(['"', ' ']).starts_with(['=', '+', '-', '@', '\t']), "{written}");
         check(format!("a,b\n{written}"), &format!("a b / \"k\" {text:?}"));

@@ -157,8 +157,10 @@ fn one_of<'a>(arguments: &Arguments, names: &[&'a str]) -> Result<&'a str> {
     match names.iter().copied().filter(is_given).collect::<Vec<_>>()[..] {
         [name] => Ok(name),
         [] => Err(Error::invalid(format!("one of {} is required, and not empty", names.join(", ")))),
-        [first, second, ..] => Err(Error::invalid(format!("{first} and {second} cannot be given together"))
-            .with_hint("Make a call for each.")),
+        [first, second, ..] => {
+            Err(Error::invalid(format!("{first} and {second} cannot be given together"))
+                .with_hint("Make a call for each."))
+        }
     }
 }
 

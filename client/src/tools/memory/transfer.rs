@@ -108,7 +108,8 @@ async fn of_entities(client: &Client, arguments: &Arguments, limit: u64) -> Resu
 
 /// The first line is the header.
 fn markdown<'a>(lines: impl Iterator<Item = &'a Vec<Value>>) -> String {
-    let cell = |value| values::plain(value).replace('\\', r"\\").replace('|', r"\|").replace('\r', "").replace('\n', "<br>");
+    let cell =
+        |value| values::plain(value).replace('\\', r"\\").replace('|', r"\|").replace('\r', "").replace('\n', "<br>");
     let mut text = String::new();
     for (index, line) in lines.enumerate() {
         text += &format!("| {} |\n", line.iter().map(cell).collect::<Vec<_>>().join(" | "));

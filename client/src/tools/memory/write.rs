@@ -12,7 +12,8 @@ use crate::{Error, Result};
 
 const NOTE_HINT: &str = "This is kept as a note, and nothing enforces it. To have writes refused, say what must never \
     be true: never(no_owner(S)) :- tag(S, service), \\+ relation(_, owns, S).";
-const CONFLICT_HINT: &str = "The values under conflicts stay beside the new ones. To drop your own, send replace: true.";
+const CONFLICT_HINT: &str =
+    "The values under conflicts stay beside the new ones. To drop your own, send replace: true.";
 
 pub async fn assert(Call { client, arguments }: Call) -> Result<Reply> {
     let facts = facts::from_json(arguments.items("facts"), "facts")?;
@@ -65,7 +66,8 @@ pub async fn constrain(Call { client, arguments }: Call) -> Result<Reply> {
 
 pub async fn forget(Call { client, arguments }: Call) -> Result<Reply> {
     one_of(&arguments, &["handles", "pattern"])?;
-    let request = ForgetRequest { caller: None, handles: arguments.texts("handles"), pattern: arguments.text("pattern") };
+    let request =
+        ForgetRequest { caller: None, handles: arguments.texts("handles"), pattern: arguments.text("pattern") };
     let forgotten = client.forget(request).await?;
     let entry = |kept: &KeptFact| {
         let mut entry = kept.fact.as_ref().map_or_else(|| json!({}), facts::to_json);

@@ -1,0 +1,94 @@
+//! Typed memory beside the reference MCP memory server, and a table's import beside `consult`.
+
+use std::process::Stdio;
+
+use plkb_tests::project::npm_package;
+use plkb_tests::{Mcp, Rig, Run};
+use serde_json::{Value, json};
+
+use crate::Benchmark;
+use crate::measure::{median, medians, timed};
+use crate::report::Report;
+
+pub const BENCHMARKS: &[Benchmark] = &[("memory: lookups", lookups), ("memory: table import", table_import)];
+
+const PEER: &str = "@modelcontextprotocol/server-memory@2026.8.31";
+const FACTS_PER_ENTITY: usize = 5;
+
+/// The same knowledge as typed facts, and as the lines of the peer's file.
+fn knowledge(entities: usize) -> (Vec<Value>, String) {
+    let (mut facts, mut lines) = (Vec::new(), String::new());
+    for n in 0..entities {
+        let (name, next) = (format!("service{n}"), format!("service{}", (n * 7 + 1) % entities));
+        let (team, statement) = (format!("team{}", n % 500), format!("{name} restarts in window{}", n % 97));
+        facts.extend([
+            json!({"name": name}),
+            json!({"entity": name, "attribute": "owner", "value": team}),
+            json!({"entity": name, "metric": "replicas", "value": n % 9}),
+            json!({"subject": name, "relation": "calls", "object": next}),
+            json!({"statement": statement}),
+        ]);
+        let observations = [format!("owner {team}"), format!("replicas {}", n % 9), statement];
+        let entity = json!({"type": "entity", "name": name, "entityType": "service", "observations": observations});
+        lines += &format!("{entity}\n{}\n", json!({"type": "relation", "from": name, "to": next, "relationType": "calls"}));
+    }
+    (facts, lines)
+}
+
+fn lookups(report: &mut Report) {
+    let entities = report.size(100_000) / FACTS_PER_ENTITY;
+    let (facts, lines) = knowledge(entities);
+    let rig = Rig::started();
+    rig.write_home("facts.json", json!(facts).to_string());
+    rig.write_home("peer.jsonl", lines);
+    rig.plkb(&["import", "facts.json"]).ok();
+    // From the upper half, where no name is a prefix of another: the peer searches for substrings.
+    let name = |round: usize| format!("service{}", entities / 2 + round * 31 % (entities / 2));
+    let (mut host, mut other) = (rig.mcp(&[]), rig.mcp(&[]));
+    report.figure("building the search index", timed(|| host.call("logic_query", json!({"question": name(0)}))));
+
+    let mut point = |round| {
+        let reply = other.call("prolog_query", json!({"goal": format!("attribute({}, owner, V)", name(round))}));
+        assert!(reply["solutions"][0]["V"].is_string());
+    };
+    let mut pattern = |round| {
+        let reply = host.call("logic_query", json!({"patterns": [{"entity": name(round), "attribute": "owner"}]}));
+        assert_eq!(reply["total"], 1);
+    };
+    let [point, pattern] = medians(report.size(2_000), [&mut point, &mut pattern]);
+    report.at_most(&format!("at {} facts: pattern query / point query", facts.len()), pattern, point, 2.0);
+
+    let rounds = report.size(200);
+    let question = median(rounds, |round| {
+        let reply = host.call("logic_query", json!({"question": format!("Who is the owner of {}?", name(round))}));
+        assert_eq!(reply["results"][0]["entity"], name(round));
+    });
+    let hydrate = median(rounds, |round| {
+        let reply = host.call("logic_hydrate", json!({"goal": format!("restart {} safely", name(round))}));
+        assert!(reply["context"].as_str().is_some_and(|context| context.contains(&name(round))));
+    });
+    let mut server = rig.command(npm_package(PEER).join(".bin/mcp-server-memory"));
+    let mut peer = Mcp::connect(server.env("MEMORY_FILE_PATH", rig.home().join("peer.jsonl")).stderr(Stdio::null()));
+    let search = median(report.size(50), |round| {
+        assert_eq!(peer.call("search_nodes", json!({"query": name(round)}))["entities"][0]["name"], name(round));
+    });
+    report.times_faster("search_nodes of server-memory / a question", question, search, 10.0);
+    report.times_faster("search_nodes of server-memory / a hydrate", hydrate, search, 10.0);
+}
+
+fn table_import(report: &mut Report) {
+    let rows = report.size(1_000_000);
+    let rig = Rig::started();
+    let lines = (0..rows).map(|n| format!("{n},Customer {},{}.25,zone{}\n", n % 50_000, n % 900, n % 40));
+    rig.write_home("sales.csv", "id,customer,amount,zone\n".to_owned() + &lines.collect::<String>());
+    let ours = timed(|| {
+        rig.plkb(&["import", "sales.csv", "--predicate", "sale"]).ok();
+        // The import counts as done once its last row can be queried.
+        rig.plkb(&["query", "--timeout", "60s", &format!("sale({}, _, _, _)", rows - 1)]).ok();
+    });
+    rig.stop();
+    let mut swipl = rig.command("swipl");
+    swipl.args(["-q", "-g", &format!("sale({}, _, _, _)", rows - 1), "-t", "halt"]).arg(rig.kb().join("agents/main.pl"));
+    let theirs = timed(|| Run::of(&mut swipl).ok());
+    report.at_most(&format!("import of {rows} CSV rows / swipl consulting those facts"), ours, theirs, 1.0);
+}
