@@ -30,7 +30,8 @@ fn knowledge(entities: usize) -> (Vec<Value>, String) {
         ]);
         let observations = [format!("owner {team}"), format!("replicas {}", n % 9), statement];
         let entity = json!({"type": "entity", "name": name, "entityType": "service", "observations": observations});
-        lines += &format!("{entity}\n{}\n", json!({"type": "relation", "from": name, "to": next, "relationType": "calls"}));
+        lines +=
+            &format!("{entity}\n{}\n", json!({"type": "relation", "from": name, "to": next, "relationType": "calls"}));
     }
     (facts, lines)
 }
@@ -88,7 +89,9 @@ fn table_import(report: &mut Report) {
     });
     rig.stop();
     let mut swipl = rig.command("swipl");
-    swipl.args(["-q", "-g", &format!("sale({}, _, _, _)", rows - 1), "-t", "halt"]).arg(rig.kb().join("agents/main.pl"));
+    swipl
+        .args(["-q", "-g", &format!("sale({}, _, _, _)", rows - 1), "-t", "halt"])
+        .arg(rig.kb().join("agents/main.pl"));
     let theirs = timed(|| Run::of(&mut swipl).ok());
     report.at_most(&format!("import of {rows} CSV rows / swipl consulting those facts"), ours, theirs, 1.0);
 }

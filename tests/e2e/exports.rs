@@ -6,9 +6,9 @@ use plkb_tests::{Rig, for_seeds};
 use serde_json::{Value, json};
 
 const FRAGMENTS: [&str; 40] = [
-    "a", "Zoë", "東京", "🦀", " ", "\t", "\n", "\r\n", "\r", "\0", "\u{1a}", "\u{feff}", "\u{202e}", "\u{a0}", "'", "\"",
-    "\\", ",", ";", "|", "=", "+", "-", "@", "%", ". ", ":-", "/*", "```", "007", "15", "1.5", "1,5", "1e5", "true",
-    "FALSE", "null", "[]", "_X", "type",
+    "a", "Zoë", "東京", "🦀", " ", "\t", "\n", "\r\n", "\r", "\0", "\u{1a}", "\u{feff}", "\u{202e}", "\u{a0}", "'",
+    "\"", "\\", ",", ";", "|", "=", "+", "-", "@", "%", ". ", ":-", "/*", "```", "007", "15", "1.5", "1,5", "1e5",
+    "true", "FALSE", "null", "[]", "_X", "type",
 ];
 const RULES: [&str; 5] = [
     "never(unknown(E)) :- tag(E, \"no such tag\"), \\+ entity(E).",
@@ -71,7 +71,8 @@ fn random_facts_survive_every_format() {
         host.call("prolog_assert", json!({"namespace": source, "term": BY_HAND}));
         let original = host.call("logic_export", json!({"namespace": source}))["facts"].clone();
         for fact in given.iter().filter(|fact| fact.get("rule").is_none()) {
-            let fields = || fact.as_object().unwrap().iter().filter(|(key, _)| *key != "label" && *key != "probability");
+            let fields =
+                || fact.as_object().unwrap().iter().filter(|(key, _)| *key != "label" && *key != "probability");
             let is_same = |stored: &Value| fields().all(|(key, value)| stored[key] == *value);
             assert!(original.as_array().unwrap().iter().any(is_same), "{fact} is not in {original}");
         }
@@ -81,7 +82,8 @@ fn random_facts_survive_every_format() {
             let import =
                 json!({"namespace": by_tool, "format": format, "facts": export["facts"], "content": export["content"]});
             assert_eq!(host.call("logic_import", import)["imported"], export["count"], "{format}");
-            let pipe = format!("plkb --namespace {source} export --format {format} | plkb --namespace {by_command} import -");
+            let pipe =
+                format!("plkb --namespace {source} export --format {format} | plkb --namespace {by_command} import -");
             rig.sh(&pipe).ok();
             for copy in [by_tool, by_command] {
                 let copied = host.call("logic_export", json!({"namespace": copy}))["facts"].clone();

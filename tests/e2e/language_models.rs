@@ -178,7 +178,10 @@ fn after_three_repairs_the_error_stands() {
 #[test]
 fn the_model_is_told_of_rule_bases_or_of_the_schema() {
     let scene = Scene::saying(&["% rule_bases: sums\n?- twice(21, N).", "?- own(Who, _).", "?- owns(Who, \"db\")."]);
-    scene.call("save_rule_base", json!({"name": "sums", "content": "% description: doubling\ntwice(X, Y) :- Y is 2*X.\n"}));
+    scene.call(
+        "save_rule_base",
+        json!({"name": "sums", "content": "% description: doubling\ntwice(X, Y) :- Y is 2*X.\n"}),
+    );
     scene.call("prolog_assert", json!({"term": "owns(ann, db)"}));
     assert_matches(&scene.ask(), json!({"solutions": [{"N": 42}], "rule_bases": ["sums"]}));
     let reply = scene.rig.plkb(&["ask", "--json", "--from-kb", "Who owns the db?"]).json();

@@ -24,10 +24,11 @@ pub enum Command {
 pub async fn run(Command::Ask { question, from_kb }: Command, context: &Context) -> Result<Outcome> {
     let source = if from_kb { Source::KnowledgeBase } else { Source::RuleBases };
     let reply = llm::ask(&context.client, &Model::required()?, &question.join(" "), source).await?;
-    let [program, query] = ["program", "query"].map(|key| values::plain(&reply.body[key]));
+    let [program, query, output] = ["program", "query", "output"].map(|key| values::plain(&reply.body[key]));
     if !context.json && !query.is_empty() {
         // A model's text must not drive the terminal.
-        let shown = format!("{program}\n?- {query}\n").replace(|c: char| c.is_control() && !c.is_whitespace(), " ");
+        let shown =
+            format!("{program}\n?- {query}\n{output}").replace(|c: char| c.is_control() && !c.is_whitespace(), " ");
         context.note(shown.trim_start());
     }
     Ok(context.show(reply, |body| {

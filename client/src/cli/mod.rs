@@ -23,8 +23,8 @@ mod repl;
 mod setup;
 mod solve;
 mod table;
-mod why;
 mod transfer;
+mod why;
 mod write;
 
 use std::path::PathBuf;

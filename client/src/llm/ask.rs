@@ -1,13 +1,13 @@
 //! A question in plain language, answered by running the program that a model writes for it.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Model;
 use super::conversation::{Conversation, unusable};
 use super::extract::{self, Program};
 use super::translate::{describe_knowledge, lines_that_fit, undefined_predicate};
-use crate::proto::{QueryRequest, View};
-use crate::tools::{self, Reply};
+use crate::proto::{ExecuteRequest, QueryRequest, View};
+use crate::tools::Reply;
 use crate::{Client, Error, Outcome, Result, values};
 
 const MAX_SOLUTIONS: u64 = 100;
@@ -66,31 +66,22 @@ async fn converse(
 }
 
 async fn describe_rule_bases(client: &Client) -> Result<String> {
-    let listed = call(client, "list_rule_bases", Map::new()).await?;
-    let bases = listed.error.map_or(Ok(&listed.body["rule_bases"]), Err)?;
-    let lines = lines_that_fit(bases.as_array().into_iter().flatten().map(Value::to_string));
+    let bases = client.list_rule_bases().await?.rule_bases;
+    let lines = lines_that_fit(bases.iter().map(|base| format!("{}: {} {:?}", base.name, base.description, base.tags)));
     let intro = "\nTo load saved rule bases first, start with a comment such as `% rule_bases: a, b`. There are:\n";
     Ok(if lines.is_empty() { lines } else { format!("{intro}{lines}") })
 }
 
 async fn run_alone(client: &Client, program: &Program) -> Result<Reply> {
-    let arguments = [
-        ("prolog_code", json!(program.code)),
-        ("query", json!(program.query)),
-        ("rule_bases", json!(program.rule_bases)),
-        ("max_results", json!(MAX_SOLUTIONS)),
-    ];
-    let ran = call(client, "execute_prolog", arguments.into_iter().map(|(k, v)| (k.into(), v)).collect()).await?;
-    let metadata = &ran.body["metadata"];
-    if let Some(mut error) = ran.error {
-        if let Some(explanation) = metadata["error_explanation"].as_str() {
-            error.hint = explanation.into();
-        }
-        return Err(error);
+    let Program { code: prolog_code, query, rule_bases } = program.clone();
+    let request = ExecuteRequest { prolog_code, query, rule_bases, max_results: MAX_SOLUTIONS, ..Default::default() };
+    let mut run = client.execute(request).await?;
+    Error::check(&mut run.error, &mut run.warnings)?;
+    if run.halted {
+        return Err(unusable("the program halted before its query had an answer"));
     }
-    let warnings = metadata["prolog_warnings"].as_array().into_iter().flatten().map(values::plain);
-    let reply = answer(ran.body["solutions"].clone(), metadata["truncated"] == true);
-    Ok(reply.with_any("output", ran.body["output"].clone()).warn(warnings))
+    let reply = answer(values::rows(&run.columns, &run.rows), run.truncated).with_any("output", run.printed);
+    Ok(reply.with_any("prolog_warnings", run.prolog_warnings).warn(run.warnings))
 }
 
 async fn run_on_knowledge(client: &Client, program: &Program) -> Result<Reply> {
@@ -111,8 +102,4 @@ pub(super) fn knowledge_query(program: &Program) -> QueryRequest {
 fn answer(solutions: Value, truncated: bool) -> Reply {
     let outcome = Outcome::of(solutions.get(0).is_some());
     Reply::new(json!({"solutions": solutions, "truncated": truncated})).with_outcome(outcome)
-}
-
-async fn call(client: &Client, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
-    Ok(tools::find(client, tool).await?.run(client, arguments).await)
 }

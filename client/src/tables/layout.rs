@@ -104,7 +104,8 @@ impl<'a> Sample<'a> {
 
     /// The header's place among the rows.
     fn header(&self) -> Result<usize, TableError> {
-        let is_filled = |place| self.rows.iter().any(|row| row.cells.get(place).is_some_and(|cell| !cell.is_empty()));
+        let is_filled =
+            |place: usize| self.rows.iter().any(|row| row.cells.get(place).is_some_and(|cell| !cell.is_empty()));
         let used = (0..self.width).filter(|&place| is_filled(place)).count();
         let is_title = |row: &Record| used > 1 && row.filled() == 1 && (used > 2 || !row.cells[0].is_empty());
         let near_top = self.rows.len().min(MAX_TITLE_ROWS);
