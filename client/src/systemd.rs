@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use nix::unistd::{User, getuid};
 use plkb_common::locate::{self, Place};
 
 /// The name of the socket unit.
@@ -50,8 +51,12 @@ pub fn systemctl(arguments: &[&str]) -> io::Result<()> {
     let mut command = Command::new("systemctl");
     command.arg("--user").args(arguments).stdin(Stdio::null());
     // MCP hosts strip the variable by which systemctl finds the user's manager.
-    if locate::env_path("XDG_RUNTIME_DIR").is_none() {
-        command.env("XDG_RUNTIME_DIR", format!("/run/user/{}", nix::unistd::getuid()));
+    // Under a borrowed HOME, that manager's units are not the ones found here.
+    if locate::env_path("XDG_RUNTIME_DIR").is_none()
+        && let Ok(Some(user)) = User::from_uid(getuid())
+        && user.dir == locate::home()
+    {
+        command.env("XDG_RUNTIME_DIR", format!("/run/user/{}", user.uid));
     }
     let output = command.output()?;
     if output.status.success() {

@@ -1,5 +1,6 @@
 //! Tests that need more than a case file can say: a module for each topic, in one binary to save linking.
 
+mod connecting;
 mod crashes;
 mod crowds;
 mod datalog;
@@ -8,5 +9,7 @@ mod lifecycle;
 mod model;
 mod oracles;
 mod round_trip;
+mod shim;
 mod supervision;
+mod units;
 mod views;

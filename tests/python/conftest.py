@@ -1,0 +1,33 @@
+"""A throw-away home for each test, whose clients start their own daemon."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BINARIES = Path(os.environ.get("PLKB_BIN", Path(__file__).parents[2] / "target/debug"))
+
+
+@pytest.fixture
+def env(tmp_path):
+    """As little as an MCP host passes on."""
+    variables = {"HOME": str(tmp_path), "PATH": f"{BINARIES}:{os.environ['PATH']}"}
+    yield variables
+    subprocess.run(["plkb", "stop"], env=variables, cwd=tmp_path, check=True, timeout=90)
+
+
+@pytest.fixture
+def plkb(env):
+    """Runs the command line, which must succeed, and gives its output."""
+
+    def run(*arguments):
+        command = ["plkb", *arguments]
+        return subprocess.run(command, env=env, cwd=env["HOME"], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    return run
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
