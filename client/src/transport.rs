@@ -186,7 +186,8 @@ impl Client {
     fn absent(&self, cause: &str) -> Error {
         let locate::Place { kb_dir, socket } = self.place();
         unavailable(format!("no daemon listens on {}: {cause}", socket.display())).with_hint(format!(
-            "Start one with `plkbd --kb {}`, or let clients start it: unset PLKB_AUTOSTART and autoRestartSwipl.",
+            "Start one with `plkbd --kb {}`, or let clients start it: \
+             remove PLKB_AUTOSTART=0, or the config's \"autoRestartSwipl\": false.",
             kb_dir.display()
         ))
     }

@@ -112,6 +112,7 @@ impl Server {
     }
 
     fn result(&self, mut reply: Reply) -> CallToolResponse {
+        // The first-order tools' replies have `result`, and at their least verbose may have no other key.
         if let Ok(client) = &self.client
             && reply.body.get("result").is_none()
             && !self.config_warned.swap(true, Ordering::Relaxed)
