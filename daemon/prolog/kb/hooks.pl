@@ -1,0 +1,38 @@
+:- module(kb_hooks, []).
+
+/** <module> Where other features plug into the knowledge base
+
+A feature adds clauses to these, as `kb_hooks:op(...)`, and loads its module
+from main.pl. What it may call is in api.pl.
+*/
+
+%!  op(+Op:atom, +Ns:atom, +Request:dict, -Reply:dict) is semidet.
+%
+%   Serves a request. Its `steps` are already in force.
+
+%!  always_defined(+Ns, +Predicate) is semidet.
+%
+%   Name/Arity is not reported as undefined when it has no clauses.
+
+%!  fallback(?Predicate, ?Closure, ?Dependencies:list) is nondet.
+%
+%   Where a namespace does not define Name/Arity, a call of it runs the
+%   qualified Closure, with the namespace before the call's own arguments.
+%   Dependencies are the predicates that it reads.
+
+%!  check_clause(+Head, +Body, +Names:list) is semidet.
+%
+%   Called for each clause that is read; refuses a malformed one with
+%   refuse/2. Whether it succeeds is ignored. Keep Head indexable: this runs
+%   for every fact.
+
+%!  proof_text(+Ns, +Goal, -Text:string) is semidet.
+%
+%   Why Goal holds, for the detail of a `constraint_violation`.
+
+:- multifile
+    op/4,
+    always_defined/2,
+    fallback/3,
+    check_clause/3,
+    proof_text/3.

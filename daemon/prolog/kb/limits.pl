@@ -1,0 +1,49 @@
+:- module(kb_limits,
+          [ set_limits/1,               % +Limits
+            daemon_limit/2,             % +Key, -Value
+            tuning/2                    % ?Name, ?Value
+          ]).
+
+/** <module> The daemon's limits, and the engine's own thresholds */
+
+%!  set_limits(+Limits:dict) is det.
+
+set_limits(Limits) :-
+    forall(get_dict(Key, Limits, Value),
+           nb_setval(Key, Value)).
+
+%!  daemon_limit(+Key, -Value) is det.
+%
+%   Key is as in the config file, such as `maxNesting`.
+
+daemon_limit(Key, Value) :-
+    nb_getval(Key, Value).
+
+%!  tuning(?Name, ?Value) is nondet.
+
+% Up to this many facts among a predicate's rules are compiled with them.
+tuning(inlined_facts, 32).
+% From this many facts on, an index is worth building in the keeper.
+tuning(indexed_facts, 5000).
+% A query that took this many seconds may have built such an index.
+tuning(slow_seconds, 0.005).
+% A worker that remembers more, mostly of past programs, is replaced.
+tuning(memo_entries, 200000).
+% SWI-Prolog allows 1024 arguments, and compiled predicates need a few more.
+tuning(arity, 1000).
+% A reply with more warnings would not be read.
+tuning(warnings, 20).
+% With more changed facts than this, an integrity rule is checked from scratch.
+tuning(changed_facts, 20000).
+% The violations that one rule reports.
+tuning(violations, 100).
+% Nodes of the closures that one query keeps for reuse.
+tuning(cached_nodes, 2000000).
+% The work spent on finding out why an answer is empty.
+tuning(mismatch_inferences, 20000).
+% Up to this many facts of a predicate are compared one by one for that.
+tuning(mismatch_facts, 200).
+% Deeper lists go out as text, since JSON readers limit nesting.
+tuning(list_depth, 40).
+% The characters of a term that a message quotes.
+tuning(quoted_characters, 200).

@@ -1,0 +1,121 @@
+:- module(kb_lint,
+          [ lint_clause/5               % +Form, +Term, +Names, +Text, +Syntax
+          ]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(library(lists), [member/2, nth1/3]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(policy, [pure_predicate/5]).
+:- use_module(relational, [among/2]).
+:- use_module(run, [warn/1]).
+:- use_module(syntax, [read_positions/4]).
+:- use_module(text, [brief/3]).
+
+/** <module> Warnings for clauses that are legal, and probably not what was meant */
+
+%!  lint_clause(+Form, +Term, +Names:list, +Text, +Syntax) is det.
+%
+%   Term, with the variables Names, was read from Text.
+
+lint_clause(directive(_), _, _, _, _).
+lint_clause(fact(Head), Term, Names, Text, Syntax) :-
+    forall(singleton(Term, Names, Name),
+           warn_variable(Head, Names, Name)),
+    lint_hyphens(Term, Text, Syntax).
+lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-
+    functor(Head, Functor, Arity),
+    forall(singleton(Term, Names, Name),
+           warn("~w occurs only once in a rule for ~q (a singleton variable), so it matches \c
+                 anything. Check its spelling; write _~w if that is meant, or ~q for the name."-
+                [Name, Functor/Arity, Name, Name])),
+    lint_hyphens(Term, Text, Syntax).
+
+% A variable that a fact repeats, as in same(X, X), is there on purpose.
+singleton(Term, Names, Name) :-
+    Names \== [],
+    term_singletons(Term, Singletons),
+    member(Name=Variable, Names),
+    \+ sub_atom(Name, 0, _, _, '_'),
+    among(Singletons, Variable).
+
+warn_variable(Head, Names, Name) :-
+    brief(Head, Names, Fact),
+    downcase_atom(Name, Lower),
+    memberchk(Name=Variable, Names),
+    Variable = Lower,
+    brief(Head, Names, Mended),
+    warn("In ~w, ~w is a variable, so the fact holds for everything. For a name, write ~w, or \c
+          quote it: ~q. For anything, write _."-[Fact, Name, Mended, Name]).
+
+lint_hyphens(Term, Text, Syntax) :-
+    (   sub_string(Text, _, _, _, "-"),
+        sub_term(Chain, Term),
+        hyphenated(Chain, _)
+    ->  read_positions(Text, Syntax, Read, Positions),
+        forall(slip(Read, Positions, clause, Text, Kind, Source),
+               warn_hyphens(Kind, Source))
+    ;   true
+    ).
+
+warn_hyphens(date, Source) :-
+    warn("~w without quotes is a subtraction, and not a date. Write '~w'."-[Source, Source]).
+warn_hyphens(name, Source) :-
+    warn("~w without quotes is a term with a minus sign, and not one name. Write '~w'."-
+         [Source, Source]).
+
+hyphenated(Term, Parts) :-
+    compound(Term),
+    chain(Term, [], Parts),
+    Parts = [_, _|_].
+
+chain(Term, Later, Parts) :-
+    (   compound(Term)
+    ->  Term = Left-Right,
+        word(Right),
+        chain(Left, [Right|Later], Parts)
+    ;   word(Term),
+        Parts = [Term|Later]
+    ).
+
+word(Term) :-
+    (   atom(Term)
+    ->  true
+    ;   integer(Term)
+    ).
+
+%   slip(+Term, +Position, +Place, +Text, -Kind, -Source) is nondet.
+%
+%   In a list, or given to a library predicate, Key-Value is a usual pair.
+
+slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
+    hyphenated(Term, Parts),
+    !,
+    Length is To - From,
+    sub_string(Text, From, Length, _, Source),
+    split_string(Source, " '(", "", [_]),
+    (   Parts = [A, _, C],
+        maplist(integer, Parts),
+        max(A, C) >= 1000
+    ->  Kind = date
+    ;   Place == argument,
+        Parts = [First|_],
+        atom(First),
+        Kind = name
+    ).
+slip(Term, term_position(_, _, _, _, Positions), _, Text, Kind, Source) :-
+    compound_name_arity(Term, Name, Arity),
+    (   pure_predicate(Name, Arity, _, _, _)
+    ->  Place = library
+    ;   Place = argument
+    ),
+    nth1(Index, Positions, Position),
+    arg(Index, Term, Argument),
+    slip(Argument, Position, Place, Text, Kind, Source).
+slip(Term, list_position(_, _, Positions, _), _, Text, Kind, Source) :-
+    element(Term, Positions, Element, Position),
+    slip(Element, Position, list, Text, Kind, Source).
+slip(Term, parentheses_term_position(_, _, Position), Place, Text, Kind, Source) :-
+    slip(Term, Position, Place, Text, Kind, Source).
+
+element([Element|_], [Position|_], Element, Position).
+element([_|Elements], [_|Positions], Element, Position) :-
+    element(Elements, Positions, Element, Position).

@@ -1,0 +1,123 @@
+:- module(kb_main,
+          [ start/1,                    % +Limits
+            handle/2                    % +Request, -Reply
+          ]).
+:- use_module(library(lists), [member/2]).
+:- use_module(api, []).
+:- use_module(guards, []).
+:- use_module(hooks, []).
+:- use_module(indexes, [build_indexes/2, index_large_predicates/1]).
+:- use_module(items, [read_pieces/3, show/3]).
+:- use_module(limits).
+:- use_module(operators, [print_with/1]).
+:- use_module(patterns, [find/3, match/3]).
+:- use_module(query, [query/3]).
+:- use_module(refusal).
+:- use_module(request, [argument/4]).
+:- use_module(run, [begin_request/0, must_retire/0, retire/0]).
+:- use_module(schema, [schema/2, survey/2]).
+:- use_module(store, [apply_steps/2, with_steps/3]).
+:- use_module(text, [brief/2]).
+:- use_module(vet, [vet/3]).
+:- use_module(where, [send_where/1]).
+:- use_module(wording, [exception_refusal/1]).
+
+/** <module> The knowledge base, as the keeper and its workers run it
+
+docs/engine.md has the protocol. The modules, from the bottom up:
+
+  | pure, policy, walk, guards | what a goal may call, and the walk that enforces it |
+  | syntax, text, values       | text to terms and back |
+  | store, graph, relational   | the clauses, and what follows from their shape |
+  | compile, runtime, closure  | from rules to code |
+  | run, admit                 | one running query |
+  | hooks, api                 | for other features |
+
+The rest serve one or two requests each.
+*/
+
+% A library's autoload/1,2 directives would each cost every new worker a load.
+% Turning the flag off loads what they name.
+:- set_prolog_flag(autoload, false),
+   set_prolog_flag(autoload, true).
+
+%!  start(+Limits:dict) is det.
+
+start(Limits) :-
+    set_limits(Limits),
+    daemon_limit(maxMemoryBytes, Bytes),
+    set_prolog_flag(stack_limit, Bytes),
+    set_prolog_flag(table_space, Bytes),
+    print_with([]),
+    on_signal(usr1, _, send_where).
+
+%!  handle(+Request:dict, -Reply:dict) is det.
+
+handle(Request, Reply) :-
+    begin_request,
+    catch(reply(Request, Answer), Ball, error_reply(Ball, Answer)),
+    (   must_retire
+    ->  put_dict(retire, Answer, true, Reply)
+    ;   Reply = Answer
+    ).
+
+reply(Request, Reply) :-
+    get_dict(op, Request, OpText),
+    atom_string(Op, OpText),
+    argument(Request, ns, "default", NsText),
+    atom_string(Ns, NsText),
+    argument(Request, steps, [], Steps),
+    (   Op == apply
+    ->  apply_change(Ns, Steps, Reply)
+    ;   with_steps(Ns, Steps, serve(Op, Ns, Request, Reply))
+    ->  true
+    ;   throw(no_reply(Op))
+    ).
+
+apply_change(Ns, Steps, _{}) :-
+    apply_steps(Ns, Steps),
+    (   member(Step, Steps),
+        get_dict(text, Step, Text),
+        string_length(Text, Length),
+        tuning(indexed_facts, Many),
+        Length > 10 * Many
+    ->  index_large_predicates(Ns)
+    ;   true
+    ).
+
+serve(index, Ns, Request, _{}) :-
+    argument(Request, indexes, [], Indexes),
+    build_indexes(Ns, Indexes).
+serve(read, Ns, Request, Reply) :-
+    read_pieces(Ns, Request, Reply).
+serve(show, Ns, Request, Reply) :-
+    show(Ns, Request, Reply).
+serve(find, Ns, Request, Reply) :-
+    find(Ns, Request, Reply).
+serve(match, Ns, Request, Reply) :-
+    match(Ns, Request, Reply).
+serve(query, Ns, Request, Reply) :-
+    query(Ns, Request, Reply).
+serve(vet, Ns, Request, Reply) :-
+    vet(Ns, Request, Reply).
+serve(survey, Ns, _, Reply) :-
+    survey(Ns, Reply).
+serve(schema, Ns, _, Reply) :-
+    schema(Ns, Reply).
+serve(Op, Ns, Request, Reply) :-
+    kb_hooks:op(Op, Ns, Request, Reply).
+
+error_reply(Ball, _{error: Error}) :-
+    (   is_refusal(Ball, Error)
+    ->  true
+    ;   subsumes_term(error(resource_error(_), _), Ball)
+    ->  catch_refusal(exception_refusal(Ball), Error, true)
+    ;   brief(Ball, Text),
+        format(string(Detail), "the engine failed: ~w", [Text]),
+        Error = error{code: internal, detail: Detail}
+    ),
+    get_dict(code, Error, Code),
+    (   memberchk(Code, [resource_limit, internal])
+    ->  retire
+    ;   true
+    ).

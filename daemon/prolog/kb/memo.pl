@@ -1,0 +1,52 @@
+:- module(kb_memo,
+          [ memo/3,                     % +Key, -Value, :Goal
+            recall/2,                   % +Key, -Value
+            remember/2,                 % +Key, +Value
+            memo_size/1                 % -Entries
+          ]).
+
+/** <module> What a process has worked out
+
+Entries live in a trie and not in clauses, so those made inside snapshot/1
+outlast it. Nothing is ever forgotten: a key names the state it was true of,
+and a worker that has gathered too much is replaced.
+*/
+
+:- meta_predicate
+    memo(+, -, 0).
+
+%!  memo(+Key, ?Value, :Goal) is semidet.
+%
+%   Value is what Goal bound it to when Key was first asked for.
+
+memo(Key, Value, Goal) :-
+    (   recall(Key, Known)
+    ->  Value = Known
+    ;   once(Goal),
+        remember(Key, Value)
+    ).
+
+%!  recall(+Key, -Value) is semidet.
+
+recall(Key, Value) :-
+    entries(Trie),
+    trie_lookup(Trie, Key, Value).
+
+%!  remember(+Key, +Value) is det.
+
+remember(Key, Value) :-
+    entries(Trie),
+    trie_update(Trie, Key, Value).
+
+%!  memo_size(-Entries:integer) is det.
+
+memo_size(Entries) :-
+    entries(Trie),
+    trie_property(Trie, value_count(Entries)).
+
+entries(Trie) :-
+    nb_current(kb_memo, Trie),
+    !.
+entries(Trie) :-
+    trie_new(Trie),
+    nb_setval(kb_memo, Trie).

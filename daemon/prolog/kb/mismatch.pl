@@ -1,0 +1,170 @@
+:- module(kb_mismatch,
+          [ explain_empty/2             % +Ns, +Goal
+          ]).
+:- use_module(library(apply), [foldl/5, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(solution_sequences), [limit/2]).
+:- use_module(admit, [outlook/3, site_node/3]).
+:- use_module(graph).
+:- use_module(limits).
+:- use_module(refusal, [catch_refusal/3]).
+:- use_module(run).
+:- use_module(runtime, [prepare/4]).
+:- use_module(store).
+:- use_module(text, [brief/2]).
+:- use_module(walk, [body_sites/3]).
+
+/** <module> Answers that are empty only because of quotes or letter case
+
+The goal is tried again, for a bounded time, by an interpreter to which "Oslo",
+'Oslo' and oslo are the same. If that finds an answer, the warning names the
+texts that it had to confuse.
+*/
+
+%!  explain_empty(+Ns, +Goal) is det.
+
+explain_empty(Ns, Goal) :-
+    tuning(mismatch_inferences, Budget),
+    (   catch_refusal(
+            run_query(Ns, [quiet],
+                      call_with_inference_limit(mismatches(Ns, Goal, Pairs), Budget, _)),
+            _,
+            fail),
+        nonvar(Pairs)
+    ->  forall(member(Asked-Stored, Pairs),
+               warn_of(Asked, Stored))
+    ;   true
+    ).
+
+mismatches(Ns, Goal, Pairs) :-
+    copy_term(Goal, Copy),
+    loosely(Copy, Ns, 8, [], Found),
+    Found \== [],
+    !,
+    sort(Found, Pairs).
+
+warn_of(Asked, Stored) :-
+    brief(Asked, AskedText),
+    brief(Stored, StoredText),
+    (   atom_string(Asked, Text),
+        atom_string(Stored, Text)
+    ->  Why = "text in double quotes is a string, which never equals an atom"
+    ;   Why = "letter case counts"
+    ),
+    warn("There would be an answer if ~w matched ~w, but ~w. Write ~w."-
+         [AskedText, StoredText, Why, StoredText]).
+
+%   loosely(+Goal, +Ns, +Depth)//
+
+loosely(Goal, _, _) -->
+    { \+ callable(Goal) },
+    !,
+    { fail }.
+loosely((A, B), Ns, Depth) -->
+    !,
+    loosely(A, Ns, Depth),
+    loosely(B, Ns, Depth).
+loosely((A ; B), Ns, Depth) -->
+    { A \= (_ -> _),
+      A \= (_ *-> _)
+    },
+    !,
+    (   loosely(A, Ns, Depth)
+    ;   loosely(B, Ns, Depth)
+    ).
+loosely(Asked = Stored, _, _) -->
+    !,
+    similar(Stored, Asked).
+loosely(Stored == Asked, _, _) -->
+    { ground(Stored-Asked) },
+    !,
+    similar(Asked, Stored).
+loosely(Goal, Ns, Depth) -->
+    { functor(Goal, Name, Arity, _),
+      defined(Ns, Name/Arity),
+      node_edges(Ns, Name/Arity, Edges),
+      \+ memberchk(trait(cuts), Edges)
+    },
+    !,
+    { succ(Deeper, Depth),
+      node_parts(Ns, Name/Arity, Parts),
+      member(Part, Parts)
+    },
+    part_loosely(Part, Goal, Ns, Deeper).
+loosely(Goal, Ns, _) -->
+    { harmless(Ns, Goal),
+      prepare(context(Ns, set, direct), Goal, Code, _),
+      call(Code)
+    }.
+
+part_loosely(rule(Id), Goal, Ns, Depth) -->
+    { stored_rule(Id, Ns, Head, Body, _) },
+    similar(Goal, Head),
+    loosely(Body, Ns, Depth).
+part_loosely(facts(Segment), Goal, _, _) -->
+    { Goal =.. [_|Asked],
+      length(Asked, Arity),
+      length(Stored, Arity),
+      Fact =.. [Segment|Stored],
+      tuning(mismatch_facts, Few),
+      (   maplist(spelling, Asked, Stored),
+          kb_data:Fact
+      ;   member(Text, Asked),
+          is_text(Text)
+      ->  limit(Few, kb_data:Fact),
+          \+ Asked = Stored
+      )
+    },
+    foldl(similar, Asked, Stored).
+
+% The likely spellings are looked up through the index, on any number of facts.
+spelling(Asked, Stored) :-
+    (   is_text(Asked)
+    ->  string_lower(Asked, Lower),
+        string_upper(Asked, Upper),
+        (   sub_string(Upper, 0, 1, _, Initial),
+            sub_string(Lower, 1, _, 0, Rest)
+        ->  string_concat(Initial, Rest, Capitalised)
+        ;   Capitalised = Lower
+        ),
+        atom_string(Asked, Same),
+        sort([Same, Lower, Upper, Capitalised], Spellings),
+        member(Spelling, Spellings),
+        (   atom_string(Stored, Spelling)
+        ;   Stored = Spelling
+        )
+    ;   Stored = Asked
+    ).
+
+similar(Asked, Stored, Pairs0, Pairs) :-
+    (   Asked = Stored
+    ->  Pairs = Pairs0
+    ;   is_text(Asked)
+    ->  is_text(Stored),
+        string_lower(Asked, Lower),
+        string_lower(Stored, Lower),
+        Pairs = [Asked-Stored|Pairs0]
+    ;   compound(Asked),
+        compound(Stored),
+        compound_name_arguments(Asked, Name, AskedArguments),
+        compound_name_arguments(Stored, Name, StoredArguments),
+        foldl(similar, AskedArguments, StoredArguments, Pairs0, Pairs)
+    ).
+
+is_text(Term) :-
+    (   atom(Term)
+    ->  true
+    ;   string(Term)
+    ).
+
+% Nothing is printed twice, and the inference limit never lands inside tabling.
+harmless(Ns, Goal) :-
+    body_sites(Goal, _, Sites),
+    \+ ( member(Site, Sites),
+         (   Site = trait(Trait)
+         ;   site_node(Site, Node, _),
+             outlook(Ns, Node, outlook(_, Traits)),
+             member(Trait, Traits)
+         ),
+         memberchk(Trait, [prints, sleeps, chance, unknown, loops, tables])
+       ).

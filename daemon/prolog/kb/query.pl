@@ -1,0 +1,196 @@
+:- module(kb_query,
+          [ query/3,                    % +Ns, +Request, -Reply
+            goal_depends/3,             % +Ns, +Goal, -Predicates
+            new_solution/2,             % +Seen, +Variables
+            check_goal/1                % +Goal
+          ]).
+:- use_module(library(apply), [maplist/2, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(terms), [term_factorized/3]).
+:- use_module('../host', [send/1]).
+:- use_module(admit, [check_site/1, outlook/3, site_node/3]).
+:- use_module(graph, [node_predicate/2, reach/3]).
+:- use_module(indexes, [new_indexes/3]).
+:- use_module(limits).
+:- use_module(mismatch, [explain_empty/2]).
+:- use_module(request).
+:- use_module(run).
+:- use_module(runtime, [prepare/4]).
+:- use_module(store, [stored_edges/4]).
+:- use_module(text, [predicate_text/2]).
+:- use_module(values).
+:- use_module(walk, [body_sites/3]).
+
+/** <module> The `query` request */
+
+%!  query(+Ns, +Request:dict, -Reply:dict) is det.
+
+query(Ns, Request, Reply) :-
+    get_dict(goal, Request, Text),
+    parse_goal(Ns, Request, Text, Goal, Names),
+    check_goal(Goal),
+    shown_names(Names, Shown),
+    (   argument(Request, strict_negation, false, true)
+    ->  Options = [strict_negation([])]
+    ;   Options = []
+    ),
+    statistics(cputime, Start),
+    Progress = progress(unannounced, 0, true),
+    call_cleanup(run_query(Ns, [restart(restart)|Options],
+                           send_rows(Ns, Request, Goal, Shown, Progress)),
+                 send_warnings),
+    statistics(cputime, End),
+    Progress = progress(_, Count, Exhausted),
+    (   Count == 0
+    ->  explain_empty(Ns, Goal),
+        send_warnings
+    ;   true
+    ),
+    findall(Pair, reply_pair(Ns, Request, Goal, End - Start, Pair), Pairs),
+    dict_pairs(Reply, _, [exhausted-Exhausted|Pairs]).
+
+%!  check_goal(+Goal) is det.
+%
+%   Refuses a goal that is wrong in every knowledge base.
+
+check_goal(Goal) :-
+    body_sites(Goal, _, Sites),
+    maplist(check_site, Sites).
+
+restart :-
+    send(_{restart: true}).
+
+send_warnings :-
+    take_warnings(Warnings),
+    forall(member(Warning, Warnings),
+           send(_{warning: Warning})).
+
+% Warnings go first, since a query that is killed sends nothing more.
+send_rows(Ns, Request, Goal, Shown, Progress) :-
+    term_variables(Goal, Variables),
+    prepare(context(Ns, set, direct), Goal, Code, Sites),
+    (   arg(1, Progress, unannounced)
+    ->  announce(Ns, Sites, Shown),
+        nb_setarg(1, Progress, announced),
+        send_warnings
+    ;   true
+    ),
+    nb_setarg(2, Progress, 0),
+    nb_setarg(3, Progress, true),
+    argument(Request, offset, 0, Offset),
+    argument(Request, limit, 0, Limit),
+    (   Limit == 0
+    ->  Last = inf
+    ;   Last is Offset + Limit
+    ),
+    (   argument(Request, values_as_text, false, true)
+    ->  Style = text
+    ;   Style = json
+    ),
+    setup_call_cleanup(
+        trie_new(Seen),
+        catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
+              Ball,
+              stopped(Ball, Last, Progress)),
+        trie_destroy(Seen)).
+
+rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
+    (   call(Code),
+        rethrow_abort,
+        new_solution(Seen, Variables),
+        arg(2, Progress, Before),
+        Count is Before + 1,
+        nb_setarg(2, Progress, Count),
+        Count > Offset,
+        (   Count > Last
+        ->  true
+        ;   row(Shown, Style, Values, Constraints),
+            send(_{row: Values, constraints: Constraints}),
+            fail
+        )
+    ->  nb_setarg(3, Progress, false)
+    ;   true
+    ).
+
+% An error past the rows that were asked for only cuts the search short.
+stopped(Ball, Last, Progress) :-
+    (   arg(2, Progress, Count),
+        Count >= Last
+    ->  nb_setarg(3, Progress, false)
+    ;   throw(Ball)
+    ).
+
+announce(Ns, Sites, Shown) :-
+    (   may_restart(Ns, Sites)
+    ->  send(_{tentative: true})
+    ;   true
+    ),
+    columns(Shown, Columns),
+    send(_{columns: Columns}).
+
+may_restart(Ns, Sites) :-
+    findall(Trait, sites_trait(Ns, Sites, Trait), Traits),
+    (   memberchk(unknown, Traits)
+    ->  \+ \+ stored_edges(_, Ns, _, _)
+    ;   memberchk(loops, Traits),
+        memberchk(counts, Traits)
+    ).
+
+sites_trait(Ns, Sites, Trait) :-
+    member(Site, Sites),
+    (   Site = trait(Trait)
+    ;   Site = site(_, bag, _, _),
+        Trait = counts
+    ;   site_node(Site, Node, _),
+        outlook(Ns, Node, outlook(_, Traits)),
+        member(Trait, Traits)
+    ).
+
+%!  new_solution(+Seen:trie, +Variables:list) is semidet.
+%
+%   No variant of these bindings, with their constraints, is in Seen yet.
+
+new_solution(Seen, Variables) :-
+    (   term_attvars(Variables, [])
+    ->  Solution = Variables
+    ;   copy_term(Variables, Plain, Constraints),
+        Solution = Plain-Constraints
+    ),
+    (   acyclic_term(Solution)
+    ->  trie_insert(Seen, Solution)
+    ;   term_factorized(Solution, Skeleton, Substitutions),
+        trie_insert(Seen, cyclic(Skeleton, Substitutions))
+    ).
+
+reply_pair(Ns, Request, Goal, _, depends-Depends) :-
+    argument(Request, want_depends, false, true),
+    goal_depends(Ns, Goal, Predicates),
+    (   Predicates == any
+    ->  Depends = null
+    ;   maplist(predicate_text, Predicates, Depends)
+    ).
+reply_pair(Ns, _, Goal, Seconds, indexes-Indexes) :-
+    tuning(slow_seconds, Slow),
+    Seconds > Slow,
+    goal_depends(Ns, Goal, Predicates),
+    new_indexes(Ns, Predicates, Indexes),
+    Indexes \== [].
+
+%!  goal_depends(+Ns, +Goal, -Predicates) is det.
+%
+%   Predicates is the list of those that Goal can reach, or `any`.
+
+goal_depends(Ns, Goal, Predicates) :-
+    body_sites(Goal, _, Sites),
+    (   sites_trait(Ns, Sites, unknown)
+    ->  Predicates = any
+    ;   findall(Predicate,
+                ( member(Site, Sites),
+                  site_node(Site, Node, _),
+                  reach(Ns, Node, reach(Calls, _)),
+                  member(call(Reached, _, _), Calls),
+                  node_predicate(Reached, Predicate)
+                ),
+                Found),
+        sort(Found, Predicates)
+    ).

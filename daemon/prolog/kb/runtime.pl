@@ -1,0 +1,164 @@
+:- module(kb_runtime,
+          [ solve/3,                    % +Ns, +Mode, +Goal
+            prepare/4,                  % +Context, +Goal, -Code, -Sites
+            call_late/2                 % +Context, +Goal
+          ]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
+:- use_module(library(error), [must_be/2, instantiation_error/1, type_error/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(admit, [admit_sites/2]).
+:- use_module(compile, [entry/4, link_sites/3]).
+:- use_module(run).
+:- use_module(walk).
+
+/** <module> What compiled code calls
+
+A context is context(Ns, Mode, Via), of the site that a goal is called from.
+*/
+
+:- public
+    call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
+    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, constrained_answer/1,
+    split_answer/2, watch/4, descend/5.
+
+%!  solve(+Ns, +Mode, +Goal) is nondet.
+%
+%   Runs a user's goal, inside run_query/3. Mode is `set` or `bag`.
+
+solve(Ns, Mode, Goal) :-
+    call_late(context(Ns, Mode, direct), Goal),
+    rethrow_abort.
+
+%!  prepare(+Context, +Goal, -Code, -Sites:list) is det.
+%
+%   Checks and translates Goal, and warns of what it can reach.
+
+prepare(Context, Goal, Code, Sites) :-
+    Context = context(Ns, Mode, _),
+    body_sites(Goal, Code, Sites),
+    admit_sites(Context, Sites),
+    link_sites(Ns, Mode, Sites).
+
+%!  call_late(+Context, +Closure, ?Argument...) is nondet.
+%
+%   call/N for a goal that was not known when its caller was compiled.
+
+call_late(Context, Goal) :-
+    prepare(Context, Goal, Code, _),
+    (   still_unknown(Code, Goal)
+    ->  instantiation_error(Goal)
+    ;   call(Code)
+    ).
+
+call_late(C, G, A1) :-
+    call_extended(C, G, [A1]).
+call_late(C, G, A1, A2) :-
+    call_extended(C, G, [A1, A2]).
+call_late(C, G, A1, A2, A3) :-
+    call_extended(C, G, [A1, A2, A3]).
+call_late(C, G, A1, A2, A3, A4) :-
+    call_extended(C, G, [A1, A2, A3, A4]).
+call_late(C, G, A1, A2, A3, A4, A5) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5]).
+call_late(C, G, A1, A2, A3, A4, A5, A6) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5, A6]).
+call_late(C, G, A1, A2, A3, A4, A5, A6, A7) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5, A6, A7]).
+call_late(C, G, A1, A2, A3, A4, A5, A6, A7, A8) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5, A6, A7, A8]).
+
+call_extended(Context, Closure, Arguments) :-
+    extended(Closure, Arguments, Goal),
+    call_late(Context, Goal).
+
+extended(Closure, Arguments, Goal) :-
+    must_be(callable, Closure),
+    (   Closure = Module:Inner
+    ->  extended(Inner, Arguments, Extended),
+        Goal = Module:Extended
+    ;   extend_goal(Closure, Arguments, Goal)
+    ).
+
+% The walk put off the very goal that is now due.
+still_unknown(kb_runtime:call_late(_, _), _) :-
+    !.
+still_unknown(Code, Goal) :-
+    compound(Code),
+    compound_name_arity(Code, call, _),
+    arg(1, Code, kb_runtime:call_late(_, _)),
+    compound_name_arity(Goal, >>, _).
+
+grammar(Call, Body, List, Rest) :-
+    must_be(nonvar, Body),
+    dcg_translate_rule((phrase --> Body), (phrase(Start, End) :- Goal)),
+    (   subsumes_term(phrase(_, _, _), Goal),
+        arg(1, Goal, Inner),
+        Inner == Body
+    ->  instantiation_error(Body)
+    ;   Start = List,
+        End = Rest,
+        call(Call, Goal)
+    ).
+
+parse(Grammar, List, Rest) :-
+    must_start_list(List),
+    must_start_list(Rest),
+    call(Grammar, List, Rest).
+
+must_start_list(List) :-
+    (   \+ List = [],
+        \+ List = [_|_]
+    ->  type_error(list, List)
+    ;   true
+    ).
+
+assured(Code, Goal) :-
+    (   \+ Code
+    ->  throw(error(assertion_failed(Goal), _))
+    ;   true
+    ).
+
+% Tables cannot hold attributed variables, so a caller's constraints wake up
+% only when an answer is unified.
+sorted_answer(Goal) :-
+    uses_tables,
+    term_variables(Goal, Variables),
+    copy_term_nat(Variables-Goal, Answer-Plain),
+    findall(Answer, Plain, Found),
+    sort(Found, Answers),
+    member(Variables, Answers).
+
+constrained_answer(Table) :-
+    copy_term_nat(Table, Plain),
+    call(Plain, Constraints),
+    Table = Plain,
+    maplist(call, Constraints).
+
+split_answer(Goal, Constraints) :-
+    copy_term(Goal, Copy),
+    call(Copy),
+    copy_term(Copy, Goal, Found),
+    sort(Found, Constraints).
+
+watch(Ns, Node, Group, Checked) :-
+    (   forced(Group)
+    ->  entry(Ns, Node, set, Module:Name),
+        Checked = _:Plain,
+        Plain =.. [_|Arguments],
+        Tabled =.. [Name|Arguments],
+        call(Module:Tabled)
+    ;   empty_assoc(Ancestors),
+        call(Checked, Ancestors)
+    ).
+
+descend(Call, Group, Predicate, Above, Ancestors) :-
+    (   ground(Call)
+    ->  Key = Call
+    ;   copy_term_nat(Call, Key),
+        numbervars(Key, 0, _, [functor_name('$kb_variable')])
+    ),
+    (   get_assoc(Key, Above, _)
+    ->  restart_tabled(Group, Predicate)
+    ;   put_assoc(Key, Above, [], Ancestors)
+    ).
