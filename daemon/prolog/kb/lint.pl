@@ -1,5 +1,6 @@
 :- module(kb_lint,
-          [ lint_clause/5               % +Form, +Term, +Names, +Text, +Syntax
+          [ lint_clause/5,              % +Form, +Term, +Names, +Text, +Syntax
+            lint_literals/3             % +Term, +Text, +Syntax
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2, nth1/3]).
@@ -20,14 +21,14 @@ lint_clause(directive(_), _, _, _, _).
 lint_clause(fact(Head), Term, Names, Text, Syntax) :-
     forall(singleton(Term, Names, Name),
            warn_variable(Head, Names, Name)),
-    lint_hyphens(Term, Text, Syntax).
+    lint_literals(Term, Text, Syntax).
 lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-
     functor(Head, Functor, Arity),
     forall(singleton(Term, Names, Name),
            warn("~w occurs only once in a rule for ~q (a singleton variable), so it matches \c
                  anything. Check its spelling; write _~w if that is meant, or ~q for the name."-
                 [Name, Functor/Arity, Name, Name])),
-    lint_hyphens(Term, Text, Syntax).
+    lint_literals(Term, Text, Syntax).
 
 % A variable that a fact repeats, as in same(X, X), is there on purpose.
 singleton(Term, Names, Name) :-
@@ -46,19 +47,35 @@ warn_variable(Head, Names, Name) :-
     warn("In ~w, ~w is a variable, so the fact holds for everything. For a name, write ~w, or \c
           quote it: ~q. For anything, write _."-[Fact, Name, Mended, Name]).
 
-lint_hyphens(Term, Text, Syntax) :-
-    (   sub_string(Text, _, _, _, "-"),
-        sub_term(Chain, Term),
-        hyphenated(Chain, _)
+%!  lint_literals(+Term, +Text, +Syntax) is det.
+%
+%   Warns of dates, names and numbers that Prolog reads as something else.
+
+lint_literals(Term, Text, Syntax) :-
+    (   (   sub_string(Text, _, _, _, "-"),
+            sub_term(Chain, Term),
+            hyphenated(Chain, _)
+        ;   sub_string(Text, Space, 1, _, " "),
+            After is Space + 2,
+            digit_at(Text, Space),
+            digit_at(Text, After)
+        )
     ->  read_positions(Text, Syntax, Read, Positions),
         forall(slip(Read, Positions, clause, Text, Kind, Source),
-               warn_hyphens(Kind, Source))
+               warn_literal(Kind, Source))
     ;   true
     ).
 
-warn_hyphens(date, Source) :-
+digit_at(Text, Index) :-
+    string_code(Index, Text, Code),
+    between(0'0, 0'9, Code).
+
+warn_literal(digits, Source) :-
+    warn("~w reads as one number, since a space may group digits. If several are meant, put \c
+          commas between them."-[Source]).
+warn_literal(date, Source) :-
     warn("~w without quotes is a subtraction, and not a date. Write '~w'."-[Source, Source]).
-warn_hyphens(name, Source) :-
+warn_literal(name, Source) :-
     warn("~w without quotes is a term with a minus sign, and not one name. Write '~w'."-
          [Source, Source]).
 
@@ -86,6 +103,12 @@ word(Term) :-
 %
 %   In a list, or given to a library predicate, Key-Value is a usual pair.
 
+slip(Term, From-To, _, Text, digits, Source) :-
+    integer(Term),
+    Length is To - From,
+    sub_string(Text, From, Length, _, Source),
+    split_string(Source, " ", "", [_, _|_]),
+    \+ sub_string(Source, _, _, _, "'").
 slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
     hyphenated(Term, Parts),
     !,

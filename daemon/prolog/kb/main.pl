@@ -7,10 +7,12 @@
 :- use_module(guards, []).
 :- use_module(hooks, []).
 :- use_module(indexes, [build_indexes/2, index_large_predicates/1]).
+:- use_module(integrity, [integrity/3, violations/3]).
 :- use_module(items, [read_pieces/3, show/3]).
 :- use_module(limits).
 :- use_module(operators, [print_with/1]).
 :- use_module(patterns, [find/3, match/3]).
+:- use_module(preload, [link_libraries/0]).
 :- use_module(query, [query/3]).
 :- use_module(refusal).
 :- use_module(request, [argument/4]).
@@ -18,6 +20,7 @@
 :- use_module(schema, [schema/2, survey/2]).
 :- use_module(store, [apply_steps/2, with_steps/3]).
 :- use_module(text, [brief/2]).
+:- use_module(transact, [transact/3]).
 :- use_module(vet, [vet/3]).
 :- use_module(where, [send_where/1]).
 :- use_module(wording, [exception_refusal/1]).
@@ -36,10 +39,7 @@ docs/engine.md has the protocol. The modules, from the bottom up:
 The rest serve one or two requests each.
 */
 
-% A library's autoload/1,2 directives would each cost every new worker a load.
-% Turning the flag off loads what they name.
-:- set_prolog_flag(autoload, false),
-   set_prolog_flag(autoload, true).
+:- link_libraries.
 
 %!  start(+Limits:dict) is det.
 
@@ -100,6 +100,12 @@ serve(query, Ns, Request, Reply) :-
     query(Ns, Request, Reply).
 serve(vet, Ns, Request, Reply) :-
     vet(Ns, Request, Reply).
+serve(transact, Ns, Request, Reply) :-
+    transact(Ns, Request, Reply).
+serve(integrity, Ns, Request, Reply) :-
+    integrity(Ns, Request, Reply).
+serve(violations, Ns, Request, Reply) :-
+    violations(Ns, Request, Reply).
 serve(survey, Ns, _, Reply) :-
     survey(Ns, Reply).
 serve(schema, Ns, _, Reply) :-

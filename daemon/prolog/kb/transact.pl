@@ -1,0 +1,150 @@
+:- module(kb_transact,
+          [ transact/3                  % +Ns, +Request, -Reply
+          ]).
+:- use_module(library(apply), [foldl/4, maplist/3, maplist/4]).
+:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(solution_sequences), [call_nth/2]).
+:- use_module(clauses, [clause_form/2]).
+:- use_module(directives).
+:- use_module(items, [file_operators/2, term_item/5]).
+:- use_module(lint, [lint_literals/3]).
+:- use_module(mismatch, [explain_empty/2]).
+:- use_module(patterns, [pattern_match/4]).
+:- use_module(query, [check_goal/1]).
+:- use_module(refusal).
+:- use_module(request).
+:- use_module(run).
+:- use_module(runtime, [solve/3]).
+:- use_module(text, [brief/3]).
+:- use_module(values).
+
+/** <module> The `transact` request: from a precondition to concrete clauses */
+
+%!  transact(+Ns, +Request:dict, -Reply:dict) is det.
+
+transact(Ns, Request, Reply) :-
+    argument(Request, require, "", Given),
+    (   Given == ""
+    ->  Goal-Own = true-[]
+    ;   in_argument(require,
+                    ( parse_goal(Ns, Request, Given, Goal, Own),
+                      check_goal(Goal)
+                    ))
+    ),
+    argument(Request, retract, [], Patterns),
+    argument(Request, assert, [], Pieces),
+    findall(Argument, numbered(retract, Patterns, Argument), Arguments),
+    maplist(parse_pattern(Ns, Request), Arguments, Patterns, Retracts),
+    maplist(parse_piece(Ns, Request), Pieces, Asserts),
+    foldl(share_names, Retracts, Own, Shared),
+    foldl(share_names, Asserts, Shared, _),
+    findall(Predicate, asserted(Asserts, Predicate), Asserted),
+    (   memberchk(faulty(_), Asserts)
+    ->  maplist(fault_only, Asserts, Items),
+        Reply = _{columns: [], row: [], retracts: [], items: Items, implied: [], warnings: []}
+    ;   in_argument(require, require(Ns, Goal, Own, Asserted)),
+        outcome(Ns, Request, Own, Arguments-Retracts, Asserts, Reply)
+    ).
+
+numbered(Name, List, Argument) :-
+    call_nth(member(_, List), Nth),
+    Index is Nth - 1,
+    format(atom(Argument), "~w[~d]", [Name, Index]).
+
+parse_pattern(Ns, Request, Argument, Text, parsed(Term, Names)) :-
+    in_argument(Argument, parse_term(Ns, Request, Text, Term, Names)).
+
+parse_piece(Ns, Request, Text, Parsed) :-
+    catch_refusal(( parse_term(Ns, Request, Text, Term, Names),
+                    request_syntax(Ns, Request, Syntax),
+                    lint_literals(Term, Text, Syntax),
+                    Parsed = parsed(Term, Names)
+                  ),
+                  Error,
+                  Parsed = faulty(Error)).
+
+% With a faulty piece nothing is run, and the other items only keep its place.
+fault_only(faulty(Error), _{error: Error}).
+fault_only(parsed(_, _), ["00000000000000000000000000000000", "true/0", fact, "true."]).
+
+share_names(faulty(_), Names, Names).
+share_names(parsed(_, Own), Names0, Names) :-
+    foldl(share_name, Own, Names0, Names).
+
+share_name(Binding, Names0, Names) :-
+    (   memberchk(Binding, Names0)
+    ->  Names = Names0
+    ;   Names = [Binding|Names0]
+    ).
+
+asserted(Asserts, Predicate) :-
+    member(parsed(Term, _), Asserts),
+    catch(clause_form(Term, Form), error(_, _), fail),
+    (   Form = directive(Goal)
+    ->  catch_refusal(directive_effects(Goal, Effects), _, fail),
+        member(dynamic(Predicate), Effects)
+    ;   arg(1, Form, Head),
+        callable(Head),
+        functor(Head, Name, Arity, _),
+        Predicate = Name/Arity
+    ).
+
+require(Ns, Goal, Names, Asserted) :-
+    (   run_query(Ns, [strict_negation(Asserted)], solve(Ns, set, Goal))
+    ->  true
+    ;   explain_empty(Ns, Goal),
+        take_warnings(Warnings),
+        atomic_list_concat(["Nothing was changed. Query the current state, and try again."
+                           |Warnings], ' ', Hint),
+        brief(Goal, Names, Text),
+        refuse(precondition_failed, [detail("~w has no solution"-[Text]), hint(Hint)])
+    ).
+
+outcome(Ns, Request, Own, Arguments-Retracts, Asserts,
+        _{columns: Columns, row: Row, retracts: Matches, items: Items, implied: Implied,
+          warnings: Warnings}) :-
+    shown_names(Own, Shown),
+    columns(Shown, Columns),
+    row(Shown, json, Row, _),
+    copy_term_nat(Retracts-Asserts, Plain),
+    (   acyclic_term(Plain)
+    ->  Plain = Patterns-Clauses
+    ;   refuse(invalid_argument,
+               [ detail("the solution of `require` is a cyclic term, which cannot be stored"),
+                 hint("Look for a variable on both sides of =."),
+                 argument(require)
+               ])
+    ),
+    maplist(retract_match(Ns), Arguments, Patterns, Matches),
+    file_operators(Request, Operators),
+    maplist(assert_item(Operators), Clauses, Items, Lists),
+    append(Lists, Found),
+    sort(Found, Implied),
+    take_warnings(Warnings).
+
+retract_match(Ns, Argument, parsed(Term, Names), Match) :-
+    in_argument(Argument, pattern_match(Ns, Term, Names, Match)).
+
+assert_item(Operators, parsed(Term, Names), Item, Implied) :-
+    catch_refusal(( check_bound(Term, Names),
+                    term_item(Term, Names, Operators, Item, Implied)
+                  ),
+                  Error,
+                  ( Item = _{error: Error},
+                    Implied = []
+                  )).
+
+check_bound(Term, Names) :-
+    (   \+ ground(Term),
+        catch(clause_form(Term, fact(_)), error(_, _), fail),
+        Term \= (_ --> _)
+    ;   var(Term)
+    ),
+    !,
+    brief(Term, Names, Text),
+    refuse(invalid_argument,
+           [ detail("the fact ~w is left with an unbound variable"-[Text]),
+             hint("Bind it in `require`, under the same name. Write a name in lower case or in \c
+                   single quotes.")
+           ]).
+check_bound(_, _).
