@@ -24,6 +24,7 @@
 :- use_module(vet, [vet/3]).
 :- use_module(where, [send_where/1]).
 :- use_module(wording, [exception_refusal/1]).
+:- use_module('../memory/typed', []).
 
 /** <module> The knowledge base, as the keeper and its workers run it
 
