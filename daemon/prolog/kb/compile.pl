@@ -8,6 +8,7 @@
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(closure, [closure_steps/3]).
+:- use_module(fixpoint, []).
 :- use_module(graph).
 :- use_module(limits).
 :- use_module(memo).
@@ -27,7 +28,6 @@ one for each _role_ that a node is needed in:
   | sorted        | the way into `tabled` from outside the group |
   | watched       | the way into `checked`, until the group is found to loop |
   | closure       | a graph search in place of `sorted` |
-  | constrained   | a table whose answers carry constraints; `tabled` then calls it |
   | wrapped(Mode) | a call of the wrapper of with_wrapped/3 |
 */
 
@@ -267,22 +267,16 @@ define(tabled, Ns, Node, Name, Arguments) :-
         make_tabled(Spec)
     ;   reach(Ns, Node, reach(_, Traits)),
         memberchk(constrains, Traits)
-    ->  code(Ns, Node, constrained, kb_code:Table),
-        Call =.. [Table|Arguments],
-        emit(Name, Arguments, kb_runtime:constrained_answer(kb_code:Call))
+    ->  node_predicate(Node, Predicate),
+        new_name(Predicate, Inner),
+        group(Ns, Node, Group),
+        Call =.. [Inner|Arguments],
+        emit(Name, Arguments, kb_fixpoint:memoized(Group, kb_code:Call)),
+        define_clauses(Ns, Node, set, tabled, Inner, Arguments)
     ;   define_clauses(Ns, Node, set, tabled, Name, Arguments),
         length(Arguments, Arity),
         make_tabled(Name/Arity)
     ).
-define(constrained, Ns, Node, Name, Arguments) :-
-    node_predicate(Node, Predicate),
-    new_name(Predicate, Inner),
-    Call =.. [Inner|Arguments],
-    append(Arguments, [Constraints], All),
-    emit(Name, All, kb_runtime:split_answer(kb_code:Call, Constraints)),
-    length(All, Arity),
-    make_tabled(Name/Arity),
-    define_clauses(Ns, Node, set, tabled, Inner, Arguments).
 define(sorted, Ns, Node, Name, Arguments) :-
     code(Ns, Node, tabled, kb_code:Tabled),
     Call =.. [Tabled|Arguments],

@@ -8,7 +8,6 @@
             first_time/1,               % +Key
             restart_tabled/2,           % +Group, +Predicate
             forced/1,                   % +Group
-            uses_tables/0,
             warn/1,                     % +Template
             take_warnings/1,            % -Warnings
             retire/0,
@@ -29,6 +28,8 @@
 A query can be _aborted_: the ball is recorded before it is thrown, and thrown
 again by every recovery goal, before every row and at the end. So a user's
 catch/3 or cleanup handler cannot hide it.
+
+The global `kb_run` is `none`, or run(Options, ForcedGroups, Abort, SeenKeys).
 */
 
 :- meta_predicate
@@ -63,7 +64,7 @@ run_query(Ns, Options, Goal) :-
                        nb_setval(kb_run, Outer)).
 
 attempt(Module:Options, Forced, Goal) :-
-    nb_setval(kb_run, run(Options, Forced, none, none, false)),
+    nb_setval(kb_run, run(Options, Forced, none, none)),
     (   catch(( Goal,
                 rethrow_abort
               ),
@@ -75,8 +76,8 @@ attempt(Module:Options, Forced, Goal) :-
         )
     ;   Result = false
     ),
-    nb_getval(kb_run, run(_, _, Abort, _, Tables)),
-    forget_answers(Tables),
+    nb_getval(kb_run, run(_, _, Abort, _)),
+    forget_answers,
     (   Abort = ball(restart_tabled(Group))
     ->  (   memberchk(restart(Hook), Options)
         ->  call(Module:Hook)
@@ -96,22 +97,19 @@ pass_on(Ball) :-
     ;   exception_refusal(Ball)
     ).
 
-forget_answers(Tables) :-
+forget_answers :-
     forget_closures,
-    (   Tables == true
-    ->  abolish_all_tables,
-        % An exception in the wrong place leaves tabling half way.
-        (   '$tbl_scc'(_)
-        ->  retire
-        ;   true
-        )
+    abolish_all_tables,
+    % An exception in the wrong place leaves tabling half way.
+    (   '$tbl_scc'(_)
+    ->  retire
     ;   true
     ).
 
 %!  run_option(?Option) is semidet.
 
 run_option(Option) :-
-    nb_getval(kb_run, run(Options, _, _, _, _)),
+    nb_getval(kb_run, run(Options, _, _, _)),
     memberchk(Option, Options).
 
 %!  abort_query(+Ball)
@@ -120,7 +118,7 @@ run_option(Option) :-
 
 abort_query(Ball) :-
     nb_getval(kb_run, Run),
-    (   Run = run(_, _, none, _, _)
+    (   Run = run(_, _, none, _)
     ->  nb_setarg(3, Run, ball(Ball))
     ;   true
     ),
@@ -141,7 +139,7 @@ abort_unsafe(Culprit) :-
 %!  rethrow_abort is det.
 
 rethrow_abort :-
-    (   nb_getval(kb_run, run(_, _, ball(Ball), _, _))
+    (   nb_getval(kb_run, run(_, _, ball(Ball), _))
     ->  throw(Ball)
     ;   true
     ).
@@ -160,12 +158,6 @@ first_time(Key) :-
     arg(4, Run, Seen),
     trie_insert(Seen, Key).
 
-%!  uses_tables is det.
-
-uses_tables :-
-    nb_getval(kb_run, Run),
-    nb_setarg(5, Run, true).
-
 %!  restart_tabled(+Group, +Predicate)
 %
 %   Predicate has called a variant of its own ancestor.
@@ -181,7 +173,7 @@ restart_tabled(Group, Predicate) :-
 %   Group looped in an earlier attempt.
 
 forced(Group) :-
-    nb_getval(kb_run, run(_, Forced, _, _, _)),
+    nb_getval(kb_run, run(_, Forced, _, _)),
     memberchk(Group, Forced).
 
 %!  warn(+Template) is det.

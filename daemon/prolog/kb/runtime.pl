@@ -3,7 +3,6 @@
             prepare/4,                  % +Context, +Goal, -Code, -Sites
             call_late/2                 % +Context, +Goal
           ]).
-:- use_module(library(apply), [maplist/2]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(error), [must_be/2, instantiation_error/1, type_error/2]).
 :- use_module(library(lists), [member/2]).
@@ -19,8 +18,7 @@ A context is context(Ns, Mode, Via), of the site that a goal is called from.
 
 :- public
     call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
-    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, constrained_answer/1,
-    split_answer/2, watch/4, descend/5.
+    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, watch/4, descend/5.
 
 %!  solve(+Ns, +Mode, +Goal) is nondet.
 %
@@ -122,24 +120,11 @@ assured(Code, Goal) :-
 % Tables cannot hold attributed variables, so a caller's constraints wake up
 % only when an answer is unified.
 sorted_answer(Goal) :-
-    uses_tables,
     term_variables(Goal, Variables),
     copy_term_nat(Variables-Goal, Answer-Plain),
     findall(Answer, Plain, Found),
     sort(Found, Answers),
     member(Variables, Answers).
-
-constrained_answer(Table) :-
-    copy_term_nat(Table, Plain),
-    call(Plain, Constraints),
-    Table = Plain,
-    maplist(call, Constraints).
-
-split_answer(Goal, Constraints) :-
-    copy_term(Goal, Copy),
-    call(Copy),
-    copy_term(Copy, Goal, Found),
-    sort(Found, Constraints).
 
 watch(Ns, Node, Group, Checked) :-
     (   forced(Group)
