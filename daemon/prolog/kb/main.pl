@@ -3,6 +3,8 @@
             handle/2                    % +Request, -Reply
           ]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../explain/explain', []).
+:- use_module('../interview/interview', []).
 :- use_module(api, []).
 :- use_module(guards, []).
 :- use_module(hooks, []).

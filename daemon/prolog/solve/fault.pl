@@ -1,0 +1,178 @@
+:- module(solve_fault,
+          [ fault/3,                    % +Ball, +Origin, -Fault
+            message_text/2              % +Message, -Text
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
+:- use_module('../proof/calls', [body_goal/2]).
+:- use_module(advice, [advice/3]).
+:- use_module(source,
+              [ line_place/2, program_clause/2, program_module/1,
+                program_predicate/1, source_line/2
+              ]).
+:- use_module(stack, [raised_at/2]).
+
+/** <module> An exception as the caller's error: its kind, its place and its fix
+*/
+
+longest_message(400).
+
+%!  fault(+Ball, +Origin, -Fault:dict) is det.
+%
+%   Origin says what was being done:
+%
+%     - line(Line): loading or running the term at that line of the source.
+%     - line(Line, Column, From): reading a term that starts at line From.
+%     - query(Text): running the query.
+%     - query(Text, Line, Column): reading it.
+
+fault(Ball, Origin, Fault) :-
+    category(Ball, Category),
+    ball_text(Ball, Message),
+    place(Ball, Origin, Place, Context),
+    (   catch(advice(Ball, Context, Explanation), _, fail)
+    ->  true
+    ;   Explanation = "Mend what the error names, and run the program again."
+    ),
+    put_dict(_{category:Category, message:Message, explanation:Explanation}, Place, Fault).
+
+category(Ball, Category) :-
+    (   subsumes_term(error(_, _), Ball),
+        Ball = error(Formal, _),
+        nonvar(Formal),
+        formal_category(Formal, Found)
+    ->  Category = Found
+    ;   Ball == time_limit_exceeded
+    ->  Category = timeout
+    ;   Category = unknown
+    ).
+
+formal_category(syntax_error(_), syntax_error).
+formal_category(existence_error(procedure, _), undefined_predicate).
+formal_category(instantiation_error, unbound_variable).
+formal_category(type_error(_, _), type_error).
+formal_category(uninstantiation_error(_), type_error).
+formal_category(domain_error(_, _), domain_error).
+formal_category(evaluation_error(_), evaluation_error).
+formal_category(permission_error(_, _, _), permission_error).
+formal_category(resource_error(_), resource_limit).
+formal_category(trace_error(_), trace_mechanism_error).
+
+% Context has the `text` that could not be read, or the `goals` that were running.
+place(_, line(Line, Column, From), Place, _{text:Text}) :-
+    !,
+    line_place(Line, Place0),
+    put_dict(column, Place0, Column, Place),
+    findall(Each, (between(From, Line, Number), source_line(Number, Each)), Lines),
+    atomic_list_concat(Lines, '\n', Text).
+place(_, query(Text, Line, Column), _{in_query:true, line:Line, column:Column}, _{text:Text}) :-
+    !.
+place(Ball, _, Place, _{goals:Body}) :-
+    site(Ball, site(Ref, Line)),
+    !,
+    line_place(Line, Place0),
+    clause_property(Ref, predicate(_:Predicate)),
+    format(string(Name), '~q', [Predicate]),
+    put_dict(predicate, Place0, Name, Place),
+    clause(_:_, Body, Ref).
+place(_, line(Line), Place, _{}) :-
+    !,
+    line_place(Line, Place).
+place(_, _, _{}, _{}).
+
+% A clause's frame is gone when its last goal runs, so the culprit may not be
+% a goal of the clause on the stack. Then a sole clause that calls it is the place.
+site(Ball, Site) :-
+    (   raised_at(Ball, Seen)
+    ->  true
+    ;   Seen = none
+    ),
+    (   culprit(Ball, Culprit),
+        findall(Ref, caller(Culprit, Ref), Found),
+        sort(Found, Callers),
+        \+ ( Seen = site(Ref, _), memberchk(Ref, Callers) ),
+        Callers = [Only]
+    ->  program_clause(Only, Line),
+        Site = site(Only, Line)
+    ;   Seen \== none,
+        Site = Seen
+    ).
+
+culprit(error(Formal, Context), Name/Arity) :-
+    (   subsumes_term(existence_error(procedure, _), Formal)
+    ->  arg(2, Formal, Qualified)
+    ;   subsumes_term(context(_, _), Context),
+        arg(1, Context, Qualified)
+    ),
+    ground(Qualified),
+    strip_module(Qualified, _, Name/Arity).
+
+caller(Name/Arity, Ref) :-
+    program_module(Module),
+    program_predicate(Head),
+    clause(Module:Head, Body, Ref),
+    body_goal(Body, Goal),
+    functor(Goal, Name, Arity).
+
+ball_text(Ball, Text) :-
+    (   subsumes_term(error(_, _), Ball),
+        Ball = error(Formal, Context),
+        nonvar(Formal)
+    ->  error_text(Formal, Context, Text)
+    ;   format(string(Text), 'Uncaught exception: ~W', [Ball, [quoted(true), max_depth(12)]])
+    ).
+
+error_text(existence_error(procedure, Qualified), _, Text) :-
+    !,
+    strip_module(Qualified, _, Predicate),
+    format(string(Text), 'Unknown procedure: ~q', [Predicate]).
+error_text(permission_error(modify, static_procedure, Qualified), _, Text) :-
+    !,
+    strip_module(Qualified, _, Predicate),
+    format(string(Text), 'No permission to modify static procedure ~q', [Predicate]).
+error_text(resource_error(Resource), _, Text) :-
+    !,
+    format(string(Text), 'Out of memory (~w)', [Resource]).
+error_text(Formal, Context, Text) :-
+    (   subsumes_term(context(_, _), Context),
+        Context = context(Culprit, Comment0),
+        \+ ours(Culprit)
+    ->  (   Comment0 == confined
+        ->  true
+        ;   Comment = Comment0
+        ),
+        Shown = context(Culprit, Comment)
+    ;   true
+    ),
+    message_text(error(Formal, Shown), Text).
+
+ours(Culprit) :-
+    nonvar(Culprit),
+    (   Culprit = prolog_stack(_)
+    ;   strip_module(Culprit, Module, Name/_),
+        member(Part, [Module, Name]),
+        member(Prefix, [solve_, proof_, '$', '<meta-call>']),
+        sub_atom(Part, 0, _, _, Prefix)
+    ),
+    !.
+
+%!  message_text(+Message, -Text:string) is det.
+%
+%   SWI-Prolog's wording of Message, on one short line.
+
+message_text(Message, Text) :-
+    (   catch(wording(Message, Full), _, fail)
+    ->  true
+    ;   format(string(Full), '~W', [Message, [quoted(true), max_depth(12)]])
+    ),
+    normalize_space(string(Line), Full),
+    longest_message(Max),
+    (   sub_string(Line, 0, Max, After, Start),
+        After > 0
+    ->  string_concat(Start, "...", Text)
+    ;   Text = Line
+    ).
+
+wording(Message, Text) :-
+    phrase(prolog:translate_message(Message), Lines),
+    with_output_to(string(Text), print_message_lines(current_output, '', Lines)).

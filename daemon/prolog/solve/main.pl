@@ -1,0 +1,120 @@
+:- module(solve_main,
+          [ start/1,                    % +Limits
+            handle/2                    % +Request, -Reply
+          ]).
+:- set_module(base(system)).
+:- use_module('../host', [send/1]).
+:- use_module(guard, [install_guards/1]).
+:- use_module(libraries, [prepare_libraries/0]).
+:- use_module(load, [capture_messages/0, faulty/0, first_syntax_error/2, load_program/1]).
+:- use_module(loops, [loop_advice/2]).
+:- use_module(query, [run_query/2]).
+:- use_module(source, [program_module/1]).
+:- use_module(stack, [running_predicates/1, watch_exceptions/0]).
+:- use_module(trace, [complete_traces/2, prepare_trace/0]).
+
+/** <module> One-off programs
+
+The zygote calls start/1, and each of its forks handles one request and is
+killed. So nothing here cleans up after itself. docs/engine.md has the protocol.
+*/
+
+:- multifile
+    prolog:heartbeat/0.
+
+% A program starts with every frame kept, so that an error in a clause's last
+% goal still has a line. If it runs on, it gets its last calls optimised, and
+% says where it is: deep in a garbage collection it could not at its deadline.
+prolog:heartbeat :-
+    flag(plkb_heartbeats, Earlier, Earlier+1),
+    (   Earlier > 0                     % the first can come at any time
+    ->  set_prolog_flag(heartbeat, 0),
+        set_prolog_flag(last_call_optimisation, true),
+        look(suspect)
+    ;   true
+    ).
+
+heartbeat_inferences(50 000).
+
+%!  start(+Limits:dict) is det.
+
+start(Limits) :-
+    get_dict(maxMemoryBytes, Limits, Memory),
+    Stacks is Memory*3//4,
+    set_prolog_flag(stack_limit, Stacks),
+    set_prolog_flag(table_space, Stacks),
+    set_prolog_flag(cpu_count, 1),
+    set_prolog_flag(argv, [swipl]),
+    set_prolog_flag(backtrace, false),
+    prompt(_, ''),
+    prepare_libraries,
+    install_guards(halted),
+    capture_messages,
+    watch_exceptions,
+    on_signal(usr1, _, overdue).
+
+%!  handle(+Request:dict, -Reply:dict) is det.
+
+handle(Request, Reply) :-
+    get_dict(op, Request, Op),
+    operation(Op, Request, Reply).
+
+operation("parse", Request, _{fault:Fault}) :-
+    get_dict(text, Request, Text),
+    (   first_syntax_error(Text, Fault)
+    ->  true
+    ;   Fault = null
+    ).
+operation("run", Request, _{}) :-
+    _{parts:Parts, trace:Trace, seconds:Seconds} :< Request,
+    get_time(Start),
+    keep_frames,
+    (   Trace == true
+    ->  prepare_trace
+    ;   true
+    ),
+    load_program(Parts),
+    (   faulty
+    ->  true
+    ;   send(_{loaded:true}),
+        keep_frames,
+        run_query(Request, More),
+        send(_{end:_{more:More}}),
+        program_module(Module),
+        Deadline is Start+Seconds*0.8,
+        (   Trace == true
+        ->  ignore(catch(complete_traces(Module, Deadline), _, true))
+        ;   true
+        )
+    ).
+
+keep_frames :-
+    flag(plkb_heartbeats, _, 0),
+    heartbeat_inferences(Inferences),
+    set_prolog_flag(heartbeat, Inferences),
+    set_prolog_flag(last_call_optimisation, false).
+
+overdue(_Signal) :-
+    look(where).
+
+look(Event) :-
+    running_predicates(Running),
+    (   catch(loop_advice(Running, Advice), _, fail)
+    ->  dict_pairs(Found, _, [Event-_{hint:Advice}]),
+        send(Found)
+    ;   Event == where
+    ->  send(_{where:_{}})
+    ;   true
+    ).
+
+% An exception could be caught, so the program stays here until it is killed.
+halted(Status) :-
+    (   integer(Status)
+    ->  Code is max(-1, min(Status, 255))
+    ;   Code = 1
+    ),
+    send(_{halted:Code}),
+    sig_atomic(( repeat,
+                 sleep(1),
+                 fail
+               )).

@@ -1,0 +1,54 @@
+:- module(solve_program,
+          [ program/2                   % +Module, +Question
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
+
+/** <module> A loaded program, as the proof recorder sees it
+*/
+
+%!  program(+Module, +Question) is nondet.
+%
+%   Answers the questions of proof/walk.pl about the program in Module.
+
+program(Module, Question) :-
+    answer(Question, Module).
+
+answer(kind(Goal, Kind), Module) :-
+    kind(Module, Goal, Kind).
+answer(clause(Goal, Body, Ref), Module) :-
+    clause(Module:Goal, Body, Ref).
+answer(rule(Goal, Body), Module) :-
+    kind(Module, Goal, Kind),
+    memberchk(Kind, [defined, tabled]),
+    \+ predicate_property(Module:Goal, number_of_rules(0)),
+    clause(Module:Goal, Body),
+    Body \== true.
+answer(run(Goal, _), Module) :-
+    call(Module:Goal).
+
+kind(Module, Goal, Kind) :-
+    (   Goal = _:_
+    ->  Kind = library
+    ;   \+ current_predicate(_, Module:Goal)
+    ->  (   current_predicate(_, system:Goal)
+        ->  Kind = builtin
+        ;   Kind = library
+        )
+    ;   predicate_property(Module:Goal, implementation_module(Home)),
+        Home \== Module
+    ->  foreign_kind(Home, Module:Goal, Kind)
+    ;   predicate_property(Module:Goal, tabled)
+    ->  Kind = tabled
+    ;   member(Property, [ssu, transparent, det, wrapped(_)]),
+        predicate_property(Module:Goal, Property)
+    ->  Kind = library                  % its clauses alone do not say what it does
+    ;   Kind = defined
+    ).
+
+foreign_kind(clpfd, _, constraint) :-
+    !.
+foreign_kind(_, Goal, builtin) :-
+    predicate_property(Goal, built_in),
+    !.
+foreign_kind(_, _, library).

@@ -1,0 +1,118 @@
+:- module(solve_query,
+          [ run_query/2                 % +Request, -More
+          ]).
+:- set_module(base(system)).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module('../host', [send/1]).
+:- use_module('../kb/values', [columns/2, row/4, shown_names/2]).
+:- use_module(load, [report/2]).
+:- use_module(source, [program_module/1]).
+:- use_module(trace, [trace_text/2, traced/3]).
+
+/** <module> Running the query of a loaded program
+*/
+
+%!  run_query(+Request:dict, -More:boolean) is det.
+%
+%   Sends each solution, or a fault. More is true if solutions were left out.
+
+run_query(Request, More) :-
+    program_module(Module),
+    get_dict(query, Request, Text),
+    (   read_query(Text, Module, Goal, Names),
+        catch(more_solutions(Module, Goal, Names, Request),
+              Ball,
+              ( report(Ball, query(Text)),
+                fail
+              ))
+    ->  More = true
+    ;   More = false
+    ).
+
+% Reports a syntax error, and fails.
+read_query(Text, Module, Goal, Names) :-
+    Options = [module(Module), variable_names(Names)],
+    catch(sole_term(Text, Term, Options),
+          error(syntax_error(Kind), Where),
+          ( syntax_place(Where, Text, Line, Column),
+            report(error(syntax_error(Kind), _), query(Text, Line, Column)),
+            fail
+          )),
+    (   (   subsumes_term((?- _), Term)
+        ;   subsumes_term((:- _), Term)
+        )
+    ->  arg(1, Term, Goal)
+    ;   Goal = Term
+    ).
+
+% The added period ends a query that has none, and is all that may follow one that has.
+sole_term(Text, Term, Options) :-
+    string_concat(Text, "\n.", Closed),
+    open_string(Closed, Stream),
+    read_term(Stream, Term, Options),
+    line_count(Stream, Line),
+    line_position(Stream, Offset),
+    read_string(Stream, _, Rest),
+    (   (   Rest == ""
+        ;   string_concat(After, "\n.", Rest),
+            open_string(After, Tail),
+            catch(read_term(Tail, end_of_file, []), _, fail)
+        )
+    ->  true
+    ;   throw(error(syntax_error(end_of_clause_expected), stream(Stream, Line, Offset, 0)))
+    ).
+
+syntax_place(Where, Text, Line, Column) :-
+    split_string(Text, "\n", "", Lines),
+    length(Lines, Count),
+    (   Where = stream(_, Line, Offset, _),
+        between(1, Count, Line)
+    ->  Column is Offset+1
+    ;   Line = Count,
+        Column = 0
+    ).
+
+more_solutions(Module, Goal, Names, Request) :-
+    _{max_results:Max, max_bytes:Bytes, trace:Trace, values_as_text:AsText} :< Request,
+    shown_names(Names, Shown),
+    columns(Shown, Columns),
+    send(_{columns:Columns}),
+    Count = count(0),
+    solution(Trace, Module, Goal, Steps),
+    arg(1, Count, Sent),
+    (   Sent < Max,
+        write_length(Goal, _, [max_length(Bytes), ignore_ops(true), cycles(true)])
+    ->  format(string(Line), '~k~n', [Goal]),
+        value_style(AsText, Style),
+        row(Shown, Style, Values, Constraints),
+        solution_trace(Trace, Steps, Proof),
+        send(_{solution:_{line:Line, row:Values, constraints:Constraints, trace:Proof}}),
+        Next is Sent+1,
+        nb_setarg(1, Count, Next),
+        fail
+    ;   true
+    ).
+
+value_style(true, text).
+value_style(false, json).
+
+solution(Trace, Module, Goal, Steps) :-
+    expanded(Module, Goal, Expanded),
+    (   Trace == true
+    ->  traced(Module, Expanded, Steps)
+    ;   call(Module:Expanded)
+    ).
+
+% Only for the functional notation on dicts, which means nothing unexpanded.
+expanded(Module, Goal, Expanded) :-
+    (   sub_term(Part, Goal),
+        compound(Part),
+        compound_name_arity(Part, '.', 2)
+    ->  expand_goal(Module:Goal, Qualified),
+        strip_module(Qualified, _, Expanded)
+    ;   Expanded = Goal
+    ).
+
+solution_trace(false, _, null).
+solution_trace(true, Steps, Text) :-
+    catch(trace_text(Steps, Text), error(Cause, _), throw(error(trace_error(Cause), _))).

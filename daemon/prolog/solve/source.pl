@@ -1,0 +1,109 @@
+:- module(solve_source,
+          [ set_source/2,               % +Parts, -Text
+            source_id/1,                % -Id
+            source_text/1,              % -Text
+            source_line/2,              % +Line, -Text
+            same_part/2,                % +Line1, +Line2
+            line_place/2,               % +Line, -Place
+            program_module/1,           % -Module
+            program_predicate/1,        % ?Head
+            program_clause/2            % +Ref, -Line
+          ]).
+:- set_module(base(system)).
+:- use_module(library(apply), [foldl/5]).
+:- use_module(library(lists), [nth1/3]).
+
+/** <module> The text of the running program
+
+The rule bases and the code load as one source, so that a predicate can have
+clauses in several. This module leads from a line of that source back to the
+caller's own.
+*/
+
+:- dynamic
+    source_text/1,
+    part/2.                             % FirstLine, Name; the latest first
+
+%!  source_id(-Id) is det.
+%!  source_text(-Text) is semidet.
+%
+%   The file name that the source is loaded under, and what it holds.
+
+source_id('/program').
+
+%!  set_source(+Parts:list(dict), -Text) is det.
+%
+%   Each part has a `text`, and a `name` that is `null` for the caller's code.
+
+set_source(Parts, Text) :-
+    foldl(add_part, Parts, Texts, 1, _),
+    % A clause left unfinished cannot join this, nor so the next part's first.
+    atomic_list_concat(Texts, '\n?- true.\n', Text),
+    assertz(source_text(Text)).
+
+add_part(Part, Text, First, Next) :-
+    _{name:Name, text:Text} :< Part,
+    asserta(part(First, Name)),
+    split_string(Text, "\n", "", Lines),
+    length(Lines, Count),
+    Next is First+Count+1.
+
+%!  source_line(+Line, -Text:string) is semidet.
+
+source_line(Line, Text) :-
+    source_text(Source),
+    split_string(Source, "\n", "\r", Lines),
+    nth1(Line, Lines, Text).
+
+%!  same_part(+Line1, +Line2) is semidet.
+%
+%   The separator after a part counts as no part's.
+
+same_part(Line1, Line2) :-
+    Next is Line2+1,
+    part_of(Line1, First, _),
+    part_of(Next, First, _).
+
+%!  line_place(+Line, -Place:dict) is det.
+%
+%   Place has the `line` within its part, and that part's name as `rule_base`.
+
+line_place(Line, _{line:Own, rule_base:Name}) :-
+    part_of(Line, First, Name),
+    Own is Line-First+1.
+
+part_of(Line, First, Name) :-
+    part(Start, Called),
+    Start =< max(Line, 1),
+    !,
+    First = Start,
+    Name = Called.
+
+%!  program_module(-Module) is det.
+
+program_module(Module) :-
+    source_id(Id),
+    (   source_file_property(Id, module(Declared))
+    ->  Module = Declared
+    ;   Module = user
+    ).
+
+%!  program_predicate(?Head) is nondet.
+%
+%   The source has clauses for Head.
+
+program_predicate(Head) :-
+    source_id(Id),
+    program_module(Module),
+    source_file(Module:Head, Id),
+    functor(Head, Name, _),
+    \+ sub_atom(Name, 0, _, _, $).
+
+%!  program_clause(+Ref, -Line) is semidet.
+%
+%   The clause Ref starts at Line of the source.
+
+program_clause(Ref, Line) :-
+    source_id(Id),
+    clause_property(Ref, file(Id)),
+    clause_property(Ref, line_count(Line)).

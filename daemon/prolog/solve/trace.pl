@@ -1,0 +1,134 @@
+:- module(solve_trace,
+          [ prepare_trace/0,
+            traced/3,                   % +Module, +Goal, -Steps
+            trace_text/2,               % +Steps, -Text
+            complete_traces/2           % +Module, +Deadline
+          ]).
+:- set_module(base(system)).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../host', [send/1]).
+:- use_module('../proof/justify', [justifier/3, justify/4]).
+:- use_module('../proof/walk', [prove/4, walker/3]).
+:- use_module(program, [program/2]).
+
+/** <module> The proof of each solution, as a term
+
+The recorder runs the query itself, so that whatever the program prints or
+asserts happens once. Tabled goals, and all past the recorder's budget, run
+unobserved. Their proofs are found after the last solution, when running them
+again can change no answer.
+*/
+
+deepest(200).
+most_walked_calls(200 000).
+longest_trace(65 536).
+all_traces(1 000 000).                  % characters, or little more
+
+:- dynamic
+    unfinished/2.                       % Index, Steps
+
+%!  prepare_trace is det.
+%
+%   Makes clauses that are loaded from now on read back as they were written.
+
+prepare_trace :-
+    set_prolog_flag(optimise_unify, false),
+    set_prolog_flag(clpfd_goal_expansion, false).
+
+%!  traced(+Module, +Goal, -Steps) is nondet.
+
+traced(Module, Goal, Steps) :-
+    deepest(Depth),
+    most_walked_calls(Calls),
+    walker(program(Module), [depth(Depth), clauses(Calls), gather(false)], Walker),
+    prove(Walker, Goal, sequence, Steps).
+
+%!  trace_text(+Steps, -Text:string) is det.
+%
+%   The trace of the next solution, with `opaque` for what is still open.
+
+trace_text(Steps, Text) :-
+    flag(plkb_traces, Index, Index+1),
+    (   has_open_step(Steps),
+        acyclic_term(Steps)
+    ->  copy_term_nat(Steps, Plain),
+        assertz(unfinished(Index, Plain))
+    ;   true
+    ),
+    fitting_text(Steps, Text).
+
+has_open_step(Steps) :-
+    member(Step, Steps),
+    (   Step = open(_, _, _, _)
+    ;   Step = by(_, _, Below),
+        has_open_step(Below)
+    ),
+    !.
+
+%!  complete_traces(+Module, +Deadline) is det.
+%
+%   Sends again each trace that had open steps.
+
+complete_traces(Module, Deadline) :-
+    justifier(program(Module), [deadline(Deadline)], Justifier),
+    deepest(Depth),
+    forall(unfinished(Index, Steps0),
+           ( justify(Justifier, Depth, Steps0, Steps),
+             fitting_text(Steps, Text),
+             send(_{better_trace:_{index:Index, text:Text}})
+           )).
+
+fitting_text(Steps, Text) :-
+    longest_trace(Longest),
+    all_traces(All),
+    flag(plkb_trace_size, Used, Used),
+    Room is max(0, min(Longest, (All-Used)//8)),
+    deepest(Depth),
+    fitting_term(Steps, Depth, Room, Term),
+    format(string(Text), '~k', [Term]),
+    string_length(Text, Length),
+    flag(plkb_trace_size, _, Used+Length).
+
+fitting_term(Steps, Depth, Room, Term) :-
+    steps_term(Depth, Steps, Full),
+    (   (   Depth =:= 0
+        ;   write_length(Full, _, [max_length(Room), quoted(true), ignore_ops(true), cycles(true)])
+        )
+    ->  Term = Full
+    ;   Less is Depth*2//3,
+        fitting_term(Steps, Less, Room, Term)
+    ).
+
+steps_term(Depth, Steps, Term) :-
+    maplist(step_term(Depth), Steps, Terms),
+    conjunction(Terms, Term).
+
+conjunction([], true).
+conjunction([First|Rest], Term) :-
+    (   Rest == []
+    ->  Term = First
+    ;   Term = (First, Others),
+        conjunction(Rest, Others)
+    ).
+
+step_term(Depth, by(Goal, _, Steps), Term) :-
+    !,
+    (   Depth =< 0,
+        Steps \== []
+    ->  Term = opaque(Goal)
+    ;   Less is Depth-1,
+        steps_term(Less, Steps, Body),
+        Term = proof(Goal, Body)
+    ).
+step_term(_, Step, Term) :-
+    leaf_term(Step, Term).
+
+leaf_term(cut, builtin(!)).
+leaf_term(builtin(Goal), builtin(Goal)).
+leaf_term(over(Goal, _, _), builtin(Goal)).
+leaf_term(negation(Goal), negation_as_failure(Goal)).
+leaf_term(constraint(Goal), clpfd_constraint(Goal)).
+leaf_term(library(Goal), opaque(Goal)).
+leaf_term(open(Goal, _, _, _), opaque(Goal)).
+leaf_term(elided(Goal, _), opaque(Goal)).
