@@ -12,10 +12,11 @@
 :- use_module(graph).
 :- use_module(hooks, []).
 :- use_module(memo).
-:- use_module(near, [near_names/4, did_you_mean/2]).
+:- use_module(near, [near_names/4]).
 :- use_module(policy).
 :- use_module(refusal).
 :- use_module(run).
+:- use_module(spelling, [did_you_mean/2]).
 :- use_module(store).
 :- use_module(text, [brief/2]).
 :- use_module(wording, [refuse_unsafe/1]).

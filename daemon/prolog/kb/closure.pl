@@ -16,7 +16,7 @@
 /** <module> Transitive closures as graph searches
 
 Tabled, the right-recursive closure that people write keeps a table for every
-node it meets, which is quadratic. A breadth-first search from the bound end
+node it meets, which is quadratic. A search from the bound end
 gives the same answers in linear time, however the two clauses are written.
 */
 
@@ -73,7 +73,10 @@ recursion(Ns, Head, Goals, Base, Steps) :-
         distinct_variables([X, Y, A]),
         free_of_var(Y, Body),
         reversible(Ns, X, A, Body)
-    ->  Steps = steps(step(X, A, Body), Base, none)
+    ->  (   step(X, A, Body) =@= Base
+        ->  Steps = steps(none, Base, Base)
+        ;   Steps = steps(step(X, A, Body), Base, none)
+        )
     ;   A == X,
         distinct_variables([X, Y, B]),
         free_of_var(X, Body),
@@ -188,31 +191,26 @@ search(Direction, steps(Before, Base, After), Start, Nodes) :-
     ;   First-Last = After-Before
     ),
     trie_new(Passed),
-    trie_insert(Passed, Start, true),
-    spread([Start], First, Direction, Passed),
-    findall(Node, trie_gen(Passed, Node), Sources),
-    trie_destroy(Passed),
+    flood(Start, First, Direction, Passed),
     trie_new(Nodes),
-    next_layer(Sources, Base, Direction, Nodes, Layer),
-    spread(Layer, Last, Direction, Nodes).
-
-spread(Layer, Step, Direction, Seen) :-
-    (   (   Step == none
-        ;   Layer == []
-        )
-    ->  true
-    ;   next_layer(Layer, Step, Direction, Seen, Next),
-        spread(Next, Step, Direction, Seen)
+    (   trie_gen(Passed, Source),
+        neighbour(Direction, Base, Source, Target),
+        flood(Target, Last, Direction, Nodes),
+        fail
+    ;   trie_destroy(Passed)
     ).
 
-next_layer(Layer, Step, Direction, Seen, Next) :-
-    findall(Node, new_neighbour(Direction, Layer, Step, Seen, Node), Next).
+% Adds to Seen all that Step leads to from Node.
+flood(Node, Step, Direction, Seen) :-
+    (   trie_insert(Seen, Node, true),
+        Step \== none,
+        neighbour(Direction, Step, Node, Next),
+        flood(Next, Step, Direction, Seen),
+        fail
+    ;   true
+    ).
 
-new_neighbour(forward, Layer, Step, Seen, To) :-
-    member(From, Layer),
-    call(Step, From, To),
-    trie_insert(Seen, To, true).
-new_neighbour(backward, Layer, Step, Seen, From) :-
-    member(To, Layer),
-    call(Step, From, To),
-    trie_insert(Seen, From, true).
+neighbour(forward, Step, From, To) :-
+    call(Step, From, To).
+neighbour(backward, Step, To, From) :-
+    call(Step, From, To).

@@ -76,7 +76,7 @@ form_operators(Form, Operators) :-
     ).
 
 read_piece(How, Piece, Item, Reader0, Reader) :-
-    catch_refusal(piece_item(How, Piece, Item, Reader0, Reader),
+    catch_refusal(once(piece_item(How, Piece, Item, Reader0, Reader)),
                   Error,
                   ( Item = _{error: Error},
                     Reader = Reader0
@@ -87,13 +87,7 @@ piece_item(how(Scope, Bind, Lint), Piece, [Id, Predicate, Kind, Text], Reader0, 
     read_text(Piece, Syntax, Term, All, Ending),
     bind_names(Bind, All, Names),
     checked_form(Term, Names, Form, Id, Predicate, Kind),
-    (   Form = fact(_),
-        \+ ( sub_string(Piece, _, _, After, "."),
-             After > 0
-           )
-    ->  true
-    ;   check_no_dots(Term)
-    ),
+    check_no_dots(Piece, Term),
     (   Scope-Ending-Names == file-period-All,
         reads_alone(Piece, Syntax, Visible0, Term)
     ->  Text = null,

@@ -49,30 +49,18 @@ warn_variable(Head, Names, Name) :-
 
 %!  lint_literals(+Term, +Text, +Syntax) is det.
 %
-%   Warns of dates, names and numbers that Prolog reads as something else.
+%   Warns of dates and names that Prolog reads as something else.
 
 lint_literals(Term, Text, Syntax) :-
-    (   (   sub_string(Text, _, _, _, "-"),
-            sub_term(Chain, Term),
-            hyphenated(Chain, _)
-        ;   sub_string(Text, Space, 1, _, " "),
-            After is Space + 2,
-            digit_at(Text, Space),
-            digit_at(Text, After)
-        )
+    (   sub_string(Text, _, _, _, "-"),
+        sub_term(Chain, Term),
+        hyphenated(Chain, _)
     ->  read_positions(Text, Syntax, Read, Positions),
         forall(slip(Read, Positions, clause, Text, Kind, Source),
                warn_literal(Kind, Source))
     ;   true
     ).
 
-digit_at(Text, Index) :-
-    string_code(Index, Text, Code),
-    between(0'0, 0'9, Code).
-
-warn_literal(digits, Source) :-
-    warn("~w reads as one number, since a space may group digits. If several are meant, put \c
-          commas between them."-[Source]).
 warn_literal(date, Source) :-
     warn("~w without quotes is a subtraction, and not a date. Write '~w'."-[Source, Source]).
 warn_literal(name, Source) :-
@@ -103,12 +91,6 @@ word(Term) :-
 %
 %   In a list, or given to a library predicate, Key-Value is a usual pair.
 
-slip(Term, From-To, _, Text, digits, Source) :-
-    integer(Term),
-    Length is To - From,
-    sub_string(Text, From, Length, _, Source),
-    split_string(Source, " ", "", [_, _|_]),
-    \+ sub_string(Source, _, _, _, "'").
 slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
     hyphenated(Term, Parts),
     !,

@@ -49,11 +49,7 @@ parse_term(Ns, Request, Text, Term, Names) :-
     ->  checked_id(Term, _)
     ;   true
     ),
-    (   sub_string(Text, _, _, After, "."),
-        After > 0
-    ->  check_no_dots(Term)
-    ;   true
-    ),
+    check_no_dots(Text, Term),
     argument(Request, bind, _{}, Bind),
     bind_names(Bind, All, Names).
 

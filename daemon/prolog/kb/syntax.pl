@@ -4,10 +4,10 @@
             base_syntax/1,              % -Syntax
             bind_names/3,               % +Bind, +Names, -Unbound
             checked_id/2,               % +Term, -Id
-            check_no_dots/1             % +Term
+            check_no_dots/2             % +Text, +Term
           ]).
 :- use_module(library(apply), [exclude/3]).
-:- use_module(library(lists), [last/2]).
+:- use_module(library(lists), [last/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../host', [clause_id/3]).
 :- use_module(limits).
@@ -33,7 +33,9 @@ base_syntax(syntax(Module, string)) :-
 %   Refuses with a place in Text.
 
 read_text(Text, Syntax, Term, Names, Ending) :-
-    catch(read_whole(Text, Syntax, Term, [variable_names(Names)], Ending),
+    catch(( read_whole(Text, Syntax, Term, [variable_names(Names)], Ending),
+            check_digit_groups(Text, Syntax)
+          ),
           error(Formal, Context),
           unreadable(Formal, Context, Text)).
 
@@ -44,6 +46,15 @@ read_text(Text, Syntax, Term, Names, Ending) :-
 read_positions(Text, Syntax, Term, Positions) :-
     read_whole(Text, Syntax, Term, [subterm_positions(Positions)], _).
 
+% With no other period and no comment, nothing can follow the term. That saves
+% a stream for each fact of a large file.
+read_whole(Text, syntax(Module, Quotes), Term, Options, period) :-
+    sub_string(Text, _, 2, 0, ")."),
+    split_string(Text, ".%|", "", [_, ""]),
+    catch(read_term_from_atom(Text, Term, [module(Module), double_quotes(Quotes)|Options]),
+          error(syntax_error(_), _),
+          fail),
+    !.
 read_whole(Text, Syntax, Term, Options, Ending) :-
     (   catch(read_only(Text, Syntax, Term, Options),
               error(syntax_error(end_of_file), _),
@@ -85,6 +96,39 @@ check_nothing_follows(In) :-
         ;   throw(error(syntax_error(text_after_period), stream(In, _, _, Offset)))
         )
     ).
+
+% SWI-Prolog lets a space group digits, and so reads [1 2 3] as [123].
+check_digit_groups(Text, Syntax) :-
+    (   sub_string(Text, Space, 1, _, " "),
+        digit_at(Text, Space),
+        After is Space + 2,
+        digit_at(Text, After)
+    ->  read_positions(Text, Syntax, _, Positions),
+        (   sub_term(From-To, Positions),
+            integer(From),
+            Length is To - From,
+            sub_string(Text, From, Length, _, Token),
+            odd_groups(Token)
+        ->  throw(error(syntax_error(digit_groups), stream(_, _, _, From)))
+        ;   true
+        )
+    ;   true
+    ).
+
+digit_at(Text, Index) :-
+    string_code(Index, Text, Code),
+    Code >= 0'0,
+    Code =< 0'9.
+
+odd_groups(Token) :-
+    split_string(Token, "", "-0123456789 ", [""]),
+    split_string(Token, " ", "-", [First, Second|Others]),
+    (   string_length(First, Length),
+        Length > 3
+    ;   member(Group, [Second|Others]),
+        \+ string_length(Group, 3)
+    ),
+    !.
 
 unreadable(syntax_error(What), Context, Text) :-
     !,
@@ -163,6 +207,8 @@ known_problem(undefined_char_escape(_), "a backslash starts no known escape",
               "Inside quotes, write a backslash twice: 'C:\\\\temp'.").
 known_problem(illegal_number, "a number is malformed",
               "Quote text that starts with a digit: '3rd'.").
+known_problem(digit_groups, "a comma is missing between numbers",
+              "Separate them with commas: [1, 2, 3]. Put a phone number or the like in quotes.").
 known_problem(text_after_period, "there is text after the period",
               "Send one term. Join goals with a comma: a(X), b(X).").
 known_problem(quasi_quotation, "quasi quotations are not supported",
@@ -199,13 +245,15 @@ too_deep :-
              max(Max)
            ]).
 
-%!  check_no_dots(+Term) is det.
+%!  check_no_dots(+Text, +Term) is det.
 %
 %   SWI-Prolog reads `a.b` as a call on a dict, which its compiler rewrites.
 %   Left as it is, it would silently stand for itself.
 
-check_no_dots(Term) :-
-    (   sub_term(Dot, Term),
+check_no_dots(Text, Term) :-
+    (   once(sub_string(Text, _, _, After, ".")),
+        After > 0,
+        sub_term(Dot, Term),
         compound(Dot),
         compound_name_arity(Dot, '.', 2)
     ->  refuse(syntax_error,

@@ -16,6 +16,7 @@
 :- use_module(run, [warn/1, take_warnings/1]).
 :- use_module(schema, [chance_rule/2, table_detail/2]).
 :- use_module(source, [rule_text/3]).
+:- use_module(spelling, [did_you_mean/2]).
 :- use_module(store).
 :- use_module(syntax, [base_syntax/1, read_text/5]).
 :- use_module(text, [predicate_text/2]).
