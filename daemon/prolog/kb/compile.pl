@@ -10,6 +10,7 @@
 :- use_module(closure, [closure_steps/3]).
 :- use_module(fixpoint, []).
 :- use_module(graph).
+:- use_module(integers, [constraint_code/2]).
 :- use_module(limits).
 :- use_module(memo).
 :- use_module(origin, [internal_name/3]).
@@ -118,7 +119,7 @@ link(Place, Site) :-
         ->  Mode = Outer
         ;   Mode = Wanted
         ),
-        site_code(What, context(Ns, Mode, Via), Inside, Hole)
+        once(site_code(What, context(Ns, Mode, Via), Inside, Hole))
     ;   true
     ).
 
@@ -150,12 +151,17 @@ call_code(Node, Goal, Extra, context(Ns, Mode, _), inside(Group, Role, Ancestors
         Code = Module:Checked
     ;   Code = Call
     ).
-call_code(Node, Goal, Extra, Context, _, Code) :-
+call_code(Node, Goal, Extra, Context, Inside, Code) :-
     Context = context(Ns, Mode, _),
     entry(Ns, Node, Mode, Entry),
     (   Entry = kb_guards:Name
     ->  Guard =.. [Name, Context],
         applied(kb_guards:Guard, Goal, Extra, Code)
+    ;   Entry = clpfd:_,
+        Extra == 0,
+        Inside \== outside,
+        constraint_code(Goal, Fast)
+    ->  Code = Fast
     ;   applied(Entry, Goal, Extra, Code)
     ).
 

@@ -29,6 +29,8 @@ tuning(indexed_facts, 5000).
 tuning(slow_seconds, 0.005).
 % A worker that remembers more, mostly of past programs, is replaced.
 tuning(memo_entries, 200000).
+% Larger stacks are given back after a request.
+tuning(kept_stack_bytes, 100000000).
 % SWI-Prolog allows 1024 arguments, and compiled predicates need a few more.
 tuning(arity, 1000).
 % A reply with more warnings would not be read.

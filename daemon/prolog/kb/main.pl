@@ -59,9 +59,20 @@ start(Limits) :-
 handle(Request, Reply) :-
     begin_request,
     catch(reply(Request, Answer), Ball, error_reply(Ball, Answer)),
+    release_stacks,
     (   must_retire
     ->  put_dict(retire, Answer, true, Reply)
     ;   Reply = Answer
+    ).
+
+% An idle worker should not keep what its deepest query needed.
+release_stacks :-
+    statistics(stack, Bytes),
+    tuning(kept_stack_bytes, Max),
+    (   Bytes > Max
+    ->  garbage_collect,
+        trim_stacks
+    ;   true
     ).
 
 reply(Request, Reply) :-

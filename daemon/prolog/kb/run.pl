@@ -6,6 +6,8 @@
             abort_unsafe/1,             % +Culprit
             rethrow_abort/0,
             first_time/1,               % +Key
+            note/2,                     % +Key, +Value
+            noted/2,                    % +Key, -Value
             restart_tabled/2,           % +Group, +Predicate
             forced/1,                   % +Group
             warn/1,                     % +Template
@@ -29,7 +31,7 @@ A query can be _aborted_: the ball is recorded before it is thrown, and thrown
 again by every recovery goal, before every row and at the end. So a user's
 catch/3 or cleanup handler cannot hide it.
 
-The global `kb_run` is `none`, or run(Options, ForcedGroups, Abort, SeenKeys).
+The global `kb_run` is `none`, or run(Options, ForcedGroups, Abort, Notes).
 */
 
 :- meta_predicate
@@ -64,7 +66,8 @@ run_query(Ns, Options, Goal) :-
                        nb_setval(kb_run, Outer)).
 
 attempt(Module:Options, Forced, Goal) :-
-    nb_setval(kb_run, run(Options, Forced, none, none)),
+    trie_new(Notes),
+    nb_setval(kb_run, run(Options, Forced, none, Notes)),
     (   catch(( Goal,
                 rethrow_abort
               ),
@@ -77,6 +80,7 @@ attempt(Module:Options, Forced, Goal) :-
     ;   Result = false
     ),
     nb_getval(kb_run, run(_, _, Abort, _)),
+    trie_destroy(Notes),
     forget_answers,
     (   Abort = ball(restart_tabled(Group))
     ->  (   memberchk(restart(Hook), Options)
@@ -149,14 +153,24 @@ rethrow_abort :-
 %   Succeeds once in a query for each Key.
 
 first_time(Key) :-
-    nb_getval(kb_run, Run),
-    (   arg(4, Run, none)
-    ->  trie_new(New),
-        nb_setarg(4, Run, New)
-    ;   true
-    ),
-    arg(4, Run, Seen),
-    trie_insert(Seen, Key).
+    notes(Notes),
+    trie_insert(Notes, Key, true).
+
+%!  note(+Key, +Value) is det.
+%!  noted(+Key, -Value) is semidet.
+%
+%   What is known for the length of this query.
+
+note(Key, Value) :-
+    notes(Notes),
+    trie_update(Notes, Key, Value).
+
+noted(Key, Value) :-
+    nb_getval(kb_run, run(_, _, _, Notes)),
+    trie_lookup(Notes, Key, Value).
+
+notes(Notes) :-
+    nb_getval(kb_run, run(_, _, _, Notes)).
 
 %!  restart_tabled(+Group, +Predicate)
 %

@@ -43,10 +43,33 @@ prepare(Context, Goal, Code, Sites) :-
 %   call/N for a goal that was not known when its caller was compiled.
 
 call_late(Context, Goal) :-
-    prepare(Context, Goal, Code, _),
-    (   still_unknown(Code, Goal)
-    ->  instantiation_error(Goal)
-    ;   call(Code)
+    (   callable(Goal),
+        functor(Goal, Name, Arity, _),
+        Arity > 0,
+        noted(target(Name, Arity, Context), Module:Target)
+    ->  compound_name_arguments(Goal, _, Arguments),
+        compound_name_arguments(Call, Target, Arguments),
+        call(Module:Call)
+    ;   prepare(Context, Goal, Code, Sites),
+        (   still_unknown(Code, Goal)
+        ->  instantiation_error(Goal)
+        ;   note_target(Sites, Context, Goal),
+            call(Code)
+        )
+    ).
+
+% A call that is only renamed needs no second walk in this query.
+note_target(Sites, Context, Goal) :-
+    (   Sites = [site(goal(Call, 0), _, _, _)],
+        Call == Goal,
+        \+ run_option(repeatable),
+        functor(Goal, Name, Arity),
+        Context = context(Ns, Mode, _),
+        entry(Ns, Name/Arity, Mode, Module:Target),
+        Module \== kb_guards,
+        atom(Target)
+    ->  note(target(Name, Arity, Context), Module:Target)
+    ;   true
     ).
 
 call_late(C, G, A1) :-

@@ -38,7 +38,7 @@ body. Hole is the variable of the skeleton that the call's code goes into.
 %   filled, which would be a free variable to bagof/3.
 
 body_sites(Body, Skeleton, Sites) :-
-    body(Body, Skeleton, same, direct, _, Sites, []).
+    once(body(Body, Skeleton, same, direct, _, Sites, [])).
 
 %   body(+Goal, -Skeleton, ?Mode, +Via, -Cuts)//
 %
