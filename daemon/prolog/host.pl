@@ -39,3 +39,28 @@ clause_id(Term, Id, Nesting) :-
 
 set_alarm(Seconds) :-
     host_foreign:set_alarm(Seconds).
+
+:- public
+    booted/0,
+    forked/0.
+
+%!  booted is det.
+%
+%   Called by the host in a new parent, which must stay single-threaded to fork.
+
+booted :-
+    set_prolog_gc_thread(false),
+    set_prolog_flag(encoding, utf8),
+    set_prolog_flag(on_error, print),
+    set_prolog_flag(on_warning, print),
+    set_prolog_flag(debug_on_error, false),
+    forall(( Stream = user_input ; Stream = user_output ; Stream = user_error ),
+           set_stream(Stream, encoding(utf8))),
+    set_stream(user_output, buffer(false)).
+
+%!  forked is det.
+%
+%   Called by the host in each fork, before it is confined.
+
+forked :-
+    set_random(seed(random)).

@@ -1,1 +1,72 @@
-fn main() {}
+//! `plkbd`: the daemon, and, started again by itself, each of its children.
+
+mod child;
+mod clause;
+mod confine;
+mod engine;
+mod error;
+mod failpoint;
+mod frame;
+mod kb;
+mod rpc;
+mod server;
+mod store;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use plkb_common::config::Config;
+use plkb_common::locate::Place;
+use tracing_subscriber::EnvFilter;
+
+/// Serves one plkb knowledge base on a Unix socket, in the foreground.
+///
+/// Clients start it when they need it. It logs to standard error; RUST_LOG sets how much.
+#[derive(Parser)]
+#[command(version, disable_help_subcommand = true, after_help = "Example:\n  plkbd --kb ~/team-kb")]
+struct Arguments {
+    /// The knowledge base's directory [default: $KB_DIR, the config's kbDir, or ~/.local/share/plkb]
+    #[arg(long, value_name = "DIR")]
+    kb: Option<PathBuf>,
+    /// Where to listen [default: $PLKB_SOCKET, or .plkb/socket in the directory]
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    #[command(subcommand)]
+    role: Option<Role>,
+}
+
+/// What the daemon starts itself as.
+#[derive(Subcommand)]
+enum Role {
+    #[command(hide = true)]
+    Keeper,
+    #[command(hide = true)]
+    Zygote,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.role {
+        Some(Role::Keeper) => child::run(child::Program::Keeper),
+        Some(Role::Zygote) => child::run(child::Program::Zygote),
+        None => run_daemon(&arguments),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("plkbd: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run_daemon(arguments: &Arguments) -> io::Result<()> {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "info".into());
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
+    log.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr).init();
+    let config = Config::for_daemon().map_err(io::Error::other)?;
+    let place = Place::find(arguments.kb.as_deref(), arguments.socket.as_deref(), config.kb_dir.as_deref())?;
+    server::run(place, config)
+}

@@ -1,0 +1,22 @@
+:- module(save_state, []).
+:- use_module(library(qsave), [qsave_program/2]).
+:- use_module(host, []).
+
+/** <module> Saves one of our programs as a state
+
+The build runs `swipl save_state.pl -- PROGRAM STATE`.
+*/
+
+:- initialization(save, main).
+
+save :-
+    current_prolog_flag(argv, [Program, State]),
+    module_property(save_state, file(Here)),
+    file_directory_name(Here, Folder),
+    atomic_list_concat([Folder, Program, 'main.pl'], /, Entry),
+    use_module(Entry, []),
+    % A state would run this file's own goal again when it starts.
+    retractall(system:'$init_goal'(_, _, _)),
+    retractall(system:main_goal(_)),
+    set_prolog_flag(toplevel_goal, default),
+    qsave_program(State, [autoload(false), class(development), init_file(none), goal(true)]).

@@ -1,0 +1,153 @@
+//! What runs in the Prolog children: a parent that loads a program and forks, and the forks, which
+//! serve calls. All of it is single-threaded, and only this module touches SWI-Prolog.
+
+mod identity;
+mod json;
+mod outbox;
+mod prolog;
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::{self, IoSliceMut, Read};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+use nix::sys::signal::{SigHandler, Signal, signal};
+use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
+use nix::unistd::{ForkResult, Pid, dup2_stderr, dup2_stdin, dup2_stdout, fork, getpid};
+use plkb_common::limits::Limits;
+use serde::{Deserialize, Serialize};
+
+use crate::confine::{self, Confinement};
+use crate::frame::{self, HEADER_BYTES, Kind};
+use prolog::Prolog;
+
+pub use prolog::swipl_version;
+
+/// Which of our Prolog programs a parent runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Program {
+    /// Holds the knowledge base, and forks workers.
+    Keeper,
+    /// Holds only libraries, and forks a process for each one-off program.
+    Zygote,
+}
+
+impl Program {
+    fn state(self) -> &'static [u8] {
+        match self {
+            Self::Keeper => include_bytes!(concat!(env!("OUT_DIR"), "/kb.state")),
+            Self::Zygote => include_bytes!(concat!(env!("OUT_DIR"), "/solve.state")),
+        }
+    }
+
+    fn module(self) -> &'static CStr {
+        match self {
+            Self::Keeper => c"kb_main",
+            Self::Zygote => c"solve_main",
+        }
+    }
+
+    /// What `ps` calls the parent, and its forks.
+    fn process_names(self) -> (&'static CStr, &'static CStr) {
+        match self {
+            Self::Keeper => (c"plkb-keeper", c"plkb-worker"),
+            Self::Zygote => (c"plkb-zygote", c"plkb-program"),
+        }
+    }
+}
+
+/// The daemon's first frame to a parent.
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub daemon_pid: u32,
+    pub limits: Limits,
+}
+
+/// A fork's first frame to the daemon.
+#[derive(Serialize, Deserialize)]
+pub struct Greeting {
+    pub pid: u32,
+    pub confinement: Confinement,
+}
+
+/// Runs a parent on the socket that is its standard input, until the daemon closes it.
+pub fn run(program: Program) -> io::Result<()> {
+    let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    dup2_stdin(File::open("/dev/null")?)?;
+    let Some((body, _)) = receive_with_socket(&control)? else { return Ok(()) };
+    let setup: Setup = serde_json::from_slice(&body)?;
+    confine::become_child(program.process_names().0, Pid::from_raw(setup.daemon_pid as i32))?;
+    let prolog = Prolog::boot(program.state(), program.module(), &serde_json::to_value(&setup.limits)?)?;
+    // SAFETY: no handler is installed. The kernel reaps the forks.
+    unsafe { signal(Signal::SIGCHLD, SigHandler::SigIgn) }?;
+    outbox::open(control.try_clone()?, 0);
+    outbox::reply(b"{}");
+    while let Some((body, socket)) = receive_with_socket(&control)? {
+        let Some(socket) = socket else {
+            outbox::reply(&prolog.handle(&serde_json::from_slice(&body)?));
+            continue;
+        };
+        let parent = getpid();
+        // SAFETY: this process has one thread. If the fork fails, the daemon sees the socket close.
+        if let Ok(ForkResult::Child) = unsafe { fork() } {
+            drop(control);
+            let served = serve(&prolog, socket.into(), program, parent, &setup.limits);
+            // SAFETY: ends the process without the exit handlers that belong to the parent.
+            unsafe { libc::_exit(served.is_err().into()) }
+        }
+    }
+    Ok(())
+}
+
+/// The life of a fork.
+fn serve(prolog: &Prolog, mut socket: UnixStream, program: Program, parent: Pid, limits: &Limits) -> io::Result<()> {
+    confine::become_child(program.process_names().1, parent)?;
+    confine::volunteer_for_oom_kill();
+    let nowhere = File::options().write(true).open("/dev/null")?;
+    dup2_stdout(&nowhere)?;
+    dup2_stderr(&nowhere)?;
+    drop(nowhere);
+    outbox::open(socket.try_clone()?, limits.max_output_bytes as usize);
+    outbox::start_flush_timer()?;
+    outbox::report_abort_as_memory_limit(limits.max_memory_bytes)?;
+    prolog.forked()?;
+    let confinement = confine::confine(Path::new(prolog::HOME), limits.max_memory_bytes);
+    outbox::reply(&serde_json::to_vec(&Greeting { pid: std::process::id(), confinement })?);
+    loop {
+        let mut header = [0; HEADER_BYTES];
+        socket.read_exact(&mut header)?;
+        let request = serde_json::from_slice(&read_body(&socket, header)?.1)?;
+        outbox::reply(&prolog.handle(&request));
+    }
+}
+
+/// The next frame's body and, for [`Kind::Fork`], its socket. `None` once the daemon is gone.
+fn receive_with_socket(mut control: &UnixStream) -> io::Result<Option<(Vec<u8>, Option<OwnedFd>)>> {
+    let mut header = [0; HEADER_BYTES];
+    let mut ancillary = nix::cmsg_space!(RawFd);
+    let mut parts = [IoSliceMut::new(&mut header)];
+    let message = recvmsg::<()>(control.as_raw_fd(), &mut parts, Some(&mut ancillary), MsgFlags::empty())?;
+    let socket = message.cmsgs()?.find_map(|part| match part {
+        // SAFETY: the kernel has just made this descriptor for us.
+        ControlMessageOwned::ScmRights(sent) => sent.first().map(|&raw| unsafe { OwnedFd::from_raw_fd(raw) }),
+        _ => None,
+    });
+    let received = message.bytes;
+    if received == 0 {
+        return Ok(None);
+    }
+    control.read_exact(&mut header[received..])?;
+    match read_body(control, header)? {
+        (Kind::Fork, _) if socket.is_none() => Err(io::Error::other("a fork was asked for without a socket")),
+        (_, body) => Ok(Some((body, socket))),
+    }
+}
+
+fn read_body(mut socket: &UnixStream, header: [u8; HEADER_BYTES]) -> io::Result<(Kind, Vec<u8>)> {
+    let (kind, length) = frame::parse_header(header).ok_or(io::ErrorKind::InvalidData)?;
+    let mut body = vec![0; length];
+    socket.read_exact(&mut body)?;
+    Ok((kind, body))
+}

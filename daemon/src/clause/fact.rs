@@ -1,0 +1,99 @@
+//! Facts built from data, which is never read as Prolog and needs no trip to the engine.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::{Clause, IdBuilder, Kind, Predicate};
+
+/// An argument of such a fact.
+#[derive(Clone, Copy, Debug)]
+pub enum Scalar<'a> {
+    Atom(&'a str),
+    Integer(i64),
+    /// Decimal digits with an optional minus, and no leading zero.
+    BigInteger(&'a str),
+    /// Must be finite.
+    Float(f64),
+}
+
+/// The fact with these arguments, of which there is at least one.
+///
+/// Nothing here checks that the predicate's name is free: where a user chooses it, have the
+/// engine read one of its facts first.
+pub fn ground(predicate: &Predicate, arguments: &[Scalar<'_>]) -> Clause {
+    let mut id = IdBuilder::default();
+    id.compound(predicate.name().as_bytes(), arguments.len());
+    let mut text = quoted(predicate.name()).into_owned();
+    for (index, argument) in arguments.iter().enumerate() {
+        text.push_str(if index == 0 { "(" } else { ", " });
+        let start = text.len();
+        match *argument {
+            Scalar::Atom(name) => {
+                text.push_str(&quoted(name));
+                id.atom(name.as_bytes());
+            }
+            Scalar::Integer(value) => {
+                let _ = write!(text, "{value}");
+                id.exact_number(&text.as_bytes()[start..]);
+            }
+            Scalar::BigInteger(digits) => {
+                text.push_str(digits);
+                id.exact_number(digits.as_bytes());
+            }
+            Scalar::Float(value) => {
+                text.push_str(&float_text(value));
+                id.float(value);
+            }
+        }
+    }
+    text.push_str(").");
+    Clause { id: id.finish(), predicate: predicate.clone(), kind: Kind::Fact, text }
+}
+
+/// An atom as Prolog text.
+pub fn quoted(name: &str) -> Cow<'_, str> {
+    let plain = name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if plain {
+        return name.into();
+    }
+    let mut text = String::with_capacity(name.len() + 2);
+    text.push('\'');
+    for character in name.chars() {
+        match character {
+            '\'' => text.push_str("\\'"),
+            '\\' => text.push_str("\\\\"),
+            '\n' => text.push_str("\\n"),
+            '\t' => text.push_str("\\t"),
+            _ if character.is_control() || is_invisible(character) => {
+                let _ = write!(text, "\\x{:X}\\", u32::from(character));
+            }
+            _ => text.push(character),
+        }
+    }
+    text.push('\'');
+    text.into()
+}
+
+/// Marks and separators that an editor may drop, and those that SWI-Prolog refuses to read bare
+/// because they reorder text on the screen.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Standard Prolog wants a fraction before the exponent.
+fn float_text(value: f64) -> String {
+    let text = format!("{value:?}");
+    if text.contains('.') { text } else { text.replacen('e', ".0e", 1) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_quoted_and_floats_have_a_fraction() {
+        let arguments = [Scalar::Atom("it's\n\\"), Scalar::Atom("ok"), Scalar::Integer(-3), Scalar::Float(1e22)];
+        assert_eq!(ground(&Predicate::new("My row", 4), &arguments).text, r"'My row'('it\'s\n\\', ok, -3, 1.0e22).");
+    }
+}

@@ -1,0 +1,93 @@
+//! A clause as the daemon sees it: an identity, a predicate and opaque text.
+
+pub mod fact;
+mod id;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use id::{ClauseId, IdBuilder};
+
+/// A fact, rule or directive that the engine has accepted.
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub id: ClauseId,
+    pub predicate: Predicate,
+    pub kind: Kind,
+    /// With its period. It reads the same whatever operators the files declare.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Fact,
+    Rule,
+    Directive,
+    /// A directive that plkb added unasked. It is neither counted nor shown in history.
+    Implied,
+}
+
+impl Kind {
+    pub fn is_directive(self) -> bool {
+        matches!(self, Self::Directive | Self::Implied)
+    }
+}
+
+/// `name/arity` with the name unquoted, or `:-` for directives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Predicate(Arc<str>);
+
+impl Predicate {
+    pub fn new(name: &str, arity: usize) -> Self {
+        Self(format!("{name}/{arity}").into())
+    }
+
+    pub fn directives() -> Self {
+        Self(":-".into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(name, _)| name)
+    }
+
+    /// Whether a `functor` argument, which is empty, `name` or `name/arity`, selects this one.
+    pub fn is_selected_by(&self, functor: &str) -> bool {
+        let (name, arity) = (self.name(), &self.0[self.name().len()..]);
+        let given_name = functor.strip_suffix(arity).filter(|rest| !rest.is_empty()).unwrap_or(functor);
+        functor.is_empty() || functor == name || given_name == name || given_name == fact::quoted(name)
+    }
+}
+
+impl From<&str> for Predicate {
+    fn from(key: &str) -> Self {
+        Self(key.into())
+    }
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+/// A clause in the engine's replies. Its text is absent where the piece that was sent will do.
+#[derive(Debug, Deserialize)]
+pub struct Item(pub ClauseId, pub Predicate, pub Kind, pub Option<String>);
+
+impl Item {
+    pub fn into_clause(self, piece: &str) -> Clause {
+        Clause { id: self.0, predicate: self.1, kind: self.2, text: self.3.unwrap_or_else(|| piece.to_owned()) }
+    }
+
+    /// As a directive that plkb adds unasked.
+    pub fn into_implied(self) -> Clause {
+        Clause { kind: Kind::Implied, ..self.into_clause("") }
+    }
+}

@@ -1,0 +1,67 @@
+//! A keeper or a zygote: the process that workers are forked from.
+
+use std::io::{self, IoSlice};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
+use plkb_common::limits::Limits;
+use serde::de::IgnoredAny;
+use tokio::io::Interest;
+
+use super::{Process, spawn_child};
+use crate::child::{Greeting, Program, Setup};
+use crate::confine::{Confinement, KillHandle};
+use crate::error::{Error, Result};
+use crate::frame::{self, Kind};
+
+/// For starting and forking, which take milliseconds unless the machine is overwhelmed.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Parent {
+    pub process: Process,
+}
+
+impl Parent {
+    pub async fn start(program: Program, limits: &Limits) -> Result<Self> {
+        let mut process = spawn(program).map_err(Error::engine)?;
+        let setup = Setup { daemon_pid: std::process::id(), limits: limits.clone() };
+        let _: IgnoredAny = process.call(&setup, PATIENCE).await?;
+        Ok(Self { process })
+    }
+
+    /// A confined copy of this process as it is now.
+    pub async fn fork(&mut self) -> Result<(Process, Confinement)> {
+        let (ours, theirs) = UnixStream::pair().map_err(Error::engine)?;
+        let (socket, header) = (&self.process.socket, frame::header(Kind::Fork, 0));
+        let send = || {
+            let rights = [ControlMessage::ScmRights(&[theirs.as_raw_fd()])];
+            Ok(sendmsg::<()>(socket.as_raw_fd(), &[IoSlice::new(&header)], &rights, MsgFlags::empty(), None)?)
+        };
+        socket.async_io(Interest::WRITABLE, send).await.map_err(Error::engine)?;
+        drop(theirs);
+        let mut fork = Process::new(ours).map_err(Error::engine)?;
+        let greeting: Greeting = fork.listen(PATIENCE).finish(|_: IgnoredAny| ()).await?;
+        fork.kill = Some(KillHandle::open(greeting.pid).map_err(Error::engine)?);
+        Ok((fork, greeting.confinement))
+    }
+}
+
+fn spawn(program: Program) -> io::Result<Process> {
+    let (ours, theirs) = UnixStream::pair()?;
+    // This very binary, even if an upgrade has replaced its file.
+    let mut command = Command::new("/proc/self/exe");
+    command.arg0("plkbd").arg(format!("{program:?}").to_lowercase());
+    // A group of its own keeps a terminal's Ctrl-C for the daemon, which then ends in order.
+    command.process_group(0).current_dir("/").env_clear().env("LC_ALL", "C.UTF-8");
+    command.envs(std::env::vars_os().filter(|(name, _)| name == "TZ" || name == "LD_LIBRARY_PATH"));
+    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
+    let mut child = spawn_child(command)?;
+    let mut process = Process::new(ours)?;
+    process.kill = Some(KillHandle::open(child.id())?);
+    std::thread::spawn(move || child.wait());
+    Ok(process)
+}

@@ -1,0 +1,107 @@
+//! One child process, and the frames from it.
+
+use std::io;
+use std::process::{Child, Command};
+use std::sync::{LazyLock, mpsc};
+
+use nix::sys::signal::Signal;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+
+use crate::confine::KillHandle;
+use crate::error::{Error, Result};
+use crate::frame::{self, HEADER_BYTES, Kind};
+
+/// A program may write anything to its socket, and must not make the daemon hold more than this.
+const MAX_FRAME_BYTES: usize = 256 << 20;
+const READ_BYTES: usize = 64 << 10;
+
+/// A child that serves one call at a time. Dropping it kills it.
+pub struct Process {
+    pub(super) socket: UnixStream,
+    pub(super) kill: Option<KillHandle>,
+    /// False from a request until its reply, and for good once the child is of no more use.
+    pub(super) ready: bool,
+    received: Vec<u8>,
+    taken: usize,
+}
+
+impl Process {
+    pub(super) fn new(socket: std::os::unix::net::UnixStream) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        Ok(Self { socket: UnixStream::from_std(socket)?, kill: None, ready: false, received: Vec::new(), taken: 0 })
+    }
+
+    /// Whether it is alive and can take a request.
+    pub fn is_ready(&self) -> bool {
+        use nix::sys::socket::{MsgFlags, recv};
+        use std::os::fd::AsRawFd;
+        let silent = || recv(self.socket.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK) == Err(nix::errno::Errno::EAGAIN);
+        self.ready && self.taken == self.received.len() && silent()
+    }
+
+    pub(super) async fn send(&mut self, frames: &[u8]) -> Result<()> {
+        self.ready = false;
+        self.socket.write_all(frames).await.map_err(|_| died())
+    }
+
+    pub(super) fn signal(&self, signal: Signal) {
+        if let Some(kill) = &self.kill {
+            kill.signal(signal);
+        }
+    }
+
+    /// Whether [`Self::next_frame`] would return without waiting.
+    pub(super) fn has_frame(&self) -> bool {
+        self.next_header().is_some_and(|(_, length)| self.received.len() - self.taken >= HEADER_BYTES + length)
+    }
+
+    /// Loses nothing if it is cancelled.
+    pub(super) async fn next_frame(&mut self) -> Result<(Kind, &[u8])> {
+        while !self.has_frame() {
+            let header = self.next_header();
+            let garbled = self.received.len() - self.taken >= HEADER_BYTES && header.is_none();
+            if garbled || header.is_some_and(|(_, length)| length > MAX_FRAME_BYTES) {
+                return Err(Error::new("resource_limit", "the answer is too large to send").hint("Ask for less."));
+            }
+            self.received.drain(..std::mem::take(&mut self.taken));
+            if self.received.is_empty() {
+                self.received.shrink_to(2 * READ_BYTES);
+            }
+            self.received.reserve(READ_BYTES);
+            if self.socket.read_buf(&mut self.received).await.unwrap_or(0) == 0 {
+                return Err(died());
+            }
+        }
+        let (kind, length) = self.next_header().ok_or_else(died)?;
+        let start = self.taken + HEADER_BYTES;
+        self.taken = start + length;
+        Ok((kind, &self.received[start..self.taken]))
+    }
+
+    fn next_header(&self) -> Option<(Kind, usize)> {
+        frame::parse_header(*self.received[self.taken..].first_chunk()?)
+    }
+}
+
+fn died() -> Error {
+    Error::engine("the process that ran this call was killed, or crashed")
+}
+
+/// Starts a child from a thread that lives as long as the daemon, since the kernel sends a child
+/// its parent-death signal when the *thread* that started it ends.
+pub fn spawn_child(command: Command) -> io::Result<Child> {
+    type Order = (Command, mpsc::Sender<io::Result<Child>>);
+    static SPAWNER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
+        let (sender, orders) = mpsc::channel::<Order>();
+        std::thread::spawn(move || {
+            for (mut command, done) in orders {
+                let _ = done.send(command.spawn());
+            }
+        });
+        sender
+    });
+    let (done, child) = mpsc::channel();
+    SPAWNER.send((command, done)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+    child.recv().map_err(io::Error::other)?
+}

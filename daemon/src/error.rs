@@ -1,0 +1,129 @@
+//! The one error type of calls: a code for programs, and words for whoever must repair the call.
+
+use std::fmt::{self, Display};
+use std::io;
+
+use serde::Deserialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Boxed, so that a `Result` stays small.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub struct Error(Box<Report>);
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Report {
+    pub code: String,
+    pub detail: String,
+    #[serde(default)]
+    pub hint: String,
+    #[serde(default)]
+    pub line: u32,
+    #[serde(default)]
+    pub column: u32,
+    #[serde(default)]
+    pub argument: String,
+    #[serde(default)]
+    pub max: Option<u64>,
+    #[serde(default)]
+    pub violations: Vec<String>,
+}
+
+impl Error {
+    pub fn new(code: &str, detail: impl Into<String>) -> Self {
+        Self(Box::new(Report { code: code.into(), detail: detail.into(), ..Report::default() }))
+    }
+
+    pub fn invalid_argument(argument: &str, detail: impl Display) -> Self {
+        Self::new("invalid_argument", format!("{argument}: {detail}")).argument(argument)
+    }
+
+    /// `key` is the limit's name in the config file.
+    pub fn too_large(what: &str, key: &str, max: u64) -> Self {
+        let mut error = Self::new("input_too_large", format!("{what} is over the limit of {max} ({key})"));
+        error.max = Some(max);
+        error.hint("Send it in smaller parts.")
+    }
+
+    /// A file or the journal could not be read or written.
+    pub fn storage(what: impl Display, cause: impl Display) -> Self {
+        Self::new("storage_error", format!("{what}: {cause}"))
+            .hint("Nothing was changed. Check the free space and the permissions of the directory, then try again.")
+    }
+
+    /// A child process died, or broke the protocol.
+    pub fn engine(cause: impl Display) -> Self {
+        Self::new("engine_error", format!("the engine failed: {cause}"))
+            .hint("Nothing was lost. Try again; if it repeats, run `plkb doctor`.")
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = hint.into();
+        self
+    }
+
+    pub fn argument(mut self, argument: &str) -> Self {
+        self.argument = argument.into();
+        self
+    }
+
+    pub fn is(&self, code: &str) -> bool {
+        self.code == code
+    }
+}
+
+impl std::ops::Deref for Error {
+    type Target = Report;
+
+    fn deref(&self) -> &Report {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut Report {
+        &mut self.0
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.detail)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::storage("the journal", cause)
+    }
+}
+
+impl From<Error> for plkb_proto::Error {
+    fn from(error: Error) -> Self {
+        let Report { code, detail, hint, line, column, argument, max, violations } = *error.0;
+        Self { code, detail, hint, line, column, argument, max, violations }
+    }
+}
+
+/// Names the file in an I/O failure.
+pub trait InFile<T> {
+    fn in_file(self, name: impl Display) -> Result<T>;
+}
+
+impl<T> InFile<T> for io::Result<T> {
+    fn in_file(self, name: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::storage(name, cause))
+    }
+}
+
+/// Cuts a caller's text to a length that an error can quote.
+pub fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 200;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,40 @@
+//! The frames between the daemon and its children: a length, a kind, then the body.
+
+pub const HEADER_BYTES: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
+pub enum Kind {
+    /// To a child: JSON for `handle/2`.
+    Request,
+    /// To a parent: empty, and carries the socket that the new fork is to serve.
+    Fork,
+    /// JSON from `send/1`.
+    Event,
+    /// JSON that ends a call, or that greets the daemon.
+    Reply,
+    /// Printed text.
+    Output,
+    /// Empty: the call printed more than is kept.
+    OutputCut,
+}
+
+pub fn header(kind: Kind, length: usize) -> [u8; HEADER_BYTES] {
+    let [a, b, c, d] = u32::try_from(length).unwrap_or(u32::MAX).to_le_bytes();
+    [a, b, c, d, kind as u8]
+}
+
+/// The kind and the body's length.
+pub fn parse_header([a, b, c, d, kind]: [u8; HEADER_BYTES]) -> Option<(Kind, usize)> {
+    let kinds = [Kind::Request, Kind::Fork, Kind::Event, Kind::Reply, Kind::Output, Kind::OutputCut];
+    Some((*kinds.get(usize::from(kind))?, u32::from_le_bytes([a, b, c, d]) as usize))
+}
+
+/// A whole request frame.
+pub fn request(body: &impl serde::Serialize) -> Vec<u8> {
+    let mut frame = vec![0; HEADER_BYTES];
+    serde_json::to_writer(&mut frame, body).expect("requests are plain data with text keys");
+    let length = frame.len() - HEADER_BYTES;
+    frame[..HEADER_BYTES].copy_from_slice(&header(Kind::Request, length));
+    frame
+}

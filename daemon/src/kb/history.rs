@@ -1,0 +1,223 @@
+//! Who wrote what: listing revisions, the source of a clause, and pruning.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+
+use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_proto::{HistoryReply, HistoryRequest, PruneReply};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::task::block_in_place;
+
+use super::recover::SET_ASIDE;
+use super::{CHORE_TIME, Caller, Kb, Namespace};
+use crate::clause::{ClauseId, Predicate};
+use crate::engine::Worker;
+use crate::error::{Error, InFile, Result};
+use crate::store::disk::names_in;
+use crate::store::journal::Revision;
+use crate::store::layer::{Layer, LayerFile};
+use crate::store::past::Filter;
+use crate::store::state::{Change, Row};
+
+const DEFAULT_LIMIT: u64 = 20;
+/// Of each list of one entry.
+const SHOWN_CLAUSES: usize = 100;
+const REVISIONS_AT_ONCE: usize = 64;
+const MATCHED_AT_ONCE: usize = 10_000;
+
+/// Where a clause is from.
+pub struct Source {
+    pub file: LayerFile,
+    pub line: u32,
+    /// The revision that added it; 0 if that is not known.
+    pub revision: u64,
+    /// Empty, both, once that revision is pruned.
+    pub agent: String,
+    pub time: String,
+}
+
+#[derive(Deserialize)]
+struct Matches {
+    predicate: Predicate,
+    matches: Vec<bool>,
+}
+
+/// One call's listing.
+struct Listing<'a> {
+    namespace: &'a Namespace,
+    worker: Worker,
+    layer: Option<Layer>,
+    pattern: Option<&'a str>,
+}
+
+impl Kb {
+    pub async fn history(&self, caller: &Caller, request: &HistoryRequest) -> Result<HistoryReply> {
+        let layer = Layer::parse_filter(&request.layer)?;
+        let pattern = Some(request.pattern.trim()).filter(|pattern| !pattern.is_empty());
+        pattern.map(|pattern| self.check_term("pattern", pattern)).transpose()?;
+        let namespace = self.namespace(&caller.namespace).await;
+        let files =
+            layer.as_ref().map(|layer| layer.file().map_or_else(|| format!("{layer}*"), |file| file.to_string()));
+        let mut listing =
+            Listing { namespace: &namespace, worker: namespace.worker(&caller.client).await?, layer, pattern };
+        let predicate = if pattern.is_some() { Some(listing.matches(&[]).await?.predicate) } else { None };
+        let newest = listing.worker.revision;
+        let mut filter = Filter {
+            after: request.since.min(newest),
+            before: if request.before == 0 { newest + 1 } else { request.before.min(newest + 1) },
+            agent: request.agent.strip_prefix("agent:").unwrap_or(&request.agent),
+            files: files.as_deref().unwrap_or_default(),
+            predicate: predicate.as_ref(),
+        };
+        let limit = if request.limit == 0 { DEFAULT_LIMIT } else { request.limit } as usize;
+        let max_bytes = if request.limit == 0 { self.limits.max_reply_bytes as usize } else { MAX_LISTING_BYTES / 2 };
+        let (mut reply, mut bytes, mut listed) = (HistoryReply::default(), 0, 0);
+        if !namespace.exists() {
+            reply.warnings = namespace.warnings();
+        }
+        loop {
+            let count = if pattern.is_some() {
+                REVISIONS_AT_ONCE
+            } else {
+                REVISIONS_AT_ONCE.min((limit - listed).saturating_add(1))
+            };
+            let revisions = namespace.history(|journal| journal.revisions(&filter, count))?;
+            let Some(oldest) = revisions.last() else { return Ok(reply) };
+            filter.before = oldest.number;
+            for revision in revisions {
+                let change = namespace.history(|journal| journal.difference(revision.number - 1, revision.number))?;
+                let entries = listing.entries(&revision, change, filter.predicate).await?;
+                bytes += entries.iter().map(prost::Message::encoded_len).sum::<usize>();
+                if !entries.is_empty() && (listed == limit || (bytes > max_bytes && listed > 0)) {
+                    reply.truncated = true;
+                    return Ok(reply);
+                }
+                listed += usize::from(!entries.is_empty());
+                reply.changes.extend(entries);
+            }
+        }
+    }
+
+    pub async fn prune(&self, caller: &Caller, before: u64) -> Result<PruneReply> {
+        caller.may_write(&Layer::Core).map_err(|mut error| {
+            error.detail = "only the operator may prune history".into();
+            error.hint("Run it without --agent.")
+        })?;
+        let namespace = self.namespace(&caller.namespace).await;
+        let mut transaction = namespace.begin(caller, &[]).await?;
+        let (writer, newest) = (&mut *transaction.writer, namespace.revision());
+        if before == 0 || before > newest + 1 {
+            let error =
+                Error::invalid_argument("before", format!("there is no revision {before}: the newest is {newest}"));
+            return Err(error.hint(format!("To drop all history, prune before {}.", newest + 1)));
+        }
+        if !namespace.exists() {
+            return Ok(PruneReply { warnings: namespace.warnings(), ..PruneReply::default() });
+        }
+        // Large files must lose their retracted text, and nothing pruned may be needed for a redo.
+        namespace.settle(writer).await?;
+        block_in_place(|| {
+            namespace.create(writer)?;
+            let pruned = writer.journal.as_mut().map_or(Ok(0), |journal| journal.prune(before))?;
+            let folder = namespace.directory.state_path("");
+            for name in names_in(&folder).filter(|name| name.contains(SET_ASIDE)) {
+                fs::remove_file(folder.join(&name)).in_file(name)?;
+            }
+            Ok(PruneReply { pruned: pruned as u64, ..PruneReply::default() })
+        })
+    }
+}
+
+impl Listing<'_> {
+    /// An entry for each layer in which the revision changed something that is asked for.
+    async fn entries(
+        &mut self,
+        revision: &Revision,
+        change: Change,
+        predicate: Option<&Predicate>,
+    ) -> Result<Vec<plkb_proto::Change>> {
+        let layers: BTreeSet<_> =
+            change.rows().map(|row| &row.file).collect::<BTreeSet<_>>().iter().map(|it| it.layer()).collect();
+        let mut entries = Vec::new();
+        for layer in layers {
+            if self.layer.as_ref().is_some_and(|wanted| *wanted != layer) {
+                continue;
+            }
+            let part = change
+                .filtered(|row| predicate.is_none_or(|it| row.clause.predicate == *it) && row.file.layer() == layer);
+            let (added, removed) = part.visible();
+            let reordered = added.is_empty() && removed.is_empty() && !part.added.is_empty() && self.pattern.is_none();
+            let ((added, more_added), (removed, more_removed)) =
+                (self.shown(&added).await?, self.shown(&removed).await?);
+            if self.pattern.is_none() || !(added.is_empty() && removed.is_empty()) {
+                entries.push(plkb_proto::Change {
+                    revision: revision.number,
+                    time: revision.time_text(),
+                    agent: revision.agent.clone(),
+                    note: revision.note.clone(),
+                    layer: layer.to_string(),
+                    added,
+                    removed,
+                    omitted: (more_added + more_removed) as u64,
+                    reordered,
+                });
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The first clauses that match, and how many more do.
+    async fn shown(&mut self, rows: &[&Row]) -> Result<(Vec<String>, usize)> {
+        let mut texts: Vec<&str> = Vec::new();
+        for rows in rows.chunks(MATCHED_AT_ONCE) {
+            let batch: Vec<&str> = rows.iter().map(|row| row.clause.text.as_str()).collect();
+            let matches =
+                if self.pattern.is_some() { self.matches(&batch).await?.matches } else { vec![true; batch.len()] };
+            texts.extend(batch.into_iter().zip(matches).filter(|(_, matches)| *matches).map(|(text, _)| text));
+        }
+        let mut room = MAX_LISTING_BYTES / 8;
+        let fits = |text: &&&str| room.checked_sub(text.len()).map(|left| room = left).is_some();
+        let first: Vec<String> = texts.iter().take(SHOWN_CLAUSES).take_while(fits).map(|&text| text.into()).collect();
+        let omitted = texts.len() - first.len();
+        Ok((self.namespace.show(&mut self.worker, first).await?, omitted))
+    }
+
+    async fn matches(&mut self, texts: &[&str]) -> Result<Matches> {
+        let request = json!({"op": "match", "ns": self.namespace.name, "pattern": self.pattern, "texts": texts});
+        self.worker.call(&request, CHORE_TIME).await.map_err(|error| error.argument("pattern"))
+    }
+}
+
+impl Namespace {
+    /// Where these clauses were at a revision. One that was only assumed has no source.
+    pub fn sources(&self, ids: impl IntoIterator<Item = ClauseId>, revision: u64) -> Result<HashMap<ClauseId, Source>> {
+        let ids: BTreeSet<ClauseId> = ids.into_iter().collect();
+        let now: Vec<_> = {
+            let state = self.state.read();
+            let copies =
+                |&id| state.files.iter().flat_map(move |(file, it)| it.copies(id).map(move |entry| (file, entry)));
+            ids.iter()
+                .flat_map(copies)
+                .map(|(file, entry)| (file.clone(), entry.position, entry.id, entry.line))
+                .collect()
+        };
+        self.history(|journal| {
+            let mut places = Vec::new();
+            for (file, position, id, line) in now {
+                let added = journal.added_at(&file, position)?.unwrap_or(0);
+                places.extend((added <= revision).then_some((file, position, id, line, added)));
+            }
+            let gone = journal.gone_since(revision)?.into_iter().filter(|row| ids.contains(&row.clause.id));
+            places.extend(gone.map(|row| (row.file, row.position, row.clause.id, row.line, row.revision)));
+            places.sort();
+            let mut sources = HashMap::new();
+            // In reverse, so that a clause's first copy is the one that stays.
+            for (file, _, id, line, added) in places.into_iter().rev() {
+                let (time, agent) = journal.revision(added)?.map(|it| (it.time_text(), it.agent)).unwrap_or_default();
+                sources.insert(id, Source { file, line, revision: added, agent, time });
+            }
+            Ok(sources)
+        })
+    }
+}

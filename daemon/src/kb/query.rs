@@ -1,0 +1,300 @@
+//! Runs a goal, and passes its rows on as they are found.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use plkb_proto::{QueryEnd, QueryReply, QueryRequest, Row};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use super::{Caller, Kb, Namespace, Reading, value};
+use crate::clause::Predicate;
+use crate::engine::{Call, Message};
+use crate::error::{Error, Result};
+
+/// A part is sent once it is about this large, far below what gRPC clients accept.
+const PART_BYTES: usize = 64 << 10;
+/// Rows that may yet be taken back are held up to this size.
+const HELD_BYTES: usize = 64 << 20;
+/// A reader that keeps a part waiting this long is slow, and that is not the goal's time.
+const STALL: Duration = Duration::from_millis(50);
+
+/// A whole answer. Its `end` holds any error.
+#[derive(Default)]
+pub struct Answer {
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    pub end: QueryEnd,
+    /// The predicates that it can depend on. `None`: any.
+    pub(super) depends: Option<HashSet<Predicate>>,
+    /// How many rows there were, with those already passed on.
+    found: u64,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    columns: Option<Vec<String>>,
+    row: Option<Vec<Value>>,
+    #[serde(default)]
+    constraints: Vec<String>,
+    warning: Option<String>,
+    #[serde(default)]
+    tentative: bool,
+    #[serde(default)]
+    restart: bool,
+}
+
+#[derive(Deserialize)]
+struct Done {
+    exhausted: bool,
+    #[serde(default)]
+    depends: Option<HashSet<Predicate>>,
+    #[serde(default)]
+    indexes: Vec<Value>,
+}
+
+/// Where the parts of an answer go before its end, if anywhere.
+type Parts<'a> = Option<&'a mpsc::Sender<QueryReply>>;
+
+impl Kb {
+    /// Sends the parts of the answer. The last has its end.
+    pub async fn query(&self, caller: &Caller, request: &QueryRequest, parts: &mpsc::Sender<QueryReply>) {
+        let mut answer = self.answer_when_there(caller, request, parts).await.unwrap_or_else(Answer::refused);
+        while let Some(part) = answer.take_part(PART_BYTES) {
+            let _ = parts.send(part).await;
+        }
+        let _ = parts.send(QueryReply { columns: answer.columns, rows: answer.rows, end: Some(answer.end) }).await;
+    }
+
+    /// The whole answer at once, without waiting for one.
+    pub async fn answer(&self, caller: &Caller, request: &QueryRequest) -> Result<Answer> {
+        self.run(&self.namespace(&caller.namespace).await, caller, request, None, true).await
+    }
+
+    async fn answer_when_there(
+        &self,
+        caller: &Caller,
+        request: &QueryRequest,
+        parts: &mpsc::Sender<QueryReply>,
+    ) -> Result<Answer> {
+        let wait = self.duration("wait_ms", request.wait_ms)?;
+        let namespace = self.namespace(&caller.namespace).await;
+        if wait.is_zero() {
+            return self.run(&namespace, caller, request, Some(parts), false).await;
+        }
+        if request.view.as_ref().is_some_and(|view| !view.as_of.trim().is_empty()) {
+            return Err(
+                Error::invalid_argument("wait_ms", "the past does not change").hint("Leave out as_of or wait_ms.")
+            );
+        }
+        let (changes, deadline) = (namespace.subscribers.subscribe(), Instant::now() + wait);
+        loop {
+            let mut answer = self.run(&namespace, caller, request, Some(parts), true).await?;
+            if answer.found > 0
+                || answer.end.error.is_some()
+                || tokio::time::timeout_at(deadline, changes.next(answer.depends.take())).await.is_err()
+                || Instant::now() >= deadline
+            {
+                return Ok(answer);
+            }
+        }
+    }
+
+    pub(super) async fn run(
+        &self,
+        namespace: &Arc<Namespace>,
+        caller: &Caller,
+        request: &QueryRequest,
+        parts: Parts<'_>,
+        want_depends: bool,
+    ) -> Result<Answer> {
+        const KEEPER_LOSSES: usize = 2;
+        self.check_term("goal", &request.goal)?;
+        let time_limit = self.time_limit(request.timeout_ms)?;
+        let QueryRequest { goal, bind, strings_as_atoms, limit, offset, values_as_text, strict_negation, .. } = request;
+        let ask = json!({
+            "op": "query", "goal": goal, "bind": bind, "strings_as_atoms": strings_as_atoms, "limit": limit,
+            "offset": offset, "values_as_text": values_as_text, "strict_negation": strict_negation, "want_depends": want_depends,
+        });
+        let mut losses = 0;
+        loop {
+            let Reading { mut worker, steps, revision, warnings } =
+                namespace.reading(caller, request.view.as_ref()).await?;
+            let answer = Answer { end: QueryEnd { revision, warnings, ..QueryEnd::default() }, ..Answer::default() };
+            let mut run = Run {
+                kb: self,
+                namespace,
+                request,
+                parts,
+                answer,
+                bytes: 0,
+                unsent_bytes: 0,
+                held: false,
+                sent: false,
+            };
+            let outcome = async {
+                run.follow(&mut worker.start(&Reading::request(namespace, &steps, &ask), time_limit).await?).await
+            }
+            .await;
+            let Run { mut answer, sent, .. } = run;
+            // The keeper takes its workers with it, and that is no fault of this call.
+            let died = outcome.as_ref().is_err_and(|error| error.is("engine_error"));
+            if died && !sent && losses < KEEPER_LOSSES && self.pool.lost_keeper(&worker).await {
+                losses += 1;
+                continue;
+            }
+            // With a full page, the engine was only looking whether there is more.
+            let page_is_full = request.limit > 0 && answer.found == request.limit;
+            answer.end.error = outcome.err().filter(|error| !(page_is_full && error.is("timeout"))).map(Into::into);
+            answer.end.next_offset = if answer.end.exhausted { 0 } else { request.offset + answer.found };
+            return Ok(answer);
+        }
+    }
+}
+
+/// One run of a goal.
+struct Run<'a> {
+    kb: &'a Kb,
+    namespace: &'a Namespace,
+    request: &'a QueryRequest,
+    parts: Parts<'a>,
+    answer: Answer,
+    /// Of all rows as JSON, and of those not yet passed on.
+    bytes: usize,
+    unsent_bytes: usize,
+    /// The engine may take the rows back.
+    held: bool,
+    sent: bool,
+}
+
+impl Run<'_> {
+    async fn follow(&mut self, call: &mut Call<'_>) -> Result<()> {
+        let outcome = self.take_events(call).await;
+        (self.answer.end.output, self.answer.end.output_truncated) = (call.take_output(), call.output_cut);
+        outcome
+    }
+
+    async fn take_events(&mut self, call: &mut Call<'_>) -> Result<()> {
+        let mut columns = Vec::new();
+        loop {
+            match call.next::<Event, Done>().await? {
+                Message::Reply(done) => {
+                    (self.answer.end.exhausted, self.answer.depends) = (done.exhausted, done.depends);
+                    if !done.indexes.is_empty() {
+                        self.kb
+                            .pool
+                            .tell_keeper(&json!({"op": "index", "ns": self.namespace.name, "indexes": done.indexes}));
+                    }
+                    return Ok(());
+                }
+                Message::Event(Event { row: Some(values), constraints, .. }) => {
+                    let row = value::row(values, constraints);
+                    if !self.add_row(value::json_bytes(&columns, &row), row)? {
+                        return Ok(());
+                    }
+                }
+                Message::Event(Event { columns: Some(names), .. }) => {
+                    columns.clone_from(&names);
+                    self.answer.columns = names;
+                }
+                Message::Event(Event { restart: true, .. }) => self.restart(call)?,
+                Message::Event(Event { warning, tentative, .. }) => {
+                    self.held |= tentative;
+                    super::read::add_warnings(&mut self.answer.end.warnings, Vec::from_iter(warning));
+                }
+            }
+            if !call.has_more() || self.unsent_bytes >= PART_BYTES {
+                self.pass_on(call).await?;
+            }
+        }
+    }
+
+    /// False if the answer is full.
+    fn add_row(&mut self, bytes: usize, row: Row) -> Result<bool> {
+        let max = self.request.max_bytes as usize;
+        if max > 0 && self.bytes + bytes > max {
+            if self.answer.found == 0 {
+                self.answer.end.warnings.push(format!(
+                    "The first row alone is {bytes} bytes, over the {max} of a reply. Ask for less, or pass a `limit` to get it whole."
+                ));
+            }
+            return Ok(false);
+        }
+        if bytes as u64 > self.kb.limits.max_request_bytes {
+            let detail = format!(
+                "one row is {bytes} bytes; the limit is {} (maxRequestBytes)",
+                self.kb.limits.max_request_bytes
+            );
+            return Err(Error::new("resource_limit", detail)
+                .hint("Start the names of large variables with _ to leave them out."));
+        }
+        (self.bytes, self.unsent_bytes) = (self.bytes + bytes, self.unsent_bytes + bytes);
+        if self.parts.is_none() && self.bytes > HELD_BYTES {
+            return Err(Error::new("resource_limit", "the answer has too many rows to hold").hint("Narrow the goal."));
+        }
+        self.answer.found += 1;
+        self.answer.rows.push(row);
+        Ok(true)
+    }
+
+    fn restart(&mut self, call: &mut Call<'_>) -> Result<()> {
+        if self.sent {
+            let error =
+                Error::new("query_error", "a recursion met a cycle after rows were already sent; they may be wrong");
+            return Err(error.hint("Declare the recursive predicate with :- table, or ask with a limit."));
+        }
+        call.take_output();
+        call.output_cut = false;
+        self.answer.rows.clear();
+        (self.answer.found, self.bytes, self.unsent_bytes) = (0, 0, 0);
+        Ok(())
+    }
+
+    async fn pass_on(&mut self, call: &mut Call<'_>) -> Result<()> {
+        let Some(parts) = self.parts.filter(|_| !self.held || self.bytes > HELD_BYTES) else { return Ok(()) };
+        let patience = Duration::from_millis(self.kb.limits.max_timeout_ms);
+        while let Some(part) = self.answer.take_part(0) {
+            let started = Instant::now();
+            if parts.send_timeout(part, patience).await.is_err() {
+                return Err(Error::new("timeout", "the client stopped reading the rows"));
+            }
+            if started.elapsed() > STALL {
+                call.extend(started.elapsed());
+            }
+            self.sent = true;
+        }
+        self.unsent_bytes = 0;
+        Ok(())
+    }
+}
+
+impl Answer {
+    fn refused(error: Error) -> Self {
+        Self { end: QueryEnd { error: Some(error.into()), ..QueryEnd::default() }, ..Self::default() }
+    }
+
+    /// The next part's worth of rows, unless they come to no more than `leave` bytes in all.
+    fn take_part(&mut self, leave: usize) -> Option<QueryReply> {
+        let (count, bytes) = first_part(&self.rows);
+        let is_all = count == self.rows.len();
+        (count > 0 && (bytes > leave || !is_all || leave == 0)).then(|| QueryReply {
+            columns: std::mem::take(&mut self.columns),
+            rows: self.rows.drain(..count).collect(),
+            end: None,
+        })
+    }
+}
+
+/// How many of these rows make one part, and their size.
+pub(super) fn first_part(rows: &[Row]) -> (usize, usize) {
+    let mut bytes = 0;
+    let fits = |row: &&Row| {
+        let room = bytes <= PART_BYTES;
+        bytes += if room { prost::Message::encoded_len(*row) + 2 } else { 0 };
+        room
+    };
+    (rows.iter().take_while(fits).count(), bytes)
+}

@@ -1,0 +1,137 @@
+//! Notices hand edits, with one inotify instance for all namespaces and no polling.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+
+use super::Namespace;
+use crate::store::layer::{FOLDERS, LayerFile};
+
+/// The key of the warning that a namespace is not watched.
+const UNWATCHED: &str = "unwatched";
+
+pub struct Watcher {
+    pub runtime: Handle,
+    inotify: Mutex<notify::Result<RecommendedWatcher>>,
+    folders: Arc<Mutex<Folders>>,
+}
+
+type Folders = HashMap<PathBuf, Vec<(Weak<Namespace>, Interest)>>;
+
+/// Why a namespace wants a folder's events.
+#[derive(Clone, PartialEq)]
+enum Interest {
+    /// It is the namespace's directory (the prefix is empty) or one of its layers' folders.
+    Layers { prefix: String },
+    /// It holds this path, which a layer file links to, or which the namespace's directory will be below.
+    Target { path: PathBuf, file: Option<String> },
+}
+
+impl Watcher {
+    pub fn start() -> Arc<Self> {
+        let folders = Arc::<Mutex<Folders>>::default();
+        let shared = folders.clone();
+        let inotify = notify::recommended_watcher(move |event| dispatch(&shared, event));
+        Arc::new(Self { runtime: Handle::current(), inotify: Mutex::new(inotify), folders })
+    }
+
+    /// Watches the folders that a namespace has now. Their coming and going calls this again.
+    pub fn watch(&self, namespace: &Arc<Namespace>) {
+        let root = &namespace.directory.root;
+        if !root.is_dir() {
+            if let Some(path) = root.ancestors().take_while(|above| !above.exists()).last() {
+                self.add_target(namespace, path, None);
+            }
+            return;
+        }
+        self.add(namespace, root, Interest::Layers { prefix: String::new() });
+        for folder in FOLDERS.into_iter().filter(|folder| root.join(folder).is_dir()) {
+            self.add(namespace, &root.join(folder), Interest::Layers { prefix: format!("{folder}/") });
+        }
+    }
+
+    /// Watches where a layer file leads, if it is a link.
+    pub fn watch_link(&self, namespace: &Arc<Namespace>, file: &LayerFile) {
+        let path = namespace.directory.path(file);
+        if let Some(target) = path.is_symlink().then(|| path.canonicalize().ok()).flatten() {
+            self.add_target(namespace, &target, Some(file.to_string()));
+        }
+    }
+
+    pub fn forget(&self, namespace: &Arc<Namespace>) {
+        let unwanted: Vec<_> = (self.folders.lock())
+            .extract_if(|_, wanted| {
+                wanted.retain(|(other, _)| other.as_ptr() != Arc::as_ptr(namespace));
+                wanted.is_empty()
+            })
+            .collect();
+        if let Ok(inotify) = self.inotify.lock().as_mut() {
+            unwanted.iter().for_each(|(folder, _)| drop(inotify.unwatch(folder)));
+        }
+    }
+
+    fn add_target(&self, namespace: &Arc<Namespace>, path: &Path, file: Option<String>) {
+        if let Some(folder) = path.parent() {
+            self.add(namespace, folder, Interest::Target { path: path.to_owned(), file });
+        }
+    }
+
+    fn add(&self, namespace: &Arc<Namespace>, folder: &Path, interest: Interest) {
+        // The kernel has one watch for a folder, whatever names it is known by.
+        let Ok(folder) = folder.canonicalize() else { return };
+        {
+            let mut folders = self.folders.lock();
+            let wanted = folders.entry(folder.clone()).or_default();
+            if !wanted.iter().any(|(other, known)| other.as_ptr() == Arc::as_ptr(namespace) && *known == interest) {
+                wanted.push((Arc::downgrade(namespace), interest));
+            }
+        }
+        let failure = match self.inotify.lock().as_mut() {
+            Ok(inotify) => inotify.watch(&folder, RecursiveMode::NonRecursive).err().map(|cause| cause.to_string()),
+            Err(cause) => Some(cause.to_string()),
+        };
+        if let Some(cause) = failure.filter(|_| folder.is_dir()) {
+            let warning =
+                format!("Hand edits are not noticed until prolog_load_file is called: cannot watch files: {cause}");
+            namespace.state.write().warnings.insert(UNWATCHED.into(), warning);
+        }
+    }
+}
+
+fn dispatch(folders: &Mutex<Folders>, event: notify::Result<Event>) {
+    let folders = folders.lock();
+    let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+        // Events were lost.
+        return folders
+            .values()
+            .flatten()
+            .filter_map(|(namespace, _)| namespace.upgrade())
+            .for_each(|it| it.touch(None));
+    };
+    if matches!(event.kind, EventKind::Access(_)) {
+        return;
+    }
+    for path in &event.paths {
+        let name = path.file_name().unwrap_or_default();
+        for (namespace, interest) in path.parent().and_then(|folder| folders.get(folder)).into_iter().flatten() {
+            let touched = match interest {
+                Interest::Layers { prefix } if prefix.is_empty() && FOLDERS.iter().any(|folder| name == *folder) => {
+                    None
+                }
+                Interest::Layers { prefix } => match LayerFile::new(&format!("{prefix}{}", name.display())) {
+                    Some(file) => Some(file.to_string()),
+                    None => continue,
+                },
+                Interest::Target { path, file } if path.file_name() == Some(name) => file.clone(),
+                Interest::Target { .. } => continue,
+            };
+            if let Some(namespace) = namespace.upgrade() {
+                namespace.touch(touched);
+            }
+        }
+    }
+}

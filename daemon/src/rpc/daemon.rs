@@ -1,0 +1,52 @@
+//! The `Daemon` service.
+
+use plkb_common::names::DEFAULT_NAMESPACE;
+use plkb_proto::{
+    Confinement, PingReply, PingRequest, StatusReply, StatusRequest, StopReply, StopRequest, daemon_server,
+};
+use tonic::{Request, Response};
+
+use super::{Reply, Services};
+
+#[tonic::async_trait]
+impl daemon_server::Daemon for Services {
+    async fn ping(&self, _: Request<PingRequest>) -> Reply<PingReply> {
+        Ok(Response::new(PingReply {}))
+    }
+
+    async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusReply> {
+        let (namespace, pool) = (self.kb.namespace(DEFAULT_NAMESPACE).await, &self.kb.pool);
+        let mut warnings = [self.config.warnings.clone(), namespace.warnings()].concat();
+        if pool.confinement().is_none() {
+            warnings.extend(namespace.writing_worker("").await.err().map(|error| error.to_string()));
+        }
+        let confinement = pool.confinement();
+        warnings.extend(confinement.into_iter().flat_map(|found| found.warnings()));
+        let (idle, busy) = pool.workers();
+        let state = namespace.state.read();
+        Ok(Response::new(StatusReply {
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            kb_dir: self.place.kb_dir.display().to_string(),
+            socket: self.place.socket.display().to_string(),
+            uptime_ms: self.started.elapsed().as_millis() as u64,
+            swipl_version: crate::child::swipl_version().unwrap_or_default(),
+            revision: state.revision,
+            clauses: state.files.values().map(|it| (it.len() - it.directives().count()) as u64).sum(),
+            idle_workers: idle as u32,
+            busy_workers: busy as u32,
+            queued_calls: (pool.reads.waiting() + pool.writes.waiting()) as u32,
+            confinement: confinement.map(|it| Confinement {
+                landlock: it.landlock,
+                seccomp: it.seccomp,
+                rlimits: it.rlimits,
+            }),
+            warnings,
+        }))
+    }
+
+    async fn stop(&self, _: Request<StopRequest>) -> Reply<StopReply> {
+        self.stop.notify_one();
+        Ok(Response::new(StopReply { pid: std::process::id() }))
+    }
+}

@@ -1,0 +1,107 @@
+//! The gRPC services: thin adapters that turn a request into one call, and an error into a reply.
+
+mod daemon;
+mod kb;
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Instant;
+
+use plkb_common::config::Config;
+use plkb_common::locate::Place;
+use plkb_proto as proto;
+use tokio::sync::{Notify, mpsc};
+use tokio_stream::Stream;
+use tonic::service::Routes;
+use tonic::transport::server::UdsConnectInfo;
+use tonic::{Request, Response, Status};
+
+use crate::engine::Zygote;
+use crate::error::{Error, Result};
+use crate::kb::{Caller, Kb};
+
+/// What the services share.
+pub struct Daemon {
+    pub place: Place,
+    pub config: Config,
+    pub kb: Arc<Kb>,
+    pub zygote: Arc<Zygote>,
+    pub started: Instant,
+    pub stop: Notify,
+}
+
+/// Implements every service.
+#[derive(Clone)]
+pub struct Services(pub Arc<Daemon>);
+
+pub type Reply<T> = std::result::Result<Response<T>, Status>;
+
+pub fn routes(daemon: &Arc<Daemon>) -> Routes {
+    let (services, max) = (Services(daemon.clone()), daemon.config.limits.max_message_bytes());
+    Routes::new(proto::daemon_server::DaemonServer::new(services.clone()))
+        .add_service(proto::kb_server::KbServer::new(services.clone()).max_decoding_message_size(max))
+}
+
+impl std::ops::Deref for Services {
+    type Target = Daemon;
+
+    fn deref(&self) -> &Daemon {
+        &self.0
+    }
+}
+
+impl Daemon {
+    /// Checks a request's size and its caller.
+    pub fn admit<T: prost::Message>(&self, request: &Request<T>, caller: &Option<proto::Caller>) -> Result<Caller> {
+        let (size, max) = (request.get_ref().encoded_len() as u64, self.config.limits.max_request_bytes);
+        if size > max {
+            return Err(Error::too_large(&format!("a request of {size} bytes"), "maxRequestBytes", max));
+        }
+        Caller::new(caller.clone(), process_of(request))
+    }
+}
+
+fn process_of<T>(request: &Request<T>) -> Option<i32> {
+    request.extensions().get::<UdsConnectInfo>()?.peer_cred?.pid()
+}
+
+/// The body of a unary method whose request has `caller` and whose reply has `error`.
+macro_rules! unary {
+    ($services:expr, $request:ident, $reply:ident, |$caller:ident| $body:expr) => {{
+        let outcome = match $services.admit(&$request, &$request.get_ref().caller) {
+            Ok($caller) => {
+                #[allow(unused_variables)]
+                let $request = $request.into_inner();
+                $body.await
+            }
+            Err(error) => Err(error),
+        };
+        let refusal = |error: crate::error::Error| $reply { error: Some(error.into()), ..Default::default() };
+        Ok(tonic::Response::new(outcome.unwrap_or_else(refusal)))
+    }};
+}
+pub(crate) use unary;
+
+/// The replies of a streaming method. It drives the work that makes them, so when the client goes
+/// the work is dropped, and its worker killed.
+pub struct Replies<T> {
+    work: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
+    made: mpsc::Receiver<T>,
+}
+
+impl<T> Replies<T> {
+    pub fn from<F: Future<Output = ()> + Send + 'static>(work: impl FnOnce(mpsc::Sender<T>) -> F) -> Reply<Self> {
+        let (sender, made) = mpsc::channel(2);
+        Ok(Response::new(Self { work: Some(Box::pin(work(sender))), made }))
+    }
+}
+
+impl<T> Stream for Replies<T> {
+    type Item = std::result::Result<T, Status>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.work.take_if(|work| work.as_mut().poll(context).is_ready());
+        self.made.poll_recv(context).map(|reply| reply.map(Ok))
+    }
+}

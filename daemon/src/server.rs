@@ -1,0 +1,143 @@
+//! The daemon's life: the lock on its directory, its socket, readiness and an orderly end.
+
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::stat::{Mode, umask};
+use plkb_common::config::Config;
+use plkb_common::locate::{Place, STATE_FOLDER, create_private_dir, with_short_path};
+use plkb_common::names::DEFAULT_NAMESPACE;
+use sd_notify::NotifyState;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Notify, oneshot};
+use tokio_stream::StreamExt;
+use tokio_stream::wrappers::UnixListenerStream;
+
+use crate::engine::Zygote;
+use crate::kb::Kb;
+use crate::rpc::{self, Daemon};
+
+/// How long calls in flight get to end, and then how long their replies get to leave.
+const CALL_GRACE: Duration = Duration::from_millis(300);
+const REPLY_GRACE: Duration = Duration::from_millis(100);
+/// A killed daemon's lock outlives it by a moment.
+const LOCK_PATIENCE: Duration = Duration::from_millis(300);
+
+pub fn run(place: Place, config: Config) -> io::Result<()> {
+    crate::child::swipl_version()?;
+    place.create().map_err(|cause| named(&place.kb_dir, cause))?;
+    let _lock = lock(&place.kb_dir)?;
+    let inherited = listenfd::ListenFd::from_env().take_unix_listener(0)?;
+    let owns_socket = inherited.is_none();
+    let listener = inherited.map_or_else(|| bind(&place.socket).map_err(|cause| named(&place.socket, cause)), Ok)?;
+    listener.set_nonblocking(true)?;
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    let _ = setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1 << 16), most_files);
+    let runtime = tokio::runtime::Runtime::new()?;
+    let socket = place.socket.clone();
+    let served = runtime.block_on(serve(listener, place, config));
+    if owns_socket {
+        let _ = fs::remove_file(socket);
+    }
+    runtime.shutdown_background();
+    served
+}
+
+async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // With a handler, a file over its size limit is an error from `write` and not the daemon's death.
+    let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
+    config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    tracing::info!("serving {} on {}", place.kb_dir.display(), place.socket.display());
+    let (kb, zygote) = (Kb::new(place.kb_dir.clone(), config.limits.clone()), Zygote::new(&config.limits));
+    let daemon =
+        Arc::new(Daemon { place, config, kb: kb.clone(), zygote, started: Instant::now(), stop: Notify::new() });
+    tokio::spawn(async move { kb.namespace(DEFAULT_NAMESPACE).await.worker("").await.map(drop) });
+
+    let own_user = nix::unistd::geteuid().as_raw();
+    let connections =
+        UnixListenerStream::new(tokio::net::UnixListener::from_std(listener)?).filter(move |connection| {
+            let admitted =
+                connection.as_ref().map_or(true, |it| it.peer_cred().is_ok_and(|peer| peer.uid() == own_user));
+            if !admitted {
+                tracing::warn!("refused a connection from another user");
+            }
+            admitted
+        });
+    let (stop_accepting, stopped) = oneshot::channel();
+    let server = tonic::transport::Server::builder().add_routes(rpc::routes(&daemon));
+    let mut serving =
+        tokio::spawn(server.serve_with_incoming_shutdown(connections, async { stopped.await.unwrap_or(()) }));
+    // Calls that come while the knowledge base loads wait for it.
+    let _ = sd_notify::notify(&[NotifyState::Ready]);
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+        () = daemon.stop.notified() => {}
+        ended = &mut serving => return ended?.map_err(io::Error::other),
+    }
+    let _ = sd_notify::notify(&[NotifyState::Stopping]);
+    let _ = stop_accepting.send(());
+    let drained = tokio::time::timeout(CALL_GRACE, &mut serving).await.is_ok();
+    daemon.kb.close().await;
+    if !drained {
+        let _ = tokio::time::timeout(REPLY_GRACE, serving).await;
+    }
+    Ok(())
+}
+
+/// Held for as long as the daemon lives. The lock file names its pid.
+fn lock(kb_dir: &Path) -> io::Result<File> {
+    let path = kb_dir.join(STATE_FOLDER).join("lock");
+    let opened = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+    let mut file = opened.or_else(|cause| File::open(&path).map_err(|_| named(&path, cause)))?;
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => break,
+            Err(TryLockError::Error(cause)) => return Err(named(&path, cause)),
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
+                std::thread::sleep(LOCK_PATIENCE / 10)
+            }
+            Err(TryLockError::WouldBlock) => {
+                let mut pid = String::new();
+                file.read_to_string(&mut pid)?;
+                let (pid, dir) = (pid.trim(), kb_dir.display());
+                return Err(io::Error::other(format!(
+                    "plkbd with pid {pid} already serves {dir}; `plkb stop` ends it"
+                )));
+            }
+        }
+    }
+    // On a full or read-only disk, reads can go on without the pid.
+    let _ = file.set_len(0).and_then(|()| writeln!(file, "{}", std::process::id()));
+    Ok(file)
+}
+
+fn bind(socket: &Path) -> io::Result<UnixListener> {
+    socket.parent().map_or(Ok(()), create_private_dir)?;
+    if let Ok(found) = fs::symlink_metadata(socket) {
+        if !found.file_type().is_socket() {
+            return Err(io::Error::other("it exists and is not a socket"));
+        }
+        if with_short_path(socket, |path| UnixStream::connect(path)).is_ok() {
+            return Err(io::Error::other("another process listens on it; choose another with --socket"));
+        }
+        fs::remove_file(socket)?;
+    }
+    // No thread has started yet, so the mask touches nothing else.
+    let usual = umask(Mode::from_bits_truncate(0o177));
+    let listener = with_short_path(socket, |path| UnixListener::bind(path));
+    umask(usual);
+    fs::set_permissions(socket, Permissions::from_mode(0o600)).and(listener)
+}
+
+fn named(path: &Path, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
+}

@@ -1,0 +1,199 @@
+//! From what a write wants (a [`Plan`]) to exactly what it changes (a [`Draft`]).
+
+use std::collections::{BTreeMap, HashSet};
+
+use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
+
+use super::align::{align, compare, fresh};
+use super::document::{Document, Position};
+use super::encoding::Encoding;
+use super::layer::LayerFile;
+use super::splice::{Appendix, Insertion, appendix, spliced};
+use super::state::{Change, Row, State};
+use crate::clause::{Clause, ClauseId};
+
+/// What to do to each file. Removals come before additions, and adding what a file holds, or
+/// removing what it lacks, does nothing.
+#[derive(Default)]
+pub struct Plan {
+    files: BTreeMap<LayerFile, Wish>,
+}
+
+#[derive(Default)]
+struct Wish {
+    remove: HashSet<ClauseId>,
+    add: Vec<Addition>,
+    /// A whole new version, or none, in place of the above.
+    whole: Option<Option<Document>>,
+}
+
+struct Addition {
+    clause: Clause,
+    comment: Box<str>,
+    /// Where it was before, if it is being put back.
+    position: Option<Position>,
+    /// Which of the revisions that are committed together it belongs to, from 0.
+    turn: u64,
+}
+
+impl Plan {
+    /// Adds a clause at the end of a file.
+    pub fn add(&mut self, file: &LayerFile, clause: Clause) {
+        self.add_in_turn(file, clause, 0);
+    }
+
+    /// The same, below a comment.
+    pub fn add_commented(&mut self, file: &LayerFile, clause: Clause, comment: &str) {
+        self.wish(file).add.push(Addition { clause, comment: comment.into(), position: None, turn: 0 });
+    }
+
+    /// The same, for one of several revisions that share a commit.
+    pub fn add_in_turn(&mut self, file: &LayerFile, clause: Clause, turn: u64) {
+        self.wish(file).add.push(Addition { clause, comment: "".into(), position: None, turn });
+    }
+
+    /// Puts a clause back where it was.
+    pub fn restore(&mut self, Row { file, position, clause, .. }: Row) {
+        self.wish(&file).add.push(Addition { clause, comment: "".into(), position: Some(position), turn: 0 });
+    }
+
+    /// Removes every copy of a clause from a file.
+    pub fn remove(&mut self, file: &LayerFile, id: ClauseId) {
+        self.wish(file).remove.insert(id);
+    }
+
+    /// Replaces a whole file with one freshly read, or deletes it.
+    pub fn replace(&mut self, file: &LayerFile, document: Option<Document>) {
+        self.wish(file).whole = Some(document);
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &LayerFile> {
+        self.files.keys()
+    }
+
+    fn wish(&mut self, file: &LayerFile) -> &mut Wish {
+        self.files.entry(file.clone()).or_default()
+    }
+}
+
+pub struct Draft {
+    pub change: Change,
+    pub edits: Vec<(LayerFile, Edit)>,
+    pub next_position: Position,
+}
+
+pub enum Edit {
+    /// The file is only appended to. Any clauses that the change removes leave it later.
+    Append(Appendix),
+    Replace(Document),
+    Delete,
+    /// Replaces a version that the state has not seen, whose content is `on_disk`.
+    Merge {
+        merged: Document,
+        on_disk: Option<Vec<u8>>,
+    },
+    /// The file on disk is already this, or gone.
+    Adopt(Option<Document>),
+}
+
+impl Draft {
+    pub fn empty(state: &State) -> Self {
+        Self { change: Change::default(), edits: Vec::new(), next_position: state.next_position }
+    }
+
+    pub fn new(state: &State, plan: Plan) -> Self {
+        let (mut draft, revision) = (Self::empty(state), state.revision + 1);
+        for (file, wish) in plan.files {
+            let old = state.document(&file);
+            let edit = match wish.whole {
+                Some(Some(mut new)) => {
+                    align(old, &mut new, &mut draft.next_position);
+                    compare(&file, old, &new, revision, &mut draft.change);
+                    Some(Edit::Replace(new))
+                }
+                Some(None) => {
+                    compare(&file, old, &Document::default(), revision, &mut draft.change);
+                    Some(Edit::Delete)
+                }
+                None => draft.amend(&file, old, &wish.remove, wish.add, revision),
+            };
+            draft.edits.extend(edit.map(|edit| (file, edit)));
+        }
+        draft
+    }
+
+    fn amend(
+        &mut self,
+        file: &LayerFile,
+        old: &Document,
+        remove: &HashSet<ClauseId>,
+        mut add: Vec<Addition>,
+        revision: u64,
+    ) -> Option<Edit> {
+        let mut leaving: Vec<_> = remove.iter().flat_map(|&id| old.copies(id)).collect();
+        leaving.sort_by_key(|entry| entry.position);
+        let mut seen = hashbrown::HashSet::with_capacity(add.len());
+        add.retain(|it| (remove.contains(&it.clause.id) || !old.contains(it.clause.id)) && seen.insert(it.clause.id));
+        let restores = add.iter().any(|addition| addition.position.is_some());
+        // Taking out the file's last clauses and adding them again changes nothing.
+        let last = old.entries().rev().take(leaving.len()).map(|entry| entry.id);
+        if !restores
+            && leaving.iter().map(|entry| entry.id).eq(add.iter().map(|addition| addition.clause.id))
+            && last.eq(leaving.iter().rev().map(|entry| entry.id))
+        {
+            return None;
+        }
+        let removed: HashSet<Position> = leaving.iter().map(|entry| entry.position).collect();
+        let mut restored = HashSet::new();
+        for addition in &mut add {
+            let is_free = |it: &Position| old.at(*it).is_none_or(|there| !there.live || removed.contains(it));
+            let former = addition.position.and_then(|former| (former..).find(|it| is_free(it) && restored.insert(*it)));
+            addition.position = Some(former.unwrap_or_else(|| fresh(&mut self.next_position)));
+        }
+        add.sort_by_key(|addition| addition.position);
+        let insertions: Vec<_> = add
+            .iter()
+            .map(|it| Insertion { position: it.position.unwrap_or_default(), clause: &it.clause, comment: &it.comment })
+            .collect();
+        let appendable = old.encoding == Encoding::Utf8 && old.tail.is_none() && !restores;
+        let edit = if appendable && (removed.is_empty() || old.text.len() > IMMEDIATE_REWRITE_BYTES) {
+            Edit::Append(appendix(old, &insertions))
+        } else {
+            Edit::Replace(spliced(old, &removed, &insertions))
+        };
+        self.change.removed.extend(leaving.into_iter().map(|entry| Row::of(file, old, entry, revision)));
+        self.change.added.extend(add.into_iter().map(|Addition { clause, position, turn, .. }| Row {
+            file: file.clone(),
+            position: position.unwrap_or_default(),
+            clause,
+            line: 0,
+            revision: revision + turn,
+        }));
+        Some(edit)
+    }
+
+    /// Makes it the state's newest revision, and returns what changed.
+    pub fn apply(self, state: &mut State, revision: u64) -> Change {
+        state.record(&self.change, revision);
+        state.next_position = self.next_position;
+        for (file, edit) in self.edits {
+            match edit {
+                Edit::Append(Appendix { text, entries }) => {
+                    let document = state.files.entry(file.clone()).or_default();
+                    self.change
+                        .removed
+                        .iter()
+                        .filter(|row| row.file == file)
+                        .for_each(|row| document.retract(row.position));
+                    document.append(&text, entries);
+                }
+                Edit::Replace(document) | Edit::Merge { merged: document, .. } => {
+                    state.set_document(&file, Some(document))
+                }
+                Edit::Delete => state.set_document(&file, None),
+                Edit::Adopt(document) => state.set_document(&file, document),
+            }
+        }
+        self.change
+    }
+}

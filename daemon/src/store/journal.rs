@@ -1,0 +1,295 @@
+//! The journal: an SQLite database whose transaction is the commit point of every write.
+//!
+//! `journal.sql` has the tables. Reading history is in [`super::past`].
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, ErrorCode, ToSql, params};
+
+use super::disk::Digest;
+use super::document::{Document, Entry, POSITION_GAP, Position};
+use super::encoding::Encoding;
+use super::layer::LayerFile;
+use super::state::{Change, Row, State};
+use crate::clause::{Clause, ClauseId, Kind, Predicate};
+
+pub const FILE_NAME: &str = "journal.db";
+/// Kept as SQLite's `user_version`. A later format needs a migration from this one.
+const FORMAT_VERSION: i64 = 1;
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+
+type Result<T> = rusqlite::Result<T>;
+
+pub struct Journal(pub(super) Connection);
+
+/// Who made a revision, when and why.
+#[derive(Clone, Debug, Default)]
+pub struct Revision {
+    pub number: u64,
+    /// Microseconds since 1970.
+    pub time: i64,
+    pub agent: String,
+    pub note: String,
+    /// The client's id for the request, and the encoded reply, to answer a retry with.
+    pub request: Option<(String, Vec<u8>)>,
+}
+
+impl Revision {
+    pub fn now(number: u64, agent: &str, note: &str) -> Self {
+        Self {
+            number,
+            time: jiff::Timestamp::now().as_microsecond(),
+            agent: agent.into(),
+            note: note.into(),
+            request: None,
+        }
+    }
+}
+
+/// A file that may lack some of what the journal has.
+pub struct Unsynced {
+    pub file: LayerFile,
+    /// The first revision that may be missing.
+    pub since: u64,
+    /// If the last edit replaced or deleted the file: its content before, and after.
+    pub swap: Option<(Digest, Digest)>,
+}
+
+/// One transaction.
+pub struct Commit<'a> {
+    pub changes: Vec<(&'a [Revision], &'a Change)>,
+    pub unsynced: Vec<Unsynced>,
+    pub next_position: Position,
+}
+
+pub fn is_corrupt(error: &rusqlite::Error) -> bool {
+    match error.sqlite_error_code() {
+        Some(code) => {
+            matches!(code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::ConstraintViolation)
+        }
+        // A value or a row that is not as we wrote it.
+        None => !matches!(error, rusqlite::Error::ToSqlConversionFailure(_) | rusqlite::Error::InvalidPath(_)),
+    }
+}
+
+/// The database's own file and its companions.
+pub fn files(path: &Path) -> [PathBuf; 3] {
+    ["db", "db-wal", "db-shm"].map(|ending| path.with_extension(ending))
+}
+
+impl Journal {
+    /// Opens or creates it. A new one numbers its revisions after `revision`.
+    pub fn open(path: &Path, revision: u64) -> Result<Self> {
+        let connection = Connection::open(path)?;
+        connection.busy_timeout(LOCK_PATIENCE)?;
+        Self::prepare(connection, revision)
+    }
+
+    /// For a namespace that has no journal on disk.
+    pub fn in_memory(revision: u64) -> Result<Self> {
+        Self::prepare(Connection::open_in_memory()?, revision)
+    }
+
+    fn prepare(mut connection: Connection, revision: u64) -> Result<Self> {
+        let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if version > FORMAT_VERSION {
+            let cause = format!("its format is version {version}, from a newer plkb; upgrade plkb");
+            return Err(rusqlite::Error::ToSqlConversionFailure(cause.into()));
+        }
+        connection.execute_batch(
+            "pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on;
+             pragma journal_size_limit = 8388608;",
+        )?;
+        if version == 0 {
+            let transaction = connection.transaction()?;
+            transaction.execute_batch(include_str!("journal.sql"))?;
+            let identity = uuid::Uuid::new_v4().to_string();
+            transaction
+                .execute("insert into head values (?1, ?2, ?2, ?3)", params![identity, revision, POSITION_GAP])?;
+            transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
+            transaction.commit()?;
+        }
+        Ok(Self(connection))
+    }
+
+    /// The clauses at the newest revision. Their documents have no text yet.
+    pub fn state(&self) -> Result<State> {
+        let (revision, next_position) =
+            self.0.query_row("select revision, next_position from head", [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let mut select = self.0.prepare("select file, position, id, predicate, kind, text from live order by 1, 2")?;
+        let mut rows = select.query([])?;
+        let mut files: Vec<(LayerFile, Vec<Entry>)> = Vec::new();
+        let mut predicate = Predicate::directives();
+        while let Some(row) = rows.next()? {
+            if row.get_ref(3)?.as_str()? != predicate.as_str() {
+                predicate = row.get(3)?;
+            }
+            let clause = Clause { id: row.get(2)?, predicate: predicate.clone(), kind: row.get(4)?, text: row.get(5)? };
+            let (file, entry) = (row.get_ref(0)?.as_str()?, Entry::unplaced(clause, row.get(1)?));
+            match files.last_mut() {
+                Some((last, entries)) if last.as_str() == file => entries.push(entry),
+                _ => files.push((row.get(0)?, vec![entry])),
+            }
+        }
+        let documents =
+            files.into_iter().map(|(file, entries)| (file, Document::new(Vec::new(), Encoding::Utf8, entries)));
+        Ok(State::new(revision, next_position, BTreeMap::from_iter(documents)))
+    }
+
+    /// Durable when it returns.
+    pub fn commit(&mut self, commit: &Commit<'_>) -> Result<()> {
+        let transaction = self.0.transaction()?;
+        for (revisions, change) in &commit.changes {
+            for Revision { number, time, agent, note, request } in *revisions {
+                let (request, reply) = request.as_ref().map(|(id, reply)| (id, reply)).unzip();
+                transaction
+                    .prepare_cached("insert into revision values (?, ?, ?, ?, ?, ?)")?
+                    .execute(params![number, time, agent, note, request, reply])?;
+                transaction
+                    .prepare_cached("update head set revision = ?, next_position = ?")?
+                    .execute(params![number, commit.next_position])?;
+            }
+            let mut retire = transaction
+                .prepare_cached("insert into past select *, ?3, ?4 from live where file = ?1 and position = ?2")?;
+            let mut delete = transaction.prepare_cached("delete from live where file = ? and position = ?")?;
+            for Row { file, position, line, revision, .. } in &change.removed {
+                retire.execute(params![file, position, revision, line])?;
+                delete.execute(params![file, position])?;
+            }
+            let mut insert = transaction.prepare_cached("insert into live values (?, ?, ?, ?, ?, ?, ?)")?;
+            for Row { file, position, clause, revision, .. } in &change.added {
+                insert.execute(params![
+                    file,
+                    position,
+                    clause.id,
+                    clause.predicate,
+                    clause.kind,
+                    clause.text,
+                    revision
+                ])?;
+            }
+        }
+        for Unsynced { file, since, swap } in &commit.unsynced {
+            let (before, after) = swap.unzip();
+            transaction
+                .prepare_cached(
+                    "insert into unsynced values (?1, ?2, ?3, ?4) on conflict do update set before = ?3, after = ?4
+                     where before is not ?3 or after is not ?4",
+                )?
+                .execute(params![file, since, before, after])?;
+        }
+        transaction.commit()
+    }
+
+    /// Takes back the revisions after this one, whose files could not be written.
+    pub fn roll_back_to(&mut self, revision: u64) -> Result<()> {
+        let transaction = self.0.transaction()?;
+        for statement in [
+            "delete from live where added > ?",
+            "insert into live select file, position, id, predicate, kind, text, added from past where removed > ?1 and added <= ?1",
+            "delete from past where removed > ?",
+            "delete from revision where number > ?",
+            "delete from unsynced where since > ?",
+            "update head set revision = ?",
+        ] {
+            transaction.execute(statement, [revision])?;
+        }
+        transaction.execute("update unsynced set before = null, after = null", [])?;
+        transaction.commit()
+    }
+
+    pub fn unsynced(&self) -> Result<Vec<Unsynced>> {
+        let mut select = self.0.prepare("select file, since, before, after from unsynced")?;
+        let rows = select.query_map([], |row| {
+            let (before, after): (Option<Digest>, _) = (row.get(2)?, row.get(3)?);
+            Ok(Unsynced { file: row.get(0)?, since: row.get(1)?, swap: before.zip(after) })
+        })?;
+        rows.collect()
+    }
+
+    /// Records that these files hold all that was committed, so that nothing is redone in them.
+    pub fn mark_synced(&mut self, files: &[LayerFile]) -> Result<()> {
+        let transaction = self.0.transaction()?;
+        for file in files {
+            transaction.prepare_cached("delete from unsynced where file = ?")?.execute([file])?;
+        }
+        transaction.commit()
+    }
+
+    /// The ids and replies of the last so many revisions' requests, oldest first.
+    pub fn recent_requests(&self, count: usize) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut select = self.0.prepare(
+            "select request, reply from revision
+             where number > (select revision from head) - ? and request is not null order by number",
+        )?;
+        select.query_map([count], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+    }
+
+    /// Drops the revisions before this one, and leaves none of their text in the database's files.
+    pub fn prune(&mut self, before: u64) -> Result<usize> {
+        let transaction = self.0.transaction()?;
+        transaction.execute("delete from past where removed < ?", [before])?;
+        let pruned = transaction.execute("delete from revision where number < ?", [before])?;
+        transaction.execute("update head set horizon = max(horizon, ? - 1)", [before])?;
+        transaction.commit()?;
+        self.0.execute_batch("vacuum")?;
+        match self.0.query_row("pragma wal_checkpoint(truncate)", [], |row| row.get(0))? {
+            0 => Ok(pruned),
+            _ => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None)),
+        }
+    }
+}
+
+impl ToSql for LayerFile {
+    fn to_sql(&self, out: Assign) -> Result<()> {
+        self.as_str().to_sql(out)
+    }
+}
+
+impl FromSql for LayerFile {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Self::new(value.as_str()?).ok_or(FromSqlError::InvalidType)
+    }
+}
+
+impl ToSql for ClauseId {
+    fn to_sql(&self, out: Assign) -> Result<()> {
+        self.0.to_sql(out)
+    }
+}
+
+impl FromSql for ClauseId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
+    }
+}
+
+impl ToSql for Predicate {
+    fn to_sql(&self, out: Assign) -> Result<()> {
+        self.as_str().to_sql(out)
+    }
+}
+
+impl FromSql for Predicate {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_str().map(Self::from)
+    }
+}
+
+/// Each is stored as its index here.
+const KINDS: [Kind; 4] = [Kind::Fact, Kind::Rule, Kind::Directive, Kind::Implied];
+
+impl ToSql for Kind {
+    fn to_sql(&self, out: Assign) -> Result<()> {
+        KINDS.iter().take_while(|kind| *kind != self).count().to_sql(out)
+    }
+}
+
+impl FromSql for Kind {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        KINDS.get(value.as_i64()? as usize).copied().ok_or(FromSqlError::InvalidType)
+    }
+}

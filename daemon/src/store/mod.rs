@@ -1,0 +1,15 @@
+//! The layer files, the journal, and the daemon's picture of both. Nothing here talks to Prolog.
+
+pub mod align;
+pub mod disk;
+pub mod document;
+pub mod draft;
+pub mod encoding;
+pub mod journal;
+pub mod layer;
+pub mod marker;
+pub mod order;
+pub mod past;
+pub mod splice;
+pub mod split;
+pub mod state;

@@ -1,0 +1,145 @@
+//! Reading history from the journal.
+
+use std::path::Path;
+
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, params};
+
+use super::document::Position;
+use super::journal::{Journal, Revision};
+use super::layer::LayerFile;
+use super::state::{Change, Row};
+use crate::clause::{Clause, ClauseId, Predicate};
+
+type Result<T> = rusqlite::Result<T>;
+
+/// The columns that [`Journal::rows`] reads, but for the last two: a line and a revision.
+const COLUMNS: &str = "file, position, id, predicate, kind, text";
+
+/// Which revisions to list. Empty text selects all.
+pub struct Filter<'a> {
+    /// Exclusive, both.
+    pub after: u64,
+    pub before: u64,
+    pub agent: &'a str,
+    /// A GLOB pattern that one of its files must match.
+    pub files: &'a str,
+    pub predicate: Option<&'a Predicate>,
+}
+
+impl Journal {
+    /// A connection of its own that sees one moment, and holds up no write.
+    pub fn reader(path: &Path) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.execute_batch("begin")?;
+        Ok(Self(connection))
+    }
+
+    /// Differs between a journal and one that replaced it.
+    pub fn identity(&self) -> Result<String> {
+        self.0.query_row("select identity from head", [], |row| row.get(0))
+    }
+
+    /// The oldest revision whose state can be rebuilt.
+    pub fn horizon(&self) -> Result<u64> {
+        self.0.query_row("select horizon from head", [], |row| row.get(0))
+    }
+
+    pub fn revision(&self, number: u64) -> Result<Option<Revision>> {
+        self.0.prepare_cached("select * from revision where number = ?")?.query_row([number], read_revision).optional()
+    }
+
+    /// The last revision made by this time, in microseconds.
+    pub fn revision_at(&self, time: i64) -> Result<Option<u64>> {
+        let latest = "select number from revision where time <= ? order by number desc limit 1";
+        self.0.query_row(latest, [time], |row| row.get(0)).optional()
+    }
+
+    /// Newest first.
+    pub fn revisions(&self, filter: &Filter<'_>, count: usize) -> Result<Vec<Revision>> {
+        let wanted = "(?4 = '' or file glob ?4) and (?5 is null or predicate = ?5)";
+        let mut select = self.0.prepare_cached(&format!(
+            "select * from revision where number > ?1 and number < ?2 and (?3 = '' or agent = ?3)
+             and (exists (select 1 from live indexed by live_added where added = number and {wanted})
+               or exists (select 1 from past where added = number and {wanted})
+               or exists (select 1 from past where removed = number and {wanted}))
+             order by number desc limit ?6"
+        ))?;
+        let Filter { after, before, agent, files, predicate } = filter;
+        select.query_map(params![after, before, agent, files, predicate, count], read_revision)?.collect()
+    }
+
+    /// What revision `to` has that `from` lacks, and the reverse. Each row has the revision that
+    /// added or removed it.
+    pub fn difference(&self, from: u64, to: u64) -> Result<Change> {
+        let added = format!(
+            "select {COLUMNS}, 0, added from live indexed by live_added where added > ?1 and added <= ?2 union all
+             select {COLUMNS}, line, added from past indexed by past_added where added > ?1 and added <= ?2 and removed > ?2"
+        );
+        let removed = format!(
+            "select {COLUMNS}, line, removed from past indexed by past_removed
+             where removed > ?1 and removed <= ?2 and added <= ?1"
+        );
+        Ok(Change { added: self.rows(&added, [from, to])?, removed: self.rows(&removed, [from, to])? })
+    }
+
+    /// The clauses added after this revision that are still there, and all that were removed after it.
+    pub fn all_changes_after(&self, revision: u64) -> Result<Change> {
+        let added = format!("select {COLUMNS}, 0, added from live indexed by live_added where added > ?");
+        let removed = format!("select {COLUMNS}, line, removed from past where removed > ?");
+        Ok(Change { added: self.rows(&added, [revision])?, removed: self.rows(&removed, [revision])? })
+    }
+
+    /// The first revision after `after` that added or removed a clause which `matters`.
+    pub fn first_touch(&self, after: u64, matters: impl Fn(&LayerFile, ClauseId) -> bool) -> Result<Option<Row>> {
+        let mut select = self.0.prepare(&format!(
+            "select {COLUMNS}, 0, added from live indexed by live_added where added > ?1 union all
+             select {COLUMNS}, 0, added from past where added > ?1 union all
+             select {COLUMNS}, 0, removed from past where removed > ?1 order by 8"
+        ))?;
+        let mut rows = select.query_map([after], read_row)?;
+        rows.find(|row| row.as_ref().map_or(true, |row| matters(&row.file, row.clause.id))).transpose()
+    }
+
+    /// Whether a clause was ever removed from this file.
+    pub fn knows(&self, file: &LayerFile) -> Result<bool> {
+        self.0.prepare("select 1 from past where file = ? order by removed desc")?.exists([file])
+    }
+
+    /// The revision that added the clause now at this place.
+    pub fn added_at(&self, file: &LayerFile, position: Position) -> Result<Option<u64>> {
+        let mut select = self.0.prepare_cached("select added from live where file = ? and position = ?")?;
+        select.query_row(params![file, position], |row| row.get(0)).optional()
+    }
+
+    /// The clauses that this revision had and that are gone now, each with the revision that added it.
+    pub fn gone_since(&self, revision: u64) -> Result<Vec<Row>> {
+        let gone = format!(
+            "select {COLUMNS}, line, added from past indexed by past_removed where removed > ?1 and added <= ?1"
+        );
+        self.rows(&gone, [revision])
+    }
+
+    /// In the order of files and positions.
+    fn rows(&self, select: &str, parameters: impl Params) -> Result<Vec<Row>> {
+        let mut rows: Vec<Row> =
+            self.0.prepare_cached(select)?.query_map(parameters, read_row)?.collect::<Result<_>>()?;
+        rows.sort_by(|a, b| (&a.file, a.position).cmp(&(&b.file, b.position)));
+        Ok(rows)
+    }
+}
+
+fn read_revision(row: &rusqlite::Row<'_>) -> Result<Revision> {
+    Ok(Revision { number: row.get(0)?, time: row.get(1)?, agent: row.get(2)?, note: row.get(3)?, request: None })
+}
+
+fn read_row(row: &rusqlite::Row<'_>) -> Result<Row> {
+    let clause = Clause { id: row.get(2)?, predicate: row.get(3)?, kind: row.get(4)?, text: row.get(5)? };
+    Ok(Row { file: row.get(0)?, position: row.get(1)?, clause, line: row.get(6)?, revision: row.get(7)? })
+}
+
+impl Revision {
+    /// RFC 3339, in UTC, exact enough to give back as `as_of`.
+    pub fn time_text(&self) -> String {
+        jiff::Timestamp::from_microsecond(self.time).map(|time| format!("{time:.6}")).unwrap_or_default()
+    }
+}

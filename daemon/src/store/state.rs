@@ -1,0 +1,202 @@
+//! A namespace's clauses at its newest revision, and the changes between revisions.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::LazyLock;
+
+use super::document::{Document, Entry, POSITION_GAP, Position};
+use super::layer::LayerFile;
+use crate::clause::{Clause, ClauseId, Kind, Predicate};
+
+/// One copy of a clause in one file.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub file: LayerFile,
+    pub position: Position,
+    pub clause: Clause,
+    /// 0 if it is not known.
+    pub line: u32,
+    /// The revision that adds it, or removes it.
+    pub revision: u64,
+}
+
+impl Row {
+    pub fn of(file: &LayerFile, document: &Document, entry: &Entry, revision: u64) -> Self {
+        Self {
+            file: file.clone(),
+            position: entry.position,
+            clause: document.clause(entry),
+            line: entry.line,
+            revision,
+        }
+    }
+}
+
+/// A clause that moves within its file is both removed and added.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub removed: Vec<Row>,
+    pub added: Vec<Row>,
+}
+
+impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.removed.is_empty()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.removed.iter().chain(&self.added)
+    }
+
+    /// The part of it that `keep` selects.
+    pub fn filtered(&self, mut keep: impl FnMut(&Row) -> bool) -> Self {
+        let added = self.added.iter().filter(|row| keep(row)).cloned().collect();
+        Self { added, removed: self.removed.iter().filter(|row| keep(row)).cloned().collect() }
+    }
+
+    /// What a reader would say was added and removed: without moves, second copies and what plkb
+    /// added unasked.
+    pub fn visible(&self) -> (Vec<&Row>, Vec<&Row>) {
+        fn only_in<'a>(rows: &'a [Row], others: &'a [Row]) -> Vec<&'a Row> {
+            if rows.is_empty() {
+                return Vec::new();
+            }
+            let mut seen: HashSet<_> = others.iter().map(|row| (&row.file, row.clause.id)).collect();
+            rows.iter()
+                .filter(|row| row.clause.kind != Kind::Implied && seen.insert((&row.file, row.clause.id)))
+                .collect()
+        }
+        (only_in(&self.added, &self.removed), only_in(&self.removed, &self.added))
+    }
+}
+
+pub struct State {
+    pub revision: u64,
+    /// The last revision that changed a rule or a directive, or made a predicate appear or vanish.
+    pub shape_revision: u64,
+    pub next_position: Position,
+    pub files: BTreeMap<LayerFile, Document>,
+    pub predicates: HashMap<Predicate, Spread>,
+    /// Rules and directives, in all files.
+    pub rule_count: usize,
+    /// A sentence for each file with faults, and for anything else that every answer should tell.
+    pub warnings: BTreeMap<String, String>,
+}
+
+/// Where a predicate's clauses are.
+#[derive(Default)]
+pub struct Spread {
+    /// How many each file holds.
+    pub files: BTreeMap<LayerFile, usize>,
+    /// Copies that are not facts.
+    pub rules: usize,
+}
+
+impl State {
+    pub fn new(revision: u64, next_position: Position, files: BTreeMap<LayerFile, Document>) -> Self {
+        let (predicates, warnings) = Default::default();
+        let mut state = Self {
+            revision,
+            shape_revision: revision,
+            next_position,
+            files: BTreeMap::new(),
+            predicates,
+            rule_count: 0,
+            warnings,
+        };
+        for (file, document) in &files {
+            document.entries().for_each(|entry| state.count_in(file, &entry.predicate, entry.kind));
+        }
+        state.files = files;
+        state
+    }
+
+    pub fn empty() -> Self {
+        Self::new(0, POSITION_GAP, BTreeMap::new())
+    }
+
+    /// An empty one, if there is no such file.
+    pub fn document(&self, file: &LayerFile) -> &Document {
+        static ABSENT: LazyLock<Document> = LazyLock::new(Document::default);
+        self.files.get(file).unwrap_or(&ABSENT)
+    }
+
+    /// The files that hold clauses of a predicate, in order.
+    pub fn files_of(&self, predicate: &Predicate) -> impl Iterator<Item = (&LayerFile, &Document)> + use<'_> {
+        let files = self.predicates.get(predicate).into_iter().flat_map(|spread| spread.files.keys());
+        files.map(|file| (file, self.document(file)))
+    }
+
+    /// Every copy of a clause, file by file.
+    pub fn copies(&self, predicate: &Predicate, id: ClauseId) -> impl Iterator<Item = (&LayerFile, &Entry)> + use<'_> {
+        self.files_of(predicate).flat_map(move |(file, document)| document.copies(id).map(move |entry| (file, entry)))
+    }
+
+    /// The first copy of a clause.
+    pub fn find(&self, id: ClauseId) -> Option<(&LayerFile, &Entry)> {
+        self.files
+            .iter()
+            .find_map(|(file, document)| Some((file, document.copies(id).min_by_key(|entry| entry.position)?)))
+    }
+
+    /// How many copies of the predicate's clauses a file holds.
+    pub fn count(&self, predicate: &Predicate, file: &LayerFile) -> usize {
+        self.predicates.get(predicate).and_then(|spread| spread.files.get(file)).copied().unwrap_or(0)
+    }
+
+    /// Brings the counts up to a change. The caller changes the documents.
+    pub fn record(&mut self, change: &Change, revision: u64) {
+        let known = self.predicates.len();
+        change.added.iter().for_each(|row| self.count_in(&row.file, &row.clause.predicate, row.clause.kind));
+        let at_most = self.predicates.len();
+        change.removed.iter().for_each(|row| self.count_out(row));
+        if known != at_most
+            || at_most != self.predicates.len()
+            || change.rows().any(|row| row.clause.kind != Kind::Fact)
+        {
+            self.shape_revision = revision;
+        }
+        self.revision = revision;
+    }
+
+    /// Puts a new version of a file in place, or none.
+    pub fn set_document(&mut self, file: &LayerFile, document: Option<Document>) {
+        const SHOWN: usize = 10;
+        self.warnings.remove(file.as_str());
+        let Some(document) = document else {
+            self.files.remove(file);
+            return;
+        };
+        if let Some(first) = document.faults.first() {
+            let lines: Vec<_> = document.faults.iter().take(SHOWN).map(|fault| fault.lines()).collect();
+            let more = if document.faults.len() > SHOWN { " and more" } else { "" };
+            let warning = format!(
+                "{file} has faults, so answers may be incomplete. Skipped: line {}{more}. Line {}: {}",
+                lines.join(", "),
+                first.line,
+                first.error
+            );
+            self.warnings.insert(file.to_string(), warning);
+        }
+        self.files.insert(file.clone(), document);
+    }
+
+    fn count_in(&mut self, file: &LayerFile, predicate: &Predicate, kind: Kind) {
+        let spread = self.predicates.entry(predicate.clone()).or_default();
+        *spread.files.entry(file.clone()).or_default() += 1;
+        spread.rules += usize::from(kind != Kind::Fact);
+        self.rule_count += usize::from(kind != Kind::Fact);
+    }
+
+    fn count_out(&mut self, Row { file, clause, .. }: &Row) {
+        let Some(spread) = self.predicates.get_mut(&clause.predicate) else { return };
+        spread.rules -= usize::from(clause.kind != Kind::Fact);
+        self.rule_count -= usize::from(clause.kind != Kind::Fact);
+        match spread.files.get_mut(file) {
+            Some(count @ 2..) => *count -= 1,
+            _ => drop(spread.files.remove(file)),
+        }
+        if spread.files.is_empty() {
+            self.predicates.remove(&clause.predicate);
+        }
+    }
+}
