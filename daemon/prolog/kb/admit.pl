@@ -2,7 +2,7 @@
           [ admit_sites/2,              % +Context, +Sites
             check_site/1,               % +Site
             site_node/3,                % +Site, -Node, -Via
-            outlook/3,                  % +Ns, +Node, -Outlook
+            sites_traits/3,             % +Ns, +Sites, -Traits
             undefined/2,                % +Ns, +Predicate
             undefined_text/4,           % +Ns, +Predicate, +Caller, -Text
             hides_library/2             % +Ns, +Predicate
@@ -134,11 +134,33 @@ check_site(Site) :-
     refuse_unsafe(predicate(Name/Arity)).
 check_site(_).
 
-%!  outlook(+Ns, +Node, -Outlook) is det.
+%!  sites_traits(+Ns, +Sites:list, -Traits:list) is det.
+%
+%   The traits of a goal and of all that it reaches. Besides those of pure.pl
+%   and the walk, `counts` is for a call in bag mode, `loops` for recursion over
+%   data, and `tables` for a table directive.
+
+sites_traits(Ns, Sites, Traits) :-
+    findall(Trait,
+            ( member(Site, Sites),
+              site_trait(Ns, Site, Trait)
+            ),
+            Traits).
+
+site_trait(_, trait(Trait), Trait).
+site_trait(_, site(_, bag, _, _), counts).
+site_trait(_, site(library(_, Goal, _), _, _, _), Trait) :-
+    functor(Goal, Name, Arity),
+    has_trait(Name, Arity, Trait).
+site_trait(Ns, Site, Trait) :-
+    site_node(Site, Node, _),
+    outlook(Ns, Node, outlook(_, Traits)),
+    member(Trait, Traits).
+
+%   outlook(+Ns, +Node, -Outlook) is det.
 %
 %   Outlook is outlook(Findings, Traits): what to report of a call of Node, and
-%   the traits of all it reaches. Those include `loops` for recursion over
-%   data, and `tables`.
+%   the traits of all it reaches.
 
 outlook(Ns, Node, Outlook) :-
     shape(Ns, Shape),

@@ -1,18 +1,21 @@
 :- module(kb_delta,
           [ steps_changes/3,            % +Ns, +Steps, -Changes
+            seedable/2,                 % +Ns, +Body
+            may_change/3,               % +Ns, +Changes, +Body
             rule_seeds/5                % +Ns, +Changes, +Steady, +Body, -Seeds
           ]).
 :- use_module(library(apply), [include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, select/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module(admit, [site_node/3]).
+:- use_module(admit, [site_node/3, sites_traits/3]).
 :- use_module(compile, [entry/4]).
 :- use_module(directives).
 :- use_module(graph).
 :- use_module(hooks, []).
 :- use_module(limits).
 :- use_module(policy, [pure_predicate/5, swi_defines/3]).
+:- use_module(query, [goal_depends/3]).
 :- use_module(relational).
 :- use_module(store).
 :- use_module(walk).
@@ -93,15 +96,29 @@ given_name(Name/Arity) :-
     ),
     !.
 
+%!  may_change(+Ns, +Changes, +Body) is semidet.
+%
+%   Body can reach something that Changes touch.
+
+may_change(Ns, Changes, Body) :-
+    (   Changes = changes(Heads, Owned),
+        owned(Ns, Heads, Owned),
+        goal_depends(Ns, Body, Predicates),
+        Predicates \== any
+    ->  once(( member(Predicate-_, Heads),
+               memberchk(Predicate, Predicates)
+             ))
+    ;   true
+    ).
+
 %!  rule_seeds(+Ns, +Changes, +Steady:list, +Body, -Seeds:list) is det.
 %
-%   With the change in force, inside run_query/3. Each new answer of Body is
-%   found with Steady bound to one of Seeds.
+%   For a seedable Body, with the change in force, inside run_query/3. Each new
+%   answer of Body is found with Steady bound to one of Seeds.
 
 rule_seeds(Ns, Changes, Steady, Body, Seeds) :-
     (   Changes = changes(Heads, Owned),
         owned(Ns, Heads, Owned),
-        \+ opaque_body(Ns, Body),
         trie_new(Known),
         catch(bounded(Steady, divergence(state(Ns, Heads, Known), Body, checked), Found),
               error(_, _),
@@ -112,18 +129,21 @@ rule_seeds(Ns, Changes, Steady, Body, Seeds) :-
         Seeds = [Free]
     ).
 
-opaque_body(Ns, Body) :-
+%!  seedable(+Ns, +Body) is semidet.
+%
+%   A part of Body's search gives the same answers alone as within the whole.
+%   Not so if a cut or a side effect links the parts, or if a loop in one would
+%   have them all run again tabled.
+
+seedable(Ns, Body) :-
     body_sites(Body, _, Sites),
-    member(Site, Sites),
-    (   Site = trait(Trait)
-    ;   Site = site(library(_, _, _), _, _, _),
-        Trait = unknown
-    ;   site_node(Site, Node, _),
-        reach(Ns, Node, reach(_, Traits)),
-        member(Trait, Traits)
-    ),
-    memberchk(Trait, [unknown, mutates]),
-    !.
+    \+ memberchk(trait(cuts), Sites),
+    sites_traits(Ns, Sites, Traits),
+    \+ memberchk(unknown, Traits),
+    \+ memberchk(mutates, Traits),
+    \+ ( memberchk(loops, Traits),
+         memberchk(counts, Traits)
+       ).
 
 % Each seed that leaves the first goal unbound would scan it once more.
 worth_seeding(Seeds, Steady, Body) :-

@@ -20,12 +20,12 @@
 :- use_module(source).
 :- use_module(store).
 :- use_module(text, [brief/2, goal_text/3, name_variables/3]).
-:- use_module(walk, [body_sites/3]).
 
 /** <module> Integrity rules: the clauses of never/1
 
 Each is run by itself, as check(Id, Text, Why, Steady, Body, Code), where
-call(Code, Steady, Why) gives its answers.
+call(Code, Steady, Why) gives its answers. Steady is the variables that may be
+bound beforehand (delta.pl), or `whole` if the rule must be run as it is.
 */
 
 %!  violations(+Ns, +Request:dict, -Reply:dict) is det.
@@ -81,10 +81,18 @@ has_id_in(Checks, check(Id, _, _, _, _, _)) :-
 candidates(Ns, Changes, Check, Candidates) :-
     Check = check(_, Text, _, Steady, Body, _),
     checking(Ns, Check,
-             ( rule_seeds(Ns, Changes, Steady, Body, Seeds),
+             ( seeds(Ns, Changes, Steady, Body, Seeds),
                answers(Check, Seeds, inf, Answers)
              )),
     findall(Answer-Text, member(Answer, Answers), Candidates).
+
+seeds(Ns, Changes, Steady, Body, Seeds) :-
+    (   Steady \== whole
+    ->  rule_seeds(Ns, Changes, Steady, Body, Seeds)
+    ;   may_change(Ns, Changes, Body)
+    ->  Seeds = [whole]
+    ;   Seeds = []
+    ).
 
 % What any rule gave before the change is an old violation.
 new_answers(_, _, [], []) :-
@@ -154,10 +162,9 @@ new_check(Ns, _, Id, Why, Body, check(Id, Text, Why, Steady, Body, Code)) :-
     ->  true
     ;   goal_text(never(Why), [], Text)
     ),
-    body_sites(Body, _, Sites),
-    (   memberchk(trait(cuts), Sites)
-    ->  Steady = []
-    ;   steady_variables(Ns, Body, Steady)
+    (   seedable(Ns, Body)
+    ->  steady_variables(Ns, Body, Steady)
+    ;   Steady = whole
     ),
     compile_rule(Ns, never/1, [Steady, Why], Body, Code).
 

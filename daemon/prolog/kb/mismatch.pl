@@ -4,7 +4,7 @@
 :- use_module(library(apply), [foldl/5, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module(admit, [outlook/3, site_node/3]).
+:- use_module(admit, [sites_traits/3]).
 :- use_module(graph).
 :- use_module(limits).
 :- use_module(refusal, [catch_refusal/3]).
@@ -160,11 +160,7 @@ is_text(Term) :-
 % Nothing is printed twice, and the inference limit never lands inside tabling.
 harmless(Ns, Goal) :-
     body_sites(Goal, _, Sites),
-    \+ ( member(Site, Sites),
-         (   Site = trait(Trait)
-         ;   site_node(Site, Node, _),
-             outlook(Ns, Node, outlook(_, Traits)),
-             member(Trait, Traits)
-         ),
-         memberchk(Trait, [prints, sleeps, chance, unknown, loops, tables])
+    sites_traits(Ns, Sites, Traits),
+    \+ ( member(Trait, [prints, sleeps, chance, unknown, loops, tables]),
+         memberchk(Trait, Traits)
        ).

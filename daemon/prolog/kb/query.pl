@@ -8,7 +8,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_factorized/3]).
 :- use_module('../host', [send/1]).
-:- use_module(admit, [check_site/1, outlook/3, site_node/3]).
+:- use_module(admit, [check_site/1, site_node/3, sites_traits/3]).
 :- use_module(graph, [node_predicate/2, reach/3]).
 :- use_module(indexes, [new_indexes/3]).
 :- use_module(limits).
@@ -129,21 +129,11 @@ announce(Ns, Sites, Shown) :-
     send(_{columns: Columns}).
 
 may_restart(Ns, Sites) :-
-    findall(Trait, sites_trait(Ns, Sites, Trait), Traits),
+    sites_traits(Ns, Sites, Traits),
     (   memberchk(unknown, Traits)
     ->  \+ \+ stored_edges(_, Ns, _, _)
     ;   memberchk(loops, Traits),
         memberchk(counts, Traits)
-    ).
-
-sites_trait(Ns, Sites, Trait) :-
-    member(Site, Sites),
-    (   Site = trait(Trait)
-    ;   Site = site(_, bag, _, _),
-        Trait = counts
-    ;   site_node(Site, Node, _),
-        outlook(Ns, Node, outlook(_, Traits)),
-        member(Trait, Traits)
     ).
 
 %!  new_solution(+Seen:trie, +Variables:list) is semidet.
@@ -182,7 +172,8 @@ reply_pair(Ns, _, Goal, Seconds, indexes-Indexes) :-
 
 goal_depends(Ns, Goal, Predicates) :-
     body_sites(Goal, _, Sites),
-    (   sites_trait(Ns, Sites, unknown)
+    sites_traits(Ns, Sites, Traits),
+    (   memberchk(unknown, Traits)
     ->  Predicates = any
     ;   findall(Predicate,
                 ( member(Site, Sites),
