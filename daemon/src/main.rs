@@ -8,6 +8,7 @@ mod error;
 mod failpoint;
 mod frame;
 mod kb;
+mod memory;
 mod rpc;
 mod server;
 mod store;

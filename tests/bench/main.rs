@@ -6,6 +6,7 @@
 mod calls;
 mod engine;
 mod measure;
+mod memory;
 mod plot;
 mod report;
 mod scale;
@@ -21,6 +22,7 @@ const TOPICS: &[&[Benchmark]] = &[
     scale::BENCHMARKS,
     engine::BENCHMARKS,
     team::BENCHMARKS,
+    memory::BENCHMARKS,
 ];
 
 fn main() {

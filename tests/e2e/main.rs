@@ -5,6 +5,8 @@ mod crashes;
 mod crowds;
 mod datalog;
 mod disks;
+mod exports;
+mod language_models;
 mod lifecycle;
 mod model;
 mod oracles;

@@ -89,6 +89,7 @@ impl Namespace {
         let mut state = self.state.write();
         let steps = order::steps(&state, &draft.change);
         let change = draft.apply(&mut state, revision);
+        self.memory.note(&change);
         self.pool.publish(&self.name, revision, &steps);
         if written.iter().any(|file| state.document(file).awaits_rewrite()) {
             writer.deferred_since.get_or_insert(revision);

@@ -117,6 +117,7 @@ impl Kb {
         }
         // Large files must lose their retracted text, and nothing pruned may be needed for a redo.
         namespace.settle(writer).await?;
+        namespace.erase_index().await?;
         block_in_place(|| {
             namespace.create(writer)?;
             let pruned = writer.journal.as_mut().map_or(Ok(0), |journal| journal.prune(before))?;

@@ -19,6 +19,7 @@ use super::watcher::Watcher;
 use crate::clause::{ClauseId, Predicate};
 use crate::engine::{Pool, Snapshot, Worker};
 use crate::error::Result;
+use crate::memory::Mirror;
 use crate::store::disk::Directory;
 use crate::store::journal::{self, Journal};
 use crate::store::order;
@@ -29,6 +30,7 @@ pub struct Namespace {
     pub directory: Directory,
     /// Changed only by whoever holds the gate. Never held across an `await`.
     pub state: RwLock<State>,
+    pub memory: Mirror,
     pub(super) limits: Limits,
     pub(super) pool: Arc<Pool>,
     pub(super) watcher: Arc<Watcher>,
@@ -77,6 +79,7 @@ impl Namespace {
             name: name.into(),
             directory: Directory { root },
             state: RwLock::new(State::empty()),
+            memory: Mirror::default(),
             limits: limits.clone(),
             pool: pool.clone(),
             watcher: watcher.clone(),

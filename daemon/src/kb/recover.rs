@@ -35,6 +35,7 @@ impl Namespace {
             Ok(state) => {
                 let mut current = self.state.write();
                 *current = state;
+                self.memory.note_anything();
                 self.pool.unload(&self.name);
                 self.forget_survey();
             }

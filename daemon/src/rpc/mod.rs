@@ -2,6 +2,7 @@
 
 mod daemon;
 mod kb;
+mod memory;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -40,6 +41,7 @@ pub type Reply<T> = std::result::Result<Response<T>, Status>;
 pub fn routes(daemon: &Arc<Daemon>) -> Routes {
     let (services, max) = (Services(daemon.clone()), daemon.config.limits.max_message_bytes());
     Routes::new(proto::daemon_server::DaemonServer::new(services.clone()))
+        .add_service(proto::memory_server::MemoryServer::new(services.clone()).max_decoding_message_size(max))
         .add_service(proto::kb_server::KbServer::new(services.clone()).max_decoding_message_size(max))
 }
 

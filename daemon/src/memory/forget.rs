@@ -1,0 +1,140 @@
+//! Which facts a handle or a pattern names, and what forgetting them changes.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_proto::{Fact, FactType, ForgetReply, ForgetRequest, KeptFact, Scalar};
+
+use super::constraints;
+use super::index::{self, Filter, Index, Stored};
+use super::reflect::that_fit;
+use super::remember::exclusive_members;
+use super::shape::Handle;
+use crate::clause::ClauseId;
+use crate::error::{Error, Result, excerpt};
+use crate::store::draft::Plan;
+use crate::store::layer::LayerFile;
+use crate::store::state::State;
+
+const MAX_LISTED_HANDLES: usize = 1_000;
+const MAX_KEPT: usize = 100;
+const MAX_UNKNOWN_HANDLES: usize = 10;
+
+pub enum Target {
+    Handles(Vec<String>),
+    Entity(String),
+    Label(String),
+    Constraint(String),
+    Text(String),
+}
+
+impl Target {
+    pub fn of(request: &ForgetRequest) -> Result<Self> {
+        let pattern = request.pattern.as_str();
+        let (make, name): (fn(String) -> Self, _) = match pattern.split_once(':') {
+            _ if !request.handles.is_empty() && pattern.is_empty() => {
+                return Ok(Self::Handles(request.handles.clone()));
+            }
+            _ if !request.handles.is_empty() => return Err(Error::invalid_argument("pattern", "not with handles")),
+            Some(("entity", name)) => (Self::Entity, name),
+            Some(("tag", name)) => (Self::Label, name),
+            Some(("constraint", name)) => (Self::Constraint, name),
+            _ => (Self::Text, pattern),
+        };
+        if name.trim().is_empty() {
+            return Err(Error::invalid_argument("pattern", "it is empty, and would match everything")
+                .hint("Give entity:NAME, tag:NAME, constraint:NAME, or text that the facts contain."));
+        }
+        Ok(make(name.into()))
+    }
+
+    fn facts(&self, index: &Index, warnings: &mut Vec<String>) -> index::Result<Vec<Stored>> {
+        let (filter, spared, advice) = match self {
+            Self::Handles(handles) => return by_handles(index, handles, warnings),
+            Self::Entity(name) => {
+                let statements = Filter::of_types(&[FactType::Statement]).and(Filter::containing(name));
+                (Filter::mentioning(name), Some(statements), "Statements with this name in their text stay")
+            }
+            Self::Label(label) => {
+                let tags = Fact::new(FactType::Tag, vec![Scalar::default(), Scalar::text(label)]);
+                (
+                    Filter::labelled(label),
+                    Some(Filter::like(&tags)),
+                    "tag: selects by label, so facts of type tag may stay",
+                )
+            }
+            Self::Constraint(name) => (Filter::like(&Fact { name: name.clone(), ..Fact::default() }), None, ""),
+            Self::Text(text) => (Filter::containing(text), None, ""),
+        };
+        if let Some(count @ 1..) = spared.map(|spared| index.count(&spared)).transpose()? {
+            warnings.push(format!("{advice} ({count}). Forget them by their handles or their text."));
+        }
+        index.facts(&filter, u64::MAX)
+    }
+}
+
+fn by_handles(index: &Index, handles: &[String], warnings: &mut Vec<String>) -> index::Result<Vec<Stored>> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    for handle in handles.iter().map(|handle| handle.trim().to_lowercase()).filter(|handle| seen.insert(handle.clone()))
+    {
+        let facts = index.facts(&Filter::handle(&handle), 1)?;
+        if facts.is_empty() && warnings.len() < MAX_UNKNOWN_HANDLES {
+            warnings.push(format!("No fact has the handle {}.", excerpt(&handle)));
+        }
+        found.extend(facts);
+    }
+    Ok(found)
+}
+
+/// Removes the facts and their details from each file that the caller may write.
+pub fn plan(
+    index: &Index,
+    state: &State,
+    target: &Target,
+    may_write: impl Fn(&LayerFile) -> bool,
+) -> index::Result<(Plan, ForgetReply)> {
+    let (mut plan, mut reply) = (Plan::default(), ForgetReply::default());
+    let found = target.facts(index, &mut reply.warnings)?;
+    let has_rules = found.iter().any(|stored| stored.id.is_none());
+    let groups: HashMap<_, _> = if has_rules {
+        constraints::gather(state, &index.memberships()?).into_iter().collect()
+    } else {
+        HashMap::new()
+    };
+    let (mut kept, mut rules) = (Vec::new(), HashSet::new());
+    for Stored { id, fact } in found {
+        let handle = Handle(fact.handle.clone());
+        let members = groups.get(&handle).into_iter().flatten().filter(|clause| !clause.kind.is_directive());
+        let ids: Vec<ClauseId> = id.into_iter().chain(members.map(|clause| clause.id)).collect();
+        let (own, others): (BTreeSet<_>, BTreeSet<_>) = holders(state, &ids).partition(|file| may_write(file));
+        own.iter().for_each(|file| ids.iter().for_each(|&id| plan.remove(file, id)));
+        for (detail, _) in index.details(&handle)? {
+            // Details go with their layer's copy, or with the last copy of all.
+            let goes = |file: &&LayerFile| own.contains(file) || (others.is_empty() && may_write(file));
+            holders(state, &[detail]).filter(goes).for_each(|file| plan.remove(file, detail));
+        }
+        if !own.is_empty() {
+            reply.retracted += 1;
+            reply.handles.push(fact.handle.clone());
+            rules.extend(id.is_none().then_some(handle));
+        }
+        if !others.is_empty() {
+            let layers: BTreeSet<_> = others.iter().map(|file| file.layer()).collect();
+            kept.push(KeptFact { fact: Some(fact), layers: layers.iter().map(ToString::to_string).collect() });
+        }
+    }
+    for file in state.files.keys().filter(|file| !rules.is_empty() && may_write(file)) {
+        exclusive_members(index, state, file, &rules)?.into_iter().for_each(|id| plan.remove(file, id));
+    }
+    let kept_count = kept.len();
+    reply.kept = that_fit(kept.into_iter().take(MAX_KEPT), MAX_LISTING_BYTES);
+    reply.handles.truncate(MAX_LISTED_HANDLES);
+    if reply.kept.len() < kept_count || (reply.handles.len() as u64) < reply.retracted {
+        reply.warnings.push(format!("The lists were cut: {} facts went, and {kept_count} stay.", reply.retracted));
+    }
+    Ok((plan, reply))
+}
+
+fn holders<'a>(state: &'a State, ids: &[ClauseId]) -> impl Iterator<Item = &'a LayerFile> {
+    state.files.iter().filter(|(_, document)| ids.iter().any(|&id| document.contains(id))).map(|(file, _)| file)
+}

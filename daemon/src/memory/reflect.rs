@@ -1,0 +1,117 @@
+//! What is known of one entity, or of all.
+
+use std::collections::HashSet;
+
+use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_proto::{Count, Fact, FactType, ReflectReply};
+use prost::Message;
+
+use super::index::{Filter, Index, Result};
+use super::shape::{entities_of, text_of};
+use super::words;
+
+const MAIN_ENTITIES: usize = 25;
+const MAIN_NAMES: usize = 50;
+const MAX_TAGS: usize = 200;
+
+pub fn overview(index: &Index) -> Result<ReflectReply> {
+    let names = |kind| index.tally("b", &Filter::of_types(&[kind]), MAIN_NAMES).map(counts);
+    let (types, fact_count) = by_type(index, &Filter::all())?;
+    Ok(ReflectReply {
+        fact_count,
+        types,
+        constraints: that_fit(constraints(index)?.into_iter().map(|(_, constraint)| constraint), MAX_LISTING_BYTES),
+        entities: counts(index.main_entities(MAIN_ENTITIES)?),
+        attributes: names(FactType::Attribute)?,
+        relations: names(FactType::Relation)?,
+        metrics: names(FactType::Metric)?,
+        ..ReflectReply::default()
+    })
+}
+
+pub fn of_entity(index: &Index, entity: &str, summary_only: bool) -> Result<ReflectReply> {
+    let about = Filter::mentioning(entity);
+    let facts: Vec<Fact> = index.facts(&about, u64::MAX)?.into_iter().map(|stored| stored.fact).collect();
+    let applies = |constraint: &Fact| {
+        let is_own = |fact: &&Fact| entities_of(fact).any(|name| text_of(name) == entity);
+        names(constraint, entity) || facts.iter().filter(is_own).any(|fact| names_what_is_said(constraint, fact))
+    };
+    let applied = constraints(index)?.into_iter().map(|(_, constraint)| constraint).filter(applies);
+    let constraints = that_fit(applied, MAX_LISTING_BYTES / 4);
+    let own_tags = facts.iter().filter(|fact| fact.r#type() == FactType::Tag).map(|fact| text_of(&fact.fields[1]));
+    let labels = facts.iter().map(|fact| fact.label.clone()).filter(|label| !label.is_empty());
+    let mut seen = HashSet::new();
+    let tags = own_tags.chain(labels).filter(|tag| seen.insert(tag.clone())).take(MAX_TAGS).collect();
+    let (types, fact_count) = by_type(index, &about)?;
+    let warnings = if facts.is_empty() { vec![nothing_known(index, entity)?] } else { Vec::new() };
+    let facts = if summary_only { Vec::new() } else { that_fit(facts.into_iter(), MAX_LISTING_BYTES / 2) };
+    Ok(ReflectReply { fact_count, facts, constraints, tags, types, warnings, ..ReflectReply::default() })
+}
+
+fn nothing_known(index: &Index, entity: &str) -> Result<String> {
+    let hits = index.search(&words::key_words(entity), MAIN_ENTITIES as u64)?;
+    let facts = hits.iter().map(|hit| index.fact(hit.number)).collect::<Result<Vec<_>>>()?;
+    let known: Vec<String> = facts.iter().flat_map(|stored| entities_of(&stored.fact)).map(text_of).collect();
+    let advice = match plkb_common::names::nearest(entity, known.iter().map(String::as_str)) {
+        Some(near) => format!(" Did you mean {near:?}?"),
+        None if !facts.is_empty() => " A question with its name finds text that mentions it.".into(),
+        None => String::new(),
+    };
+    Ok(format!("No typed fact has the entity {:?}.{advice}", crate::error::excerpt(entity)))
+}
+
+/// Every constraint, with its number.
+pub fn constraints(index: &Index) -> Result<Vec<(i64, Fact)>> {
+    let numbers = index.numbers(&Filter::of_types(&[FactType::Constraint]), u64::MAX)?;
+    numbers.into_iter().map(|number| Ok((number, index.fact(number)?.fact))).collect()
+}
+
+/// Whether a constraint names a fact's entity, or what the fact says of it.
+pub fn touches(constraint: &Fact, fact: &Fact) -> bool {
+    entities_of(fact).any(|entity| names(constraint, &text_of(entity))) || names_what_is_said(constraint, fact)
+}
+
+fn names_what_is_said(constraint: &Fact, fact: &Fact) -> bool {
+    match fact.r#type() {
+        FactType::Attribute | FactType::Relation | FactType::Metric | FactType::Tag => {
+            names(constraint, &text_of(&fact.fields[1]))
+        }
+        FactType::Context => names(constraint, &text_of(&fact.fields[0])),
+        FactType::Entity => constraint.fields[0].as_text().is_some_and(|rule| rule.contains("entity(")),
+        _ => false,
+    }
+}
+
+fn names(constraint: &Fact, name: &str) -> bool {
+    let rule = constraint.fields[0].as_text().unwrap_or_default();
+    if plkb_proto::facts::is_prolog(rule) {
+        return words::mentions(rule, name);
+    }
+    !words::is_stop_word(name) && words::mentions(&rule.to_lowercase(), &name.to_lowercase())
+}
+
+/// The counts by type, and their sum without the constraints.
+pub fn by_type(index: &Index, filter: &Filter) -> Result<(Vec<Count>, u64)> {
+    let tally = index.tally("type", filter, FactType::ALL.len())?;
+    let count =
+        |kind: FactType| tally.iter().find(|(number, _)| number.parse() == Ok(kind as i32)).map(|found| found.1);
+    let types =
+        FactType::ALL.into_iter().filter_map(|kind| Some(Count { name: kind.name().into(), count: count(kind)? }));
+    let all: u64 = tally.iter().map(|(_, count)| count).sum();
+    Ok((types.collect(), all - count(FactType::Constraint).unwrap_or(0)))
+}
+
+fn counts(tally: Vec<(String, u64)>) -> Vec<Count> {
+    tally.into_iter().map(|(name, count)| Count { name: crate::error::excerpt(&name), count }).collect()
+}
+
+/// The first items, up to a size in bytes.
+pub fn that_fit<T: Message>(items: impl Iterator<Item = T>, bytes: usize) -> Vec<T> {
+    const FRAMING: usize = 4;
+    let mut used = 0;
+    let fits = |item: &T| {
+        used += item.encoded_len() + FRAMING;
+        used <= bytes
+    };
+    items.take_while(fits).collect()
+}

@@ -1,0 +1,78 @@
+//! Full-text search: any word may match, and BM25 ranks the matches.
+//!
+//! Scoring costs a few microseconds a match, so a word that many facts share cannot have them all
+//! scored. Facts with a rarer word come first; of the rest, only the newest are ranked.
+
+use super::index::{Index, Result};
+
+/// A word in more facts than this is common.
+const COMMON: u64 = 1_000;
+/// How many facts with only common words are ranked, beyond the number asked for.
+const SPARE_CANDIDATES: u64 = 200;
+
+pub struct Hit {
+    pub number: i64,
+    /// Higher is better.
+    pub score: f64,
+}
+
+impl Index {
+    /// The best matches, best first.
+    pub fn search(&self, words: &[String], limit: u64) -> Result<Vec<Hit>> {
+        let (mut rare, mut common) = (Vec::new(), Vec::new());
+        for word in words {
+            match self.matches(std::slice::from_ref(word), COMMON + 1)? {
+                0 => {}
+                1..=COMMON => rare.push(word.clone()),
+                _ => common.push(word.clone()),
+            }
+        }
+        let (any_rare, any_common, all_common) = (joined(&rare, "OR"), joined(&common, "OR"), joined(&common, "AND"));
+        let some = limit.saturating_add(SPARE_CANDIDATES);
+        let tiers = [
+            (!rare.is_empty() && common.is_empty()).then(|| (any_rare.clone(), u64::MAX)),
+            // The second half leaves the matches as they are, and lets the common words add to their scores.
+            (!rare.is_empty() && !common.is_empty())
+                .then(|| (format!("({any_rare}) AND ({any_rare} OR {any_common})"), u64::MAX)),
+            (common.len() > 1).then_some((all_common, some)),
+            (!common.is_empty()).then_some((any_common, some)),
+        ];
+        let (mut hits, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        for (expression, candidates) in tiers.into_iter().flatten() {
+            if (hits.len() as u64) < limit {
+                hits.extend(
+                    self.ranked(&expression, candidates, limit)?.into_iter().filter(|hit| seen.insert(hit.number)),
+                );
+            }
+        }
+        hits.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
+        Ok(hits)
+    }
+
+    /// How many facts have any of the words, counted up to `most`.
+    pub fn matches(&self, words: &[String], most: u64) -> Result<u64> {
+        if words.is_empty() {
+            return Ok(0);
+        }
+        let mut count =
+            self.0.prepare_cached("select count(*) from (select 1 from words where words match ? limit ?)")?;
+        count.query_row((joined(words, "OR"), bound(most)), |row| row.get(0))
+    }
+
+    fn ranked(&self, expression: &str, candidates: u64, limit: u64) -> Result<Vec<Hit>> {
+        let select =
+            "select * from (select rowid, -bm25(words) from words where words match ? order by rowid desc limit ?)
+            order by 2 desc, 1 desc limit ?";
+        let values = (expression, bound(candidates), bound(limit));
+        self.rows(select, values, |row| Ok(Hit { number: row.get(0)?, score: row.get(1)? }))
+    }
+}
+
+/// Words hold no quotes, and within quotes nothing else means anything to FTS5.
+fn joined(words: &[String], operator: &str) -> String {
+    words.iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(&format!(" {operator} "))
+}
+
+fn bound(count: u64) -> i64 {
+    i64::try_from(count).unwrap_or(i64::MAX)
+}

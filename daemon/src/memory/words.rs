@@ -1,0 +1,89 @@
+//! The words of plain text.
+
+use std::collections::HashSet;
+
+/// Bounds the work of one search.
+const MAX_WORDS: usize = 256;
+const STOP_WORDS: &str = "a about after all also am an and any are as at be because been before being both but by can \
+    could d did do does doing each for from had has have having he her here hers him his how i if in into is it its \
+    just ll m may me might must my no nor not of on onto or our ours please re s shall she should so some such t than \
+    that the their theirs them then there these they this those to too us ve very was we were what when where which \
+    while who whom whose why will with would you your yours";
+
+/// The words to search for, each once and in lower case: those that are not stop words, or else all.
+pub fn key_words(text: &str) -> Vec<String> {
+    let telling = telling_words(text);
+    if telling.is_empty() { distinct(split(&spaced(text))) } else { telling }
+}
+
+/// The words that are not stop words. A capital within a sentence marks a name, such as May or IT.
+pub fn telling_words(text: &str) -> Vec<String> {
+    let text = spaced(text);
+    let words = text.split(['.', '?', '!', ':', '\n']).flat_map(|sentence| split(sentence).enumerate());
+    let is_name = |place: usize, word: &str| place > 0 && word.len() > 1 && word.starts_with(char::is_uppercase);
+    distinct(words.filter(|&(place, word)| is_name(place, word) || !is_stop_word(word)).map(|(_, word)| word))
+}
+
+pub fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
+}
+
+/// Chinese and Japanese are written without spaces, so each of their characters counts as a word.
+pub fn spaced(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => spaced.extend([' ', character, ' ']),
+            _ => spaced.push(character),
+        }
+    }
+    spaced
+}
+
+/// Whether the name stands in the text as a whole word or words.
+pub fn mentions(text: &str, name: &str) -> bool {
+    let is_letter = |character: char| character.is_alphanumeric() || character == '_';
+    let stands_alone = |(at, _)| !text[..at].ends_with(is_letter) && !text[at + name.len()..].starts_with(is_letter);
+    !name.is_empty() && text.match_indices(name).any(stands_alone)
+}
+
+/// An estimate that errs high for most tokenizers: a token for each four letters of a word or part
+/// thereof, for each mark of punctuation and line end, and for each character beyond ASCII.
+pub fn tokens(text: &str) -> u64 {
+    let words = text.split(|character: char| !character.is_ascii_alphanumeric()).map(|word| word.len().div_ceil(4));
+    let others = text.chars().filter(|character| !character.is_ascii_alphanumeric() && *character != ' ').count();
+    (words.sum::<usize>() + others).max(text.len().div_ceil(4)) as u64
+}
+
+fn split(text: &str) -> impl Iterator<Item = &str> {
+    let separates = |character: char| match character {
+        '\0'..='\u{bf}' | '\u{2000}'..='\u{206f}' | '\u{3000}'..='\u{303f}' | '\u{ff01}'..='\u{ff20}' => {
+            !character.is_alphanumeric()
+        }
+        _ => character.is_whitespace(),
+    };
+    text.split(separates).filter(|word| word.chars().any(char::is_alphanumeric))
+}
+
+fn distinct<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    words.map(str::to_lowercase).filter(|word| seen.insert(word.clone())).take(MAX_WORDS).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stop_words_go_unless_they_are_names_or_all_there_is() {
+        assert_eq!(key_words("May we see what Zoë’s team did in May? The team!"), ["see", "zoë", "team", "may"]);
+        assert_eq!(key_words("who is it"), ["who", "is", "it"]);
+        assert_eq!(key_words("東京?"), ["東", "京"]);
+    }
+
+    #[test]
+    fn a_mention_is_a_whole_word() {
+        assert!(mentions("metric(E, stock, N)", "stock"));
+        assert!(!mentions("metric(E, stock_level, N)", "stock"));
+    }
+}
