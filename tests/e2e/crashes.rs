@@ -159,7 +159,6 @@ fn an_edit_that_races_a_write_is_kept() {
     for point in ["staged", "committed", "replace"] {
         let rig = prepared(point, "pause");
         let kb = rig.grpc();
-        kb.rows("f(_)");
         std::thread::scope(|scope| {
             scope.spawn(|| accepted(point, (RETRACT.send)(&kb)));
             // The edit is meant to fall in the pause, and must be kept wherever it falls.
@@ -191,6 +190,7 @@ fn a_write_sent_again_after_a_kill_is_applied_once() {
                 ..Default::default()
             })
         };
+        assert_eq!(rig.grpc().rows("count(N)"), ["0"]);
         step().unwrap_err();
         rig.await_exit();
         rig.start();
@@ -267,6 +267,7 @@ fn prepared(point: &str, action: &str) -> Rig {
     rig.stop();
     let (name, time) = point.split_once(':').unwrap_or((point, "1"));
     rig.start_with(&[("PLKB_FAILPOINT", &format!("{name}:{action}:{time}"))]);
+    assert_eq!(rig.grpc().rows("f(X)").len(), BEFORE.len(), "starting does not pass {point}");
     rig
 }
 

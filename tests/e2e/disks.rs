@@ -4,8 +4,11 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use plkb_proto::WriteReply;
+use plkb_tests::grpc::accepted;
 use plkb_tests::processes::is_root;
 use plkb_tests::{Rig, for_seeds};
+use tonic::Status;
 
 #[test]
 fn a_full_disk_refuses_writes_and_reads_go_on() {
@@ -114,8 +117,12 @@ fn after_damage(damage: impl FnOnce(&Path)) -> Rig {
     rig.start();
     let kb = rig.grpc();
     assert_eq!(kb.rows("even(N), N < 9"), ["0", "2", "6", "8"]);
-    assert!(kb.assert("n(20)").revision > last, "a revision's number was used again");
-    kb.retract("n(0)");
+    // The write that first meets a damaged page may be refused. The next one starts a new journal.
+    let persist = |write: &dyn Fn() -> Result<WriteReply, Status>| {
+        write().ok().filter(|reply| reply.error.is_none()).unwrap_or_else(|| accepted("a second try", write()))
+    };
+    assert!(persist(&|| kb.try_assert("", "n(20)")).revision > last, "a revision's number was used again");
+    persist(&|| kb.try_retract("", "n(0)"));
     rig.kill();
     rig.start();
     assert_eq!(rig.grpc().rows("n(N)").len(), 19);

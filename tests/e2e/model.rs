@@ -91,6 +91,13 @@ impl World {
         assert_eq!(reply.revision > revision, self.files != before, "a revision for a change only:\n{}", self.story);
     }
 
+    pub fn empty_core_and_scratch(&mut self) {
+        for (path, clauses) in FILES.iter().zip(&mut self.files).take(LAYERS[0].1) {
+            self.rig.grpc().write_file(path, "");
+            clauses.clear();
+        }
+    }
+
     /// An assert, a retract, or both in one.
     fn transact(&mut self, rng: &mut Rng, kb: &Grpc) -> WriteReply {
         let (layer, file) = *pick(rng, &LAYERS);

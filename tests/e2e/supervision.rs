@@ -156,10 +156,10 @@ fn waiting_holds_no_worker() {
 fn a_watcher_that_falls_behind_is_told_and_holds_up_no_writer() {
     let rig = Rig::started();
     let (watcher, writer) = (rig.grpc(), rig.grpc());
-    writer.assert(":- dynamic blob/2");
+    writer.assert(":- dynamic bulk/2");
     let request = WatchRequest {
         caller: watcher.caller(),
-        goal: "blob(N, Text)".into(),
+        goal: "bulk(N, Text)".into(),
         timeout_ms: 60_000,
         ..Default::default()
     };
@@ -167,7 +167,7 @@ fn a_watcher_that_falls_behind_is_told_and_holds_up_no_writer() {
     watcher.block_on(stream.message()).unwrap().expect("the rows at the start");
     // Far more than the connection's buffers hold.
     let text = "x".repeat(100_000);
-    (0..100).for_each(|n| drop(writer.assert(&format!("blob({n}, {text})"))));
+    (0..100).for_each(|n| drop(writer.assert(&format!("bulk({n}, {text})"))));
 
     let (mut rows, mut lagged) = (0, false);
     while rows < 100 {

@@ -1,7 +1,7 @@
 //! The past and the hypothetical answer as the real thing does.
 
 use fastrand::Rng;
-use plkb_proto::{QueryRequest, TransactRequest, View};
+use plkb_proto::{QueryRequest, ReadLayersRequest, View};
 use plkb_tests::grpc::accepted;
 use plkb_tests::{Grpc, Rig, for_seeds};
 
@@ -42,7 +42,7 @@ fn what_if_keeps_the_order_of_doing_it() {
         for _ in 0..10 {
             (0..3).for_each(|_| world.change(rng));
             // A retract cannot reach these, as `without` does.
-            ["core.pl", "scratch/a.pl", "scratch/b.pl"].into_iter().for_each(|file| drop(kb.write_file(file, "")));
+            world.empty_core_and_scratch();
             let without = Clause::random_pattern(rng).0.replace("ranked(_)", "ranked(1)");
             let assume = text((0..rng.usize(1..3)).map(|_| Clause::random(rng)));
             let goals = [ORDERS[0], "aggregate_all(set(_X), plain(_X), All)"];
@@ -82,13 +82,18 @@ fn compare_with_doing_it(kb: &Grpc, goals: &[&str], view: &View) {
     let supposed = answers(kb, goals, view);
     assert_eq!(now(), before, "{view:?} left a trace in {goals:?}");
 
-    let mut writes = LAYERS.map(|(layer, _)| accepted(&view.without, kb.try_retract(layer, &view.without))).to_vec();
-    writes.push(kb.assert(&view.assume));
+    let mut files = Vec::new();
+    for (layer, _) in LAYERS {
+        let request = ReadLayersRequest { caller: kb.caller(), layer: layer.into() };
+        files.extend(kb.send(kb.kb().read_layers(request)).unwrap().files);
+        accepted(&view.without, kb.try_retract(layer, &view.without));
+    }
+    kb.assert(&view.assume);
     assert_eq!(supposed, now(), "{view:?} is not the same as doing it, for {goals:?}");
 
-    for write in writes.iter().rev().filter(|write| write.added + write.removed > 0) {
-        accepted("a revert", kb.try_transact(TransactRequest { revert: write.revision, ..Default::default() }));
-    }
+    // Not by revert, which is a conflict where the assumption puts back what was taken out.
+    kb.write_file("agents/main.pl", "");
+    files.iter().for_each(|file| drop(kb.write_file(&file.path, &file.text)));
     assert_eq!(now(), before, "{view:?} was not undone, for {goals:?}");
 }
 
