@@ -79,6 +79,7 @@ pub fn run(program: Program) -> io::Result<()> {
     let Some((body, _)) = receive_with_socket(&control)? else { return Ok(()) };
     let setup: Setup = serde_json::from_slice(&body)?;
     confine::become_child(program.process_names().0, Pid::from_raw(setup.daemon_pid as i32))?;
+    outbox::catch_abort()?;
     let prolog = Prolog::boot(program.state(), program.module(), &serde_json::to_value(&setup.limits)?)?;
     // SAFETY: no handler is installed. The kernel reaps the forks.
     unsafe { signal(Signal::SIGCHLD, SigHandler::SigIgn) }?;

@@ -53,6 +53,11 @@ pub fn start_flush_timer() -> io::Result<()> {
     Ok(())
 }
 
+/// Must come before SWI-Prolog starts, since it puts back the handlers that it found before it aborts.
+pub fn catch_abort() -> io::Result<()> {
+    handle(Signal::SIGABRT, on_abort)
+}
+
 /// SWI-Prolog, GMP and Rust all abort when an allocation fails outside Prolog's stacks.
 pub fn report_abort_as_memory_limit(max_bytes: u64) -> io::Result<()> {
     let reply = serde_json::json!({"retire": true, "error": {
@@ -63,7 +68,7 @@ pub fn report_abort_as_memory_limit(max_bytes: u64) -> io::Result<()> {
     let body = reply.to_string();
     let frame = [&frame::header(Kind::Reply, body.len()), body.as_bytes()].concat();
     with(|outbox| drop(LAST_WORDS.set((outbox.socket.as_raw_fd(), frame))));
-    handle(Signal::SIGABRT, on_abort)
+    catch_abort()
 }
 
 pub fn event(json: &[u8]) {
@@ -160,7 +165,7 @@ extern "C" fn flush_on_signal(_: libc::c_int) {
 }
 
 /// Tells the daemon that memory ran out, and ends the process.
-pub extern "C" fn on_abort(_: libc::c_int) {
+extern "C" fn on_abort(_: libc::c_int) {
     with(Outbox::flush);
     // SAFETY: the frame is a live slice, and both calls are safe in a signal handler.
     unsafe {
