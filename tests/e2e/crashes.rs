@@ -202,6 +202,23 @@ fn a_write_sent_again_after_a_kill_is_applied_once() {
 }
 
 #[test]
+fn half_a_rule_takes_no_edit_as_its_body_and_no_older_rule_with_it() {
+    let (older, newer) = ("may(X) :-\nadmin(X).\n", "may(X) :-\n    owner(X),\n    X \\== eve.\n");
+    for kept in [1, 3, 6, 9, 12, 16, 22, 23, 30] {
+        let rig = Rig::stopped();
+        rig.write("agents/main.pl", older);
+        rig.start_with(&[("PLKB_FAILPOINT", "committed:kill")]);
+        rig.grpc().try_assert("", newer).unwrap_err();
+        rig.await_exit();
+        rig.append("agents/main.pl", format!("{}\nowner(ann).\nadmin(bob).\n", newer[..kept].trim_end_matches('\n')));
+        rig.start();
+        let answer = rig.grpc().query("may(Who)");
+        let file = rig.read("agents/main.pl");
+        assert_eq!((answer.rows.join(" "), answer.end.warnings.len()), ("bob ann".into(), 0), "{file}");
+    }
+}
+
+#[test]
 fn power_loss_takes_no_acknowledged_write() {
     for_seeds(20, |rng| {
         let rig = prepared("sync", "kill");

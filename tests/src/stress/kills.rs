@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use plkb_proto::{ResetLayerRequest, TransactRequest, WriteReply};
 use tonic::Status;
 
 use crate::grpc::accepted;
+use crate::waiting::comes_true;
 use crate::{Grpc, Rig};
 
 const WRITERS: usize = 8;
@@ -28,22 +30,25 @@ struct Writer {
     acknowledged: Batches,
     /// What may be there instead, if the write that the kill cut short went through.
     in_flight: Batches,
-    writes: u64,
 }
 
 pub fn run(rng: &mut Rng, kills: usize) -> String {
     let rig = Rig::started();
     let mut writers: Vec<_> = (0..WRITERS).map(|number| Writer::new(number, rng.fork())).collect();
+    let writes = AtomicU64::new(0);
     for kill in 1..=kills {
+        let enough = writes.load(Relaxed) + rng.u64(1..60);
         thread::scope(|scope| {
             for writer in &mut writers {
-                let kb = rig.grpc();
-                scope.spawn(move || writer.write_until_cut_off(&kb));
+                let (kb, writes) = (rig.grpc(), &writes);
+                scope.spawn(move || writer.write_until_cut_off(&kb, writes));
             }
+            let flowing = comes_true(|| writes.load(Relaxed) >= enough);
             // Now and then long enough for the background sync to be under way.
-            let longest = if rng.u8(..20) == 0 { 1_200_000 } else { 150_000 };
+            let longest = if rng.u8(..20) == 0 { 1_200_000 } else { 10_000 };
             thread::sleep(Duration::from_micros(rng.u64(..longest)));
             rig.kill();
+            assert!(flowing, "writes stalled before kill {kill}");
         });
         if rng.u8(..4) == 0 {
             kill_during_recovery(&rig, rng);
@@ -51,8 +56,7 @@ pub fn run(rng: &mut Rng, kills: usize) -> String {
         rig.start();
         audit(&rig, &mut writers, kill);
     }
-    let writes: u64 = writers.iter().map(|writer| writer.writes).sum();
-    assert!(writes > 0, "no write got through");
+    let writes = writes.into_inner();
     format!("{kills} kills under {WRITERS} writers: {writes} acknowledged writes, none lost, torn or resurrected")
 }
 
@@ -94,16 +98,16 @@ fn audit(rig: &Rig, writers: &mut [Writer], kill: usize) {
 
 impl Writer {
     fn new(number: usize, rng: Rng) -> Self {
-        Self { number, rng, last_batch: 0, acknowledged: Batches::new(), in_flight: Batches::new(), writes: 0 }
+        Self { number, rng, last_batch: 0, acknowledged: Batches::new(), in_flight: Batches::new() }
     }
 
-    fn write_until_cut_off(&mut self, kb: &Grpc) {
+    fn write_until_cut_off(&mut self, kb: &Grpc, writes: &AtomicU64) {
         loop {
             self.in_flight = self.acknowledged.clone();
             let Ok(reply) = self.write(kb) else { return };
             accepted("a write", Ok(reply));
             self.acknowledged = self.in_flight.clone();
-            self.writes += 1;
+            writes.fetch_add(1, Relaxed);
         }
     }
 
