@@ -32,6 +32,9 @@ pub const MAX_RULE_BASE_BYTES: u64 = MIB;
 pub const DEFAULT_PROOF_DEPTH: u64 = 8;
 /// The most that are ever shown: each nests the JSON twice, and some hosts refuse a depth of 200.
 pub const MAX_PROOF_DEPTH: u64 = 90;
+/// The steps past which a proof's deeper levels are left out, and the same for a call that asks for more depth.
+pub const DEFAULT_PROOF_STEPS: u64 = 200;
+pub const MAX_PROOF_STEPS: u64 = 2_000;
 
 /// The limits that the user's own config file can change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

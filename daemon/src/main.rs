@@ -5,12 +5,15 @@ mod clause;
 mod confine;
 mod engine;
 mod error;
+mod explain;
 mod failpoint;
 mod frame;
+mod interview;
 mod kb;
 mod memory;
 mod rpc;
 mod server;
+mod solve;
 mod store;
 
 use std::io::{self, IsTerminal};

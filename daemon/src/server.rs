@@ -22,6 +22,7 @@ use tokio_stream::wrappers::UnixListenerStream;
 use crate::engine::Zygote;
 use crate::kb::Kb;
 use crate::rpc::{self, Daemon};
+use crate::solve::Programs;
 
 /// How long calls in flight get to end, and then how long their replies get to leave.
 const CALL_GRACE: Duration = Duration::from_millis(300);
@@ -55,9 +56,9 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
     config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     tracing::info!("serving {} on {}", place.kb_dir.display(), place.socket.display());
-    let (kb, zygote) = (Kb::new(place.kb_dir.clone(), config.limits.clone()), Zygote::new(&config.limits));
-    let daemon =
-        Arc::new(Daemon { place, config, kb: kb.clone(), zygote, started: Instant::now(), stop: Notify::new() });
+    let kb = Kb::new(place.kb_dir.clone(), config.limits.clone());
+    let programs = Programs::new(&place.kb_dir, &config, Zygote::new(&config.limits));
+    let daemon = Arc::new(Daemon { place, config, kb: kb.clone(), programs, started: Instant::now(), stop: Notify::new() });
     tokio::spawn(async move { kb.namespace(DEFAULT_NAMESPACE).await.worker("").await.map(drop) });
 
     let own_user = nix::unistd::geteuid().as_raw();

@@ -91,7 +91,7 @@ failure(Ns, Above, failed(Held, Goal, Cause)) -->
     cause(Cause, Ns, Depth).
 
 remark(false, "false").
-remark(tried([]), "no clause matches").
+remark(tried([]), "nothing matches").
 remark(holds(_), "fails, as this holds").
 remark(counterexample(_), "fails in this case").
 remark(circular, "fails, as above").

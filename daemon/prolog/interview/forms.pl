@@ -25,6 +25,8 @@ kb_hooks:check_clause(mcp_tool(Name, Description, Goal, Parameters), Body, _) :-
     ;   refuse_tool("it is a rule, and only a fact publishes a tool"-[])
     ).
 % These are likelier slips than predicates of their own.
+kb_hooks:check_clause(askable(_), true, _) :-
+    refuse_askable("it has no question"-[]).
 kb_hooks:check_clause(mcp_tool(_, _, _), true, _) :-
     refuse_tool("it has three arguments, not four"-[]).
 

@@ -102,7 +102,7 @@ can_ask(Ns, Goal) :-
 
 described(Ns, Text, Tool) :-
     parse_term(Ns, _{}, Text, mcp_tool(Name, Description, Goal, Parameters), _),
-    findall(_{key:Key, number:IsNumber},
+    findall([Key, IsNumber],
             ( input(Parameters, Input, _, IsNumber),
               atom_string(Input, Key)
             ),

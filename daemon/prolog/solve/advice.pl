@@ -4,6 +4,7 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../kb/spelling', [closest/4]).
 :- use_module('../proof/calls', [body_goal/2]).
 :- use_module(libraries, [library_export/2]).
 :- use_module(loops, [loop_advice/2]).
@@ -30,6 +31,8 @@ ball_fix(time_limit_exceeded,
          'The program''s own call_with_time_limit/2 ran out. Catch `time_limit_exceeded`, or allow more time.'-[]).
 ball_fix(_, 'The program threw this itself. Wrap the goal in catch/3, or mend what led to the throw.'-[]).
 
+fix(syntax_error(missing_comma_between_numbers), _, _,
+    'Separate numbers with commas, as in [1, 2, 3]. Quote a phone number or the like.'-[]).
 fix(syntax_error(_), _, Context, '`~w` is an operator only after `:- use_module(library(~w)).` \c
                                    Put that line first in the code.'-[Name, Library]) :-
     get_dict(text, Context, Text),
@@ -197,8 +200,7 @@ near_own(Predicate, Names) :-
     near_names(Predicate, Own, Names).
 
 near_names(Predicate, Known, Names) :-
-    Predicate = Name/_,
-    findall(Other/Arity, (member(Other/Arity, Known), (Other == Name -> true ; dwim_match(Name, Other))), Near),
+    closest(Predicate, Other, member(Other, Known), Near),
     Near \== [],
     maplist(term_to_atom, Near, Texts),
     atomic_list_concat(Texts, ' or ', Names).

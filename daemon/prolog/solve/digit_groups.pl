@@ -1,14 +1,15 @@
 :- module(solve_digit_groups,
           [ has_spaced_digits/1,        % +Text
-            joined_numbers/4            % +Text, +Layout, -Offset, -Written
+            check_digit_groups/2        % +Text, +Layout
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [last/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 
 /** <module> Numbers that run together for want of a comma
 
-SWI-Prolog reads `1 000` as one number, and so also `[1 2 3]` as `[123]`.
+SWI-Prolog reads `1 000` as one number, and so also `[1 2 3]` as `[123]`. That
+would be a wrong answer, so groups that are not thousands are refused.
 */
 
 %!  has_spaced_digits(+Text) is semidet.
@@ -27,19 +28,34 @@ digit_at(Text, Place) :-
     sub_atom(Text, Offset, 1, _, Char),
     char_type(Char, digit(_)).
 
-%!  joined_numbers(+Text, +Layout, -Offset, -Written:string) is nondet.
+%!  check_digit_groups(+Text, +Layout) is det.
 %
-%   The term that was read from Text with the subterm positions Layout has a
-%   number at Offset whose groups are not thousands.
+%   Layout has the subterm positions of a term that was read from Text.
+%
+%   @error syntax_error(missing_comma_between_numbers), placed as by a stream.
 
-joined_numbers(Text, Layout, From, Written) :-
-    sub_term(Span, Layout),
-    subsumes_term(_-_, Span),
-    Span = From-To,
-    Length is To-From,
-    sub_string(Text, From, Length, _, Written),
-    split_string(Written, " ", "", [First|Groups]),
-    forall(member(Digits, [First|Groups]), number_string(_, Digits)),
-    once(( member(Group, Groups),
-           \+ string_length(Group, 3)
-         )).
+check_digit_groups(Text, Layout) :-
+    (   sub_term(Span, Layout),
+        subsumes_term(_-_, Span),
+        Span = From-To,
+        Length is To-From,
+        sub_string(Text, From, Length, _, Token),
+        odd_groups(Token)
+    ->  sub_string(Text, 0, From, _, Before),
+        split_string(Before, "\n", "", Lines),
+        length(Lines, Line),
+        last(Lines, Start),
+        string_length(Start, Offset),
+        throw(error(syntax_error(missing_comma_between_numbers), stream(_, Line, Offset, From)))
+    ;   true
+    ).
+
+odd_groups(Token) :-
+    split_string(Token, "", "-0123456789 ", [""]),
+    split_string(Token, " ", "-", [First, Second|Others]),
+    (   string_length(First, Length),
+        Length > 3
+    ;   member(Group, [Second|Others]),
+        \+ string_length(Group, 3)
+    ),
+    !.

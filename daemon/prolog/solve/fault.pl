@@ -130,6 +130,9 @@ error_text(permission_error(modify, static_procedure, Qualified), _, Text) :-
     !,
     strip_module(Qualified, _, Predicate),
     format(string(Text), 'No permission to modify static procedure ~q', [Predicate]).
+error_text(syntax_error(missing_comma_between_numbers), _, Text) :-
+    !,
+    Text = "Syntax error: a comma is missing between numbers".
 error_text(resource_error(Resource), _, Text) :-
     !,
     format(string(Text), 'Out of memory (~w)', [Resource]).

@@ -5,6 +5,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(prolog_wrap), [wrap_predicate/4]).
 :- use_module(libraries, [in_library_load/0, in_prolog_home/1]).
+:- use_module(source, [source_id/1]).
 
 /** <module> Clear errors for what a program cannot do
 
@@ -78,6 +79,11 @@ check(Goal) :-
 
 allowed(read, _, File) :-
     in_prolog_home(File).
+% Asking about a source that has no clauses makes SWI-Prolog look for its file.
+allowed(read, _, File) :-
+    source_id(Id),
+    atom(File),
+    file_name_extension(Id, _, File).
 allowed(_, stream_or_file, Stream) :-
     (   Stream == user
     ->  true

@@ -126,13 +126,15 @@ in_library_load :-
 
 in_prolog_home(Path) :-
     atomic(Path),
-    current_prolog_flag(home, Home),
+    member(Flag, [home, shared_home]),
+    current_prolog_flag(Flag, Home),
     atom_concat(Home, Rest, Path),
     (   Rest == ''
     ->  true
     ;   sub_atom(Rest, 0, _, _, /),
         \+ sub_atom(Rest, _, _, _, '/..')
-    ).
+    ),
+    !.
 
 %!  library_export(?Library, ?Predicate) is nondet.
 %

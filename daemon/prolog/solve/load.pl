@@ -3,12 +3,12 @@
             load_program/1,             % +Parts
             report/2,                   % +Ball, +Origin
             faulty/0,
-            first_syntax_error/2        % +Text, -Fault
+            load_error/3                % +Message, -Ball, -Origin
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
 :- use_module('../host', [send/1]).
-:- use_module(digit_groups, [has_spaced_digits/1, joined_numbers/4]).
+:- use_module(digit_groups, [check_digit_groups/2, has_spaced_digits/1]).
 :- use_module(fault, [fault/3, message_text/2]).
 :- use_module(source, [line_place/2, same_part/2, set_source/2, source_id/1, source_text/1]).
 
@@ -58,8 +58,7 @@ load_program(Parts) :-
 check_numbers(Layout) :-
     loading_origin(line(_)),
     source_text(Text),
-    joined_numbers(Text, Layout, _, Written),
-    heard(warning, joined_numbers(Written)),
+    catch(check_digit_groups(Text, Layout), Ball, heard(error, Ball)),
     fail.
 
 initialize(Goal, Line) :-
@@ -104,6 +103,10 @@ heard(Kind, Message) :-
     ;   true
     ).
 
+%!  load_error(+Message, -Ball, -Origin) is det.
+%
+%   Takes apart what the loader reports, for fault/3.
+
 load_error(initialization_error(_, Ball, _:Line), Ball, line(Line)) :-
     !.
 load_error(cannot_redefine_comma, error(permission_error(define, procedure, (',')/2), _), Origin) :-
@@ -114,9 +117,12 @@ load_error(unhandled_exception(Ball), Ball, Origin) :-
     loading_origin(Origin).
 load_error(Ball, Ball, Origin) :-
     source_id(Id),
-    subsumes_term(error(syntax_error(_), file(Id, _, _, _)), Ball),
+    member(Form, [ error(syntax_error(_), file(Id, Line, Offset, _)),
+                   error(syntax_error(missing_comma_between_numbers), stream(_, Line, Offset, _))
+                 ]),
+    subsumes_term(Form, Ball),
     !,
-    Ball = error(_, file(_, Line, Offset, _)),
+    Ball = Form,
     (   source_location(_, From)
     ->  true
     ;   From = Line
@@ -157,9 +163,6 @@ warning_text(discontiguous(Qualified, _), Text) :-
     !,
     strip_module(Qualified, _, Predicate),
     format(string(Text), 'Clauses of ~q are not together; all of them count', [Predicate]).
-warning_text(joined_numbers(Written), Text) :-
-    !,
-    format(string(Text), '`~w` reads as one number; is a comma missing?', [Written]).
 warning_text(Message, Text) :-
     memberchk(Message, [initialization_failure(Qualified, _), goal_failed(directive, Qualified)]),
     !,
@@ -167,71 +170,3 @@ warning_text(Message, Text) :-
     format(string(Text), 'Goal (directive) failed: ~W', [Goal, [quoted(true), max_depth(8)]]).
 warning_text(Message, Text) :-
     message_text(Message, Text).
-
-%!  first_syntax_error(+Text, -Fault:dict) is semidet.
-%
-%   Reads Text and runs none of it. CLP(FD)'s operators count from the start,
-%   since another rule base may bring them.
-
-first_syntax_error(Text, Fault) :-
-    set_source([_{name:null, text:Text}], _),
-    declare(use_module(library(clpfd))),
-    open_string(Text, Stream),
-    source_id(Id),
-    set_stream(Stream, file_name(Id)),
-    catch((read_all(Stream), fail), error(syntax_error(Kind), Where), true),
-    load_error(error(syntax_error(Kind), Where), Ball, Origin),
-    fault(Ball, Origin, Fault).
-
-read_all(Stream) :-
-    (   peek_string(Stream, 2, "#!")
-    ->  skip(Stream, 0'\n)
-    ;   true
-    ),
-    repeat,
-    read_term(Stream, Term, [module(user)]),
-    (   Term == end_of_file
-    ->  !
-    ;   subsumes_term((:- _), Term),
-        Term = (:- Directive),
-        catch(declare(Directive), _, true),
-        fail
-    ).
-
-% Does what a directive does to the syntax, and nothing else.
-declare(Directive) :-
-    forall(declared_operator(Directive, op(Priority, Type, Name)),
-           op(Priority, Type, user:Name)).
-
-declared_operator(Directive, _) :-
-    var(Directive),
-    !,
-    fail.
-declared_operator((First, Second), Operator) :-
-    member(Directive, [First, Second]),
-    declared_operator(Directive, Operator).
-declared_operator(op(Priority, Type, Name), op(Priority, Type, Name)).
-declared_operator(module(_, Exports), Operator) :-
-    is_list(Exports),
-    member(Operator, Exports).
-declared_operator(Directive, Operator) :-
-    member(Directive, [ use_module(library(Name)), use_module(library(Name), _),
-                        ensure_loaded(library(Name))
-                      ]),
-    ground(Name),
-    library_exports(Name, Exports),
-    member(Operator, Exports).
-
-% From the library's module header, without loading it.
-library_exports(Name, Exports) :-
-    absolute_file_name(library(Name), File, [file_type(prolog), access(read), file_errors(fail)]),
-    setup_call_cleanup(open(File, read, Stream),
-                       module_header(Stream, Exports),
-                       close(Stream)).
-
-module_header(Stream, Exports) :-
-    read_term(Stream, (:- Directive), []),
-    (   Directive = module(_, Exports)
-    ->  true
-    ;   module_header(Stream, Exports)
-    ).

@@ -6,8 +6,9 @@
 :- use_module('../host', [send/1]).
 :- use_module(guard, [install_guards/1]).
 :- use_module(libraries, [prepare_libraries/0]).
-:- use_module(load, [capture_messages/0, faulty/0, first_syntax_error/2, load_program/1]).
+:- use_module(load, [capture_messages/0, faulty/0, load_program/1]).
 :- use_module(loops, [loop_advice/2]).
+:- use_module(parse, [first_syntax_error/2]).
 :- use_module(query, [run_query/2]).
 :- use_module(source, [program_module/1]).
 :- use_module(stack, [running_predicates/1, watch_exceptions/0]).

@@ -5,6 +5,7 @@
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../host', [send/1]).
 :- use_module('../kb/values', [columns/2, row/4, shown_names/2]).
+:- use_module(digit_groups, [check_digit_groups/2]).
 :- use_module(load, [report/2]).
 :- use_module(source, [program_module/1]).
 :- use_module(trace, [trace_text/2, traced/3]).
@@ -31,8 +32,10 @@ run_query(Request, More) :-
 
 % Reports a syntax error, and fails.
 read_query(Text, Module, Goal, Names) :-
-    Options = [module(Module), variable_names(Names)],
-    catch(sole_term(Text, Term, Options),
+    Options = [module(Module), variable_names(Names), subterm_positions(Layout)],
+    catch(( sole_term(Text, Term, Options),
+            check_digit_groups(Text, Layout)
+          ),
           error(syntax_error(Kind), Where),
           ( syntax_place(Where, Text, Line, Column),
             report(error(syntax_error(Kind), _), query(Text, Line, Column)),

@@ -3,6 +3,7 @@
 mod daemon;
 mod kb;
 mod memory;
+mod solve;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -18,16 +19,16 @@ use tonic::service::Routes;
 use tonic::transport::server::UdsConnectInfo;
 use tonic::{Request, Response, Status};
 
-use crate::engine::Zygote;
 use crate::error::{Error, Result};
 use crate::kb::{Caller, Kb};
+use crate::solve::Programs;
 
 /// What the services share.
 pub struct Daemon {
     pub place: Place,
     pub config: Config,
     pub kb: Arc<Kb>,
-    pub zygote: Arc<Zygote>,
+    pub programs: Programs,
     pub started: Instant,
     pub stop: Notify,
 }
@@ -43,6 +44,9 @@ pub fn routes(daemon: &Arc<Daemon>) -> Routes {
     Routes::new(proto::daemon_server::DaemonServer::new(services.clone()))
         .add_service(proto::memory_server::MemoryServer::new(services.clone()).max_decoding_message_size(max))
         .add_service(proto::kb_server::KbServer::new(services.clone()).max_decoding_message_size(max))
+        .add_service(proto::solve_server::SolveServer::new(services.clone()).max_decoding_message_size(max))
+        .add_service(proto::explainer_server::ExplainerServer::new(services.clone()).max_decoding_message_size(max))
+        .add_service(proto::interviewer_server::InterviewerServer::new(services.clone()).max_decoding_message_size(max))
 }
 
 impl std::ops::Deref for Services {
