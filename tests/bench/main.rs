@@ -8,6 +8,7 @@ mod engine;
 mod measure;
 mod memory;
 mod plot;
+mod programs;
 mod report;
 mod scale;
 mod team;
@@ -19,6 +20,7 @@ type Benchmark = (&'static str, fn(&mut Report));
 const TOPICS: &[&[Benchmark]] = &[
     // One topic a line.
     calls::BENCHMARKS,
+    programs::BENCHMARKS,
     scale::BENCHMARKS,
     engine::BENCHMARKS,
     team::BENCHMARKS,

@@ -10,6 +10,8 @@ mod language_models;
 mod lifecycle;
 mod model;
 mod oracles;
+mod programs;
+mod proofs;
 mod round_trip;
 mod shim;
 mod supervision;
