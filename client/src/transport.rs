@@ -148,7 +148,9 @@ impl Client {
                 },
             }
         }
-        Err(self.cut_off())
+        let mut error = self.cut_off();
+        error.hint += " A write may or may not have been applied: `plkb log` shows which.";
+        Err(error)
     }
 
     fn check_size(&self, request: &impl Message) -> Result<()> {
@@ -192,11 +194,10 @@ impl Client {
         ))
     }
 
-    pub(crate) fn cut_off(&self) -> Error {
+    fn cut_off(&self) -> Error {
         let place = self.place();
         unavailable(format!("the daemon at {} went away during the call", place.socket.display())).with_hint(format!(
-            "Call again once plkbd runs; if it was started for you, its log is {}. \
-             A write may or may not have been applied: `plkb log` shows which.",
+            "Call again once plkbd runs; if it was started for you, its log is {}.",
             place.log_file().display()
         ))
     }

@@ -15,10 +15,10 @@ use plkb::{Error, Outcome};
 use serde_json::Value;
 use tokio::io::Interest;
 use tokio::net::unix::pipe;
-use unicode_width::UnicodeWidthStr;
 
-/// How much of a long source line is shown on each side of the caret.
-const SOURCE_MARGIN: usize = 60;
+use super::source::Source;
+use super::spool::{self, Spool};
+
 const PROGRESS_TICK: Duration = Duration::from_millis(100);
 
 /// A colour or weight, as its ANSI code.
@@ -49,12 +49,7 @@ struct State {
     closed: Cell<bool>,
     write_failed: Cell<bool>,
     sources: RefCell<Vec<Source>>,
-}
-
-struct Source {
-    argument: String,
-    label: String,
-    text: Arc<[u8]>,
+    spool: RefCell<Option<Spool>>,
 }
 
 impl Console {
@@ -101,13 +96,37 @@ impl Console {
         if self.is_closed() {
             return;
         }
-        let mut out = io::stdout().lock();
-        if let Err(cause) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-            self.state.closed.set(true);
-            if cause.kind() != io::ErrorKind::BrokenPipe {
-                self.state.write_failed.set(true);
-                self.labelled("error", Style::Red, format_args!("cannot write the result: {cause}"));
-            }
+        let queued = self.state.spool.borrow().as_ref().map(|spool| spool.push(text));
+        match queued {
+            Some(true) => {}
+            Some(false) => self.finish_spool(),
+            None => self.note_failure(spool::write_out(text)),
+        }
+    }
+
+    /// Runs `work`, whose printing then does not wait for a slow reader at the other end of a pipe.
+    pub async fn spooled<T>(&self, work: impl Future<Output = T>) -> T {
+        if !self.terminal {
+            self.finish_spool();
+            self.state.spool.replace(Spool::start().ok());
+        }
+        let result = work.await;
+        self.finish_spool();
+        result
+    }
+
+    fn finish_spool(&self) {
+        if let Some(spool) = self.state.spool.take() {
+            self.note_failure(spool.finish());
+        }
+    }
+
+    fn note_failure(&self, written: io::Result<()>) {
+        let Err(cause) = written else { return };
+        self.state.closed.set(true);
+        if cause.kind() != io::ErrorKind::BrokenPipe {
+            self.state.write_failed.set(true);
+            self.labelled("error", Style::Red, format_args!("cannot write the result: {cause}"));
         }
     }
 
@@ -183,6 +202,7 @@ impl Console {
 
     /// The exit status, given how the command itself ended.
     pub fn finish(&self, outcome: Outcome) -> Outcome {
+        self.finish_spool();
         let spoilt = self.state.write_failed.get() || (self.strict && self.state.has_warnings.get());
         if spoilt { outcome.max(Outcome::Refused) } else { outcome }
     }
@@ -192,7 +212,10 @@ impl Console {
         let sources = self.state.sources.borrow();
         let source = sources.iter().find(|source| error.argument.is_empty() || source.argument == error.argument);
         match source {
-            Some(source) if error.line > 0 => self.note(source.point_at(error.line as usize, error.column as usize)),
+            Some(source) if error.line > 0 => {
+                let caret = painted(io::stderr().is_terminal(), Style::Red, "^");
+                self.note(source.point_at(error.line as usize, error.column as usize, &caret));
+            }
             None if error.line > 0 => self.note(format_args!("  at line {}", error.line)),
             _ => {}
         }
@@ -206,32 +229,6 @@ impl Console {
 
     fn labelled(&self, label: &str, style: Style, text: impl Display) {
         self.note(format_args!("{}: {text}", painted(io::stderr().is_terminal(), style, label)));
-    }
-}
-
-impl Source {
-    fn point_at(&self, line: usize, column: usize) -> String {
-        let place = match (self.label.as_str(), column) {
-            ("", 0) => format!("line {line}"),
-            ("", _) => format!("line {line}, column {column}"),
-            (file, 0) => format!("{file}:{line}"),
-            (file, _) => format!("{file}:{line}:{column}"),
-        };
-        let Some(text) = self.text.split(|byte| *byte == b'\n').nth(line - 1) else { return format!("  at {place}") };
-        let text = String::from_utf8_lossy(text);
-        let characters = text.trim_start_matches('\u{feff}').trim_end().chars();
-        let characters: Vec<char> = characters.map(|each| if each.is_control() { ' ' } else { each }).collect();
-        let at = column.saturating_sub(1).min(characters.len());
-        let (start, end) = (at.saturating_sub(SOURCE_MARGIN), characters.len().min(at + SOURCE_MARGIN));
-        let before = format!("{}{}", if start > 0 { "…" } else { "" }, String::from_iter(&characters[start..at]));
-        let after =
-            format!("{}{}", String::from_iter(&characters[at..end]), if end < characters.len() { "…" } else { "" });
-        let mut shown = format!("  at {place}\n  | {before}{after}");
-        if column > 0 {
-            let caret = painted(io::stderr().is_terminal(), Style::Red, "^");
-            shown += &format!("\n  | {}{caret}", " ".repeat(before.width()));
-        }
-        shown
     }
 }
 

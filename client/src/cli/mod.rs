@@ -22,6 +22,8 @@ mod query;
 mod repl;
 mod setup;
 mod solve;
+mod source;
+mod spool;
 mod table;
 mod transfer;
 mod why;

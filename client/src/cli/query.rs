@@ -93,7 +93,7 @@ pub async fn query(goal: Goal, format: Option<Format>, context: &Context) -> Res
     if context.json {
         return Ok(context.show_json(&kb::query_reply(rows.collect().await?)));
     }
-    let streamed = print_rows(&mut rows, format, context).await;
+    let streamed = context.spooled(print_rows(&mut rows, format, context)).await;
     if let Some(end) = rows.end().filter(|_| !context.is_closed()) {
         if !end.output.is_empty() {
             context.note(end.output.strip_suffix('\n').unwrap_or(&end.output));
@@ -106,7 +106,11 @@ pub async fn query(goal: Goal, format: Option<Format>, context: &Context) -> Res
         }
         context.warn_all(&end.warnings);
     }
-    streamed.map(Outcome::of)
+    match streamed {
+        // The reader had all that it wanted before the query was cut short.
+        Err(_) if context.is_closed() => Ok(Outcome::Yes),
+        other => other.map(Outcome::of),
+    }
 }
 
 /// Says whether there was a solution.
