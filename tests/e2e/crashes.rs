@@ -206,7 +206,9 @@ fn half_a_rule_takes_no_edit_as_its_body_and_no_older_rule_with_it() {
     let (older, newer) = ("may(X) :-\nadmin(X).\n", "may(X) :-\n    owner(X),\n    X \\== eve.\n");
     for kept in [1, 3, 6, 9, 12, 16, 22, 23, 30] {
         let rig = Rig::stopped();
-        rig.write("agents/main.pl", older);
+        rig.start();
+        rig.grpc().write_file("agents/main.pl", older);
+        rig.stop();
         rig.start_with(&[("PLKB_FAILPOINT", "committed:kill")]);
         rig.grpc().try_assert("", newer).unwrap_err();
         rig.await_exit();
@@ -292,7 +294,7 @@ fn prepared(point: &str, action: &str) -> Rig {
 #[track_caller]
 fn assert_holds(rig: &Rig, expected: &BTreeSet<String>, story: &str) {
     let answer = rig.grpc().query("f(X)");
-    let files = || rig.sh("cat kb/agents/* kb/scratch/* 2> /dev/null || true").ok();
+    let files = || rig.sh("find kb/agents kb/scratch -name '*.pl' -exec awk 1 {} +").ok();
     assert_eq!(&BTreeSet::from_iter(answer.rows), expected, "{story}; the files hold\n{}", files());
     assert_eq!(answer.end.warnings, [""; 0], "{story}");
     let clauses: Vec<_> = expected.iter().map(|fact| format!("f({fact}).")).collect();

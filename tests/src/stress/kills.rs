@@ -71,7 +71,7 @@ fn audit(rig: &Rig, writers: &mut [Writer], kill: usize) {
     let faults: Vec<_> = answer.end.warnings.iter().filter(|warning| warning.contains(".pl")).collect();
     assert!(answer.end.error.is_none() && faults.is_empty(), "after kill {kill}: {:?}", answer.end);
 
-    let files = rig.sh("cat kb/*/*.pl 2> /dev/null | grep -v '^:- dynamic' || true").ok();
+    let files = rig.sh("find kb -name '*.pl' -exec awk '!/^:- dynamic/' {} +").ok();
     let mut on_disk: Vec<_> = files.lines().map(|line| line.replace(' ', "")).collect();
     let mut in_memory: Vec<_> = answer.rows.iter().map(|row| format!("part({}).", row.replace(' ', ","))).collect();
     on_disk.retain(|line| !line.is_empty());
