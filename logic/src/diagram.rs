@@ -1,7 +1,7 @@
 //! States "these two paths of a diagram commute" as premises and a conclusion.
 
 use crate::axioms::{CATEGORY, VOCABULARY};
-use crate::syntax::{self, Formula, InputError, Problem, Term};
+use crate::syntax::{self, ErrorKind, Formula, InputError, Problem, Term};
 
 /// Two paths from `start` to `end`. Each lists its morphisms in the order applied; an empty one is the identity.
 pub struct Diagram<'a> {
@@ -35,6 +35,11 @@ impl Diagram<'_> {
                 "An object or a morphism has an empty name.",
                 "Name each one, such as f or A.",
             ));
+        }
+        // The conclusion has a quantifier for each composite.
+        if self.names().count() > max_nesting {
+            let message = format!("The paths have more morphisms than the limit of {max_nesting} (maxNesting).");
+            return Err(InputError { kind: ErrorKind::TooDeep, ..InputError::argument(message, "Split the diagram.") });
         }
         // `F(f)` is most useful as a term, but any name must do, also one that would clash as a term.
         let question = self.spelled(true, max_nesting)?;

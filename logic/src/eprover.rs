@@ -15,6 +15,8 @@ use crate::syntax::{self, Formula, Problem, variable_name};
 
 /// Deeper than any proof line that a person could read, and shallow enough for the stack.
 const MAX_NESTING: usize = 10_000;
+/// With less, E does not start.
+const MIN_MEBIBYTES: usize = 128;
 const THREAD_STACK_BYTES: usize = 128 << 10;
 
 pub(crate) enum Stop {
@@ -42,7 +44,10 @@ impl<'a> Eprover<'a> {
         max_bytes: usize,
     ) -> std::io::Result<Self> {
         command.args(["--auto", "--silent", "--proof-object", "--tstp-format"]);
-        command.args([format!("--cpu-limit={}", time.as_secs() + 1), format!("--memory-limit={}", max_bytes >> 20)]);
+        command.args([
+            format!("--cpu-limit={}", time.as_secs() + 1),
+            format!("--memory-limit={}", (max_bytes >> 20).max(MIN_MEBIBYTES)),
+        ]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (pipes, input) = (child.stdin.take().zip(child.stdout.take()), tptp(&clauses));
         let (sender, output) = mpsc::channel();

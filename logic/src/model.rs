@@ -37,48 +37,56 @@ pub(crate) fn tuple(mut index: usize, arity: usize, size: usize) -> Vec<usize> {
     digits
 }
 
-type Scope<'a> = Vec<(&'a str, usize)>;
+/// The variables in scope. One with no value stands for all individuals at once.
+type Scope<'a> = Vec<(&'a str, Option<usize>)>;
 
 impl Model {
     /// Whether a closed formula in the model's own names is true.
     pub(crate) fn satisfies(&self, formula: &Formula) -> bool {
-        self.holds(formula, &mut Vec::new())
+        self.truth(formula, &mut Vec::new(), true) == Some(true)
     }
 
-    fn holds<'a>(&self, formula: &'a Formula, scope: &mut Scope<'a>) -> bool {
+    /// `None` where it depends on a variable with no value. Quantifiers give theirs one only when `thorough`.
+    fn truth<'a>(&self, formula: &'a Formula, scope: &mut Scope<'a>, thorough: bool) -> Option<bool> {
+        let mut truth = |part| self.truth(part, scope, thorough);
         match formula {
-            Formula::Truth(value) => *value,
-            Formula::Atom(name, arguments) => self.predicates[name].values[self.row(arguments, scope)],
-            Formula::Equal(left, right) => self.value(left, scope) == self.value(right, scope),
-            Formula::Not(body) => !self.holds(body, scope),
-            Formula::And(parts) => parts.iter().all(|part| self.holds(part, scope)),
-            Formula::Or(parts) => parts.iter().any(|part| self.holds(part, scope)),
-            Formula::Xor(left, right) => self.holds(left, scope) != self.holds(right, scope),
-            Formula::Implies(left, right) => !self.holds(left, scope) || self.holds(right, scope),
-            Formula::Iff(left, right) => self.holds(left, scope) == self.holds(right, scope),
-            Formula::All(name, body) => !self.has_instance(name, body, false, scope),
-            Formula::Exists(name, body) => self.has_instance(name, body, true, scope),
+            Formula::Truth(value) => Some(*value),
+            Formula::Atom(name, arguments) => Some(self.predicates[name].values[self.row(arguments, scope)?]),
+            Formula::Equal(left, right) => Some(self.value(left, scope)? == self.value(right, scope)?),
+            Formula::Not(body) => truth(body).map(|value| !value),
+            Formula::And(parts) => decided_by(false, parts.iter().map(truth)),
+            Formula::Or(parts) => decided_by(true, parts.iter().map(truth)),
+            Formula::Xor(left, right) => Some(truth(left)? != truth(right)?),
+            Formula::Implies(left, right) => match truth(left) {
+                Some(false) => Some(true),
+                condition => decided_by(true, [condition.map(|value| !value), truth(right)].into_iter()),
+            },
+            Formula::Iff(left, right) => Some(truth(left)? == truth(right)?),
+            Formula::All(name, body) | Formula::Exists(name, body) => {
+                let mut with = |individual, thorough| {
+                    scope.push((name, individual));
+                    let value = self.truth(body, scope, thorough);
+                    scope.pop();
+                    value
+                };
+                // The outer variables often decide already, which saves most of the tuples of a long prefix.
+                with(None, false).or_else(|| {
+                    let instances = (0..self.size).map(|individual| with(Some(individual), true));
+                    thorough.then(|| decided_by(matches!(formula, Formula::Exists(..)), instances))?
+                })
+            }
         }
     }
 
-    fn has_instance<'a>(&self, name: &'a str, body: &'a Formula, truth: bool, scope: &mut Scope<'a>) -> bool {
-        (0..self.size).any(|individual| {
-            scope.push((name, individual));
-            let found = self.holds(body, scope) == truth;
-            scope.pop();
-            found
-        })
-    }
-
-    fn value(&self, term: &Term, scope: &Scope) -> usize {
+    fn value(&self, term: &Term, scope: &Scope) -> Option<usize> {
         match term {
-            Term::Variable(name) => scope.iter().rfind(|(bound, _)| bound == name).expect("the formula is closed").1,
-            Term::Apply(name, arguments) => self.functions[name].values[self.row(arguments, scope)],
+            Term::Variable(name) => scope.iter().rfind(|(bound, _)| bound == name)?.1,
+            Term::Apply(name, arguments) => Some(self.functions[name].values[self.row(arguments, scope)?]),
         }
     }
 
-    fn row(&self, arguments: &[Term], scope: &Scope) -> usize {
-        arguments.iter().fold(0, |row, argument| row * self.size + self.value(argument, scope))
+    fn row(&self, arguments: &[Term], scope: &Scope) -> Option<usize> {
+        arguments.iter().try_fold(0, |row, argument| Some(row * self.size + self.value(argument, scope)?))
     }
 
     fn write_grid(&self, out: &mut Formatter<'_>, name: &str, values: &[usize]) -> fmt::Result {
@@ -92,6 +100,18 @@ impl Model {
             .zip(0..)
             .try_for_each(|(row, first)| write!(out, "\n{first:>margin$} | {}", spaced(row)))
     }
+}
+
+/// `decisive` if one of the values is, and its opposite if all are.
+fn decided_by(decisive: bool, values: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut otherwise = Some(!decisive);
+    for value in values {
+        if value == Some(decisive) {
+            return value;
+        }
+        otherwise = otherwise.and(value);
+    }
+    otherwise
 }
 
 fn listed(individuals: impl IntoIterator<Item = usize>) -> String {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::index::Index;
 use super::order::Order;
-use super::store::{Derivation, Id, Store};
+use super::store::{Clause, Derivation, Id, Store};
 use super::unify::{Sided, Unifier};
-use crate::clause::{Cell, Literal, is_variable, subterm};
+use crate::clause::{Cell, Literal, is_ground, is_variable, subterm};
 
 /// A term in an active clause.
 #[derive(Clone, Copy)]
@@ -29,6 +29,10 @@ pub(super) struct Partners {
     targets: Index<Place>,
     /// Clauses whose eligible literal was selected, and so need not be the largest.
     selected: FxHashSet<Id>,
+    /// The literal `x = y` of clauses that say when two things are equal, such as two sets with the same members.
+    criteria: Vec<Place>,
+    /// Unit clauses from the conclusion that say that two named things differ.
+    differences: Vec<Id>,
 }
 
 pub(super) type Inferred = (Vec<Literal>, Derivation);
@@ -68,11 +72,30 @@ fn sides_around(literal: &Literal, at: usize) -> Option<(&[Cell], &[Cell])> {
     literal.sides().map(|(left, right)| if at <= left.len() { (left, right) } else { (right, left) })
 }
 
+fn criterion(clause: Id, store: &Store) -> Option<Place> {
+    let Clause { literals, derivation, .. } = &store[clause];
+    let is_bare = |literal: &Literal| {
+        literal.positive && literal.sides().is_some_and(|sides| is_variable(sides.0) && is_variable(sides.1))
+    };
+    let mut equations = (0..literals.len()).filter(|&at| literals[at].sides().is_some());
+    let only = equations.next().filter(|&at| is_bare(&literals[at]) && equations.next().is_none())?;
+    matches!(derivation, Derivation::Input(_)).then_some(Place { clause, literal: only as u32, at: 1 })
+}
+
+fn difference(clause: Id, store: &Store) -> Option<(&[Cell], &[Cell])> {
+    match &store[clause].literals[..] {
+        [only] if store[clause].from_goal && !only.positive && is_ground(&only.atom) => only.sides(),
+        _ => None,
+    }
+}
+
 impl Partners {
     pub fn add(&mut self, clause: Id, store: &Store, (eligible, selected): &(Vec<usize>, bool), order: &Order) {
         if *selected {
             self.selected.insert(clause);
         }
+        self.criteria.extend(criterion(clause, store));
+        self.differences.extend(difference(clause, store).map(|_| clause));
         for &number in eligible {
             let literal = &store[clause].literals[number];
             let place = |at: usize| Place { clause, literal: number as u32, at: at as u32 };
@@ -127,6 +150,26 @@ impl<'a> Inferences<'a> {
         for at in targets(literal, self.order) {
             let sources = active(partners.sources.unifiable(subterm(&literal.atom, at)));
             sources.filter(|source| source.clause != given).for_each(|source| self.superpose(source, place(at)));
+        }
+    }
+
+    /// To prove two things equal, tries each criterion of equality on them. The calculus does not need this, but
+    /// its order keeps it from `x = y` until all else in the criterion is resolved away, which is often never.
+    pub fn apply_criteria(&mut self, given: Id) {
+        let (store, Partners { criteria, differences, .. }) = (self.store, self.partners);
+        let with_given_criterion =
+            criterion(given, store).into_iter().flat_map(|place| differences.iter().map(move |&id| (place, id)));
+        let with_given_difference = criteria.iter().map(|&place| (place, given));
+        for (place, id) in with_given_criterion.chain(with_given_difference) {
+            if let Some(((x, y), (one, other))) = self.literal(place).sides().zip(difference(id, store))
+                && store.is_active(id)
+                && self.unifier.unify(Sided(x, 0), Sided(one, 1))
+            {
+                let differ = Literal::equation(false, &self.unifier.term(Sided(y, 0)), other);
+                let literals =
+                    self.others(place).map(|literal| self.unifier.literal(literal, 0)).chain([differ]).collect();
+                self.conclude(Some(literals), Derivation::Superposition(place.clause, id));
+            }
         }
     }
 

@@ -97,8 +97,8 @@ pub(crate) struct Prover<'a> {
     subsumers: Subsumers,
     rewriter: Rewriter,
     is_complete: bool,
-    /// The atoms of the unit answer clauses that were derived.
-    pub answers: Vec<Vec<Cell>>,
+    /// The clauses that are one answer literal.
+    answers: Vec<Id>,
 }
 
 impl<'a> Prover<'a> {
@@ -150,6 +150,11 @@ impl<'a> Prover<'a> {
 
     pub fn proof(&self, empty_clause: u32, problem: &Problem, symbols: &Symbols) -> Proof {
         self.store.proof(empty_clause, problem, symbols)
+    }
+
+    /// The atoms of the answers so far, less those that a simpler or more general one has replaced.
+    pub fn answers(&self) -> impl Iterator<Item = &[Cell]> {
+        self.answers.iter().filter(|&&id| self.store.is_active(id)).map(|&id| &self.store[id].literals[0].atom[..])
     }
 
     fn advance(&mut self) -> Result<(), Stop> {
@@ -210,7 +215,7 @@ impl<'a> Prover<'a> {
         if let [only] = &literals[..]
             && only.head() == ANSWER
         {
-            self.answers.push(only.atom.clone());
+            self.answers.push(given);
         }
         let eligible = self.strategy.eligible(literals, &self.order);
         self.subsumers.add(given, literals);
@@ -220,6 +225,7 @@ impl<'a> Prover<'a> {
 
         let mut inferences = Inferences::new(&self.store, &self.order, &self.partners, self.max_cells);
         eligible.0.into_iter().for_each(|literal| inferences.draw(given, literal));
+        inferences.apply_criteria(given);
         self.is_complete &= !inferences.dropped;
         self.fresh.extend(inferences.results);
         Ok(())

@@ -32,8 +32,8 @@ pub(super) fn find(setting: &Setting) -> Vec<Answer> {
     let start = |strategy| Prover::new(symbols, form.with(&form.question), strategy, &setting.steps, max_bytes);
     let mut provers: Vec<Prover> = Strategy::PORTFOLIO[..2].iter().copied().map(start).collect();
     // An individual that the premises only say exists has no name that the caller could use.
-    let is_named = |atom: &&Vec<Cell>| atom[1..].iter().all(|cell| cell.head < 0 || !symbols.get(cell.head).invented);
-    let count = |prover: &Prover| prover.answers.iter().filter(is_named).count();
+    let is_named = |atom: &&[Cell]| atom[1..].iter().all(|cell| cell.head < 0 || !symbols.get(cell.head).invented);
+    let count = |prover: &Prover| prover.answers().filter(is_named).count();
 
     let mut until = setting.grace(FIRST_TIME + 4 * setting.start.elapsed());
     while Instant::now() < until && !provers.iter_mut().any(|prover| prover.run(Instant::now() + TURN).is_some()) {
@@ -44,9 +44,9 @@ pub(super) fn find(setting: &Setting) -> Vec<Answer> {
         }
     }
     let best = provers.iter().max_by_key(|prover| count(prover));
-    let mut atoms: Vec<_> = best.iter().flat_map(|prover| &prover.answers).filter(is_named).take(MAX_ANSWERS).collect();
+    let mut atoms: Vec<_> =
+        best.iter().flat_map(|prover| prover.answers()).filter(is_named).take(MAX_ANSWERS).collect();
     atoms.sort_by_key(|&atom| (atom.len(), atom));
-    let answer =
-        |atom: &Vec<Cell>| asked.iter().cloned().zip(arguments(atom).map(|value| symbols.term(value))).collect();
+    let answer = |atom: &[Cell]| asked.iter().cloned().zip(arguments(atom).map(|value| symbols.term(value))).collect();
     atoms.into_iter().map(answer).collect()
 }

@@ -98,6 +98,9 @@ fn decide(setting: &Setting) -> (Verdict, Option<Proof>, Option<Model>) {
         }
     }
     if denial.findings.is_decided() || assumption.findings.refutation().is_some() {
+        // Of a conclusion that contradicts itself, such as `$F`, the question is whether the premises are consistent.
+        let is_absurd = assumption.findings.refutation().is_some_and(|proof| proof.premises_used().is_empty());
+        denial.run(setting.deadline, |denial| is_absurd && is_open(denial));
         denial.run(setting.grace(EVIDENCE_TIME), |_| true);
     }
     let shortage = denial.shortage();

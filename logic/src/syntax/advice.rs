@@ -118,7 +118,8 @@ fn remedy(text: &str, tokens: &[Token], at: usize, wanted: Wanted) -> &'static s
     let back = |steps| at.checked_sub(steps).map(|at| tokens[at]);
     let word = |token: Option<Token>| token.and_then(|token| word_advice(&text[token.bytes()]));
     let after_quantifier = |steps| back(steps).is_some_and(|token| matches!(token.kind, Kind::All | Kind::Exists));
-    let inside_name = back(1).is_some_and(|before| before.kind == Kind::Name && before.end == token.start);
+    let inside_name =
+        text[..token.start].ends_with(is_name_character) && text[token.end..].starts_with(is_name_character);
     match (wanted, token.kind) {
         (Wanted::Variable, _) => QUANTIFIER,
         (Wanted::Formula, _) if after_quantifier(2) => QUANTIFIER,

@@ -17,6 +17,13 @@ pub struct Statement<'a> {
     pub(crate) uses: Vec<Use>,
 }
 
+impl Statement<'_> {
+    /// The names of its predicates and functions, with repeats.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.uses.iter().map(|one| one.name.as_str())
+    }
+}
+
 /// One occurrence of a predicate or a function.
 #[derive(Clone, Debug)]
 pub(crate) struct Use {

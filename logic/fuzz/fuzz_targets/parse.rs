@@ -1,0 +1,32 @@
+//! Any text is either refused with a place inside it, or parsed into a formula that prints and parses back.
+//!
+//! In `logic/`: `cargo fuzz run --sanitizer none parse -- -dict=fuzz/formulas.dict -max_total_time=600`
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use plkb_logic::syntax::{file, parse};
+use plkb_logic::{InputError, Problem};
+
+/// Low, so that short inputs reach it.
+const MAX_NESTING: usize = 50;
+
+fuzz_target!(|text: &str| {
+    match Problem::parse(&[text], None, MAX_NESTING) {
+        Ok(problem) => {
+            let formula = &problem.premises()[0];
+            assert_eq!(&parse(&formula.to_string(), 2 * MAX_NESTING).unwrap().formula, formula);
+        }
+        Err(error) => check(&error, text),
+    }
+    match file::read(text, MAX_NESTING) {
+        Ok(contents) => drop(Problem::parse(&[contents.premises, contents.goals].concat(), None, MAX_NESTING).unwrap()),
+        Err(error) => check(&error, text),
+    }
+});
+
+fn check(error: &InputError, text: &str) {
+    let span = error.span.unwrap();
+    assert!(span.start <= span.end && span.end as usize <= text.chars().count());
+    assert!(!error.suggestion.is_empty());
+}

@@ -1,0 +1,144 @@
+//! What parses, what does not, and what the errors say.
+
+use plkb_logic::syntax::{ErrorKind, file, parse};
+use plkb_logic::{Budget, Problem, STACK_BYTES, Verdict, prove};
+
+use crate::{MAX_NESTING, problem};
+
+#[test]
+fn each_spelling_means_its_explicit_form() {
+    let cases = [
+        ("p | q & -r", "p | (q & (-r))"),
+        ("p ⊕ q | r -> s <-> t", "((p ⊕ (q | r)) -> s) <-> t"),
+        ("p -> q -> r", "p -> (q -> r)"),
+        ("-a = b", "-(a = b)"),
+        ("(f(a)) ≠ (b).", "-(f(a) = b)"),
+        ("all x p(x) & q", "(all x p(x)) & q"),
+        ("∃x∀y(¬r(x,y)∧p⟶q∨~s⟷$T)", "exists x (forall y (((-r(x, y) & p) -> (q | -s)) <-> $T))"),
+        ("all Thing p(Thing)", "all Thing (p(Thing))"),
+        ("'likes'(\"ann\", 'it\\'s')", "likes(ann, \"it's\")"),
+        ("exists(god) → p ↔ q", "(\"exists\"(god) -> p) <-> q"),
+        ("नमस्ते(e\u{301}, 42)", "\"नमस्ते\"(\"e\u{301}\", \"42\")"),
+    ];
+    for (text, explicit) in cases {
+        assert_eq!(parse(text, MAX_NESTING).unwrap().formula, parse(explicit, MAX_NESTING).unwrap().formula, "{text}");
+    }
+}
+
+#[test]
+fn only_a_late_letter_with_at_most_one_digit_is_a_free_variable() {
+    let problem = problem(&["p(u, z9, a, t, X, x10, yuri, \"w\") & all v q(v) & q(v)"], None);
+    assert_eq!(problem.premises()[0].free_variables(), ["u", "z9", "v"]);
+    assert_eq!(problem.warnings().len(), 3);
+    assert!(crate::problem(&["∀xP(x)"], None).warnings()[0].contains("binds nothing"));
+}
+
+#[test]
+fn an_error_points_at_its_cause_and_says_what_to_write() {
+    let cases = [
+        ("", "", "such as"),
+        ("p &", "", "each side"),
+        ("∀x (Läuft(x) ∧ ∧ q)", "∧", "extra sign"),
+        ("all x (p(x) -> q(x)", "(", "missing `)`"),
+        ("p(a))", ")", "missing `(`"),
+        ("p => q", "=>", "->"),
+        ("p && q", "&&", "Write &"),
+        ("p and q", "and", "Write &"),
+        ("not p(a)", "p", "Write -"),
+        ("!p", "!", "Write -"),
+        ("all x, y r(x, y)", ",", "own quantifier"),
+        ("all x y r(x, y)", "r", "own quantifier"),
+        ("∀x. p(x)", ".", "own quantifier"),
+        ("All x p(x)", "x", "lower case"),
+        ("∃!x p(x)", "∃!", "exactly one"),
+        ("a < b", "<", "less(a, b)"),
+        ("p(a + b)", "+", "plus(a, b)"),
+        ("costs(tea, 3.5)", ".", "Quote"),
+        ("likes(mary-ann, tea)", "-", "Quote"),
+        ("in(New York)", "York", "Quote"),
+        ("p(f')", "'", "prime"),
+        ("p()", ")", "not p()"),
+        ("a = b = c", "=", "<->"),
+        ("q(X) :- p(X).", ":-", "condition first"),
+        ("p. q.", ".", "by itself"),
+        ("all P P(a)", "P", "individuals only"),
+        ("p(a) & p(a, b)", "p(a, b)", "same number"),
+        ("p(a) & a", "a", "Rename"),
+    ];
+    for (text, culprit, advice) in cases {
+        let error = Problem::parse(&[text], None, MAX_NESTING).unwrap_err();
+        let span = error.span.unwrap();
+        let marked: String = text.chars().take(span.end as usize).skip(span.start as usize).collect();
+        assert_eq!((marked.as_str(), error.context.as_str()), (culprit, text));
+        assert!(error.suggestion.contains(advice), "{text}: {}", error.suggestion);
+    }
+}
+
+#[test]
+fn a_clash_of_names_shows_both_places() {
+    let error = Problem::parse(&["q", "q &\n p(a)"], Some("-p(a, b)"), MAX_NESTING).unwrap_err();
+    let expected = "In the conclusion: `p` is a predicate of 2 arguments in `p(a, b)` at column 2, \
+                    but a predicate of 1 argument in `p(a)` at line 2, column 2 of premise 1.";
+    assert_eq!(error.message, expected);
+}
+
+fn nested(depth: usize) -> [String; 7] {
+    [
+        format!("{}p{}", "(".repeat(depth), ")".repeat(depth)),
+        format!("{}p", "-".repeat(depth)),
+        format!("{}p", "all x ".repeat(depth)),
+        format!("{}p", "p -> ".repeat(depth)),
+        format!("{}p", "p <-> ".repeat(depth)),
+        format!("{}p{}", "(".repeat(depth), " & p)".repeat(depth)),
+        format!("p({}a{}", "f(".repeat(depth - 1), ")".repeat(depth)),
+    ]
+}
+
+#[test]
+fn nesting_is_allowed_up_to_the_limit_and_no_further() {
+    for text in nested(MAX_NESTING + 1).into_iter().chain(nested(200_000)) {
+        assert_eq!(parse(&text, MAX_NESTING).unwrap_err().kind, ErrorKind::TooDeep);
+    }
+    let long = [vec!["p(a)"; 20_000].join(" & "), vec!["p(a)"; 20_000].join(" | ")];
+    for text in nested(MAX_NESTING).into_iter().chain(long) {
+        // Parsing fits an ordinary thread's stack. Only the search needs a larger one.
+        let problem = problem(&[&text], Some(&text));
+        let search = move || prove(&problem, &Budget::new(std::time::Duration::from_secs(120))).unwrap().verdict;
+        let verdict = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(search).unwrap().join().unwrap();
+        assert_eq!(verdict, Verdict::Follows, "{}", &text[..20]);
+    }
+}
+
+#[test]
+fn files_hold_a_formula_a_line_or_lists() {
+    let cases: [(&str, &[&str], &[&str]); 3] = [
+        ("\u{feff}# ü\r\np -> q. % why\r\n\r\n  r(\"50% #1\")", &["p -> q.", "r(\"50% #1\")"], &[]),
+        ("formulas(sos). p(\"a.b\"). end_of_list. formulas(goals). q. r. end_of_list.", &["p(\"a.b\")"], &["q", "r"]),
+        (
+            "set(auto).\n%BEGIN\nit's. not\nEND%\nformulas(assumptions).\n p ->\n q # label(a(b)).\nend_of_list.\n",
+            &["p ->\n q"],
+            &[],
+        ),
+    ];
+    for (text, premises, goals) in cases {
+        let contents = file::read(text, MAX_NESTING).unwrap();
+        assert_eq!(contents.premises, premises);
+        assert_eq!(contents.goals, goals);
+    }
+}
+
+#[test]
+fn an_error_in_a_file_has_the_place_in_the_file() {
+    let cases = [
+        ("% é\np\n  ¬q & & r\n", 3, 8, "Expected a formula"),
+        ("p(a)\n\np(a, b)\n", 3, 1, "on line 1"),
+        ("formulas(goals).\np.\n", 1, 1, "no `end_of_list.`"),
+        ("formulas(goals).\np\nend_of_list.\n", 2, 1, "no period"),
+        ("formulas(goals).\nend_of_list.\nq.\n", 3, 1, "outside"),
+    ];
+    for (text, line, column, message) in cases {
+        let error = file::read(text, MAX_NESTING).unwrap_err();
+        assert_eq!(error.span.map(|span| (span.line, span.column)), Some((line, column)), "{text}");
+        assert!(error.message.contains(message), "{}", error.message);
+    }
+}
