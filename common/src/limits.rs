@@ -35,6 +35,20 @@ pub const MAX_PROOF_DEPTH: u64 = 90;
 /// The steps past which a proof's deeper levels are left out, and the same for a call that asks for more depth.
 pub const DEFAULT_PROOF_STEPS: u64 = 200;
 pub const MAX_PROOF_STEPS: u64 = 2_000;
+/// The time limit of a search for a proof or a model when the call gives none.
+pub const DEFAULT_SEARCH_TIMEOUT_MS: u64 = 5_000;
+/// The largest model that is searched for when the call names no size.
+pub const DEFAULT_MAX_DOMAIN_SIZE: u64 = 10;
+/// The largest that a call may name.
+pub const MAX_DOMAIN_SIZE: u64 = 1_000;
+/// How deep a formula may nest however high `maxNesting` is set, since the prover's stack is fixed.
+pub const MAX_FORMULA_NESTING: u64 = 10_000;
+/// Sessions of premises that exist at once.
+pub const MAX_SESSIONS: u32 = 1_000;
+/// How long after its last use a session of premises expires, unless it asks for another time.
+pub const DEFAULT_SESSION_TTL_MINUTES: u32 = 30;
+/// A longer time is lowered to this.
+pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 
 /// The limits that the user's own config file can change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

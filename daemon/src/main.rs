@@ -7,6 +7,7 @@ mod engine;
 mod error;
 mod explain;
 mod failpoint;
+mod fol;
 mod frame;
 mod interview;
 mod kb;
@@ -48,6 +49,8 @@ enum Role {
     Keeper,
     #[command(hide = true)]
     Zygote,
+    #[command(hide = true)]
+    Searcher { daemon: i32, limits: String },
 }
 
 fn main() -> ExitCode {
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.role {
         Some(Role::Keeper) => child::run(child::Program::Keeper),
         Some(Role::Zygote) => child::run(child::Program::Zygote),
+        Some(Role::Searcher { daemon, limits }) => fol::searcher::run(daemon, &limits),
         None => run_daemon(&arguments),
     };
     outcome.map_or_else(

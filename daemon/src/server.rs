@@ -20,6 +20,7 @@ use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnixListenerStream;
 
 use crate::engine::Zygote;
+use crate::fol::Logic;
 use crate::kb::Kb;
 use crate::rpc::{self, Daemon};
 use crate::solve::Programs;
@@ -58,7 +59,9 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     tracing::info!("serving {} on {}", place.kb_dir.display(), place.socket.display());
     let kb = Kb::new(place.kb_dir.clone(), config.limits.clone());
     let programs = Programs::new(&place.kb_dir, &config, Zygote::new(&config.limits));
-    let daemon = Arc::new(Daemon { place, config, kb: kb.clone(), programs, started: Instant::now(), stop: Notify::new() });
+    let logic = Logic::new(&place.kb_dir, &config.limits);
+    let daemon =
+        Arc::new(Daemon { place, config, kb: kb.clone(), programs, logic, started: Instant::now(), stop: Notify::new() });
     tokio::spawn(async move { kb.namespace(DEFAULT_NAMESPACE).await.worker("").await.map(drop) });
 
     let own_user = nix::unistd::geteuid().as_raw();

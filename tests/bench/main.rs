@@ -5,6 +5,7 @@
 
 mod calls;
 mod engine;
+mod logic;
 mod measure;
 mod memory;
 mod plot;
@@ -25,6 +26,7 @@ const TOPICS: &[&[Benchmark]] = &[
     engine::BENCHMARKS,
     team::BENCHMARKS,
     memory::BENCHMARKS,
+    logic::BENCHMARKS,
 ];
 
 fn main() {

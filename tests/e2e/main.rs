@@ -8,6 +8,7 @@ mod disks;
 mod exports;
 mod language_models;
 mod lifecycle;
+mod logic;
 mod model;
 mod oracles;
 mod programs;

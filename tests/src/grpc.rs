@@ -61,6 +61,11 @@ impl Grpc {
         Some(self.caller.clone())
     }
 
+    /// For the client of any service.
+    pub fn channel(&self) -> Channel {
+        self.channel.clone()
+    }
+
     pub fn kb(&self) -> KbClient<Channel> {
         KbClient::new(self.channel.clone())
     }

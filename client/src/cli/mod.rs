@@ -9,6 +9,7 @@ mod console;
 mod context;
 mod daemon;
 mod doctor;
+mod fol;
 mod graph;
 mod history;
 mod hosts;
@@ -105,6 +106,8 @@ enum Command {
     #[command(flatten)]
     Ask(ask::Command),
     #[command(flatten)]
+    Fol(fol::Command),
+    #[command(flatten)]
     Call(call::Command),
     #[command(flatten)]
     Daemon(daemon::Command),
@@ -128,6 +131,7 @@ async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
         Command::Memory(command) => memory::run(command, context).await,
         Command::Transfer(command) => transfer::run(command, context).await,
         Command::Ask(command) => ask::run(command, context).await,
+        Command::Fol(command) => fol::run(command, context).await,
         Command::Call(command) => call::run(command, context).await,
         Command::Daemon(command) => daemon::run(command, context).await,
         Command::Setup(command) => setup::run(command, context),

@@ -5,6 +5,7 @@
 
 mod arguments;
 pub mod explain;
+mod fol;
 pub mod interview;
 pub mod kb;
 pub mod memory;
@@ -34,6 +35,7 @@ pub fn built_in() -> &'static [Tool] {
         table.extend(interview::tools());
         table.extend(solve::tools());
         table.extend(memory::tools());
+        table.extend(fol::tools());
         table
     });
     &TABLE

@@ -1,6 +1,7 @@
 //! The gRPC services: thin adapters that turn a request into one call, and an error into a reply.
 
 mod daemon;
+mod fol;
 mod kb;
 mod memory;
 mod solve;
@@ -20,6 +21,7 @@ use tonic::transport::server::UdsConnectInfo;
 use tonic::{Request, Response, Status};
 
 use crate::error::{Error, Result};
+use crate::fol::Logic;
 use crate::kb::{Caller, Kb};
 use crate::solve::Programs;
 
@@ -29,6 +31,7 @@ pub struct Daemon {
     pub config: Config,
     pub kb: Arc<Kb>,
     pub programs: Programs,
+    pub logic: Logic,
     pub started: Instant,
     pub stop: Notify,
 }
@@ -43,6 +46,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Routes {
     let (services, max) = (Services(daemon.clone()), daemon.config.limits.max_message_bytes());
     Routes::new(proto::daemon_server::DaemonServer::new(services.clone()))
         .add_service(proto::memory_server::MemoryServer::new(services.clone()).max_decoding_message_size(max))
+        .add_service(proto::fol_server::FolServer::new(services.clone()).max_decoding_message_size(max))
         .add_service(proto::kb_server::KbServer::new(services.clone()).max_decoding_message_size(max))
         .add_service(proto::solve_server::SolveServer::new(services.clone()).max_decoding_message_size(max))
         .add_service(proto::explainer_server::ExplainerServer::new(services.clone()).max_decoding_message_size(max))

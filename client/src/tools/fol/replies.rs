@@ -1,0 +1,153 @@
+//! The JSON forms of verdicts, models and failures.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use crate::proto::{Extension, FindModelReply, FiniteModel, FolAnswer, ModelResult, ProveReply};
+use crate::proto::{Verdict, VerifyCommutativityReply};
+use crate::tools::{Arguments, Reply};
+use crate::{FormulaError, Outcome};
+
+/// Of a longer formula, an error repeats only this many characters, around the fault.
+const MAX_CONTEXT_CHARS: usize = 2_000;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Verbosity {
+    Minimal,
+    Standard,
+    Detailed,
+}
+
+impl Verbosity {
+    pub fn of(arguments: &Arguments) -> Self {
+        match arguments.text("verbosity").as_str() {
+            "minimal" => Self::Minimal,
+            "detailed" => Self::Detailed,
+            _ => Self::Standard,
+        }
+    }
+}
+
+pub(super) fn failure(FormulaError { error, context, span }: &FormulaError) -> Value {
+    let code = match error.code.as_str() {
+        "syntax_error" => "PARSE_ERROR",
+        "invalid_argument" if error.argument.ends_with("domain_size") => "INVALID_DOMAIN",
+        "invalid_argument" => "INVALID_ARGUMENT",
+        "invalid_domain" => "INVALID_DOMAIN",
+        "input_too_large" => "INPUT_TOO_LARGE",
+        "session_not_found" => "SESSION_NOT_FOUND",
+        "session_limit" => "SESSION_LIMIT",
+        _ => "ENGINE_ERROR",
+    };
+    let mut body =
+        json!({"success": false, "result": "error", "code": code, "message": error.detail, "suggestion": error.hint});
+    if code == "ENGINE_ERROR" {
+        // The code alone would not tell a missing daemon from a busy one.
+        body["error"] = json!(error.code);
+    }
+    if let Some(span) = span {
+        body["context"] = json!(around(context, span.start as usize));
+        body["span"] = json!({"start": span.start, "end": span.end, "line": error.line, "col": error.column});
+    }
+    body
+}
+
+fn around(text: &str, at: usize) -> String {
+    let length = text.chars().count();
+    let start = at.saturating_sub(MAX_CONTEXT_CHARS / 2).min(length.saturating_sub(MAX_CONTEXT_CHARS));
+    let gap = |is_cut| if is_cut { "…" } else { "" };
+    let part: String = text.chars().skip(start).take(MAX_CONTEXT_CHARS).collect();
+    format!("{}{part}{}", gap(start > 0), gap(start + MAX_CONTEXT_CHARS < length))
+}
+
+fn describe(verdict: Verdict) -> (&'static str, &'static str, Outcome) {
+    match verdict {
+        Verdict::Follows => ("follows", "proved", Outcome::Yes),
+        Verdict::Contradicted => ("contradicted", "failed", Outcome::No),
+        Verdict::DoesNotFollow => ("does_not_follow", "failed", Outcome::No),
+        Verdict::Unknown => ("unknown", "timeout", Outcome::Limit),
+    }
+}
+
+pub(super) fn judgement(judged: ProveReply, verbosity: Verbosity) -> Reply {
+    let (verdict, result, outcome) = describe(judged.verdict());
+    let mut reply = Reply::new(json!({"success": outcome == Outcome::Yes, "result": result})).with_outcome(outcome);
+    if verbosity == Verbosity::Minimal {
+        return reply;
+    }
+    reply.body["verdict"] = json!(verdict);
+    reply.body["message"] = json!(judged.message);
+    reply.body["bindings"] = judged.answers.iter().map(bindings).collect();
+    reply.body["premises_used"] = json!(judged.premises_used);
+    evidence(reply, judged, verbosity)
+}
+
+fn evidence(reply: Reply, judged: ProveReply, verbosity: Verbosity) -> Reply {
+    let mut reply = reply
+        .with_any("countermodel", judged.countermodel.as_ref().map(model))
+        .with_any("inconsistent_premises", judged.inconsistent_premises);
+    if verbosity == Verbosity::Detailed {
+        reply = reply.with_any("interpretation", judged.countermodel.map(|model| model.interpretation));
+        reply.body["proof"] = json!(judged.proof);
+        reply.body["prologProgram"] =
+            judged.clauses.iter().map(|clause| format!("{clause}.\n")).collect::<String>().into();
+        reply.body["statistics"] = json!({"timeMs": judged.time_ms, "inferences": judged.inferences});
+    }
+    reply.with_any("truncated", judged.truncated).warn(judged.warnings)
+}
+
+fn bindings(answer: &FolAnswer) -> Value {
+    answer.values.iter().map(|(variable, value)| (variable.to_uppercase(), json!(value))).collect::<Map<_, _>>().into()
+}
+
+pub(super) fn commutativity(verified: VerifyCommutativityReply, verbosity: Verbosity) -> Reply {
+    let VerifyCommutativityReply { premises, conclusion, note, judgement, .. } = verified;
+    let judged = judgement.unwrap_or_default();
+    let (verdict, _, outcome) = describe(judged.verdict());
+    let body = json!({"premises": premises, "conclusion": conclusion, "note": note, "verdict": verdict});
+    let reply = Reply::new(body).with_outcome(outcome);
+    if verbosity == Verbosity::Minimal { reply } else { evidence(reply, judged, verbosity) }
+}
+
+pub(super) fn model_search(search: FindModelReply, verbosity: Verbosity) -> Reply {
+    let (result, outcome) = match search.result() {
+        ModelResult::Found => ("model_found", Outcome::Yes),
+        ModelResult::NoneOfTheseSizes | ModelResult::Impossible => ("no_model", Outcome::No),
+        ModelResult::Timeout => ("timeout", Outcome::Limit),
+    };
+    let reply = Reply::new(json!({"success": outcome == Outcome::Yes, "result": result})).with_outcome(outcome);
+    let found = search.model.as_ref();
+    if verbosity == Verbosity::Minimal {
+        return reply.with_any("model", found.map(|found| json!({"predicates": model(found)["predicates"]})));
+    }
+    let statistics = (verbosity == Verbosity::Detailed).then(|| {
+        let size = found.map(|found| found.size);
+        json!({"domainSize": size, "searchedSizes": search.searched_sizes, "timeMs": search.time_ms})
+    });
+    reply
+        .with_any("message", search.message)
+        .with_any("model", found.map(model))
+        .with_any("interpretation", found.map(|found| found.interpretation.as_str()))
+        .with_any("statistics", statistics)
+        .warn(search.warnings)
+}
+
+fn model(model: &FiniteModel) -> Value {
+    let key = |individuals: &[u32]| individuals.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
+    let members = |extension: &Extension| extension.tuples.iter().map(|tuple| key(&tuple.items)).collect();
+    let values = |extension: &Extension| {
+        let rows = extension.tuples.iter().filter_map(|tuple| tuple.items.split_last());
+        rows.map(|(value, arguments)| (key(arguments), json!(value))).collect::<Map<_, _>>().into()
+    };
+    let each = |names: &BTreeMap<String, Extension>, form: &dyn Fn(&Extension) -> Value| {
+        names.iter().map(|(name, extension)| (name.clone(), form(extension))).collect::<Map<_, _>>()
+    };
+    json!({
+        "domainSize": model.size,
+        "domain": Vec::from_iter(0..model.size),
+        "constants": model.constants,
+        "predicates": each(&model.predicates, &members),
+        "functions": each(&model.functions, &values),
+    })
+}
