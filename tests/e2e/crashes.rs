@@ -203,8 +203,8 @@ fn a_write_sent_again_after_a_kill_is_applied_once() {
 
 #[test]
 fn half_a_rule_takes_no_edit_as_its_body_and_no_older_rule_with_it() {
-    let (older, newer) = ("may(X) :-\nadmin(X).\n", "may(X) :-\n    owner(X),\n    X \\== eve.\n");
-    for kept in [1, 3, 6, 9, 12, 16, 22, 23, 30] {
+    let (older, newer) = ("may(X) :-\nadmin(X).\n", "may(X) :- owner(X), X \\== eve.");
+    for kept in [1, 3, 6, 9, 10, 18, 19, 30] {
         let rig = Rig::stopped();
         rig.start();
         rig.grpc().write_file("agents/main.pl", older);
@@ -212,7 +212,7 @@ fn half_a_rule_takes_no_edit_as_its_body_and_no_older_rule_with_it() {
         rig.start_with(&[("PLKB_FAILPOINT", "committed:kill")]);
         rig.grpc().try_assert("", newer).unwrap_err();
         rig.await_exit();
-        rig.append("agents/main.pl", format!("{}\nowner(ann).\nadmin(bob).\n", newer[..kept].trim_end_matches('\n')));
+        rig.append("agents/main.pl", format!("{}\nowner(ann).\nadmin(bob).\n", &newer[..kept]));
         rig.start();
         let answer = rig.grpc().query("may(Who)");
         let file = rig.read("agents/main.pl");

@@ -48,6 +48,19 @@ fn killed_idle_children_cost_nothing() {
 }
 
 #[test]
+fn a_write_outlasts_the_keeper() {
+    let rig = Rig::started();
+    let kb = rig.grpc();
+    for round in 0..10 {
+        kb.assert(&format!("before({round}) :- true"));
+        // With no pause, so that the call meets workers that are dying with their keeper.
+        rig.daemon().children_named("plkb-keeper").iter().for_each(|keeper| keeper.signal(Signal::SIGKILL));
+        assert_eq!(kb.assert(&format!("after(N) :- before(N), N =:= {round}")).added, 1);
+        assert_eq!(kb.rows("after(N)").len(), round + 1);
+    }
+}
+
+#[test]
 fn no_child_outlives_the_daemon() {
     for end in [Rig::kill, Rig::stop] {
         let rig = Rig::started();
