@@ -99,10 +99,8 @@ check_nothing_follows(In) :-
 
 % SWI-Prolog lets a space group digits, and so reads [1 2 3] as [123].
 check_digit_groups(Text, Syntax) :-
-    (   sub_string(Text, Space, 1, _, " "),
-        digit_at(Text, Space),
-        After is Space + 2,
-        digit_at(Text, After)
+    (   split_string(Text, " ", "", [Word|Words]),
+        digits_meet(Words, Word)
     ->  read_positions(Text, Syntax, _, Positions),
         (   sub_term(From-To, Positions),
             integer(From),
@@ -113,6 +111,14 @@ check_digit_groups(Text, Syntax) :-
         ;   true
         )
     ;   true
+    ).
+
+digits_meet([Next|Words], Word) :-
+    (   digit_at(Next, 1),
+        string_length(Word, Last),
+        digit_at(Word, Last)
+    ->  true
+    ;   digits_meet(Words, Next)
     ).
 
 digit_at(Text, Index) :-
