@@ -60,7 +60,7 @@ fn claim(host: &mut Mcp, code: &str, goal: &str) -> Option<Value> {
     };
     let (plain, traced) = (run(false), run(true));
     assert_eq!(plain["output"], traced["output"], "{goal} in\n{code}");
-    let first = host.call("prolog_query", json!({"goal": goal, "limit": 1}))["solutions"][0].take();
+    let first = host.call("prolog_query", json!({"goal": goal, "limit": 1}))["solutions"][0].clone();
     let explained = host.call("prolog_explain", json!({"goal": goal, "max_depth": 30}));
     assert_eq!(explained["holds"], !first.is_null(), "{goal} in\n{code}");
     if first.is_null() {

@@ -4,13 +4,9 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
-:- use_module('../proof/calls', [body_goal/2]).
 :- use_module(advice, [advice/3]).
-:- use_module(source,
-              [ line_place/2, program_clause/2, program_module/1,
-                program_predicate/1, source_line/2
-              ]).
-:- use_module(stack, [raised_at/2]).
+:- use_module(source, [line_place/2, source_line/2]).
+:- use_module(stack, [raised_at/3]).
 
 /** <module> An exception as the caller's error: its kind, its place and its fix
 */
@@ -68,7 +64,7 @@ place(_, line(Line, Column, From), Place, _{text:Text}) :-
 place(_, query(Text, Line, Column), _{in_query:true, line:Line, column:Column}, _{text:Text}) :-
     !.
 place(Ball, _, Place, _{goals:Body}) :-
-    site(Ball, site(Ref, Line)),
+    raised_at(Ball, Ref, Line),
     !,
     line_place(Line, Place0),
     clause_property(Ref, predicate(_:Predicate)),
@@ -79,40 +75,6 @@ place(_, line(Line), Place, _{}) :-
     !,
     line_place(Line, Place).
 place(_, _, _{}, _{}).
-
-% A clause's frame is gone when its last goal runs, so the culprit may not be
-% a goal of the clause on the stack. Then a sole clause that calls it is the place.
-site(Ball, Site) :-
-    (   raised_at(Ball, Seen)
-    ->  true
-    ;   Seen = none
-    ),
-    (   culprit(Ball, Culprit),
-        findall(Ref, caller(Culprit, Ref), Found),
-        sort(Found, Callers),
-        \+ ( Seen = site(Ref, _), memberchk(Ref, Callers) ),
-        Callers = [Only]
-    ->  program_clause(Only, Line),
-        Site = site(Only, Line)
-    ;   Seen \== none,
-        Site = Seen
-    ).
-
-culprit(error(Formal, Context), Name/Arity) :-
-    (   subsumes_term(existence_error(procedure, _), Formal)
-    ->  arg(2, Formal, Qualified)
-    ;   subsumes_term(context(_, _), Context),
-        arg(1, Context, Qualified)
-    ),
-    ground(Qualified),
-    strip_module(Qualified, _, Name/Arity).
-
-caller(Name/Arity, Ref) :-
-    program_module(Module),
-    program_predicate(Head),
-    clause(Module:Head, Body, Ref),
-    body_goal(Body, Goal),
-    functor(Goal, Name, Arity).
 
 ball_text(Ball, Text) :-
     (   subsumes_term(error(_, _), Ball),

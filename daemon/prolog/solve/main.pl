@@ -12,6 +12,7 @@
 :- use_module(query, [run_query/2]).
 :- use_module(source, [program_module/1]).
 :- use_module(stack, [running_predicates/1, watch_exceptions/0]).
+:- use_module(time, [alarm/4]).
 :- use_module(trace, [complete_traces/2, prepare_trace/0]).
 
 /** <module> One-off programs
@@ -20,22 +21,9 @@ The zygote calls start/1, and each of its forks handles one request and is
 killed. So nothing here cleans up after itself. docs/engine.md has the protocol.
 */
 
-:- multifile
-    prolog:heartbeat/0.
-
-% A program starts with every frame kept, so that an error in a clause's last
-% goal still has a line. If it runs on, it gets its last calls optimised, and
-% says where it is: deep in a garbage collection it could not at its deadline.
-prolog:heartbeat :-
-    flag(plkb_heartbeats, Earlier, Earlier+1),
-    (   Earlier > 0                     % the first can come at any time
-    ->  set_prolog_flag(heartbeat, 0),
-        set_prolog_flag(last_call_optimisation, true),
-        look(suspect)
-    ;   true
-    ).
-
-heartbeat_inferences(50 000).
+% A process that is deep in a garbage collection cannot answer at its deadline,
+% so a program that runs this many seconds says where it is.
+first_look(0.05).
 
 %!  start(+Limits:dict) is det.
 
@@ -69,7 +57,8 @@ operation("parse", Request, _{fault:Fault}) :-
 operation("run", Request, _{}) :-
     _{parts:Parts, trace:Trace, seconds:Seconds} :< Request,
     get_time(Start),
-    keep_frames,
+    first_look(Delay),
+    alarm(Delay, look(suspect), _, [remove(true)]),
     (   Trace == true
     ->  prepare_trace
     ;   true
@@ -78,7 +67,6 @@ operation("run", Request, _{}) :-
     (   faulty
     ->  true
     ;   send(_{loaded:true}),
-        keep_frames,
         run_query(Request, More),
         send(_{end:_{more:More}}),
         program_module(Module),
@@ -88,12 +76,6 @@ operation("run", Request, _{}) :-
         ;   true
         )
     ).
-
-keep_frames :-
-    flag(plkb_heartbeats, _, 0),
-    heartbeat_inferences(Inferences),
-    set_prolog_flag(heartbeat, Inferences),
-    set_prolog_flag(last_call_optimisation, false).
 
 overdue(_Signal) :-
     look(where).

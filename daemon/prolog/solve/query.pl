@@ -8,6 +8,7 @@
 :- use_module(digit_groups, [check_digit_groups/2]).
 :- use_module(load, [report/2]).
 :- use_module(source, [program_module/1]).
+:- use_module(stack, [watch_query/1]).
 :- use_module(trace, [trace_text/2, traced/3]).
 
 /** <module> Running the query of a loaded program
@@ -80,6 +81,7 @@ more_solutions(Module, Goal, Names, Request) :-
     shown_names(Names, Shown),
     columns(Shown, Columns),
     send(_{columns:Columns}),
+    watch_query(Goal),
     Count = count(0),
     solution(Trace, Module, Goal, Steps),
     arg(1, Count, Sent),
