@@ -98,10 +98,10 @@ fn random_facts_survive_every_format() {
 #[test]
 fn an_export_larger_than_a_message_streams_both_ways() {
     let rig = Rig::stopped();
-    let filler = "word ".repeat(1_000);
+    let filler = "w".repeat(2_200);
     rig.write("agents/main.pl", (0..2_000).map(|n| format!("statement('{n} {filler}').\n")).collect::<String>());
     rig.start();
-    for format in ["json", "prolog"] {
+    for format in ["prolog", "json"] {
         let script = format!(
             "plkb export --format {format} > first; plkb --namespace {format} import first
              plkb --namespace {format} export --format {format} | cmp - first; wc -l < first"

@@ -52,7 +52,7 @@ impl WhatIf {
         let [assume, without, as_of] = [self.assume, self.without, self.as_of].map(Option::unwrap_or_default);
         context.source("assume", "", assume.as_bytes());
         context.source("without", "", without.as_bytes());
-        Some(View { assume, without, as_of }).filter(|view| *view != View::default())
+        Some(View { assume, without, as_of, ..View::default() }).filter(|view| *view != View::default())
     }
 }
 

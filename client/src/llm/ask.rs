@@ -95,7 +95,7 @@ async fn run_on_knowledge(client: &Client, program: &Program) -> Result<Reply> {
 /// The program's rules hold for this query only.
 pub(super) fn knowledge_query(program: &Program) -> QueryRequest {
     let has_rules = program.code.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('%'));
-    let view = has_rules.then(|| View { assume: program.code.clone(), ..View::default() });
+    let view = has_rules.then(|| View { assume: program.code.clone(), strings_as_atoms: true, ..View::default() });
     QueryRequest { goal: program.query.clone(), view, strings_as_atoms: true, ..QueryRequest::default() }
 }
 

@@ -118,7 +118,7 @@ pub fn view_params() -> [Param; 3] {
 /// The state that a call asks about, if not the present one.
 pub fn view(arguments: &Arguments) -> Option<View> {
     let [assume, without, as_of] = ["assume", "without", "as_of"].map(|name| arguments.text(name));
-    Some(View { assume, without, as_of }).filter(|view| *view != View::default())
+    Some(View { assume, without, as_of, ..View::default() }).filter(|view| *view != View::default())
 }
 
 async fn query(Call { client, arguments }: Call) -> Result<Reply> {

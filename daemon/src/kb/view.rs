@@ -91,7 +91,7 @@ impl Namespace {
                 &mut reading.worker,
                 &file,
                 ("assume", &view.assume),
-                &ReadOptions::default(),
+                &ReadOptions { strings_as_atoms: view.strings_as_atoms, ..ReadOptions::default() },
                 &mut assumed,
             )
             .await?;

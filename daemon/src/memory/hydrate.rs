@@ -38,11 +38,11 @@ pub fn hydrate(index: &Index, request: &HydrateRequest) -> Result<HydrateReply> 
         }
     }
     let limit = (budget / SHORT_FACT_TOKENS).max(LEAST_MATCHES);
-    let mut hits = index.search(&all_words, limit)?;
+    let mut hits = index.search(&all_words, &[], limit)?;
     if hits.len() as u64 == limit {
         // One subgoal's many matches must not hide another's best.
         for own_words in &matched {
-            hits.extend(index.search(own_words, 1)?);
+            hits.extend(index.search(own_words, &[], 1)?);
         }
     }
     let mut scores = Scores::default();

@@ -104,7 +104,8 @@ impl Kb {
 /// The numbers of the first facts, and how many there are.
 fn answering(index: &Index, question: &str, limit: u64) -> index::Result<(Vec<i64>, u64)> {
     let words = words::key_words(question);
-    let numbers: Vec<_> = index.search(&words, limit)?.iter().map(|hit| hit.number).collect();
+    let numbers: Vec<_> =
+        index.search(&words, &words::other_words(question, &words), limit)?.iter().map(|hit| hit.number).collect();
     let total = if (numbers.len() as u64) < limit { numbers.len() as u64 } else { index.matches(&words, u64::MAX)? };
     Ok((numbers, total))
 }

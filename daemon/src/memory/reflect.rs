@@ -49,7 +49,7 @@ pub fn of_entity(index: &Index, entity: &str, summary_only: bool) -> Result<Refl
 }
 
 fn nothing_known(index: &Index, entity: &str) -> Result<String> {
-    let hits = index.search(&words::key_words(entity), MAIN_ENTITIES as u64)?;
+    let hits = index.search(&words::key_words(entity), &[], MAIN_ENTITIES as u64)?;
     let facts = hits.iter().map(|hit| index.fact(hit.number)).collect::<Result<Vec<_>>>()?;
     let known: Vec<String> = facts.iter().flat_map(|stored| entities_of(&stored.fact)).map(text_of).collect();
     let advice = match plkb_common::names::nearest(entity, known.iter().map(String::as_str)) {

@@ -17,8 +17,8 @@ pub struct Hit {
 }
 
 impl Index {
-    /// The best matches, best first.
-    pub fn search(&self, words: &[String], limit: u64) -> Result<Vec<Hit>> {
+    /// The best matches of `words`, best first. The `lesser` words match nothing by themselves, and weigh half.
+    pub fn search(&self, words: &[String], lesser: &[String], limit: u64) -> Result<Vec<Hit>> {
         let (mut rare, mut common) = (Vec::new(), Vec::new());
         for word in words {
             match self.matches(std::slice::from_ref(word), COMMON + 1)? {
@@ -27,13 +27,17 @@ impl Index {
                 _ => common.push(word.clone()),
             }
         }
-        let (any_rare, any_common, all_common) = (joined(&rare, "OR"), joined(&common, "OR"), joined(&common, "AND"));
+        let mut scoring = [&rare[..], &common[..]].concat();
+        for word in lesser {
+            let count = self.matches(std::slice::from_ref(word), COMMON + 1)?;
+            scoring.extend((1..=COMMON).contains(&count).then(|| word.clone()));
+        }
+        let (any_common, all_common) = (joined(&common, "OR"), joined(&common, "AND"));
         let some = limit.saturating_add(SPARE_CANDIDATES);
         let tiers = [
-            (!rare.is_empty() && common.is_empty()).then(|| (any_rare.clone(), u64::MAX)),
-            // The second half leaves the matches as they are, and lets the common words add to their scores.
-            (!rare.is_empty() && !common.is_empty())
-                .then(|| (format!("({any_rare}) AND ({any_rare} OR {any_common})"), u64::MAX)),
+            // The second half leaves the matches as they are, and lets the other words add to their scores.
+            (!rare.is_empty())
+                .then(|| (format!("({}) AND ({})", joined(&rare, "OR"), joined(&scoring, "OR")), u64::MAX)),
             (common.len() > 1).then_some((all_common, some)),
             (!common.is_empty()).then_some((any_common, some)),
         ];

@@ -24,6 +24,11 @@ pub fn telling_words(text: &str) -> Vec<String> {
     distinct(words.filter(|&(place, word)| is_name(place, word) || !is_stop_word(word)).map(|(_, word)| word))
 }
 
+/// The words of the text that are not among these.
+pub fn other_words(text: &str, known: &[String]) -> Vec<String> {
+    distinct(split(&spaced(text))).into_iter().filter(|word| !known.contains(word)).collect()
+}
+
 pub fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
 }
