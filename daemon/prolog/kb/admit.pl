@@ -79,7 +79,7 @@ report(Ns, Outer, undefined(Predicate, Caller, Sign)) :-
             abort_refusing(refuse_negated(Ns, Predicate))
         )
     ->  true
-    ;   \+ run_option(quiet),
+    ;   room_for_warning,
         first_time(reported(Predicate))
     ->  undefined_text(Ns, Predicate, Caller, Text),
         warn(Text)

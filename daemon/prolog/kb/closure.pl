@@ -9,6 +9,7 @@
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module(graph).
 :- use_module(limits).
+:- use_module(memo, [at_any_depth/1]).
 :- use_module(relational).
 :- use_module(store).
 :- use_module(walk, [body_sites/3, conjuncts/2]).
@@ -42,7 +43,7 @@ closure_steps(Ns, Name/2, Steps) :-
          Other \== Name/2,
          group(Ns, Other, Group)
        ),
-    reach(Ns, Name/2, reach(_, Traits)),
+    reach_traits(Ns, Name/2, Traits),
     \+ ( member(Trait, [chance, mutates, unknown]),
          memberchk(Trait, Traits)
        ),
@@ -146,7 +147,7 @@ reached(Key, Direction, Steps, Start, Nodes) :-
     (   nb_current(kb_closures, cache(Earlier, _)),
         trie_lookup(Earlier, Key-Direction-Start, Known)
     ->  Nodes = Known
-    ;   search(Direction, Steps, Start, Nodes),
+    ;   at_any_depth(search(Direction, Steps, Start, Nodes)),
         cache(Cache),
         Cache = cache(Searches, Size0),
         trie_property(Nodes, value_count(Count)),

@@ -237,10 +237,11 @@ code(Ns, Node, Role, kb_code:Name) :-
     ->  Name = Known
     ;   node_predicate(Node, Predicate),
         new_name(Predicate, Name),
-        remember(code(Program, Node, Role), Name),
         Predicate = _/Arity,
         length(Arguments, Arity),
-        define(Role, Ns, Node, Name, Arguments)
+        all_or_nothing(( remember(code(Program, Node, Role), Name),
+                         define(Role, Ns, Node, Name, Arguments)
+                       ))
     ).
 
 new_name(Predicate, Name) :-
@@ -271,11 +272,10 @@ define(tabled, Ns, Node, Name, Arguments) :-
         Spec =.. [Name|Compiled],
         define_clauses(Ns, Node, set, tabled, Name, Arguments),
         make_tabled(Spec)
-    ;   reach(Ns, Node, reach(_, Traits)),
-        memberchk(constrains, Traits)
+    ;   group(Ns, Node, Group),
+        posts_constraints(Ns, Node, Group)
     ->  node_predicate(Node, Predicate),
         new_name(Predicate, Inner),
-        group(Ns, Node, Group),
         Call =.. [Inner|Arguments],
         emit(Name, Arguments, kb_fixpoint:memoized(Group, kb_code:Call)),
         define_clauses(Ns, Node, set, tabled, Inner, Arguments)
@@ -300,6 +300,15 @@ define(wrapped(Mode), Ns, Source/Arity, Name, Arguments) :-
     ;   Stored = fail
     ),
     emit(Name, Arguments, call(Wrapper, Call, Stored)).
+
+% All members of a group reach the same.
+posts_constraints(Ns, Node, Group) :-
+    (   Group = group(Member)
+    ->  true
+    ;   Member = Node
+    ),
+    reach_traits(Ns, Member, Traits),
+    memberchk(constrains, Traits).
 
 step_closure(_, _, none, none).
 step_closure(Ns, Predicate, step(From, To, Body), Closure) :-

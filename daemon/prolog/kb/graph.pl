@@ -5,6 +5,7 @@
             node_edges/3,               % +Ns, +Node, -Edges
             blocked_rule/3,             % +Ns, ?Id, -Culprit
             reach/3,                    % +Ns, +Node, -Reach
+            reach_traits/3,             % +Ns, +Node, -Traits
             group/3,                    % +Ns, +Node, -Group
             group_class/3,              % +Ns, +Group, -Class
             explicit_table/3,           % +Ns, +Node, -Modes
@@ -128,6 +129,14 @@ reach(Ns, Node, Reach) :-
     shape(Ns, Shape),
     memo(reach(Shape, Node), Reach, find_reach(Ns, Node, Reach)).
 
+%!  reach_traits(+Ns, +Node, -Traits:list) is det.
+%
+%   Those of reach/3, without copying its calls.
+
+reach_traits(Ns, Node, Traits) :-
+    shape(Ns, Shape),
+    memo(traits(Shape, Node), Traits, reach(Ns, Node, reach(_, Traits))).
+
 find_reach(Ns, Node, reach(Calls, Traits)) :-
     trie_new(Seen),
     visit([call(Node, goal, plain)], Ns, Seen, Calls, Found),
@@ -168,7 +177,7 @@ group(Ns, Node, Group) :-
     (   recall(group(Shape, Node), Known)
     ->  Group = Known
     ;   trie_new(Numbers),
-        connect(Node, search(Ns, Shape, Numbers), _, 0-[], _),
+        all_or_nothing(connect(Node, search(Ns, Shape, Numbers), _, 0-[], _)),
         recall(group(Shape, Node), Group)
     ).
 
@@ -245,7 +254,7 @@ find_class(Ns, Shape, Root, Class) :-
         \+ ( memberchk(calls('#='/2, _, _), All),
              \+ defined(Ns, '#='/2)
            ),
-        reach(Ns, Root, reach(_, Traits)),
+        reach_traits(Ns, Root, Traits),
         \+ memberchk(prints, Traits)
     ->  Class = data
     ;   Class = other

@@ -17,7 +17,7 @@
 :- use_module(policy, [pure_predicate/5]).
 :- use_module(refusal).
 :- use_module(request).
-:- use_module(run, [take_warnings/1]).
+:- use_module(run, [room_for_warning/0, take_warnings/1]).
 :- use_module(source, [namespace_syntax/3]).
 :- use_module(store, [namespace_operators/2]).
 :- use_module(syntax).
@@ -95,7 +95,8 @@ piece_item(how(Scope, Bind, Lint), Piece, [Id, Predicate, Kind, Text], Reader0, 
     ;   file_text(Term, Form, Names, InFile0, Text, Needed),
         append(Needed, Implied0, Implied)
     ),
-    (   Lint == true
+    (   Lint == true,
+        room_for_warning
     ->  lint_clause(Form, Term, Names, Piece, Syntax)
     ;   true
     ),

@@ -43,6 +43,8 @@ tuning(violations, 100).
 tuning(cached_nodes, 2000000).
 % The work spent on finding out why an answer is empty.
 tuning(mismatch_inferences, 20000).
+% A query that took longer is not run again for that.
+tuning(mismatch_seconds, 0.25).
 % Up to this many facts of a predicate are compared one by one for that.
 tuning(mismatch_facts, 200).
 % Deeper lists go out as text, since JSON readers limit nesting.

@@ -5,6 +5,7 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2, nth1/3]).
 :- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module(policy, [pure_predicate/5]).
 :- use_module(relational, [among/2]).
 :- use_module(run, [warn/1]).
@@ -19,12 +20,12 @@
 
 lint_clause(directive(_), _, _, _, _).
 lint_clause(fact(Head), Term, Names, Text, Syntax) :-
-    forall(singleton(Term, Names, Name),
+    forall(limit(3, singleton(Term, Names, Name)),
            warn_variable(Head, Names, Name)),
     lint_literals(Term, Text, Syntax).
 lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-
     functor(Head, Functor, Arity),
-    forall(singleton(Term, Names, Name),
+    forall(limit(3, singleton(Term, Names, Name)),
            warn("~w occurs only once in a rule for ~q (a singleton variable), so it matches \c
                  anything. Check its spelling; write _~w if that is meant, or ~q for the name."-
                 [Name, Functor/Arity, Name, Name])),
@@ -34,6 +35,7 @@ lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-
 singleton(Term, Names, Name) :-
     Names \== [],
     term_singletons(Term, Singletons),
+    Singletons \== [],
     member(Name=Variable, Names),
     \+ sub_atom(Name, 0, _, _, '_'),
     among(Singletons, Variable).

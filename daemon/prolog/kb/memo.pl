@@ -2,6 +2,7 @@
           [ memo/3,                     % +Key, -Value, :Goal
             recall/2,                   % +Key, -Value
             remember/2,                 % +Key, +Value
+            at_any_depth/1,             % :Goal
             memo_size/1                 % -Entries
           ]).
 
@@ -13,7 +14,8 @@ and a worker that has gathered too much is replaced.
 */
 
 :- meta_predicate
-    memo(+, -, 0).
+    memo(+, -, 0),
+    at_any_depth(0).
 
 %!  memo(+Key, ?Value, :Goal) is semidet.
 %
@@ -37,6 +39,14 @@ recall(Key, Value) :-
 remember(Key, Value) :-
     entries(Trie),
     trie_update(Trie, Key, Value).
+
+%!  at_any_depth(:Goal) is semidet.
+%
+%   For work whose result is kept. Under a user's call_with_depth_limit/3 its
+%   deeper calls would just fail, and the result would be wrong.
+
+at_any_depth(Goal) :-
+    once(call_with_depth_limit(Goal, 1000000000, _)).
 
 %!  memo_size(-Entries:integer) is det.
 

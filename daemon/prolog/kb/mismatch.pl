@@ -1,8 +1,8 @@
 :- module(kb_mismatch,
           [ explain_empty/2             % +Ns, +Goal
           ]).
-:- use_module(library(apply), [foldl/5, maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(apply), [foldl/5]).
+:- use_module(library(lists), [member/2, select/4]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(admit, [sites_traits/3]).
 :- use_module(graph).
@@ -107,7 +107,10 @@ part_loosely(facts(Segment), Goal, _, _) -->
       length(Stored, Arity),
       Fact =.. [Segment|Stored],
       tuning(mismatch_facts, Few),
-      (   maplist(spelling, Asked, Stored),
+      (   (   Stored = Asked
+          ;   select(Text, Asked, Other, Stored),
+              other_spelling(Text, Other)
+          ),
           kb_data:Fact
       ;   member(Text, Asked),
           is_text(Text)
@@ -118,23 +121,20 @@ part_loosely(facts(Segment), Goal, _, _) -->
     foldl(similar, Asked, Stored).
 
 % The likely spellings are looked up through the index, on any number of facts.
-spelling(Asked, Stored) :-
-    (   is_text(Asked)
-    ->  string_lower(Asked, Lower),
-        string_upper(Asked, Upper),
-        (   sub_string(Upper, 0, 1, _, Initial),
-            sub_string(Lower, 1, _, 0, Rest)
-        ->  string_concat(Initial, Rest, Capitalised)
-        ;   Capitalised = Lower
-        ),
-        atom_string(Asked, Same),
-        sort([Same, Lower, Upper, Capitalised], Spellings),
-        member(Spelling, Spellings),
-        (   atom_string(Stored, Spelling)
-        ;   Stored = Spelling
-        )
-    ;   Stored = Asked
-    ).
+other_spelling(Asked, Other) :-
+    is_text(Asked),
+    string_lower(Asked, Lower),
+    string_upper(Asked, Upper),
+    sub_string(Upper, 0, 1, _, Initial),
+    sub_string(Lower, 1, _, 0, Rest),
+    string_concat(Initial, Rest, Capitalised),
+    atom_string(Asked, Same),
+    sort([Same, Lower, Upper, Capitalised], Spellings),
+    member(Spelling, Spellings),
+    (   atom_string(Other, Spelling)
+    ;   Other = Spelling
+    ),
+    Other \== Asked.
 
 similar(Asked, Stored, Pairs0, Pairs) :-
     (   Asked = Stored

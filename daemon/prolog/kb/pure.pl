@@ -20,7 +20,7 @@ pure_builtins([ true/0, fail/0, false/0, repeat/0, (=)/2, (\=)/2, (==)/2, (\==)/
 pure_builtins([ var/1, nonvar/1, atom/1, number/1, atomic/1, compound/1, callable/1, is_list/1,
                 string/1, integer/1, float/1, rational/1, rational/3, ground/1, nonground/2,
                 blob/2, attvar/1, cyclic_term/1, acyclic_term/1, is_dict/1, is_dict/2,
-                is_most_general_term/1 ]).
+                is_stream/1, is_most_general_term/1 ]).
 pure_builtins([ (is)/2, (<)/2, (>)/2, (=<)/2, (>=)/2, (=:=)/2, (=\=)/2, succ/2, plus/3,
                 between/3, divmod/4, nth_integer_root_and_remainder/4, bounded_number/3,
                 float_class/2, float_parts/4, current_arithmetic_function/1 ]).
@@ -39,7 +39,7 @@ pure_builtins([ atom_codes/2, atom_chars/2, char_code/2, atom_length/2, atom_num
                 collation_key/2, wildcard_match/2, wildcard_match/3, term_to_atom/2,
                 atom_to_term/3, term_string/2, string_chars/2, string_codes/2, string_code/3,
                 get_string_code/3, string_bytes/3, string_concat/3, string_length/2,
-                string_lower/2, string_upper/2, sub_string/5, split_string/4, text_concat/3,
+                string_lower/2, string_upper/2, sub_string/5, split_string/4,
                 text_to_string/2 ]).
 pure_builtins([ get_dict/3, get_dict/5, put_dict/3, put_dict/4, del_dict/4, dict_pairs/3,
                 dict_create/3, select_dict/3, (:<)/2, (>:<)/2 ]).
@@ -164,7 +164,6 @@ argument_modes(not(none)).
 argument_modes(order_by(_, same)).
 argument_modes(setof(_, set, _)).
 argument_modes(setup_call_cleanup(_, same, _)).
-argument_modes(tnot(none)).
 argument_modes(when(_, same)).
 argument_modes(aggregate(_, _, set, _)).
 argument_modes(aggregate_all(_, _, set, _)).

@@ -41,7 +41,9 @@ query(Ns, Request, Reply) :-
                  send_warnings),
     statistics(cputime, End),
     Progress = progress(_, Count, Exhausted),
-    (   Count == 0
+    tuning(mismatch_seconds, Quick),
+    (   Count == 0,
+        End - Start < Quick
     ->  explain_empty(Ns, Goal),
         send_warnings
     ;   true

@@ -48,7 +48,7 @@ relational(Ns, Name/Arity) :-
     group(Ns, Name/Arity, none),
     node_edges(Ns, Name/Arity, Edges),
     \+ memberchk(trait(cuts), Edges),
-    reach(Ns, Name/Arity, reach(_, Traits)),
+    reach_traits(Ns, Name/Arity, Traits),
     \+ ( member(Trait, [prints, chance, mutates, unknown]),
          memberchk(Trait, Traits)
        ),

@@ -11,6 +11,7 @@
             restart_tabled/2,           % +Group, +Predicate
             forced/1,                   % +Group
             warn/1,                     % +Template
+            room_for_warning/0,
             take_warnings/1,            % -Warnings
             retire/0,
             begin_request/0,
@@ -194,23 +195,27 @@ forced(Group) :-
 %
 %   Adds a sentence to the reply's warnings.
 
-warn(_) :-
-    run_option(quiet),
-    !.
 warn(Template) :-
-    nb_getval(kb_warnings, Warnings),
-    tuning(warnings, Max),
-    length(Warnings, Count),
-    (   Count > Max
-    ->  true
-    ;   sentence(Template, Text),
-        (   memberchk(Text, Warnings)
-        ->  true
-        ;   Count == Max
+    (   room_for_warning,
+        sentence(Template, Text),
+        nb_getval(kb_warnings, Warnings),
+        \+ memberchk(Text, Warnings)
+    ->  (   tuning(warnings, Max),
+            length(Warnings, Max)
         ->  nb_setval(kb_warnings, ["Further warnings were left out."|Warnings])
         ;   nb_setval(kb_warnings, [Text|Warnings])
         )
+    ;   true
     ).
+
+%!  room_for_warning is semidet.
+
+room_for_warning :-
+    \+ run_option(quiet),
+    nb_getval(kb_warnings, Warnings),
+    length(Warnings, Count),
+    tuning(warnings, Max),
+    Count =< Max.
 
 %!  take_warnings(-Warnings:list(string)) is det.
 

@@ -8,6 +8,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(admit, [admit_sites/2]).
 :- use_module(compile, [entry/4, link_sites/3]).
+:- use_module(memo, [at_any_depth/1]).
 :- use_module(run).
 :- use_module(walk).
 
@@ -50,12 +51,15 @@ call_late(Context, Goal) :-
     ->  compound_name_arguments(Goal, _, Arguments),
         compound_name_arguments(Call, Target, Arguments),
         call(Module:Call)
-    ;   prepare(Context, Goal, Code, Sites),
-        (   still_unknown(Code, Goal)
-        ->  instantiation_error(Goal)
-        ;   note_target(Sites, Context, Goal),
-            call(Code)
-        )
+    ;   at_any_depth(late_code(Context, Goal, Code)),
+        call(Code)
+    ).
+
+late_code(Context, Goal, Code) :-
+    prepare(Context, Goal, Code, Sites),
+    (   still_unknown(Code, Goal)
+    ->  instantiation_error(Goal)
+    ;   note_target(Sites, Context, Goal)
     ).
 
 % A call that is only renamed needs no second walk in this query.
@@ -151,7 +155,7 @@ sorted_answer(Goal) :-
 
 watch(Ns, Node, Group, Checked) :-
     (   forced(Group)
-    ->  entry(Ns, Node, set, Module:Name),
+    ->  at_any_depth(entry(Ns, Node, set, Module:Name)),
         Checked = _:Plain,
         Plain =.. [_|Arguments],
         Tabled =.. [Name|Arguments],

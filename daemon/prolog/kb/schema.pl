@@ -8,8 +8,10 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module(admit, [undefined/2, undefined_text/4]).
 :- use_module(graph).
+:- use_module(limits).
 :- use_module(query, [goal_depends/3]).
 :- use_module(store).
 :- use_module(text, [predicate_text/2]).
@@ -29,9 +31,11 @@ schema(Ns, _{predicates: Predicates, undefined: Undefined}) :-
     sort(Calls, Sorted),
     group_pairs_by_key(Sorted, Grouped),
     findall(Entry,
-            ( member(Predicate-Ids, Grouped),
-              undefined(Ns, Predicate),
-              undefined_entry(Ns, Predicate, Ids, Entry)
+            ( call_nth(( member(Predicate-Ids, Grouped),
+                         undefined(Ns, Predicate)
+                       ),
+                       Nth),
+              undefined_entry(Ns, Nth, Predicate, Ids, Entry)
             ),
             Undefined).
 
@@ -53,10 +57,15 @@ predicate_entry(Ns, _{predicate: Text, name: Quoted, facts: Facts, rules: Rules,
     ;   Recursive = true
     ).
 
-undefined_entry(Ns, Name/Arity, [Id|Ids], _{name: Quoted, detail: Detail, callers: Callers}) :-
+% Looking for near names takes time in the size of the namespace, so only the first get it.
+undefined_entry(Ns, Nth, Name/Arity, [Id|Ids], _{name: Quoted, detail: Detail, callers: Callers}) :-
     format(string(Quoted), "~q/~d", [Name, Arity]),
-    once(stored_edges(Id, Ns, Caller, _)),
-    undefined_text(Ns, Name/Arity, Caller, Detail),
+    (   tuning(warnings, Max),
+        Nth =< Max
+    ->  once(stored_edges(Id, Ns, Caller, _)),
+        undefined_text(Ns, Name/Arity, Caller, Detail)
+    ;   string_concat(Quoted, " is not defined, so it has no answers.", Detail)
+    ),
     maplist(atom_string, [Id|Ids], Callers).
 
 %!  survey(+Ns, -Reply:dict) is det.
@@ -98,7 +107,7 @@ chance_rule(Ns, Id) :-
     stored_edges(Id, Ns, _, Edges),
     once(( member(Edge, Edges),
            (   Edge = calls(Node, _, _)
-           ->  reach(Ns, Node, reach(_, Traits)),
+           ->  reach_traits(Ns, Node, Traits),
                memberchk(chance, Traits)
            ;   Edge == trait(chance)
            )

@@ -3,6 +3,7 @@
             with_steps/3,               % +Ns, +Steps, :Goal
             step_form/2,                % +Step, -Form
             shape/2,                    % +Ns, -Shape
+            all_or_nothing/1,           % :Goal
             defined/2,                  % +Ns, ?Predicate
             part/4,                     % ?Name, ?Arity, ?Ns, ?Part
             stored_rule/5,              % ?Id, ?Ns, ?Head, ?Body, ?Source
@@ -31,12 +32,13 @@ A predicate is a list of parts in order: rule(Id), and facts(Segment) for a
 run of facts, which are the clauses of one dynamic predicate in `kb_data`.
 Rules are kept as terms, and never run as they are.
 
-A namespace's _shape_ is a number that changes with anything that compiled code
+A namespace's _shape_ is a value that changes with anything that compiled code
 may rely on. Most facts come and go without changing it.
 */
 
 :- meta_predicate
-    with_steps(+, +, 0).
+    with_steps(+, +, 0),
+    all_or_nothing(0).
 
 %!  part(?Name, ?Arity, ?Ns, ?Part) is nondet.
 %!  stored_rule(?Id, ?Ns, ?Head, ?Body, ?Source) is nondet.
@@ -72,16 +74,29 @@ may rely on. Most facts come and go without changing it.
 
 :- set_module(kb_data:base(system)).
 
-%!  shape(+Ns, -Shape:integer) is det.
+%!  shape(+Ns, -Shape) is det.
 %
-%   No two states that differ in shape share a number, even across namespaces
+%   No two states that differ in shape share a value, even across namespaces
 %   and snapshots.
 
-shape(Ns, Shape) :-
+shape(Ns, Number-Epoch) :-
+    get_flag(kb_epoch, Epoch),
     (   current_shape(Ns, Current)
-    ->  Shape = Current
-    ;   Shape = 0
+    ->  Number = Current
+    ;   Number = 0
     ).
+
+%!  all_or_nothing(:Goal) is semidet.
+%
+%   Goal remembers several things that only hold together. If it is cut short,
+%   as by an inference limit that the user then catches, every shape changes, so
+%   that none of them is used.
+
+all_or_nothing(Goal) :-
+    catch(Goal, Ball,
+          ( flag(kb_epoch, Epoch, Epoch + 1),
+            throw(Ball)
+          )).
 
 reshape(Ns) :-
     flag(kb_shapes, Last, Last + 1),

@@ -5,9 +5,12 @@
             brief/2,                    % +Term, -Text
             brief/3,                    % +Term, +Names, -Text
             predicate_text/2,           % ?Predicate, ?Text
-            name_variables/3            % +Term, +Names, -AllNames
+            name_variables/3,           % +Term, +Names, -AllNames
+            label_variables/1,          % +Names
+            variable_label/2,           % +Variable, -Name
+            write_labelled/2            % +Term, +Options
           ]).
-:- use_module(library(apply), [foldl/4, include/3, maplist/2, maplist/4]).
+:- use_module(library(apply), [foldl/4, include/3, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [last/2, append/3]).
 :- use_module(limits).
 
@@ -18,8 +21,7 @@
 %   Clause with its period, laid out as a person would, with Module's operators.
 
 clause_text(Clause, Names, Module, Text) :-
-    options(Clause, Names, [module(Module)], Options),
-    with_output_to(string(Open), write_clause(Clause, Options)),
+    written(write_clause, Clause, Names, [module(Module)], Open),
     close_clause(Open, Text).
 
 %!  portable_text(+Clause, +Names:list, +Modules:list, -Text:string) is semidet.
@@ -29,8 +31,7 @@ clause_text(Clause, Names, Module, Text) :-
 
 portable_text(Clause, Names, [Module|Others], Text) :-
     (   clause_text(Clause, Names, Module, Text)
-    ;   options(Clause, Names, [module(Module), ignore_ops(true)], Options),
-        format(string(Open), "~W", [Clause, Options]),
+    ;   written(write_labelled, Clause, Names, [module(Module), ignore_ops(true)], Open),
         close_clause(Open, Text)
     ),
     maplist(reads_as(Text, Clause), [Module|Others]),
@@ -54,8 +55,7 @@ close_clause(Open, Text) :-
 goal_text(Goal, Names, Text) :-
     (   acyclic_term(Goal)
     ->  copy_term_nat(Goal-Names, Plain-PlainNames),
-        options(Plain, PlainNames, [module(user)], Options),
-        with_output_to(string(Text), write_clause(Plain, Options))
+        written(write_clause, Plain, PlainNames, [module(user)], Text)
     ;   format(string(Text), "~W", [Goal, [quoted(true), cycles(true)]])
     ).
 
@@ -77,11 +77,16 @@ brief(Term, Names, Text) :-
     ;   Text = Whole
     ).
 
-options(Term, Names, Extra, Options) :-
+:- meta_predicate
+    written(2, +, +, +, -).
+
+written(Write, Term, Names, Options, Text) :-
     name_variables(Term, Names, All),
-    Options = [ quoted(true), spacing(next_argument), numbervars(false), variable_names(All)
-              | Extra
-              ].
+    with_output_to(string(Text),
+                   \+ \+ ( label_variables(All),
+                           call(Write, Term,
+                                [quoted(true), spacing(next_argument), numbervars(false)|Options])
+                         )).
 
 %!  name_variables(+Term, +Names:list, -All:list) is det.
 %
@@ -123,9 +128,37 @@ fresh_name(Given, Name, Count0, Count) :-
         Count = Next
     ).
 
+%!  label_variables(+Names:list) is det.
+%
+%   Gives each variable its name as an attribute, until backtracking. Then the
+%   names for a small part of a large term are found at once.
+
+label_variables(Names) :-
+    maplist(label, Names).
+
+label(Name=Variable) :-
+    put_attr(Variable, kb_text, Name).
+
+%!  variable_label(+Variable, -Name) is det.
+
+variable_label(Variable, Name) :-
+    get_attr(Variable, kb_text, Name).
+
+%!  write_labelled(+Term, +Options:list) is det.
+
+write_labelled(Term, Options) :-
+    term_variables(Term, Variables),
+    (   Variables == []
+    ->  write_term(Term, Options)
+    ;   maplist(variable_label, Variables, Labels),
+        copy_term_nat(Variables-Term, Copies-Plain),
+        maplist(binding, Labels, Copies, Names),
+        write_term(Plain, [variable_names(Names)|Options])
+    ).
+
 write_clause(Clause, Options) :-
     (   var(Clause)
-    ->  write_term(Clause, Options)
+    ->  write_labelled(Clause, Options)
     ;   Clause = (:- Directive)
     ->  write(':- '),
         write_directive(Directive, Options)
@@ -156,15 +189,15 @@ write_goal(Goal, Max, Options) :-
                 write_operand(Right, RightMax, Options)
               )).
 write_goal(Goal, Max, Options) :-
-    subsumes_term(\+ _, Goal),
-    !,
+    nonvar(Goal),
     Goal = (\+ Negated),
+    !,
     bracketed(900, Max,
               ( write('\\+ '),
                 write_operand(Negated, 900, Options)
               )).
 write_goal(Goal, Max, Options) :-
-    write_term(Goal, [priority(Max)|Options]).
+    write_labelled(Goal, [priority(Max)|Options]).
 
 write_operand(Operand, Max, Options) :-
     (   atom(Operand),

@@ -4,11 +4,11 @@
             row/4,                      % +Shown, +Style, -Values, -Constraints
             term_value/2                % +Term, -Value
           ]).
-:- use_module(library(apply), [exclude/3, foldl/4, maplist/2, maplist/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
 :- use_module(library(lists), [member/2, reverse/2]).
 :- use_module(limits).
 :- use_module(origin, [source_term/2]).
-:- use_module(text, [goal_text/3, name_variables/3]).
+:- use_module(text).
 
 /** <module> From a solution to the values of a row */
 
@@ -87,20 +87,13 @@ named_value(Term, Names, Value) :-
     (   acyclic_term(Term)
     ->  tuning(list_depth, Depth),
         findall(Found,
-                ( maplist(label, Names),
+                ( label_variables(Names),
                   value(Depth, Term, Found)
                 ),
                 [Value])
     ;   term_text(Term, Names, Text),
         Value = _{t: Text}
     ).
-
-% As an attribute a name is found at once, however many variables there are.
-label(Name=Variable) :-
-    put_attr(Variable, kb_values, Name).
-
-labelled(Variable, Name=Variable) :-
-    get_attr(Variable, kb_values, Name).
 
 value(Depth, Term, Value) :-
     (   atom(Term)
@@ -110,16 +103,13 @@ value(Depth, Term, Value) :-
     ;   string(Term)
     ->  Value = _{s: Term}
     ;   var(Term)
-    ->  labelled(Term, Name=_),
+    ->  variable_label(Term, Name),
         variable_value(Name, Value)
     ;   Depth > 0,
         is_list(Term)
     ->  Deeper is Depth - 1,
         maplist(value(Deeper), Term, Value)
-    ;   term_variables(Term, Variables),
-        maplist(labelled, Variables, Names),
-        copy_term_nat(Term-Names, Plain-PlainNames),
-        term_text(Plain, PlainNames, Text),
+    ;   with_output_to(string(Text), write_labelled(Term, [quoted(true), numbervars(true)])),
         Value = _{t: Text}
     ).
 

@@ -205,6 +205,9 @@ meta_call(Goal, catch(Out, Ball, (kb_run:rethrow_abort, call(Handler))), Mode, V
     !,
     argument(closure(0, same), Tried, Out, Mode, Via),
     argument(closure(0, same), Recovery, Handler, Mode, Via).
+meta_call(tnot(Goal), Out, Mode, Via) -->
+    !,
+    body(\+ Goal, Out, Mode, Via, _).
 meta_call(assertion(Goal), kb_runtime:assured(Out, Goal), _, Via) -->
     !,
     argument(closure(0, set), Goal, Out, set, Via).

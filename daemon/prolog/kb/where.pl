@@ -10,22 +10,18 @@
 
 send_where(_) :-
     prolog_current_frame(Frame),
-    (   running(Frame, 2000, Predicate)
-    ->  format(string(Hint),
-               "The time ran out in ~q. Check that its recursion has a way to end, bind more of \c
-                its arguments, or raise timeout_ms.",
-               [Predicate])
+    (   advice(Module, Advice),
+        frame_in(Frame, 2000, Module, Predicate)
+    ->  format(string(Hint), "The time ran out in ~q. ~w, or raise timeout_ms.",
+               [Predicate, Advice])
     ;   Hint = "The time ran out in the goal itself. Put the most selective goals first, give \c
                 a limit, or raise timeout_ms."
     ),
     send(_{where: _{hint: Hint}}).
 
 % A rule says more than the facts that it happens to be reading.
-running(Frame, Budget, Predicate) :-
-    (   frame_in(Frame, Budget, kb_code, Predicate)
-    ->  true
-    ;   frame_in(Frame, Budget, kb_data, Predicate)
-    ).
+advice(kb_code, "Check that any recursion has a way to end, bind more of its arguments").
+advice(kb_data, "Bind more of its arguments, give a limit").
 
 frame_in(Frame, Budget, Module, Predicate) :-
     (   prolog_frame_attribute(Frame, predicate_indicator, Indicator),

@@ -3,6 +3,7 @@
             refuse_unsafe/1,            % +Culprit
             exception_refusal/1         % +Ball
           ]).
+:- use_module(library(lists), [member/2]).
 :- use_module(limits).
 :- use_module(origin, [source_term/2]).
 :- use_module(policy, [reserved/3]).
@@ -71,6 +72,10 @@ special_head((',')/2, "a comma joins goals, and cannot join facts",
              "End each fact with a period: a(1). b(2).").
 special_head('[|]'/2, "a list is not a clause",
              "Send the clauses one after another, each with its period: a(1). b(2).").
+special_head((dynamic)/1, "a declaration is not a fact",
+             "Put :- before it, as in :- dynamic owner/2.").
+special_head(assertz/1, "assertz/1 cannot be defined, and is not needed to store a clause",
+             "Send the clause by itself: likes(ann, tea).").
 special_head((=>)/2, "rules written with => are not supported",
              "Write Head :- Guard, !, Body.").
 special_head((->)/2, "-> chooses between goals, and does not make a rule",
@@ -120,6 +125,11 @@ unsafe_detail(stream(Stream), "~w is not allowed as a stream: a query only print
 unsafe_detail(option(Option), "the option ~w is not allowed: it leads to a goal or a module"-[Text]) :-
     brief(Option, Text).
 
+unsafe_hint(predicate(Name/_), "~w ~w"-[Instead, General]) :-
+    instead(Names, Instead),
+    memberchk(Name, Names),
+    !,
+    general_hint(General).
 unsafe_hint(predicate(Name/Arity), "~w If you mean a predicate of your own, first store its \c
                                     clauses, or :- dynamic ~q."-[General, Name/Arity]) :-
     \+ reserved(Name, Arity, _),
@@ -127,6 +137,11 @@ unsafe_hint(predicate(Name/Arity), "~w If you mean a predicate of your own, firs
     general_hint(General).
 unsafe_hint(_, General) :-
     general_hint(General).
+
+instead([listing, predicate_property], "See the clauses with prolog_list_facts or prolog_schema.").
+instead([use_module, ensure_loaded, consult], "Layer files and pure libraries are loaded already.").
+instead([nb_setval, nb_getval], "Count with aggregate_all/3, or carry a value with foldl/4.").
+instead([call_with_time_limit], "Give the call a timeout_ms.").
 
 general_hint("Change the knowledge base with prolog_assert, prolog_retract or prolog_transact. \c
               Run a program that needs more with execute_prolog.").
@@ -218,9 +233,10 @@ known_error(evaluation_error(What),
 known_error(uninstantiation_error(Value),
             "an argument must be unbound, but is ~w", [Value],
             "Pass a fresh variable, and compare it afterwards.").
-known_error(existence_error(reset/3, _),
-            "a tabled predicate calls itself below findall/3 or the like", [],
-            "Move the aggregation out of the recursion, or remove the table directive.").
+known_error(existence_error(Reset, _),
+            "a tabled predicate calls itself below findall/3 or the like, or was interrupted", [],
+            "Move the aggregation or the limit out of the recursion, or remove the table directive.") :-
+    member(Reset, [reset, reset/3]).
 known_error(format(Message),
             "format error: ~w", [Message],
             "Give one argument, in a list, for each directive such as ~w.").
