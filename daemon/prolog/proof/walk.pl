@@ -3,6 +3,7 @@
             prove/4,                    % +Walker, +Goal, +Use, -Steps
             prove_body/5,               % +Walker, +Body, +Use, +Choice, -Steps
             resolve/5,                  % +Walker, +Goal, +Use, -Ref, -Steps
+            cut_barrier/1,              % -Choice
             walked_clause/2             % +Frame, -Ref
           ]).
 :- set_module(base(system)).
@@ -81,7 +82,7 @@ prove_body(Walker, Body, Use, Choice, Steps) :-
 
 resolve(Walker, Goal, Use, Ref, Steps) :-
     get_dict(program, Walker, Program),
-    prolog_current_choice(Choice),
+    cut_barrier(Choice),
     call(Program, clause(Goal, Body, Ref)),
     in_clause(Ref, Body, Walker, Use, Choice, Steps).
 
@@ -91,6 +92,16 @@ in_clause(Ref, Body, Walker, Use, Choice, Steps) :-
     keep(Ref).
 
 keep(_).
+
+%!  cut_barrier(-Choice) is multi.
+%
+%   Choice is a new choice point for cuts to prune back to. The latest one
+%   will not do: if it is a soft cut's, it is gone after the first solution.
+
+cut_barrier(Choice) :-
+    prolog_current_choice(Choice).
+cut_barrier(_) :-
+    fail.
 
 %!  walked_clause(+Frame, -Ref) is semidet.
 %
@@ -105,7 +116,7 @@ opaque(Goal, Walker, Use, S0, S) :-
     (   var(Goal)
     ->  leaf(Goal, Walker, Use, S0, S)
     ;   as_body(Goal, Body),
-        prolog_current_choice(Choice),
+        cut_barrier(Choice),
         walk(Body, Walker, Use, Choice, S0, S)
     ).
 

@@ -6,7 +6,7 @@
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(justify, [justifier/3, justify/4]).
-:- use_module(walk, [prove/4, prove_body/5, walker/3]).
+:- use_module(walk, [cut_barrier/1, prove/4, prove_body/5, walker/3]).
 
 /** <module> Why a goal has no solution
 
@@ -130,7 +130,7 @@ may_descend(inquiry(_, _, Deadline, Left), Depth, Less) :-
 % Ref-Stop for each clause that a call of Goal enters: a cut ends the list.
 stops(Program, Goal, Use, Stops) :-
     Entered = entered([]),
-    \+ ( prolog_current_choice(Choice),
+    \+ ( cut_barrier(Choice),
          call(Program, clause(Goal, Body, Ref)),
          arg(1, Entered, Earlier),
          nb_setarg(1, Entered, [Ref-furthest(-1, none)|Earlier]),
