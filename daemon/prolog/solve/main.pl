@@ -36,6 +36,7 @@ start(Limits) :-
     set_prolog_flag(argv, [swipl]),
     set_prolog_flag(backtrace, false),
     prompt(_, ''),
+    leash(-all),                        % trace/0 has nobody to wait for
     prepare_libraries,
     install_guards(halted),
     capture_messages,

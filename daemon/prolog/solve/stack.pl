@@ -151,10 +151,26 @@ goal_offset(Body, Layout, Goal, Offset) :-
 running_predicates(Predicates) :-
     prolog_current_frame(Frame),
     findall(Predicate,
-            ( program_frame(Frame, Ref, _),
-              clause_property(Ref, predicate(_:Predicate))
+            ( frames_searched(Count),
+              limit(Count, frame_above(Frame, Above)),
+              frame_predicate(Above, Predicate)
             ),
             Predicates).
+
+frame_above(Frame, Frame).
+frame_above(Frame, Above) :-
+    prolog_frame_attribute(Frame, parent, Parent),
+    frame_above(Parent, Above).
+
+% A frame that has just been called has no clause yet.
+frame_predicate(Frame, Name/Arity) :-
+    (   walked_clause(Frame, Ref)
+    ->  clause_property(Ref, predicate(Qualified))
+    ;   prolog_frame_attribute(Frame, predicate_indicator, Qualified)
+    ),
+    strip_module(Qualified, _, Name/Arity),
+    functor(Head, Name, Arity),
+    once(program_predicate(Head)).
 
 program_frame(Frame, Ref, Counter) :-
     frames_searched(Count),

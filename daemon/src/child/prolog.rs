@@ -116,7 +116,8 @@ unsafe fn predicate(module: &CStr, name: &CStr, arity: c_int) -> predicate_t {
 /// Calls a predicate once, and keeps its bindings.
 unsafe fn call(predicate: predicate_t, arguments: term_t) -> Result<(), String> {
     unsafe {
-        let query = PL_open_query(null_mut(), (PL_Q_NODEBUG | PL_Q_CATCH_EXCEPTION) as c_int, predicate, arguments);
+        // Not PL_Q_NODEBUG, which would silence the hook that finds an error's line in a one-off program.
+        let query = PL_open_query(null_mut(), PL_Q_CATCH_EXCEPTION as c_int, predicate, arguments);
         let outcome = match (PL_next_solution(query), PL_exception(query)) {
             (0, 0) => Err("the engine gave no reply".to_owned()),
             (0, ball) => Err(with_text(ball, CVT_WRITEQ, |text| crate::error::excerpt(&String::from_utf8_lossy(text)))
