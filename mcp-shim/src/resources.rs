@@ -103,12 +103,10 @@ pub fn templates(offer: &Offer) -> Vec<ResourceTemplate> {
 
 /// Reading a resource has no result that could carry a failure.
 pub fn protocol_error(error: Error) -> ErrorData {
-    match error.code.as_str() {
-        "not_found" | "invalid_layer" | "invalid_argument" | "RULEBASE_001" | "RULEBASE_002" => {
-            ErrorData::resource_not_found(error.to_string(), Some(error.to_json()))
-        }
-        _ => ErrorData::internal_error(error.to_string(), Some(error.to_json())),
-    }
+    let absent =
+        error.code.ends_with("not_found") || (error.code.starts_with("invalid_") && error.code != "invalid_config");
+    let make = if absent { ErrorData::resource_not_found } else { ErrorData::internal_error };
+    make(error.to_string(), Some(error.to_json()))
 }
 
 async fn call(client: &Client, tool: &str, arguments: Map<String, Value>) -> Result<Value> {

@@ -1,6 +1,6 @@
 //! The MCP methods, for hosts of both protocol eras.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -140,10 +140,9 @@ impl Server {
 
     /// Starts telling a host of the handshake era about a topic.
     async fn follow(&self, topic: Topic, peer: &rmcp::Peer<RoleServer>) {
-        let mut followed = self.followed.lock().await;
-        if !followed.contains_key(&topic) {
-            let following = self.changes.follow(topic.clone(), Sink::Peer(peer.clone())).await;
-            followed.insert(topic, tokio::spawn(following).abort_handle());
+        if let Entry::Vacant(place) = self.followed.lock().await.entry(topic.clone()) {
+            let following = self.changes.follow(topic, Sink::Peer(peer.clone())).await;
+            place.insert(tokio::spawn(following).abort_handle());
         }
     }
 }

@@ -98,7 +98,7 @@ async def test_resources_are_listed_and_read(env, plkb, mode):
         assert json.loads(texts["plkb://schema"])["predicates"][0]["name"] == "owns/2"
         assert texts["plkb://rules/family"] == "kin(a, b).\n"
         assert texts["plkb://guide"].startswith("# ")
-        for missing in ["plkb://layers/agent:../x", "plkb://rules/none", "file:///none"]:
+        for missing in ["plkb://layers/agent:../x", "plkb://rules/none", "plkb://rules/a b", "file:///none"]:
             with pytest.raises(MCPError) as caught:
                 await client.read_resource(missing)
             assert caught.value.code == (-32002 if mode == "legacy" else -32602)
