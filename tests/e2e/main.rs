@@ -6,6 +6,7 @@ mod crowds;
 mod datalog;
 mod disks;
 mod exports;
+mod formats;
 mod integrity;
 mod language_models;
 mod lifecycle;
