@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use cadical::{Callbacks, Solver};
 
-use super::flatten::{Flat, FlatClause, Relation};
+use super::flatten::{Flat, FlatClause, FlatLiteral, Relation};
 use crate::clause::{ANSWER, Origin, Symbols};
 use crate::model::{Model, Table, tuple};
 use crate::syntax::Role;
@@ -146,7 +146,10 @@ impl Encoding {
         let mut differences = vec![0_usize; flat.relations.len()];
         let mut is_used = vec![false; flat.relations.len()];
         for clause in &flat.clauses {
-            let is_difference = clause.literals.len() == 2 && clause.literals.iter().all(|literal| !literal.positive);
+            let denies_value = |literal: &FlatLiteral| {
+                !literal.positive && literal.relation.is_some_and(|at| flat.relations[at].is_function)
+            };
+            let is_difference = clause.literals.len() == 2 && clause.literals.iter().all(denies_value);
             for relation in clause.literals.iter().filter_map(|literal| literal.relation) {
                 differences[relation] += usize::from(is_difference && clause.variables == 1);
                 is_used[relation] = true;

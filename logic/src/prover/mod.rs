@@ -38,6 +38,8 @@ const MAX_CELLS: usize = 4_000;
 const FEW_INPUTS: usize = 400;
 /// Work between two looks at the clock, and so the least that a turn does.
 const BATCH: usize = 16;
+/// The first turn does this much, so that an easy problem gets the same proof however busy the machine is.
+const FIRST_BATCH: usize = 128;
 
 /// Counts the steps of all the provers of one search against their common limit.
 pub(crate) struct Steps {
@@ -111,7 +113,7 @@ impl<'a> Prover<'a> {
     ) -> Self {
         let largest = inputs.iter().flat_map(|clause| &clause.literals).map(|literal| literal.atom.len()).max();
         Self {
-            order: Order::new(symbols, &inputs),
+            order: Order::new(symbols, &inputs, strategy.unfolds),
             passive: Passive::new(&strategy, &inputs),
             max_cells: MAX_CELLS + 2 * largest.unwrap_or(0),
             inputs,
@@ -133,19 +135,17 @@ impl<'a> Prover<'a> {
 
     /// Works until the search ends, or until the time has come to let another one work.
     pub fn run(&mut self, until: Instant) -> Option<Stop> {
-        loop {
-            if let Err(stop) = (0..BATCH).try_for_each(|_| self.advance()) {
+        while self.store.bytes + self.partners.bytes() + self.subsumers.bytes() + self.rewriter.bytes()
+            <= self.max_bytes
+        {
+            let batch = if self.inputs_read == 0 { FIRST_BATCH } else { BATCH };
+            if let Err(stop) = (0..batch).try_for_each(|_| self.advance()) {
                 return Some(stop);
-            }
-            if self.store.bytes + self.partners.bytes() + self.subsumers.bytes() + self.rewriter.bytes()
-                > self.max_bytes
-            {
-                return Some(Stop::GaveUp);
-            }
-            if Instant::now() >= until {
+            } else if Instant::now() >= until {
                 return None;
             }
         }
+        Some(Stop::GaveUp)
     }
 
     pub fn proof(&self, empty_clause: u32, problem: &Problem, symbols: &Symbols) -> Proof {

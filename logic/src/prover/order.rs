@@ -12,13 +12,15 @@ pub(super) struct Order {
     rank: Vec<u32>,
     /// The unary function of the highest rank weighs nothing, so that an inverse distributes over a product.
     weightless: Option<Head>,
+    /// Whether atoms go by their predicates first, whatever their sizes.
+    by_predicate: bool,
     /// Scratch space: how much more often each variable is on the left.
     balance: RefCell<Vec<i32>>,
 }
 
 impl Order {
     /// Rare and invented symbols rank high, so they are the first to be rewritten or resolved away.
-    pub fn new(symbols: &Symbols, clauses: &[&InputClause]) -> Self {
+    pub fn new(symbols: &Symbols, clauses: &[&InputClause], by_predicate: bool) -> Self {
         let mut uses = vec![0_u32; symbols.all.len()];
         let cells = clauses.iter().flat_map(|clause| &clause.literals).flat_map(|literal| &literal.atom);
         cells.filter(|cell| cell.head >= 0).for_each(|cell| uses[cell.head as usize] += 1);
@@ -31,7 +33,7 @@ impl Order {
         let mut rank = vec![0; sorted.len()];
         sorted.iter().zip(0..).for_each(|(&at, place)| rank[at] = place);
         let weightless = sorted.last().filter(|&&at| is_unary(at)).map(|&at| at as Head);
-        Self { rank, weightless, balance: RefCell::default() }
+        Self { rank, weightless, by_predicate, balance: RefCell::default() }
     }
 
     pub fn terms(&self, left: &[Cell], right: &[Cell]) -> Option<Ordering> {
@@ -91,6 +93,9 @@ impl Order {
         }
         match (left.sides(), right.sides()) {
             (None, None) if left.atom == right.atom => !left.positive && right.positive,
+            (None, None) if self.by_predicate && left.head() != right.head() => {
+                self.rank[left.head() as usize] > self.rank[right.head() as usize]
+            }
             (None, None) => self.greater(&left.atom, &right.atom),
             (None, Some(_)) => true,
             (Some(_), None) => false,

@@ -12,6 +12,8 @@ use crate::clause::{ANSWER, Cell, InputClause, Literal, Origin, is_ground, is_va
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strategy {
     selection: Selection,
+    /// Whether rare predicates are resolved away before common ones, which unfolds definitions.
+    pub(super) unfolds: bool,
     /// The queues that take turns to give the next clause. `Age` must be one, so that none waits for ever.
     turns: &'static [Queue],
 }
@@ -23,8 +25,8 @@ enum Selection {
     Always,
     /// Unless a positive literal is the largest: reasons both ways, and saturates more often.
     UnlessPositiveIsLargest,
-    /// Only when no literal is positive.
-    InGoals,
+    /// Only the order decides.
+    Never,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,12 +45,21 @@ impl Strategy {
     pub const PORTFOLIO: [Self; 3] = {
         use Queue::{Age, FromGoal, LikeGoal, Size};
         [
-            Self { selection: Selection::Always, turns: &[LikeGoal, FromGoal, LikeGoal, Size, LikeGoal, Age] },
+            Self {
+                selection: Selection::Always,
+                unfolds: false,
+                turns: &[LikeGoal, FromGoal, LikeGoal, Size, LikeGoal, Age],
+            },
             Self {
                 selection: Selection::UnlessPositiveIsLargest,
+                unfolds: false,
                 turns: &[Size, LikeGoal, Size, FromGoal, Size, LikeGoal, Size, LikeGoal, Size, Size, Age],
             },
-            Self { selection: Selection::InGoals, turns: &[FromGoal, LikeGoal, FromGoal, Size, FromGoal, Age] },
+            Self {
+                selection: Selection::Never,
+                unfolds: true,
+                turns: &[FromGoal, LikeGoal, FromGoal, Size, FromGoal, Age],
+            },
         ]
     };
 
@@ -65,7 +76,7 @@ impl Strategy {
             Selection::UnlessPositiveIsLargest => {
                 Some(largest()).filter(|largest| matches!(largest[..], [only] if literals[only].positive))
             }
-            Selection::InGoals => real().any(|at| literals[at].positive).then(largest),
+            Selection::Never => Some(largest()),
         };
         unselected.map_or((vec![selected], true), |largest| (largest, false))
     }

@@ -15,10 +15,8 @@ fn textbook_problems() {
             |line: &str| line.strip_prefix("use ").map_or(vec![line.to_owned()], |name| axioms(name, "F").unwrap().1);
         let premises: Vec<String> = body.lines().filter(|line| !line.starts_with('?')).flat_map(expand).collect();
         let problem = problem(&premises, body.lines().find_map(|line| line.strip_prefix('?')));
-        let start = std::time::Instant::now();
         let found = if problem.conclusion().is_some() {
             let judgement = prove(&problem, &ample()).unwrap();
-            eprintln!("{title} {:?}", start.elapsed());
             judgement.proof.iter().for_each(|proof| replay::check(proof, &problem));
             assert_eq!(judgement.inconsistent, None, "{title}");
             match judgement.verdict {
@@ -32,7 +30,6 @@ fn textbook_problems() {
             assert!(problem.premises().iter().all(|premise| Structure::of(&model).satisfies(premise)));
             format!("size {}", model.size)
         };
-        eprintln!("{title} {:?}", start.elapsed());
         assert!(title.starts_with(&format!("{found}:")), "{title}, but found: {found}");
     }
 }
@@ -93,6 +90,15 @@ fn three_premises_are_found_among_thousands() {
     assert_eq!(proof.premises_used(), [3_001, 3_002, 3_003]);
 }
 
+/// Trying every tuple of the quantifiers, to check the model, would take years.
+#[test]
+fn a_model_of_a_formula_with_many_quantifiers_is_checked() {
+    let prefix: String = (0..16).map(|at| format!("exists x{at} ")).collect();
+    let apart: Vec<_> = (0..16).flat_map(|one| (0..one).map(move |other| format!("x{one} != x{other}"))).collect();
+    let search = find_model(&problem(&[format!("{prefix}({})", apart.join(" & "))], None), 1..=20, &ample()).unwrap();
+    assert!(matches!(search.outcome, ModelOutcome::Found(model) if model.size == 16));
+}
+
 #[test]
 fn a_search_that_outgrows_its_memory_says_so() {
     let problem = problem(&["all x all y all z (f(f(x, y), z) = f(x, f(y, z)))"], None);
@@ -144,9 +150,7 @@ fn diagrams_commute_when_what_is_given_makes_them() {
         let diagram =
             Diagram { paths: [&one, &other], start: "A", end: "z", given: &given, with_category_axioms: true };
         let question = diagram.question(MAX_NESTING).unwrap();
-        let start = std::time::Instant::now();
         let verdict = prove(&problem(&question.premises, Some(&question.conclusion)), &ample()).unwrap().verdict;
-        eprintln!("{one:?} {:?}", start.elapsed());
         assert_eq!(verdict, expected, "{question:#?}");
     }
 }
