@@ -70,6 +70,7 @@ impl Namespace {
     /// Makes a draft the newest revision, or several. After an error nothing has changed.
     pub(super) fn commit(self: &Arc<Self>, writer: &mut Writer, draft: Draft, revisions: Vec<Revision>) -> Result<()> {
         let written: Vec<_> = draft.edits.iter().map(|(file, _)| file.clone()).collect();
+        let writes_files = draft.writes_files();
         let outcome = self.store(writer, &draft, &revisions);
         for (file, edit) in &draft.edits {
             if outcome.is_err() && matches!(edit, Edit::Append(_)) {
@@ -98,7 +99,9 @@ impl Namespace {
         self.note_applied(writer, revision);
         self.subscribers.tell(Some(&change), &written);
         self.settle_soon(writer);
-        let _ = failpoint::pass("applied");
+        if writes_files {
+            let _ = failpoint::pass("applied");
+        }
         Ok(())
     }
 
@@ -110,8 +113,7 @@ impl Namespace {
     }
 
     fn store(self: &Arc<Self>, writer: &mut Writer, draft: &Draft, revisions: &[Revision]) -> Result<()> {
-        let writes_files = draft.edits.iter().any(|(_, edit)| !matches!(edit, Edit::Adopt(_)));
-        if !writes_files {
+        if !draft.writes_files() {
             // A hand edit cannot be refused, so it takes effect even if the journal cannot be written.
             if !revisions.is_empty() && self.record(writer, draft, revisions, &[]).is_err() {
                 writer.backlog.push((revisions.to_vec(), draft.change.clone()));
@@ -158,7 +160,7 @@ impl Namespace {
         self.directory.refuse_links(file)?;
         let before = || -> Result<Digest> {
             if let Edit::Merge { on_disk, .. } = edit {
-                return Ok(digest(on_disk.as_deref()));
+                return Ok(*on_disk);
             }
             let state = self.state.read();
             let known = state.files.get(file).map(|old| encode(old.encoding, &old.text)).transpose()?;
@@ -193,10 +195,11 @@ impl Namespace {
         let changes = backlog.chain([(revisions, &draft.change)]).collect();
         let commit = Commit { changes, unsynced: unsynced.collect(), next_position: draft.next_position };
         let journal = writer.journal.as_mut().ok_or_else(|| Error::storage("the journal", "it is not open"))?;
-        failpoint::pass("commit").in_file("the journal")?;
+        let pass = |point| if staged.is_empty() { Ok(()) } else { failpoint::pass(point) };
+        pass("commit").in_file("the journal")?;
         journal.commit(&commit).map_err(|cause| self.journal_failed(cause))?;
         writer.backlog.clear();
-        let _ = failpoint::pass("committed");
+        let _ = pass("committed");
         Ok(())
     }
 

@@ -12,20 +12,29 @@ use super::Namespace;
 use super::commit::Writer;
 use crate::error::{Error, InFile, Result};
 use crate::store::align::{align, compare};
+use crate::store::disk::{Digest, Stamp, digest};
 use crate::store::document::{Document, Position};
 use crate::store::draft::{Draft, Edit};
 use crate::store::encoding::encode;
 use crate::store::journal::Revision;
 use crate::store::layer::LayerFile;
 use crate::store::splice::{Insertion, spliced};
-use crate::store::split::line_start;
 use crate::store::state::{Change, Row, State};
+use crate::store::torn::without_debris;
 
 /// The agent that history names for a hand edit.
 const FILE_AGENT: &str = "(file)";
 /// An editor's save is several steps. Waiting lets them end, and gathers our own writes' events.
 const EDITOR_PAUSE: Duration = Duration::from_millis(100);
 const MERGE_TRIES: usize = 5;
+
+/// What is known of a file as it was read.
+struct Found {
+    stamp: Option<Stamp>,
+    on_disk: Digest,
+    /// It held the debris of a cut-off append.
+    torn: bool,
+}
 
 impl Namespace {
     /// Has a file looked at shortly: the one at this relative path, or all.
@@ -116,21 +125,29 @@ impl Namespace {
 
     async fn merge(self: &Arc<Self>, writer: &mut Writer, file: &LayerFile) -> Result<()> {
         let found = block_in_place(|| self.directory.read(file, self.limits.max_upload_bytes.min(u32::MAX.into())));
-        let (mut bytes, stamp) = found.in_file(file)?.unzip();
+        let (bytes, stamp) = found.in_file(file)?.unzip();
         let mut unfinished = writer.unfinished.get(file).cloned().unwrap_or_default();
         if !writer.unfinished.contains_key(file) && self.has_content(file, bytes.as_deref()) {
             writer.stamps.extend(stamp.map(|stamp| (file.clone(), stamp)));
             return Ok(());
         }
         unfinished.removed.extend(self.awaiting_removal(file));
-        let as_found = bytes.as_ref().map(|bytes| (bytes.len(), torn_tail(bytes, &unfinished.added)));
-        let torn = as_found.and_then(|(length, kept)| (kept < length).then_some(kept));
-        let torn_text = bytes.as_mut().zip(torn).map(|(bytes, kept)| bytes.split_off(kept));
+        let appended: Vec<_> = unfinished.added.iter().map(|row| row.clause.text.as_str()).collect();
+        let is_stored = |text: &[u8]| {
+            let state = self.state.read();
+            let ours = state.document(file);
+            ours.entries().any(|entry| ours.text_of(entry).bytes().eq(text.iter().copied().filter(|&it| it != b'\r')))
+        };
+        let mended = bytes.as_deref().and_then(|bytes| without_debris(bytes, &appended, is_stored));
+        // Recovery is rare, so only it pays for a digest of the file.
+        let on_disk = if unfinished.is_empty() { digest(None) } else { digest(bytes.as_deref()) };
+        let found = Found { stamp, on_disk, torn: mended.is_some() };
+        let bytes = mended.or(bytes);
         let theirs = match bytes {
             Some(bytes) => Some(self.read_document(file, bytes, false).await?.0),
             None => None,
         };
-        block_in_place(|| self.adopt(writer, file, theirs, &unfinished, torn_text, stamp))
+        block_in_place(|| self.adopt(writer, file, theirs, &unfinished, found))
     }
 
     /// Commits the merge: first the editor's part as a revision, then ours to the file.
@@ -140,22 +157,15 @@ impl Namespace {
         file: &LayerFile,
         mut theirs: Option<Document>,
         unfinished: &Change,
-        torn_text: Option<Vec<u8>>,
-        stamp: Option<crate::store::disk::Stamp>,
+        Found { stamp, on_disk, torn }: Found,
     ) -> Result<()> {
         let state = self.state.read();
         let (mut draft, revision, ours) = (Draft::empty(&state), state.revision + 1, state.document(file));
         theirs.iter_mut().for_each(|theirs| align(ours, theirs, &mut draft.next_position));
         let absent = Document::default();
-        let merged = redo(&state, file, theirs.as_ref().unwrap_or(&absent), unfinished, torn_text.is_some());
+        let merged = redo(&state, file, theirs.as_ref().unwrap_or(&absent), unfinished, torn);
         compare(file, ours, merged.as_ref().or(theirs.as_ref()).unwrap_or(&absent), revision, &mut draft.change);
         drop(state);
-        let on_disk = match (&theirs, &merged) {
-            (Some(theirs), Some(_)) => {
-                Some([&encode(theirs.encoding, &theirs.text)?[..], &torn_text.unwrap_or_default()].concat())
-            }
-            _ => None,
-        };
         let edit = merged.map_or_else(|| Edit::Adopt(theirs), |merged| Edit::Merge { merged, on_disk });
         let (hand_edit, adopts) = (!draft.change.is_empty(), matches!(edit, Edit::Adopt(_)));
         draft.edits.push((file.clone(), edit));
@@ -216,25 +226,4 @@ fn redo(state: &State, file: &LayerFile, theirs: &Document, unfinished: &Change,
     let mut insertions: Vec<_> = insertions.collect();
     insertions.sort_by_key(|insertion| insertion.position);
     (torn || !removed.is_empty() || !insertions.is_empty()).then(|| spliced(theirs, &removed, &insertions))
-}
-
-/// The file's length without the half of a clause, or the zeros, that a cut-off append left.
-fn torn_tail(bytes: &[u8], added: &[Row]) -> usize {
-    let written = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    let is_utf8 = plkb_common::text::unicode_encoding(bytes).0 == encoding_rs::UTF_8;
-    if added.is_empty() || !is_utf8 {
-        return bytes.len();
-    }
-    let most_lines = added.iter().map(|row| row.clause.text.lines().count()).max().unwrap_or(1);
-    let starts = std::iter::successors(Some(line_start(bytes, written)), |&start| {
-        Some(line_start(bytes, start.checked_sub(1)?))
-    });
-    let is_torn = |&start: &usize| {
-        let tail: Vec<u8> = bytes[start..written].iter().copied().filter(|&byte| byte != b'\r').collect();
-        !tail.is_empty()
-            && added
-                .iter()
-                .any(|row| row.clause.text.len() > tail.len() && row.clause.text.as_bytes().starts_with(&tail))
-    };
-    starts.take(most_lines).filter(is_torn).last().unwrap_or(written)
 }

@@ -87,6 +87,8 @@ impl Namespace {
         if journal::is_corrupt(&cause) {
             let warning = format!("The journal is corrupt ({cause}); the next write starts a new one from the files.");
             self.state.write().warnings.insert(CORRUPT.into(), warning);
+            return Error::from(cause)
+                .hint("No clause is lost, but history is. Try again: the next write starts a new journal.");
         }
         cause.into()
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
 
 use super::align::{align, compare, fresh};
+use super::disk::Digest;
 use super::document::{Document, Position};
 use super::encoding::Encoding;
 use super::layer::LayerFile;
@@ -90,7 +91,7 @@ pub enum Edit {
     /// Replaces a version that the state has not seen, whose content is `on_disk`.
     Merge {
         merged: Document,
-        on_disk: Option<Vec<u8>>,
+        on_disk: Digest,
     },
     /// The file on disk is already this, or gone.
     Adopt(Option<Document>),
@@ -170,6 +171,11 @@ impl Draft {
             revision: revision + turn,
         }));
         Some(edit)
+    }
+
+    /// False if it only takes in what is already on disk.
+    pub fn writes_files(&self) -> bool {
+        self.edits.iter().any(|(_, edit)| !matches!(edit, Edit::Adopt(_)))
     }
 
     /// Makes it the state's newest revision, and returns what changed.

@@ -13,3 +13,4 @@ pub mod past;
 pub mod splice;
 pub mod split;
 pub mod state;
+pub mod torn;
