@@ -102,7 +102,7 @@ fn each_provider_is_spoken_to_in_its_own_way() {
     assert_eq!(run.ok(), "42\n");
     let head = scene.requests.lock().unwrap()[0].head.clone();
     assert!(head.starts_with("post /v1/chat/completions ") && head.contains(&format!("authorization: bearer {KEY}")));
-    let messages = json!([{"role": "system"}, {"role": "user", "content": "What is twice 21?"}]);
+    let messages = json!([{"role": "system"}, {}, {}, {"role": "user", "content": "What is twice 21?"}]);
     assert_matches(&scene.bodies()[0], json!({"model": "small", "temperature": 0.0, "messages": messages}));
 
     let scene = Scene::new("anthropic", vec![anthropic(PROGRAM, "end_turn")]);
@@ -110,7 +110,7 @@ fn each_provider_is_spoken_to_in_its_own_way() {
     let head = scene.requests.lock().unwrap()[0].head.clone();
     assert!(head.starts_with("post /v1/messages ") && head.contains(&format!("x-api-key: {KEY}")));
     assert!(head.contains("anthropic-version: ") && scene.bodies()[0]["max_tokens"].is_u64());
-    assert_matches(&scene.bodies()[0], json!({"system": "~Prolog", "messages": [{"role": "user"}]}));
+    assert_matches(&scene.bodies()[0], json!({"system": "~Prolog", "messages": [{"role": "user"}, {}, "~twice 21"]}));
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn cut_off_empty_and_faulty_replies_are_repaired() {
     assert_matches(&scene.ask(), json!({"solutions": [{"Answer": 42}], "repairs": 3}));
     let messages = scene.bodies()[3]["messages"].clone();
     assert!(messages.as_array().unwrap().iter().all(|message| message["content"] != ""));
-    assert_matches(&messages[6], json!({"role": "user", "content": "~double/2"}));
+    assert_matches(&messages[8], json!({"role": "user", "content": "~double/2"}));
 }
 
 #[test]

@@ -28,11 +28,17 @@ pub async fn ask(client: &Client, model: &Model, question: &str, source: Source)
     if question.trim().is_empty() {
         return Err(Error::invalid("the question is empty"));
     }
-    let system = match source {
-        Source::RuleBases => format!("{}{}", include_str!("prompts/program.txt"), describe_rule_bases(client).await?),
-        Source::KnowledgeBase => format!("{}{}", include_str!("prompts/goal.txt"), describe_knowledge(client).await?),
+    let mut conversation = match source {
+        Source::RuleBases => {
+            let system = format!("{}{}", include_str!("prompts/program.txt"), describe_rule_bases(client).await?);
+            let example = include_str!("prompts/program_example.txt");
+            Conversation::new(model, system, question).after_example("Pens cost 3 each. What do 4 cost?", example)
+        }
+        Source::KnowledgeBase => {
+            let system = format!("{}{}", include_str!("prompts/goal.txt"), describe_knowledge(client).await?);
+            Conversation::new(model, system, question)
+        }
     };
-    let mut conversation = Conversation::new(model, system, question);
     let mut program = Program::default();
     let reply = converse(client, &mut conversation, source, &mut program).await;
     let mut reply = reply.unwrap_or_else(Reply::from);

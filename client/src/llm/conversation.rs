@@ -21,6 +21,13 @@ impl<'a> Conversation<'a> {
         Self { model, system, messages: vec![Message { role: "user", content: request.into() }], repairs: 0 }
     }
 
+    /// Puts an earlier exchange first. Small models follow one far better than an example in their instructions.
+    pub fn after_example(mut self, request: &str, reply: &str) -> Self {
+        let turns = [("user", request), ("assistant", reply.trim())];
+        self.messages.splice(..0, turns.map(|(role, content)| Message { role, content: content.into() }));
+        self
+    }
+
     /// The model's next reply, without its thinking. An empty or cut-off one costs a repair.
     pub async fn reply(&mut self) -> Result<String> {
         loop {

@@ -16,6 +16,8 @@ pub struct Grid {
     /// `None` for JSON.
     pub delimiter: Option<u8>,
     pub notes: Vec<String>,
+    /// For each column, its place in a row. Empty: they are in order.
+    pub places: Vec<usize>,
     text: String,
     /// Where each cell ends in `text`.
     cells: Vec<(usize, Origin)>,
@@ -42,6 +44,7 @@ impl Grid {
     }
 
     pub fn cell(&self, row: usize, column: usize) -> (&str, Origin) {
+        let column = self.places.get(column).copied().unwrap_or(column);
         let place = row.checked_sub(1).map_or(0, |above| self.rows[above].1) + column;
         if place >= self.rows[row].1 {
             return ("", Origin::Open);

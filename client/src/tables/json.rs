@@ -50,7 +50,7 @@ pub fn read(text: &str) -> Result<Grid, TableError> {
 struct Reader<'a> {
     cursor: Cursor<'a>,
     grid: Grid,
-    /// The column of each key.
+    /// The place of each key in a row.
     places: HashMap<Cow<'a, str>, usize>,
     nested: bool,
 }
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
     }
 
     fn object(&mut self) -> Result<Vec<Option<Cell<'a>>>, TableError> {
-        let mut cells = Vec::new();
+        let (mut cells, mut new_keys) = (Vec::new(), 0);
         self.cursor.take('{');
         while self.cursor.goes_on('}')? {
             let key = self.cursor.key()?;
@@ -105,6 +105,14 @@ impl<'a> Reader<'a> {
             let place = *self.places.entry(key.clone()).or_insert(next);
             if place == next {
                 self.grid.names.push(key.to_string());
+                self.grid.places.push(place);
+                new_keys += 1;
+            } else if new_keys > 0 {
+                // A key that earlier rows lacked goes where this row has it, not last.
+                let column = self.grid.places.iter().position(|&known| known == place).unwrap_or(0);
+                let moved = std::mem::take(&mut new_keys);
+                self.grid.names[column..].rotate_right(moved);
+                self.grid.places[column..].rotate_right(moved);
             }
             cells.resize(cells.len().max(place + 1), None);
             if cells[place].replace(self.cell()?).is_some() {

@@ -78,6 +78,7 @@ fn every_saved_form_gives_the_same_rows() {
 fn only_plain_numbers_are_numbers() {
     check("a,b,c,d\n19.90,-3,1.5E+3,123456789012345678901234\n", "a b c d / 19.9 -3 1500.0 123456789012345678901234");
     check("a,b,c,d,e\n+4712,12e3,1e+999,NaN,1.2.3\n", r#"a b c d e / "+4712" "12e3" "1e+999" "NaN" "1.2.3""#);
+    check(r#"[{"c": 3}, {"a": 1, "b": 2, "c": 4, "d": 5}]"#, r#"a b c d / "" "" 3 "" / 1 2 4 5"#);
     check("a,b\n1,\n,2\n", r#"a b / 1 "" / "" 2"#);
     check(r#"[{"a": "1", "b": null}, {"a": "2", "c": [1, 2]}]"#, r#"a b c / "1" "" "" / "2" "" "[1,2]""#);
     check_with(

@@ -11,6 +11,9 @@ use crate::error::{Error, Result, excerpt};
 use crate::kb::{Caller, Kb};
 use crate::store::draft::Plan;
 use crate::store::layer::LayerFile;
+use crate::store::state::State;
+
+const HEADING: &str = "Columns: ";
 
 /// An import whose rows are still arriving.
 pub struct TableImport<'a> {
@@ -69,14 +72,32 @@ impl<'a> TableImport<'a> {
     }
 
     pub async fn commit(self) -> Result<ImportTableReply> {
-        let Self { kb, caller, file, columns, clauses, .. } = self;
-        let comment = format!("Columns: {}", columns.join(", ")).replace(char::is_control, " ");
+        let Self { kb, caller, file, predicate, columns, clauses } = self;
+        let comment = format!("{HEADING}{}", columns.join(", ")).replace(char::is_control, " ");
         let (mut plan, mut clauses) = (Plan::default(), clauses.into_iter());
         clauses.next().into_iter().for_each(|first| plan.add_commented(&file, first, &comment));
         clauses.for_each(|clause| plan.add(&file, clause));
         let namespace = kb.namespace(&caller.namespace).await;
         let transaction = namespace.begin(caller, slice::from_ref(&file)).await?;
-        let WriteReply { revision, added, warnings, .. } = transaction.commit(plan, WriteReply::default()).await?;
-        Ok(ImportTableReply { error: None, revision, added, warnings })
+        let warnings = Vec::from_iter(other_columns(&namespace.state.read(), &predicate, &comment));
+        let written = transaction.commit(plan, WriteReply { warnings, ..WriteReply::default() }).await?;
+        Ok(ImportTableReply {
+            error: None,
+            revision: written.revision,
+            added: written.added,
+            warnings: written.warnings,
+        })
     }
+}
+
+/// A second table with its columns in another order would mix up the predicate's arguments unseen.
+fn other_columns(state: &State, predicate: &Predicate, comment: &str) -> Option<String> {
+    let (_, document) = state.files_of(predicate).next()?;
+    let earlier = document.comment_above(document.entries().find(|entry| entry.predicate == *predicate)?);
+    let differs = earlier.to_lowercase() != comment.trim().to_lowercase();
+    let columns = earlier.strip_prefix(HEADING).filter(|_| differs)?;
+    Some(format!(
+        "{predicate} already has rows with other columns: {}. `plkb undo` takes these back.",
+        excerpt(columns)
+    ))
 }
