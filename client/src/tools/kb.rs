@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::Effect::{Adds, Reads, Removes};
 use super::Toolset::Kb;
-use super::budget::Budget;
 use super::{Arguments, Call, Param, Reply, Tool};
 use crate::proto::*;
 use crate::{Answer, Error, Outcome, Result, values};
@@ -214,12 +213,7 @@ async fn list(Call { client, arguments }: Call) -> Result<Reply> {
         offset: arguments.whole("offset"),
         ..Default::default()
     };
-    let mut page = client.list(request).await?;
-    if arguments.get("limit").is_none() {
-        // Paging must advance, even over a clause that is too large by itself.
-        page.truncated |= Budget::new(&client.config().limits).cut(&mut page.facts, 1) > 0;
-    }
-    Ok(list_reply(page, arguments.whole("offset")))
+    Ok(list_reply(client.list(request).await?, arguments.whole("offset")))
 }
 
 /// The JSON form of a page of clauses that began at `offset`.
@@ -232,15 +226,7 @@ pub fn list_reply(page: ListReply, offset: u64) -> Reply {
 
 async fn schema(Call { client, arguments }: Call) -> Result<Reply> {
     let request = SchemaRequest { functor: arguments.text("functor"), ..Default::default() };
-    let mut reply = schema_reply(client.schema(request).await?);
-    let mut budget = Budget::new(&client.config().limits);
-    let mut left_out = 0;
-    if let Some(predicates) = reply.body["predicates"].as_array_mut() {
-        let fitting = predicates.iter().take_while(|predicate| budget.admits(predicate)).count();
-        left_out = predicates.drain(fitting.max(1).min(predicates.len())..).count();
-    }
-    let warning = (left_out > 0).then(|| format!("{left_out} more predicates were left out. Ask for one by functor."));
-    Ok(reply.with_any("truncated", left_out > 0).warn(warning))
+    Ok(schema_reply(client.schema(request).await?))
 }
 
 /// The JSON form of the schema.

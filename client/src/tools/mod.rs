@@ -4,7 +4,6 @@
 //! module with a `tools()` function, and a line in [`built_in`].
 
 mod arguments;
-mod budget;
 pub mod explain;
 mod fol;
 pub mod interview;

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::Effect::{Reads, Removes};
 use super::Toolset::Kb;
-use super::budget::Budget;
 use super::kb::{layer_param, write_reply};
 use super::{Call, Param, Reply, Tool};
 use crate::proto::{Change, HistoryReply, HistoryRequest, TransactRequest, WriteReply};
@@ -79,28 +78,7 @@ async fn history(Call { client, arguments }: Call) -> Result<Reply> {
         limit: arguments.whole("limit"),
         ..Default::default()
     };
-    let mut history = client.history(request).await?;
-    if arguments.get("limit").is_none() {
-        shorten(&mut history, Budget::new(&client.config().limits));
-    }
-    Ok(history_reply(history))
-}
-
-/// Keeps the changes that fit, the last of them perhaps without some of its clauses.
-fn shorten(history: &mut HistoryReply, mut budget: Budget) {
-    let mut kept = 0;
-    for entry in &mut history.changes {
-        let (mut added, mut removed) = (std::mem::take(&mut entry.added), std::mem::take(&mut entry.removed));
-        if !budget.admits(&change(entry)) && kept > 0 {
-            break;
-        }
-        let dropped = budget.cut(&mut added, 0) + budget.cut(&mut removed, 0);
-        history.truncated |= dropped > 0;
-        (entry.added, entry.removed, entry.omitted) = (added, removed, entry.omitted + dropped as u64);
-        kept += 1;
-    }
-    history.truncated |= kept < history.changes.len();
-    history.changes.truncate(kept);
+    Ok(history_reply(client.history(request).await?))
 }
 
 /// The JSON form of past revisions.
