@@ -28,6 +28,9 @@ pub struct Report {
     pub max: Option<u64>,
     #[serde(default)]
     pub violations: Vec<String>,
+    /// The child died before it read the request, so the call had no part in its death.
+    #[serde(skip)]
+    pub unread: bool,
 }
 
 impl Error {
@@ -103,7 +106,7 @@ impl From<rusqlite::Error> for Error {
 
 impl From<Error> for plkb_proto::Error {
     fn from(error: Error) -> Self {
-        let Report { code, detail, hint, line, column, argument, max, violations } = *error.0;
+        let Report { code, detail, hint, line, column, argument, max, violations, .. } = *error.0;
         Self { code, detail, hint, line, column, argument, max, violations }
     }
 }

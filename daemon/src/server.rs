@@ -60,8 +60,15 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     let kb = Kb::new(place.kb_dir.clone(), config.limits.clone());
     let programs = Programs::new(&place.kb_dir, &config, Zygote::new(&config.limits));
     let logic = Logic::new(&place.kb_dir, &config.limits);
-    let daemon =
-        Arc::new(Daemon { place, config, kb: kb.clone(), programs, logic, started: Instant::now(), stop: Notify::new() });
+    let daemon = Arc::new(Daemon {
+        place,
+        config,
+        kb: kb.clone(),
+        programs,
+        logic,
+        started: Instant::now(),
+        stop: Notify::new(),
+    });
     tokio::spawn(async move { kb.namespace(DEFAULT_NAMESPACE).await.worker("").await.map(drop) });
 
     let own_user = nix::unistd::geteuid().as_raw();

@@ -35,6 +35,7 @@ struct Outbox {
 unsafe impl Send for Outbox {}
 
 static OUTBOX: Mutex<Option<Outbox>> = Mutex::new(None);
+static ENGINES_FAULT_HANDLER: OnceLock<SigHandler> = OnceLock::new();
 static LAST_WORDS: OnceLock<(RawFd, Vec<u8>)> = OnceLock::new();
 
 /// Sends to this socket from now on, and closes the one before it.
@@ -68,6 +69,14 @@ pub fn report_abort_as_memory_limit(max_bytes: u64) -> io::Result<()> {
     let body = reply.to_string();
     let frame = [&frame::header(Kind::Reply, body.len()), body.as_bytes()].concat();
     with(|outbox| drop(LAST_WORDS.set((outbox.socket.as_raw_fd(), frame))));
+    let chained = SigAction::new(SigHandler::SigAction(on_fault), SaFlags::SA_ONSTACK, SigSet::empty());
+    // SAFETY: the handler neither allocates nor waits for a lock.
+    let engines = unsafe { sigaction(Signal::SIGSEGV, &chained) }?;
+    // SWI-Prolog jumps out of its handler after a C stack overflow, and counts on its own flags.
+    let chained = SigAction::new(SigHandler::SigAction(on_fault), engines.flags(), engines.mask());
+    let _ = ENGINES_FAULT_HANDLER.set(engines.handler());
+    // SAFETY: as above.
+    unsafe { sigaction(Signal::SIGSEGV, &chained) }?;
     catch_abort()
 }
 
@@ -162,6 +171,17 @@ extern "C" fn flush_on_signal(_: libc::c_int) {
     let interrupted = nix::errno::Errno::last_raw();
     with(Outbox::flush);
     nix::errno::Errno::set_raw(interrupted);
+}
+
+/// SWI-Prolog does not check every allocation, so running out of memory can also be a bad access.
+extern "C" fn on_fault(signal: libc::c_int, details: *mut libc::siginfo_t, context: *mut libc::c_void) {
+    match ENGINES_FAULT_HANDLER.get() {
+        _ if nix::errno::Errno::last() == nix::errno::Errno::ENOMEM => on_abort(signal),
+        Some(SigHandler::Handler(handler)) => handler(signal),
+        Some(SigHandler::SigAction(handler)) => handler(signal, details, context),
+        // SAFETY: safe in a signal handler.
+        _ => unsafe { libc::_exit(1) },
+    }
 }
 
 /// Tells the daemon that memory ran out, and ends the process.

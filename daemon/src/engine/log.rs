@@ -65,7 +65,7 @@ pub struct Log {
     /// How far the keeper has come. Entries from here on are always kept.
     keeper: u64,
     /// Where the present keeper began.
-    origin: u64,
+    pub origin: u64,
     /// The revision at the end of the log, for each namespace that is in it.
     pub revisions: HashMap<Arc<str>, u64>,
 }
@@ -119,9 +119,5 @@ impl Log {
     pub fn restart(&mut self) {
         let start = self.end() + 1;
         *self = Self { start, keeper: start, origin: start, ..Self::default() };
-    }
-
-    pub fn restarted_after(&self, position: u64) -> bool {
-        position < self.origin
     }
 }

@@ -13,4 +13,4 @@ pub use log::Step;
 pub use pool::{Pool, Snapshot, Worker};
 pub use process::{Process, spawn_child};
 pub use queue::{FairQueue, Turn};
-pub use zygote::{Fork, Zygote};
+pub use zygote::Zygote;

@@ -182,11 +182,9 @@ impl Pool {
         (self.idle.lock().workers.len(), self.busy.load(Ordering::Relaxed))
     }
 
-    /// Whether the keeper has died, and its workers with it.
-    pub async fn lost_keeper(&self, since: &Worker) -> bool {
-        let keeper = self.keeper.lock().await;
-        let position = since.forked.as_ref().map_or(0, |forked| forked.position);
-        keeper.as_ref().is_none_or(|keeper| !keeper.process.is_ready()) || self.log.lock().restarted_after(position)
+    /// Begins to watch over a call that may have to be made again.
+    pub fn attempts(&self) -> Attempts<'_> {
+        Attempts { pool: self, keeper: self.log.lock().origin, left: ATTEMPTS }
     }
 
     fn append(self: &Arc<Self>, write: impl FnOnce(&mut Log)) {
@@ -255,6 +253,28 @@ impl Pool {
             let Some(since) = oldest else { return };
             tokio::time::sleep_until(since + life).await;
         }
+    }
+}
+
+/// The tries of one call.
+pub struct Attempts<'a> {
+    pool: &'a Pool,
+    /// Which keeper the last try began under.
+    keeper: u64,
+    left: usize,
+}
+
+impl Attempts<'_> {
+    /// Whether to try again, because the call's process died through no fault of the call: before
+    /// it began, or with the keeper. A write is committed only after its last engine call.
+    pub async fn again_after(&mut self, error: &Error) -> bool {
+        if !error.is("engine_error") || self.left == 0 {
+            return false;
+        }
+        self.left -= 1;
+        let is_dead = self.pool.keeper.lock().await.as_ref().is_some_and(|keeper| !keeper.process.is_ready());
+        let keeper = self.pool.log.lock().origin;
+        std::mem::replace(&mut self.keeper, keeper) != keeper || is_dead || error.unread
     }
 }
 

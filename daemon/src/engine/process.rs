@@ -42,7 +42,7 @@ impl Process {
 
     pub(super) async fn send(&mut self, frames: &[u8]) -> Result<()> {
         self.ready = false;
-        self.socket.write_all(frames).await.map_err(|_| died())
+        self.socket.write_all(frames).await.map_err(|_| died_unread())
     }
 
     pub(super) fn signal(&self, signal: Signal) {
@@ -69,8 +69,11 @@ impl Process {
                 self.received.shrink_to(2 * READ_BYTES);
             }
             self.received.reserve(READ_BYTES);
-            if self.socket.read_buf(&mut self.received).await.unwrap_or(0) == 0 {
-                return Err(died());
+            match self.socket.read_buf(&mut self.received).await {
+                Ok(1..) => {}
+                // What a socket reports when its peer closed it with data unread.
+                Err(error) if error.kind() == io::ErrorKind::ConnectionReset => return Err(died_unread()),
+                _ => return Err(died()),
             }
         }
         let (kind, length) = self.next_header().ok_or_else(died)?;
@@ -86,6 +89,12 @@ impl Process {
 
 fn died() -> Error {
     Error::engine("the process that ran this call was killed, or crashed")
+}
+
+fn died_unread() -> Error {
+    let mut error = died();
+    error.unread = true;
+    error
 }
 
 /// Starts a child from a thread that lives as long as the daemon, since the kernel sends a child

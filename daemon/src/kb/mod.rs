@@ -34,7 +34,6 @@ use plkb_common::names::{DEFAULT_NAMESPACE, is_id};
 pub use caller::Caller;
 pub use history::Source;
 pub use namespace::Namespace;
-pub use query::Answer;
 pub use read::{Clauses, ReadOptions};
 pub use transaction::Transaction;
 pub use view::Reading;

@@ -111,7 +111,6 @@ impl Kb {
         parts: Parts<'_>,
         want_depends: bool,
     ) -> Result<Answer> {
-        const KEEPER_LOSSES: usize = 2;
         self.check_term("goal", &request.goal)?;
         let time_limit = self.time_limit(request.timeout_ms)?;
         let QueryRequest { goal, bind, strings_as_atoms, limit, offset, values_as_text, strict_negation, .. } = request;
@@ -119,10 +118,13 @@ impl Kb {
             "op": "query", "goal": goal, "bind": bind, "strings_as_atoms": strings_as_atoms, "limit": limit,
             "offset": offset, "values_as_text": values_as_text, "strict_negation": strict_negation, "want_depends": want_depends,
         });
-        let mut losses = 0;
+        let mut attempts = self.pool.attempts();
         loop {
             let Reading { mut worker, steps, revision, warnings } =
-                namespace.reading(caller, request.view.as_ref()).await?;
+                match namespace.reading(caller, request.view.as_ref()).await {
+                    Err(error) if attempts.again_after(&error).await => continue,
+                    reading => reading?,
+                };
             let answer = Answer { end: QueryEnd { revision, warnings, ..QueryEnd::default() }, ..Answer::default() };
             let mut run = Run {
                 kb: self,
@@ -140,10 +142,10 @@ impl Kb {
             }
             .await;
             let Run { mut answer, sent, .. } = run;
-            // The keeper takes its workers with it, and that is no fault of this call.
-            let died = outcome.as_ref().is_err_and(|error| error.is("engine_error"));
-            if died && !sent && losses < KEEPER_LOSSES && self.pool.lost_keeper(&worker).await {
-                losses += 1;
+            if let Err(error) = &outcome
+                && !sent
+                && attempts.again_after(error).await
+            {
                 continue;
             }
             // With a full page, the engine was only looking whether there is more.

@@ -81,9 +81,15 @@ macro_rules! unary {
     ($services:expr, $request:ident, $reply:ident, |$caller:ident| $body:expr) => {{
         let outcome = match $services.admit(&$request, &$request.get_ref().caller) {
             Ok($caller) => {
-                #[allow(unused_variables)]
-                let $request = $request.into_inner();
-                $body.await
+                let (sent, mut attempts) = ($request.into_inner(), $services.kb.pool.attempts());
+                loop {
+                    #[allow(unused_variables)]
+                    let $request = sent.clone();
+                    match $body.await {
+                        Err(error) if attempts.again_after(&error).await => {}
+                        outcome => break outcome,
+                    }
+                }
             }
             Err(error) => Err(error),
         };

@@ -34,11 +34,6 @@ impl Journal {
         Ok(Self(connection))
     }
 
-    /// Differs between a journal and one that replaced it.
-    pub fn identity(&self) -> Result<String> {
-        self.0.query_row("select identity from head", [], |row| row.get(0))
-    }
-
     /// The oldest revision whose state can be rebuilt.
     pub fn horizon(&self) -> Result<u64> {
         self.0.query_row("select horizon from head", [], |row| row.get(0))
