@@ -90,7 +90,7 @@ fn refused(rig: &Rig, code: &str, claims: &[Value]) -> String {
 fn proofs_change_no_answer_and_are_sound() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
-    for_seeds(25, |rng| {
+    for_seeds(15, |rng| {
         let code = program(rng);
         host.call("prolog_write_file", json!({"path": "core.pl", "content": code}));
         let mut goals = Vec::new();

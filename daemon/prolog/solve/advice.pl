@@ -15,8 +15,8 @@
 
 %!  advice(+Ball, +Context:dict, -Advice:string) is nondet.
 %
-%   The first solution is the best. Context may have the `text` that could
-%   not be read, or the `goals` of the clause that was running.
+%   The first solution is the best. Context may have the `text` that was
+%   being loaded, or the `goals` of the clause that was running.
 
 advice(Ball, Context, Advice) :-
     (   subsumes_term(error(_, _), Ball)
@@ -43,6 +43,17 @@ fix(syntax_error(_), _, Context, 'Prolog writes `~w` as ~w.'-[Foreign, Native]) 
     has_token(Text, Foreign).
 fix(syntax_error(Kind), _, _, Fix-[]) :-
     syntax_fix(Kind, Fix).
+fix(Formal, _, Context,
+    'A period with no space after it reads as access to a dict. Put a space or a new line after \c
+     each clause''s period.'-[]) :-
+    (   Formal = type_error(dict, _)
+    ;   Formal = instantiation_error,
+        get_dict(text, Context, Text),
+        sub_atom(Text, Before, _, _, ').'),
+        Next is Before+2,
+        sub_atom(Text, Next, 1, _, Char),
+        char_type(Char, lower)
+    ).
 fix(existence_error(procedure, Qualified), _, _, Fix) :-
     strip_module(Qualified, _, Predicate),
     undefined_fix(Predicate, Fix).
@@ -80,9 +91,6 @@ fix(type_error(evaluable, Name/Arity), _, _,
 fix(type_error(integer, Number), _, _,
     '~p is not an integer. `/` can give a float: use `//`, or round with round/1 or truncate/1.'-[Number]) :-
     number(Number).
-fix(type_error(dict, _), _, _,
-    'A period with no space after it reads as access to a dict. Put a space or a new line after \c
-     each clause''s period.'-[]).
 fix(type_error(Type, Value), _, _,
     'Pass a value of type ~w in place of ~W, and check the order of the arguments.'-[Type, Value, Options]) :-
     brief(Options).
@@ -101,6 +109,9 @@ fix(evaluation_error(float_overflow), _, _,
     'The result is too large for a float. Integers have no limit: use `^` and `//`.'-[]).
 fix(evaluation_error(_), _, _,
     'The function has no value there, as for 0/0.0, sqrt(-1) or log(0). Test its argument first.'-[]).
+fix(permission_error(load, file, Name), _, _, 'Write library(~w), not the bare name.'-[Name]) :-
+    atom(Name),
+    once(library_export(Name, _)).
 fix(permission_error(_, _, _), Detail, _,
     'A program has no files, processes, threads, network or environment. Put the data in the code \c
      as facts, or in a rule base, and print results with format/2.'-[]) :-

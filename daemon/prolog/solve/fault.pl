@@ -22,7 +22,8 @@ longest_message(400).
 %     - query(Text): running the query.
 %     - query(Text, Line, Column): reading it.
 
-fault(Ball, Origin, Fault) :-
+fault(Raised, Origin, Fault) :-
+    without_our_frames(Raised, Ball),
     category(Ball, Category),
     ball_text(Ball, Message),
     place(Ball, Origin, Place, Context),
@@ -31,6 +32,14 @@ fault(Ball, Origin, Fault) :-
     ;   Explanation = "Mend what the error names, and run the program again."
     ),
     put_dict(_{category:Category, message:Message, explanation:Explanation}, Place, Fault).
+
+without_our_frames(Raised, Ball) :-
+    (   subsumes_term(error(_, context(_, _)), Raised),
+        Raised = error(Formal, context(Culprit, Comment)),
+        ours(Culprit)
+    ->  Ball = error(Formal, context(_, Comment))
+    ;   Ball = Raised
+    ).
 
 category(Ball, Category) :-
     (   subsumes_term(error(_, _), Ball),
@@ -54,7 +63,7 @@ formal_category(permission_error(_, _, _), permission_error).
 formal_category(resource_error(_), resource_limit).
 formal_category(trace_error(_), trace_mechanism_error).
 
-% Context has the `text` that could not be read, or the `goals` that were running.
+% Context has the `text` that was being loaded, or the `goals` that were running.
 place(_, line(Line, Column, From), Place, _{text:Text}) :-
     !,
     line_place(Line, Place0),
@@ -71,7 +80,8 @@ place(Ball, _, Place, _{goals:Body}) :-
     format(string(Name), '~q', [Predicate]),
     put_dict(predicate, Place0, Name, Place),
     clause(_:_, Body, Ref).
-place(_, line(Line), Place, _{}) :-
+place(_, line(Line), Place, _{text:Text}) :-
+    source_line(Line, Text),
     !,
     line_place(Line, Place).
 place(_, _, _{}, _{}).
@@ -100,8 +110,7 @@ error_text(resource_error(Resource), _, Text) :-
     format(string(Text), 'Out of memory (~w)', [Resource]).
 error_text(Formal, Context, Text) :-
     (   subsumes_term(context(_, _), Context),
-        Context = context(Culprit, Comment0),
-        \+ ours(Culprit)
+        Context = context(Culprit, Comment0)
     ->  (   Comment0 == confined
         ->  true
         ;   Comment = Comment0

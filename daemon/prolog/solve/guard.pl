@@ -3,6 +3,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(prolog_stack), []).
 :- use_module(library(prolog_wrap), [wrap_predicate/4]).
 :- use_module(libraries, [in_library_load/0, in_prolog_home/1]).
 :- use_module(source, [source_id/1]).
@@ -64,7 +65,9 @@ install_guards(OnHalt) :-
            ),
            wrap_predicate(Module:Goal, plkb, Wrapped, (solve_guard:check(Goal), Wrapped))),
     forall(member(Halt-Status, [halt-0, halt(Code)-Code]),
-           wrap_predicate(system:Halt, plkb, _, call(OnHalt, Status))).
+           wrap_predicate(system:Halt, plkb, _, call(OnHalt, Status))),
+    % A failed assertion/1 would print our own frames.
+    wrap_predicate(prolog_stack:backtrace(_), plkb, _, true).
 
 :- public check/1.
 

@@ -37,11 +37,19 @@ start(Limits) :-
     set_prolog_flag(backtrace, false),
     prompt(_, ''),
     leash(-all),                        % trace/0 has nobody to wait for
+    detach_from_user,
     prepare_libraries,
     install_guards(halted),
     capture_messages,
     watch_exceptions,
     on_signal(usr1, _, overdue).
+
+% A program may define its own format/3 in `user`, and must not lend it to us.
+detach_from_user :-
+    forall(( current_module(Module),
+             import_module(Module, user)
+           ),
+           set_module(Module:base(system))).
 
 %!  handle(+Request:dict, -Reply:dict) is det.
 
