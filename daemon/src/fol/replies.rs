@@ -50,15 +50,15 @@ pub fn add_details(reply: &mut ProveReply, proof: Option<&Proof>, problem: &Prob
             bytes <= limits.max_reply_bytes
         };
         let kept = lines.iter().take(limits.max_reply_rows as usize).take_while(fits).count();
-        reply.truncated |= kept < lines.len();
-        lines.truncate(kept);
+        let left_out = lines.drain(kept..).count();
+        if left_out > 0 {
+            reply.truncated = true;
+            lines.push(format!("… and {left_out} more lines, past the limit of maxReplyRows or maxReplyBytes"));
+        }
         lines
     };
     reply.proof = cut(proof.map(Proof::numbered).unwrap_or_default());
     reply.clauses = cut(plkb_logic::clause_form(problem).iter().map(ToString::to_string).collect());
-    if reply.truncated {
-        reply.warnings.push("The proof or the clause form was cut (maxReplyRows, maxReplyBytes).".into());
-    }
 }
 
 fn explain(judgement: &Judgement, used: &[usize], problem: &Problem) -> String {
