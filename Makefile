@@ -1,16 +1,27 @@
 # `make demo` shows plkb at work, and `make test` runs every check. Both install what they need.
 
 CARGO ?= cargo
+PREFIX ?= $(HOME)/.local
 VENV := target/venv
 PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*')
 
-.PHONY: build release demo test lint test-prolog test-rust test-python stress bench tools test-tools clean
+.PHONY: build release install uninstall deb demo test lint test-prolog test-rust test-python stress bench tools test-tools clean
 
 release: tools
 	$(CARGO) build --workspace --locked --release
 
 build: tools
-	$(CARGO) build --workspace --locked
+	$(CARGO) build --workspace --locked --bins --examples
+
+install: release
+	packaging/install target/release "$(DESTDIR)$(PREFIX)"
+
+uninstall:
+	packaging/uninstall "$(DESTDIR)$(PREFIX)"
+
+deb: release
+	scripts/install-tools deb
+	packaging/build-deb target/release dist
 
 demo: build
 	scripts/install-tools demo

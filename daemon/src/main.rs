@@ -21,7 +21,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use plkb_common::config::Config;
 use plkb_common::locate::Place;
 use tracing_subscriber::EnvFilter;
@@ -38,6 +38,9 @@ struct Arguments {
     /// Where to listen [default: $PLKB_SOCKET, or .plkb/socket in the directory]
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
+    /// Print the man page, for packaging
+    #[arg(long, hide = true)]
+    man: bool,
     #[command(subcommand)]
     role: Option<Role>,
 }
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Some(Role::Keeper) => child::run(child::Program::Keeper),
         Some(Role::Zygote) => child::run(child::Program::Zygote),
         Some(Role::Searcher { daemon, limits }) => fol::searcher::run(daemon, &limits),
+        None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout()),
         None => run_daemon(&arguments),
     };
     outcome.map_or_else(

@@ -9,7 +9,7 @@ mod server;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use plkb::tools::Toolset;
 use plkb::{Client, Options};
 use plkb_common::limits::Limits;
@@ -45,6 +45,9 @@ struct Flags {
     /// How to give the values of variables
     #[arg(long, default_value = "json")]
     values: Values,
+    /// Print the man page, for packaging
+    #[arg(long, hide = true)]
+    man: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -57,14 +60,12 @@ enum Values {
 
 fn main() -> ExitCode {
     let flags = Flags::parse();
-    // One thread also means that requests reach their handlers in the order sent.
-    let served = tokio::runtime::Builder::new_current_thread().enable_all().build().map(|runtime| {
-        let served = runtime.block_on(serve(flags));
-        // A thread may be blocked reading standard input.
-        runtime.shutdown_background();
-        served
-    });
-    match served.map_err(|error| error.to_string()).flatten() {
+    let outcome = if flags.man {
+        clap_mangen::Man::new(Flags::command()).render(&mut std::io::stdout()).map_err(|error| error.to_string())
+    } else {
+        run(flags)
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             eprintln!("plkb-mcp: {cause}");
@@ -73,7 +74,17 @@ fn main() -> ExitCode {
     }
 }
 
-async fn serve(Flags { kb, socket, agent, toolsets, read_only, values }: Flags) -> Result<(), String> {
+fn run(flags: Flags) -> Result<(), String> {
+    // One thread also means that requests reach their handlers in the order sent.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| error.to_string())?;
+    let served = runtime.block_on(serve(flags));
+    // A thread may be blocked reading standard input.
+    runtime.shutdown_background();
+    served
+}
+
+async fn serve(Flags { kb, socket, agent, toolsets, read_only, values, .. }: Flags) -> Result<(), String> {
     // Bad settings do not stop the server: hosts hide its log, so they are told in each call's reply.
     let client =
         Client::new(Options { kb, socket, agent, values_as_text: values == Values::Text, ..Options::default() });

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-BINARIES = Path(os.environ.get("PLKB_BIN", Path(__file__).parents[2] / "target/debug"))
+PROJECT = Path(__file__).parents[2]
+BINARIES = Path(os.environ.get("PLKB_BIN", PROJECT / "target/debug"))
 
 
 @pytest.fixture
