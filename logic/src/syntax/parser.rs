@@ -246,9 +246,13 @@ impl<'a> Parser<'a> {
     }
 
     fn take(&mut self, kind: Kind) -> bool {
-        let found = self.next().kind == kind;
-        self.at += usize::from(found);
-        found
+        // Not `self.at += usize::from(found)`: in a release build, Rust 1.95 miscompiles a comparison
+        // that is both cast and branched on (rust-lang/rust#158206).
+        if self.next().kind != kind {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     fn expect(&mut self, kind: Kind, wanted: Wanted) -> Parsed<()> {
