@@ -18,7 +18,8 @@ async fn main() -> plkb::Result<()> {
 
     // Text given in `bind` becomes an atom, and is never read as Prolog.
     let bind = [("Service".into(), "web".into())].into();
-    let mut rows = client.query(QueryRequest { goal: "needs(Service, What)".into(), bind, ..Default::default() }).await?;
+    let mut rows =
+        client.query(QueryRequest { goal: "needs(Service, What)".into(), bind, ..Default::default() }).await?;
     while let Some(batch) = rows.next().await? {
         for row in batch {
             println!("web needs {}", values::text(&row.values[0]));
