@@ -59,6 +59,8 @@ dead_end(failed(Held, Goal, Cause), Depth, Progress0, Rank, End) :-
 
 below(tried(Attempts), Failure) :-
     member(attempt(_, Failure), Attempts).
+below(denied(_, Cause), Failure) :-
+    below(Cause, Failure).
 below(counterexample(Failure), Failure).
 below(part(Failure), Failure).
 

@@ -92,6 +92,9 @@ failure(Ns, Above, failed(Held, Goal, Cause)) -->
 
 remark(false, "false").
 remark(tried([]), "nothing matches").
+remark(denied(Answer, _), Remark) :-
+    format(string(Whole), "the user said ~w", [Answer]),
+    shortened(Whole, Remark).
 remark(holds(_), "fails, as this holds").
 remark(counterexample(_), "fails in this case").
 remark(circular, "fails, as above").
@@ -100,6 +103,9 @@ remark(_, "fails").
 cause(tried(Attempts), Ns, Depth) -->
     !,
     foldl(attempt(Ns, Depth), Attempts).
+cause(denied(_, Cause), Ns, Depth) -->
+    !,
+    cause(Cause, Ns, Depth).
 cause(holds(Steps), _, Depth) -->
     !,
     steps(Steps, Depth).

@@ -23,26 +23,25 @@ table of the rules. The next round starts afresh, and gets further.
 :- meta_predicate
     with_answers(+, +, +, 0).
 
-kb_hooks:always_defined(Ns, Name/Arity) :-
-    functor(Goal, Name, Arity),
-    askable_head(Ns, Goal),
-    !.
+kb_hooks:claims(askable(Goal, _), Goal).
+kb_hooks:claims(askable(Goal, _, _), Goal).
 
-askable_head(Ns, Goal) :-
-    member(Askable, [askable(Goal, _), askable(Goal, _, _)]),
-    source_clause(Ns, Askable, _, _).
+kb_hooks:always_defined(Ns, Predicate) :-
+    once(claimed(Ns, Predicate)).
 
 %!  askable_predicates(+Ns, -Predicates:list) is det.
 
 askable_predicates(Ns, Predicates) :-
-    findall(Name/Arity, (askable_head(Ns, Goal), functor(Goal, Name, Arity)), Found),
+    findall(Predicate, claimed(Ns, Predicate), Found),
     sort(Found, Predicates).
 
 %!  with_answers(+Ns, +Answers:dict, +Unanswered, :Goal) is semidet.
 %
 %   Runs Goal with the answers, which are strings by question id. At a
 %   question with none, question(Dict) is thrown: out of run_query/3 if
-%   Unanswered is `ask`, and as any exception if it is `give_up`.
+%   Unanswered is `ask`, and as any exception if it is `give_up`. If it is
+%   `stop`, `unanswered` is thrown out of run_query/3, also where the question
+%   cannot be put.
 
 with_answers(Ns, Answers, Unanswered, Goal) :-
     askable_predicates(Ns, Predicates),
@@ -61,16 +60,35 @@ unused_answers(Ids) :-
     nb_getval(interview, interview(Answers, _, Used)),
     findall(Id, (get_dict(Id, Answers, _), \+ trie_lookup(Used, Id, _)), Ids).
 
-askable_call(Ns, Call, Stored) :-
+askable_call(Ns, Event) :-
+    on_call(Event, Ns).
+
+on_call(around(Call, Stored), Ns) :-
     (   call(Stored)
     *-> true
-    ;   told(Ns, Call)
+    ;   told(Ns, refuse, Call)
     ).
+on_call(known(Call), Ns) :-
+    already_told(Ns, Call).
+% A recursion makes open calls of its own, which are nobody's mistake.
+on_call(missing(Call), Ns) :-
+    told(Ns, skip, Call).
+
+already_told(Ns, Call) :-
+    given_answer(Ns, Call, Id, Asked, Text, Form),
+    answer(Id, Asked, Text, Form),
+    Call = Asked.
+
+given_answer(Ns, Call, Id, Asked, Text, Form) :-
+    nb_getval(interview, interview(Answers, _, _)),
+    distinct(Id, question(Ns, skip, Call, Id, Asked, Text, Form)),
+    get_dict(Id, Answers, _).
 
 % A stored size(small) settles size(large) too, so the open question is put
 % as a goal of its own.
-told(Ns, Call) :-
-    distinct(Id, question(Ns, Call, Id, Asked, Text, Form)),
+told(Ns, IfUnbound, Call) :-
+    distinct(Id, question(Ns, IfUnbound, Call, Id, Asked, Text, Form)),
+    can_be_answered(Form, Call),
     (   Form = filled(_),
         last_argument(Call, _, Given),
         (   nonvar(Given)
@@ -81,8 +99,20 @@ told(Ns, Call) :-
     ),
     Call = Asked.
 
+can_be_answered(yes_no, _).
+can_be_answered(filled(How), Call) :-
+    last_argument(Call, _, Given),
+    (   var(Given)
+    ->  true
+    ;   How == number
+    ->  number(Given)
+    ;   How == text
+    ->  atom(Given)
+    ;   memberchk(Given, How)
+    ).
+
 % Asked is Call as an askable covers it, with a fresh variable for the answer.
-question(Ns, Call, Id, Asked, Text, Form) :-
+question(Ns, IfUnbound, Call, Id, Asked, Text, Form) :-
     member(Askable, [askable(Asked, _), askable(Asked, _, _)]),
     functor(Askable, askable, Arity),
     defined(Ns, askable/Arity),
@@ -99,7 +129,8 @@ question(Ns, Call, Id, Asked, Text, Form) :-
     goal_text(Asked, [], Written),
     (   ground(Known)
     ->  atom_string(Id, Written)
-    ;   abort_on_refusal(refuse_unbound(Written))
+    ;   IfUnbound == refuse,
+        abort_on_refusal(refuse_unbound(Written))
     ).
 
 % Front has Goal's name and its other arguments.
@@ -126,8 +157,11 @@ abort_on_refusal(Goal) :-
     catch(Goal, Ball, stop(Ball)).
 
 stop(Ball) :-
-    (   nb_getval(interview, interview(_, ask, _))
+    nb_getval(interview, interview(_, Unanswered, _)),
+    (   Unanswered == ask
     ->  abort_query(Ball)
+    ;   Unanswered == stop
+    ->  abort_query(unanswered)
     ;   throw(Ball)
     ).
 
@@ -176,6 +210,8 @@ answer_value(Form, Given, Value) :-
         string_lower(Trimmed, Lower),
         member(Value, Values),
         string_lower(Value, Lower)
+    ;   memberchk(Given-Value, ["true"-yes, "false"-no]),
+        memberchk(Value, Values)
     ).
 answer_value(filled(number), Given, Value) :-
     decimal_number(Given, Value).
@@ -226,14 +262,21 @@ some_digits -->
 %!  told_program(+Ns, +Question) is nondet.
 %
 %   As stored_program/2, where an answer is one more clause, called `told`.
+%   It comes first, since a rule may be given up for a question of its own.
 
 told_program(Ns, clause(Goal, Body, Source)) :-
     !,
-    (   stored_program(Ns, clause(Goal, Body, Source))
-    ;   \+ \+ askable_head(Ns, Goal),
-        Body = true,
+    (   Body = true,
         Source = told,
-        solve(Ns, set, Goal)
+        already_told(Ns, Goal)
+    ;   stored_program(Ns, clause(Goal, Body, Source))
     ).
+told_program(Ns, denial(Goal, Answer)) :-
+    !,
+    given_answer(Ns, Goal, Id, _, _, Form),
+    nb_getval(interview, interview(Answers, _, _)),
+    get_dict(Id, Answers, Given),
+    answer_value(Form, Given, Answer),
+    !.
 told_program(Ns, Question) :-
     stored_program(Ns, Question).

@@ -30,6 +30,10 @@ kb_hooks:check_clause(askable(_), true, _) :-
 kb_hooks:check_clause(mcp_tool(_, _, _), true, _) :-
     refuse_tool("it has three arguments, not four"-[]).
 
+kb_hooks:holds_goal(askable(_, _)).
+kb_hooks:holds_goal(askable(_, _, _)).
+kb_hooks:holds_goal(mcp_tool(_, _, _, _)).
+
 %!  askable_parts(+Askable, -Goal, -Text, -Form) is det.
 %
 %   Form is `yes_no`, or filled(How) where the answer is Goal's last argument.

@@ -11,6 +11,9 @@
 /** <module> The `interview` and `published` requests
 */
 
+:- dynamic
+    found_row/1.
+
 kb_hooks:op(published, Ns, Request, _{tools:Tools}) :-
     get_dict(facts, Request, Texts),
     maplist(described(Ns), Texts, Tools).
@@ -19,10 +22,7 @@ kb_hooks:op(interview, Ns, Request, Reply) :-
         get_dict(tool, Request, Name),
         Name \== null
     ->  tool_goal(Ns, Request, Name, Texts, Goal, Shown),
-        (   can_ask(Ns, Goal)
-        ->  round(Ns, Request, Goal, Shown, Found)
-        ;   all_rows(Ns, Request, Goal, Shown, Found)
-        )
+        tool_reply(Ns, Request, Goal, Shown, Found)
     ;   get_dict(goal, Request, Text),
         parse_goal(Ns, Request, Text, Goal, Names),
         check_goal(Goal),
@@ -32,6 +32,42 @@ kb_hooks:op(interview, Ns, Request, Reply) :-
     columns(Shown, Columns),
     take_warnings(Warnings),
     put_dict(_{columns:Columns, warnings:Warnings}, Found, Reply).
+
+% That a goal can reach an askable does not mean that it will. One row goes
+% through a round all the same, for its proof.
+tool_reply(Ns, Request, Goal, Shown, Reply) :-
+    (   \+ can_ask(Ns, Goal)
+    ->  get_dict(max_rows, Request, Max),
+        run_query(Ns, [], findall(Row, limit(Max, new_row(Ns, set, Request, Goal, Shown, Row)), Rows)),
+        Reply = _{rows:Rows}
+    ;   get_dict(answers, Request, []),
+        unasked_rows(Ns, Request, Goal, Shown, Rows),
+        Rows = [_, _|_]
+    ->  Reply = _{rows:Rows}
+    ;   round(Ns, Request, Goal, Shown, Reply)
+    ).
+
+% The rows that come before any question. A table meets its questions before
+% its first row, where plain recursion may not.
+unasked_rows(Ns, Request, Goal, Shown, Rows) :-
+    member(Mode, [set, bag]),
+    catch(with_answers(Ns, _{}, stop, run_query(Ns, [], find_rows(Ns, Mode, Request, Goal, Shown))),
+          unanswered,
+          Stopped = true),
+    findall(Row, retract(found_row(Row)), Rows),
+    (   Stopped == true
+    ->  Rows \== [],
+        warn("The search stopped at a goal that only the user could settle, so there may be \c
+              more solutions."-[])
+    ;   true
+    ),
+    !.
+
+find_rows(Ns, Mode, Request, Goal, Shown) :-
+    get_dict(max_rows, Request, Max),
+    retractall(found_row(_)),
+    forall(limit(Max, new_row(Ns, Mode, Request, Goal, Shown, Row)),
+           assertz(found_row(Row))).
 
 round(Ns, Request, Goal, Shown, Reply) :-
     get_dict(answers, Request, Given),
@@ -72,14 +108,10 @@ warn_unused(Id) :-
     brief(Id, Shown),
     warn("No question so far has the id ~w, so that answer was not used."-[Shown]).
 
-all_rows(Ns, Request, Goal, Shown, _{rows:Rows}) :-
-    get_dict(max_rows, Request, Max),
-    run_query(Ns, [], findall(Row, limit(Max, new_row(Ns, Request, Goal, Shown, Row)), Rows)).
-
-new_row(Ns, Request, Goal, Shown, Row) :-
+new_row(Ns, Mode, Request, Goal, Shown, Row) :-
     term_variables(Goal, Variables),
     trie_new(Seen),
-    solve(Ns, set, Goal),
+    solve(Ns, Mode, Goal),
     new_solution(Seen, Variables),
     shown_row(Request, Shown, Row).
 

@@ -9,7 +9,7 @@
 :- reexport(run, [run_query/3, abort_query/1, rethrow_abort/0, warn/1, take_warnings/1]).
 :- reexport(runtime, [solve/3, prepare/4]).
 :- reexport(source, [source_clause/4, source_id/2, rule_text/3]).
-:- reexport(store, [defined/2]).
+:- reexport(store, [claimed/2, defined/2]).
 :- reexport(text, [goal_text/3, brief/2, brief/3, predicate_text/2]).
 :- reexport(values, [shown_names/2, columns/2, row/4, term_value/2]).
 :- use_module(compile, [strategy/4]).

@@ -30,10 +30,11 @@ one for each _role_ that a node is needed in:
   | watched       | the way into `checked`, until the group is found to loop |
   | closure       | a graph search in place of `sorted` |
   | wrapped(Mode) | a call of the wrapper of with_wrapped/3 |
+  | searched      | in place of `sorted`, where the group has a wrapped member |
 */
 
 :- meta_predicate
-    with_wrapped(+, 2, 0).
+    with_wrapped(+, 1, 0).
 
 :- set_module(kb_code:base(system)).
 :- multifile
@@ -44,8 +45,12 @@ one for each _role_ that a node is needed in:
 %!  with_wrapped(+Predicates:list, :Wrapper, :Goal) is semidet.
 %
 %   While Goal runs, a call of one of Predicates, also from a rule, becomes
-%   call(Wrapper, Call, Stored), where Stored is a goal that runs Call's own
-%   clauses. Wrapper is ground, and the code is kept for its next use.
+%   call(Wrapper, around(Call, Stored)), where Stored is a goal that runs
+%   Call's own clauses. Wrapper is ground, and the code is kept for its next use.
+%
+%   Inside a tabled recursion nobody can tell yet whether Stored has an answer.
+%   There call(Wrapper, known(Call)) is one more clause, and once the table is
+%   complete, call(Wrapper, missing(Call)) is run for each call that has none.
 
 with_wrapped(Predicates, Wrapper, Goal) :-
     sort(Predicates, Sorted),
@@ -69,6 +74,18 @@ wrapper(Predicate, Wrapper) :-
     Number \== none,
     recall(wrapping(Number), Predicates-Wrapper),
     memberchk(Predicate, Predicates).
+
+% Wrapped calls stay within such a group, where others go through their entry.
+wrapped_within(Ns, Group) :-
+    \+ wrapping(none),
+    group_members(Ns, Group, Members),
+    once(( member(Wrapped, Members),
+           wrapper(Wrapped, _)
+         )),
+    (   group_class(Ns, Group, data)
+    ->  true
+    ;   forall(member(Node, Members), explicit_table(Ns, Node, _))
+    ).
 
 % All empty namespaces have the same shape, and code names its namespace.
 program(Ns, Ns-Shape-Wrapping) :-
@@ -139,7 +156,10 @@ site_code(invalid(Goal), _, _, throw(error(type_error(callable, Goal), _))).
 call_code(Node, Goal, Extra, context(Ns, Mode, _), inside(Group, Role, Ancestors), Code) :-
     Group \== none,
     group(Ns, Node, Group),
-    \+ wrapper(Node, _),
+    (   wrapper(Node, _)
+    ->  wrapped_within(Ns, Group)
+    ;   true
+    ),
     strategy(Ns, Node, Mode, Strategy),
     inner_role(Strategy, Role, Inner),
     !,
@@ -167,6 +187,7 @@ call_code(Node, Goal, Extra, Context, Inside, Code) :-
 
 % A table that is not complete yet cannot be sorted.
 inner_role(checked, checked, checked).
+inner_role(tabled, searched, searched).
 inner_role(tabled, Role, tabled) :-
     Role \== checked.
 
@@ -219,6 +240,10 @@ meaning_entry(own, Ns, Node, Mode, Closure) :-
         Node = Name/Arity,
         findall(Part, part(Name, Arity, Ns, Part), [facts(Segment)])
     ->  Closure = kb_data:Segment
+    ;   Strategy == tabled,
+        group(Ns, Node, Group),
+        wrapped_within(Ns, Group)
+    ->  code(Ns, Node, searched, Closure)
     ;   entry_role(Strategy, Mode, Role),
         code(Ns, Node, Role, Closure)
     ).
@@ -255,7 +280,11 @@ define(checked, Ns, Node, Name, Arguments) :-
     new_name(Predicate, Inner),
     group(Ns, Node, Group),
     Call =.. [Inner|Arguments],
-    extend_goal(Call, [Ancestors], Body),
+    extend_goal(Call, [Ancestors], Stored),
+    (   wrapped_call(Node, Arguments, Wrapper, Source)
+    ->  Body = call(Wrapper, around(Source, kb_code:Stored))
+    ;   Body = Stored
+    ),
     append(Arguments, [Above], All),
     emit(Name, All, (kb_runtime:descend(Call, Group, Predicate, Above, Ancestors), Body)),
     define_clauses(Ns, Node, bag, checked, Inner, All).
@@ -291,15 +320,30 @@ define(closure, Ns, Node, Name, [From, To]) :-
     closure_steps(Ns, Node, steps(Before, Base, After)),
     maplist(step_closure(Ns, Node), [Before, Base, After], [First, Middle, Last]),
     emit(Name, [From, To], kb_closure:closure(Name, steps(First, Middle, Last), From, To)).
-define(wrapped(Mode), Ns, Source/Arity, Name, Arguments) :-
-    wrapper(Source/Arity, Wrapper),
-    Call =.. [Source|Arguments],
-    (   defined(Ns, Source/Arity)
-    ->  unwrapped_entry(Ns, Source/Arity, Mode, Entry),
+define(wrapped(Mode), Ns, Node, Name, Arguments) :-
+    wrapped_call(Node, Arguments, Wrapper, Call),
+    (   defined(Ns, Node)
+    ->  unwrapped_entry(Ns, Node, Mode, Entry),
         applied(Entry, Call, 0, Stored)
     ;   Stored = fail
     ),
-    emit(Name, Arguments, call(Wrapper, Call, Stored)).
+    emit(Name, Arguments, call(Wrapper, around(Call, Stored))).
+define(searched, Ns, Node, Name, Arguments) :-
+    code(Ns, Node, sorted, kb_code:Sorted),
+    node_predicate(Node, Predicate),
+    new_name(Predicate, Inner),
+    Answers =.. [Sorted|Arguments],
+    Clauses =.. [Inner|Arguments],
+    (   wrapped_call(Node, Arguments, Wrapper, Call)
+    ->  Missing = call(Wrapper, missing(Call))
+    ;   Missing = fail
+    ),
+    emit(Name, Arguments, kb_runtime:search(kb_code:Answers, kb_code:Clauses, Missing)),
+    define_clauses(Ns, Node, set, searched, Inner, Arguments).
+
+wrapped_call(Name/Arity, Arguments, Wrapper, Call) :-
+    wrapper(Name/Arity, Wrapper),
+    Call =.. [Name|Arguments].
 
 % All members of a group reach the same.
 posts_constraints(Ns, Node, Group) :-
@@ -353,6 +397,12 @@ define_clauses(Ns, Node, Mode, Role, Name, Arguments) :-
     ->  emit(Name, Arguments, fail)
     ;   forall(member(Own-Code, Clauses),
                emit(Name, Own, Code))
+    ),
+    (   Role == tabled,
+        wrapped_call(Node, Arguments, Wrapper, Call),
+        wrapped_within(Ns, Group)
+    ->  emit(Name, Arguments, call(Wrapper, known(Call)))
+    ;   true
     ).
 
 part_clause(rule(Id), _, Place, Head, Code) :-

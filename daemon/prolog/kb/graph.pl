@@ -7,6 +7,7 @@
             reach/3,                    % +Ns, +Node, -Reach
             reach_traits/3,             % +Ns, +Node, -Traits
             group/3,                    % +Ns, +Node, -Group
+            group_members/3,            % +Ns, +Group, -Nodes
             group_class/3,              % +Ns, +Group, -Class
             explicit_table/3,           % +Ns, +Node, -Modes
             blocked_table/3             % +Ns, ?Id, -Predicate
@@ -35,7 +36,8 @@ shape of a namespace.
 meaning(Ns, Predicate, Meaning) :-
     (   defined(Ns, Predicate)
     ->  Meaning = own
-    ;   given_meaning(Ns, Predicate, Given)
+    ;   given_meaning(Ns, Predicate, Given),
+        \+ claimed(Ns, Predicate)
     ->  Meaning = Given
     ;   Meaning = undefined
     ).
@@ -225,6 +227,12 @@ record_group(Members, Root, _, Shape) :-
     remember(members(Shape, Root), Sorted),
     forall(member(Node, Members),
            remember(group(Shape, Node), group(Root))).
+
+%!  group_members(+Ns, +Group, -Nodes:list) is semidet.
+
+group_members(Ns, group(Root), Nodes) :-
+    shape(Ns, Shape),
+    recall(members(Shape, Root), Nodes).
 
 %!  group_class(+Ns, +Group, -Class) is det.
 %

@@ -14,6 +14,15 @@ from main.pl. What it may call is in api.pl.
 %
 %   Name/Arity is not reported as undefined when it has no clauses.
 
+%!  claims(?Head, ?Goal) is nondet.
+%
+%   A clause with this Head makes Goal's name the namespace's own, so that it
+%   no longer means a library's predicate.
+
+%!  holds_goal(?Fact) is nondet.
+%
+%   The variables of such a fact are a goal's, and no slips for names.
+
 %!  fallback(?Predicate, ?Closure, ?Dependencies:list) is nondet.
 %
 %   Where a namespace does not define Name/Arity, a call of it runs the
@@ -33,6 +42,8 @@ from main.pl. What it may call is in api.pl.
 :- multifile
     op/4,
     always_defined/2,
+    claims/2,
+    holds_goal/1,
     fallback/3,
     check_clause/3,
     proof_text/3.

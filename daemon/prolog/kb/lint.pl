@@ -6,6 +6,7 @@
 :- use_module(library(lists), [member/2, nth1/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module(hooks, []).
 :- use_module(policy, [pure_predicate/5]).
 :- use_module(relational, [among/2]).
 :- use_module(run, [warn/1]).
@@ -20,7 +21,9 @@
 
 lint_clause(directive(_), _, _, _, _).
 lint_clause(fact(Head), Term, Names, Text, Syntax) :-
-    forall(limit(3, singleton(Term, Names, Name)),
+    forall(( limit(3, singleton(Term, Names, Name)),
+             \+ kb_hooks:holds_goal(Head)
+           ),
            warn_variable(Head, Names, Name)),
     lint_literals(Term, Text, Syntax).
 lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-

@@ -19,7 +19,7 @@ A context is context(Ns, Mode, Via), of the site that a goal is called from.
 
 :- public
     call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
-    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, watch/4, descend/5.
+    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, search/3, watch/4, descend/5.
 
 %!  solve(+Ns, +Mode, +Goal) is nondet.
 %
@@ -152,6 +152,27 @@ sorted_answer(Goal) :-
     findall(Answer, Plain, Found),
     sort(Found, Answers),
     member(Variables, Answers).
+
+% Where a table's answers are not enough, its clauses are run once more, only to
+% reach the calls that have none.
+search(Answers, Clauses, Missing) :-
+    (   \+ Answers
+    ->  first_search(Clauses),
+        (   call(Clauses)
+        ;   call(Missing)
+        ),
+        fail
+    ;   ground(Answers)
+    ->  true
+    ;   call(Answers)
+    ;   first_search(Clauses),
+        call(Clauses),
+        fail
+    ).
+
+first_search(Clauses) :-
+    copy_term_nat(Clauses, Call),
+    first_time(searched(Call)).
 
 watch(Ns, Node, Group, Checked) :-
     (   forced(Group)

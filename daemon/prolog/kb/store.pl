@@ -5,6 +5,7 @@
             shape/2,                    % +Ns, -Shape
             all_or_nothing/1,           % :Goal
             defined/2,                  % +Ns, ?Predicate
+            claimed/2,                  % +Ns, ?Predicate
             part/4,                     % ?Name, ?Arity, ?Ns, ?Part
             stored_rule/5,              % ?Id, ?Ns, ?Head, ?Body, ?Source
             stored_edges/4,             % ?Id, ?Ns, ?Predicate, ?Edges
@@ -21,6 +22,7 @@
 :- use_module('../host', [clause_id/3]).
 :- use_module(clauses).
 :- use_module(directives).
+:- use_module(hooks, []).
 :- use_module(limits).
 :- use_module(origin, [internal_name/3]).
 :- use_module(syntax, [base_syntax/1]).
@@ -121,6 +123,28 @@ defined(Ns, Name/Arity) :-
         sort(Found, Predicates),
         member(Name/Arity, Predicates)
     ).
+
+%!  claimed(+Ns, ?Predicate) is nondet.
+%
+%   A clause claims Name/Arity, as by kb_hooks:claims/2.
+
+claimed(Ns, Name/Arity) :-
+    kb_hooks:claims(Head, Goal),
+    functor(Head, Claimer, Count),
+    part(Claimer, Count, Ns, Part),
+    (   ground(Name/Arity)
+    ->  functor(Goal, Name, Arity)
+    ;   true
+    ),
+    part_head(Part, Ns, Head),
+    callable(Goal),
+    functor(Goal, Name, Arity).
+
+part_head(rule(Id), Ns, Head) :-
+    stored_rule(Id, Ns, Head, _, _).
+part_head(facts(Segment), _, Head) :-
+    segment_goal(Segment, Head, Goal),
+    call(Goal).
 
 %!  namespace_operators(+Ns, -Operators:list) is det.
 
@@ -226,6 +250,8 @@ add(fact(Head), _, _, Ns) :-
     ),
     (   Mixed == true
     ->  reshape_if_inlined(Stored, Ns)
+    ;   Mixed == claims
+    ->  reshape(Ns)
     ;   true
     ),
     assertz(kb_data:Stored),
@@ -278,7 +304,9 @@ open_segment(Fact, Ns) :-
     add_part(Name/Arity, Ns, facts(Segment)),
     functor(Head, Name, Arity),
     segment_goal(Segment, Head, kb_data:Stored),
-    (   has_rules(Name, Arity, Ns)
+    (   \+ \+ kb_hooks:claims(Head, _)
+    ->  Mixed = claims
+    ;   has_rules(Name, Arity, Ns)
     ->  Mixed = true
     ;   Mixed = false
     ),
@@ -319,7 +347,9 @@ erase_clause(fact(Head), Ns) :-
     (   part(Name, Arity, Ns, facts(Segment)),
         segment_goal(Segment, Head, kb_data:Stored),
         variant_reference(Stored, Reference)
-    ->  (   has_rules(Name, Arity, Ns)
+    ->  (   \+ \+ kb_hooks:claims(Head, _)
+        ->  reshape(Ns)
+        ;   has_rules(Name, Arity, Ns)
         ->  reshape_if_inlined(Stored, Ns)
         ;   true
         ),

@@ -9,6 +9,7 @@
 :- use_module(clauses, [clause_form/2]).
 :- use_module(directives).
 :- use_module(graph).
+:- use_module(hooks, []).
 :- use_module(limits).
 :- use_module(near).
 :- use_module(refusal).
@@ -31,7 +32,11 @@ vet(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
     argument(Request, added, [], Texts),
     maplist(text_form, Texts, Forms),
     argument(Request, defined, [], Listed),
-    findall(Predicate, introduced(Listed, Forms, Predicate), Found),
+    findall(Predicate,
+            (   introduced(Listed, Forms, Predicate)
+            ;   claimed_from_library(Ns, Forms, Predicate)
+            ),
+            Found),
     sort(Found, Introduced),
     exclude(defined(Ns), Introduced, New),
     include(given(Ns), New, Hidden),
@@ -60,6 +65,14 @@ introduced(_, Forms, Predicate) :-
     directive_effects(Goal, Effects),
     member(dynamic(Predicate), Effects).
 
+claimed_from_library(Ns, Forms, Name/Arity) :-
+    member(Form, Forms),
+    memberchk(Form, [fact(Head), rule(Head, _)]),
+    kb_hooks:claims(Head, Goal),
+    callable(Goal),
+    functor(Goal, Name, Arity),
+    given(Ns, Name/Arity).
+
 given(Ns, Predicate) :-
     meaning(Ns, Predicate, Meaning),
     memberchk(Meaning, [library(_), fallback(_, _)]).
@@ -78,7 +91,11 @@ shadow(Ns, Name/Arity, _{predicate: Text, suggestion: Suggestion, callers: Calle
 warn_if_near(Ns, Predicate) :-
     near_names(Ns, Predicate, own, Found),
     exclude(numbered_alike(Predicate), Found, Near),
-    (   Near == []
+    (   (   Near == []
+        ;   Predicate = Name/Arity,
+            functor(Head, Name, Arity),
+            kb_hooks:holds_goal(Head)
+        )
     ->  true
     ;   did_you_mean(Near, Suggestion),
         warn("~q is a new predicate, close to one that exists.~w"-[Predicate, Suggestion])

@@ -18,8 +18,11 @@ the steps that led to Goal, and Cause is one of:
   - tried(Attempts): attempt(Ref, Failure) for each clause that was entered.
   - holds(Steps): Goal negates what Steps prove.
   - counterexample(Failure): Goal is a forall/2 with a case that fails so.
+  - denied(Answer, Cause): the user was asked, and gave Answer.
   - circular: Goal is being explained further up.
   - elided: the depth, the size or the time ran out.
+
+Besides the questions of walk.pl, a program may answer denial(+Goal, -Answer).
 */
 
 :- meta_predicate
@@ -72,8 +75,13 @@ known_steps([Step|Steps], [Step|Known]) :-
 stop_failure(Inquiry, Depth, Above, stop(Steps, Goal, Use), failed(Held, Goal, Cause)) :-
     arg(2, Inquiry, Justifier),
     justify(Justifier, 0, Steps, Held),
-    (   catch(cause(Inquiry, Depth, Above, Use, Goal, Cause), _, fail)
-    ->  true
+    (   catch(cause(Inquiry, Depth, Above, Use, Goal, Found), _, fail)
+    ->  arg(1, Inquiry, Program),
+        (   Found = tried(_),
+            call(Program, denial(Goal, Answer))
+        ->  Cause = denied(Answer, Found)
+        ;   Cause = Found
+        )
     ;   Cause = elided
     ).
 
@@ -100,7 +108,8 @@ cause(Inquiry, Depth, _, _, Goal, holds(Proof)) :-
     !,
     Inquiry = inquiry(Program, Justifier, _, _),
     walker(Program, [], Walker),
-    once(prove(Walker, Inner, set, Steps)),
+    copy_term(Inner, Denied),           % a negation binds nothing
+    once(prove(Walker, Denied, set, Steps)),
     Less is Depth-1,
     justify(Justifier, Less, Steps, Proof).
 cause(Inquiry, Depth, Above, _, forall(Each0, Test0), counterexample(Failure)) :-

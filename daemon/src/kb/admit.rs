@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::read::add_warnings;
 use super::{CHORE_TIME, Namespace, Transaction};
-use crate::clause::{ClauseId, Kind, Predicate};
+use crate::clause::{Clause, ClauseId, Kind, Predicate};
 use crate::engine::{Step, Worker};
 use crate::error::{Error, Result, excerpt};
 use crate::store::order;
@@ -57,8 +57,7 @@ impl Namespace {
         let mut seen = HashSet::new();
         let added = change.added.iter().filter(|row| {
             let predicate = &row.clause.predicate;
-            row.clause.kind != Kind::Fact
-                || (state.count(predicate, &row.file) == 0 && seen.insert((&row.file, predicate)))
+            is_vetted(&row.clause) || (state.count(predicate, &row.file) == 0 && seen.insert((&row.file, predicate)))
         });
         let added: Vec<_> = added.cloned().collect();
         let removed = || change.removed.iter().filter(|row| row.clause.kind != Kind::Fact).cloned().collect();
@@ -75,8 +74,8 @@ impl Namespace {
         let request = {
             let state = self.state.read();
             let clauses = || change.added.iter().map(|row| (row, &row.clause));
-            let added: Vec<_> = clauses().filter(|(_, it)| it.kind != Kind::Fact).map(|(_, it)| &it.text).collect();
-            let is_new = |(row, it): &(&crate::store::state::Row, &crate::clause::Clause)| {
+            let added: Vec<_> = clauses().filter(|(_, it)| is_vetted(it)).map(|(_, it)| &it.text).collect();
+            let is_new = |(row, it): &(&crate::store::state::Row, &Clause)| {
                 !it.kind.is_directive() && state.count(&it.predicate, &row.file) == 0
             };
             let defined: std::collections::BTreeSet<_> =
@@ -101,4 +100,9 @@ impl Namespace {
         }
         Ok(verdict.warnings)
     }
+}
+
+/// An askable is a fact that takes a name, which may be a library's.
+fn is_vetted(clause: &Clause) -> bool {
+    clause.kind != Kind::Fact || clause.predicate.name() == "askable"
 }
