@@ -50,6 +50,7 @@ struct State {
     write_failed: Cell<bool>,
     sources: RefCell<Vec<Source>>,
     spool: RefCell<Option<Spool>>,
+    tool_names: Cell<&'static [(&'static str, &'static str)]>,
 }
 
 impl Console {
@@ -184,6 +185,11 @@ impl Console {
         self.state.sources.borrow_mut().push(source);
     }
 
+    /// From now on a hint that names the first of a pair, a tool, names the second in its place.
+    pub fn rename_tools(&self, names: &'static [(&'static str, &'static str)]) {
+        self.state.tool_names.set(names);
+    }
+
     /// Forgets the sources and warnings so far, between the entries of an interactive session.
     pub fn reset(&self) {
         self.state.sources.take();
@@ -223,7 +229,9 @@ impl Console {
             self.labelled("violation", Style::Bold, violation);
         }
         if !error.hint.is_empty() {
-            self.labelled("hint", Style::Bold, &error.hint);
+            let names = self.state.tool_names.get().iter();
+            let hint = names.fold(error.hint.clone(), |hint, (tool, name)| hint.replace(tool, name));
+            self.labelled("hint", Style::Bold, hint);
         }
     }
 

@@ -25,6 +25,19 @@ const HISTORY_ENTRIES: usize = 1_000;
 const PROLOG_COMMANDS: [&str; 5] = [":assert", ":retract", ":why", ":graph", ":watch"];
 /// Commands that take words, as in a shell.
 const WORD_COMMANDS: [&str; 8] = [":list", ":schema", ":check", ":log", ":undo", ":load", ":reset", ":status"];
+/// The daemon's hints name tools.
+const TOOL_NAMES: [(&str, &str); 10] = [
+    ("prolog_assert", ":assert"),
+    ("prolog_retract", ":retract"),
+    ("prolog_explain", ":why"),
+    ("prolog_list_facts", ":list"),
+    ("prolog_schema", ":schema"),
+    ("prolog_reset_layer", ":reset"),
+    ("prolog_write_file", ":load"),
+    ("prolog_query", "a goal at the prompt"),
+    ("prolog_transact", "`plkb transact`"),
+    ("execute_prolog", "`plkb run`"),
+];
 const HELP: &str = "\
 GOAL.             its solutions; an entry goes on until its period, or an empty line
 :assert CLAUSES.  store facts and rules
@@ -54,6 +67,7 @@ pub async fn run(Command::Repl: Command, context: &Context) -> Result<Outcome> {
         let _ = editor.load_history(&history);
         context.note("End a goal with a period. :help lists the commands.");
     }
+    context.rename_tools(&TOOL_NAMES);
     let mut worst = Outcome::Yes;
     loop {
         if interactive {
