@@ -4,11 +4,14 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module('../kb/spelling', [closest/4]).
 :- use_module('../proof/calls', [body_goal/2]).
 :- use_module(libraries, [library_export/2]).
 :- use_module(loops, [loop_advice/2]).
+:- use_module(slips, [has_token/2, slip/3]).
 :- use_module(source, [program_module/1, program_predicate/1]).
+:- use_module(stack, [raised_in/1]).
 
 /** <module> How to mend the program that raised an error
 */
@@ -33,14 +36,15 @@ ball_fix(_, 'The program threw this itself. Wrap the goal in catch/3, or mend wh
 
 fix(syntax_error(missing_comma_between_numbers), _, _,
     'Separate numbers with commas, as in [1, 2, 3]. Quote a phone number or the like.'-[]).
+fix(syntax_error(list_as_query), _, _,
+    'Send the goal itself, with no backticks or brackets around it. To see a list, write `L = [1, 2]`.'-[]).
 fix(syntax_error(_), _, Context, '`~w` is an operator only after `:- use_module(library(~w)).` \c
                                    Put that line first in the code.'-[Name, Library]) :-
     get_dict(text, Context, Text),
     missing_operator(Text, Name, Library).
-fix(syntax_error(_), _, Context, 'Prolog writes `~w` as ~w.'-[Foreign, Native]) :-
+fix(syntax_error(Kind), _, Context, Fix) :-
     get_dict(text, Context, Text),
-    foreign_syntax(Foreign, Native),
-    has_token(Text, Foreign).
+    slip(Kind, Text, Fix).
 fix(syntax_error(Kind), _, _, Fix-[]) :-
     syntax_fix(Kind, Fix).
 fix(Formal, _, Context,
@@ -58,6 +62,9 @@ fix(existence_error(procedure, Qualified), _, _, Fix) :-
     strip_module(Qualified, _, Predicate),
     undefined_fix(Predicate, Fix).
 fix(existence_error(source_sink, library(Name)), _, _,
+    'library(~w) is another Prolog''s. Here, ~w.'-[Name, Instead]) :-
+    foreign_library(Name, Instead).
+fix(existence_error(source_sink, library(Name)), _, _,
     'SWI-Prolog has no library(~w) here. The constraint libraries are clpfd, clpq, clpr, clpb and chr; \c
      lists, apply and aggregate need no loading.'-[Name]).
 fix(existence_error(matching_rule, Goal), _, _,
@@ -65,11 +72,17 @@ fix(existence_error(matching_rule, Goal), _, _,
 fix(instantiation_error, _, Context,
     'A CLP(FD) variable has no finite domain when it is labeled. \c
      Give each one a range first, as in `Vars ins 1..9`.'-[]) :-
-    calls(Context, [label/1, labeling/2]),
-    \+ calls(Context, [(is)/2, (<)/2, (>)/2, (=<)/2, (>=)/2, (=:=)/2, (=\=)/2]).
-fix(instantiation_error, context(Qualified, _), _, Format-[Name]) :-
-    ground(Qualified),
-    strip_module(Qualified, _, Name/_),
+    calls(Context, [label/1, labeling/2, indomain/1]),
+    raised_in(clpfd).
+fix(instantiation_error, Detail, Context, Format-[Name]) :-
+    (   raised_in(clause),
+        calls(Context, [(is)/2]),
+        \+ calls_variable(Context)
+    ->  Name = (is)
+    ;   Detail = context(Qualified, _),
+        ground(Qualified),
+        strip_module(Qualified, _, Name/_)
+    ),
     (   memberchk(Name, [is, <, >, =<, >=, =:=, =\=])
     ->  Format = '`~w` needs every variable in its expressions bound to a number. Move it after the goals \c
                   that bind them and check their spelling, or use library(clpfd), whose `#=` and `#<` \c
@@ -99,6 +112,9 @@ fix(uninstantiation_error(Value), _, _, 'Pass a fresh variable in place of ~W.'-
 fix(domain_error(clpfd_expression, Value), _, _,
     'CLP(FD) takes only integers and `+ - * // div mod rem ^ abs min max`, not ~W. \c
      Use `//` to divide, number the names, and use library(clpq) for fractions.'-[Value, Options]) :-
+    brief(Options).
+fix(domain_error(clpfd_domain, Value), _, _,
+    'A CLP(FD) range has integers, `inf` or `sup` at its ends, as in `1..9`, and is not ~W.'-[Value, Options]) :-
     brief(Options).
 fix(domain_error(Domain, Value), _, _,
     '~W is outside the domain ~w. Test the value before this goal, or mend the goal that made it.'-
@@ -139,40 +155,22 @@ calls(Context, Predicates) :-
     functor(Goal, Name, Arity),
     memberchk(Name/Arity, Predicates).
 
+calls_variable(Context) :-
+    get_dict(goals, Context, Body),
+    sub_term(Goal, Body),
+    compound(Goal),
+    compound_name_arity(Goal, call, _).
+
 missing_operator(Text, Name, Library) :-
     program_module(Module),
     library_export(Library, op(_, _, Name)),
     \+ current_op(_, _, Module:Name),
     has_token(Text, Name).
 
-% Token is in Text, and is not part of a longer one, nor a functor.
-has_token(Text, Token) :-
-    sub_atom(Token, 0, 1, _, First),
-    (   char_type(First, csym)
-    ->  Class = csym
-    ;   Class = prolog_symbol
-    ),
-    sub_atom(Text, Before, Length, _, Token),
-    \+ ( Previous is Before-1,
-         Previous >= 0,
-         sub_atom(Text, Previous, 1, _, Char),
-         char_type(Char, Class)
-       ),
-    \+ ( Next is Before+Length,
-         sub_atom(Text, Next, 1, _, Char),
-         (   char_type(Char, Class)
-         ;   Class == csym,
-             Char == '('
-         )
-       ).
-
-foreign_syntax(<=, '`=<`').
-foreign_syntax('#<=', '`#=<`').
-foreign_syntax('!=', '`\\=`, or `=\\=` between numbers').
-foreign_syntax(&&, 'a comma').
-foreign_syntax('||', '`;`').
-foreign_syntax(not, '`\\+`').
-foreign_syntax('```', 'nothing: leave out the code fence').
+foreign_library(clpz, 'write library(clpfd), which has the same constraints').
+foreign_library(dcgs, 'grammar rules and phrase/2 are built in: leave the line out').
+foreign_library(Name, 'leave the line out, as the like is built in') :-
+    memberchk(Name, [between, format, iso_ext, freeze, charsio, si]).
 
 syntax_fix(end_of_file, 'The last clause is not finished. End it with a period, and close its brackets.').
 syntax_fix(end_of_clause, 'The clause ends too early: a bracket is still open, or a comma stands before the period.').
@@ -186,6 +184,7 @@ syntax_fix(operator_clash, 'Two operators of one priority meet. Add parentheses,
 syntax_fix(_, 'Check there that brackets and quotes match, that commas stand only between terms, \c
                and that each clause ends with a period.').
 
+undefined_fix((=>)/2, 'Prolog writes "at least" as `>=`, and "if, then" as `( If -> Then ; Else )`.'-[]).
 undefined_fix(Predicate, '~q is in library(~w). Put `:- use_module(library(~w)).` first in the code.'-
                          [Predicate, Library, Library]) :-
     Predicate = Name/Arity,

@@ -6,7 +6,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(advice, [advice/3]).
 :- use_module(source, [line_place/2, source_line/2]).
-:- use_module(stack, [raised_at/3]).
+:- use_module(stack, [raised_at/3, watched_query/1]).
 
 /** <module> An exception as the caller's error: its kind, its place and its fix
 */
@@ -54,6 +54,7 @@ category(Ball, Category) :-
 
 formal_category(syntax_error(_), syntax_error).
 formal_category(existence_error(procedure, _), undefined_predicate).
+formal_category(existence_error(source_sink, library(_)), undefined_predicate).
 formal_category(instantiation_error, unbound_variable).
 formal_category(type_error(_, _), type_error).
 formal_category(uninstantiation_error(_), type_error).
@@ -84,6 +85,9 @@ place(_, line(Line), Place, _{text:Text}) :-
     source_line(Line, Text),
     !,
     line_place(Line, Place).
+place(_, query(_), _{}, _{goals:Goal}) :-
+    watched_query(Goal),
+    !.
 place(_, _, _{}, _{}).
 
 ball_text(Ball, Text) :-
@@ -105,6 +109,12 @@ error_text(permission_error(modify, static_procedure, Qualified), _, Text) :-
 error_text(syntax_error(missing_comma_between_numbers), _, Text) :-
     !,
     Text = "Syntax error: a comma is missing between numbers".
+error_text(syntax_error(list_as_query), _, Text) :-
+    !,
+    Text = "Syntax error: a list, or text in backticks, is not a goal".
+error_text(existence_error(source_sink, library(Name)), _, Text) :-
+    !,
+    format(string(Text), 'Unknown library: ~q', [Name]).
 error_text(resource_error(Resource), _, Text) :-
     !,
     format(string(Text), 'Out of memory (~w)', [Resource]).

@@ -10,7 +10,8 @@
 :- use_module('../host', [send/1]).
 :- use_module(digit_groups, [check_digit_groups/2, has_spaced_digits/1]).
 :- use_module(fault, [fault/3, message_text/2]).
-:- use_module(source, [line_place/2, same_part/2, set_source/2, source_id/1, source_text/1]).
+:- use_module(source,
+              [in_later_part/1, line_place/2, same_part/2, set_source/2, source_id/1, source_text/1]).
 
 /** <module> Loading a program as swipl does, and hearing what the loader says
 */
@@ -45,6 +46,12 @@ load_program(Parts) :-
     ->  asserta((system:term_expansion(_, Layout, _, _) :- solve_load:check_numbers(Layout)))
     ;   true
     ),
+    (   Parts = [_, _|_],
+        sub_atom(Text, _, _, _, 'module(')
+    ->  asserta((system:term_expansion((:- module(_, Exports)), Directives) :-
+                     solve_load:later_module(Exports, Directives)))
+    ;   true
+    ),
     catch(load_files(user:Id, [stream(Stream), silent(true)]), Ball, heard(error, Ball)),
     forall(( member(When, [program, main]),
              system:'$init_goal'(when(When), Goal, Id:Line),
@@ -53,7 +60,14 @@ load_program(Parts) :-
            initialize(Goal, Line)),
     retractall(loading).
 
-:- public check_numbers/1.
+:- public later_module/2, check_numbers/1.
+
+% The parts share one module, so all that counts of a later header is its operators.
+later_module(Exports, Directives) :-
+    loading_origin(line(Line)),
+    in_later_part(Line),
+    is_list(Exports),
+    findall((:- Export), (member(Export, Exports), subsumes_term(op(_, _, _), Export)), Directives).
 
 check_numbers(Layout) :-
     loading_origin(line(_)),

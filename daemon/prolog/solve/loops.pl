@@ -1,5 +1,6 @@
 :- module(solve_loops,
-          [ loop_advice/2               % +Running, -Advice
+          [ loop_advice/2,              % +Running, -Advice
+            generator_advice/2          % +Query, -Advice
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [list_to_set/2, member/2]).
@@ -37,6 +38,22 @@ loop_advice(Running, Advice) :-
     atomic_list_concat(Around, 'NAME', Format),
     atomic_list_concat(Around, Name, Text),
     atom_string(Text, Advice).
+
+%!  generator_advice(+Query, -Advice:string) is semidet.
+%
+%   For when none of the program's predicates is running.
+
+generator_advice(Query, Advice) :-
+    member(Name/Arity, [ repeat/0, between/3, length/2, label/1, labeling/2, permutation/2,
+                         append/3, member/2, nth0/3, nth1/3
+                       ]),
+    body_goal(Query, Goal),
+    functor(Goal, Name, Arity),
+    !,
+    format(string(Advice),
+           'It was still in the query itself, where ~q can have too many solutions. Give it a \c
+            bound, test earlier, or raise timeout_ms.',
+           [Name/Arity]).
 
 shape(Module, Name/Arity, _, tabled) :-
     functor(Head, Name, Arity),

@@ -7,13 +7,13 @@
 :- use_module(guard, [install_guards/1]).
 :- use_module(libraries, [prepare_libraries/0]).
 :- use_module(load, [capture_messages/0, faulty/0, load_program/1]).
-:- use_module(loops, [loop_advice/2]).
+:- use_module(loops, [generator_advice/2, loop_advice/2]).
 :- use_module(parse, [first_syntax_error/2]).
 :- use_module(query, [run_query/2]).
 :- use_module(source, [program_module/1]).
-:- use_module(stack, [running_predicates/1, watch_exceptions/0]).
+:- use_module(stack, [running_predicates/1, watch_exceptions/0, watched_query/1]).
 :- use_module(time, [alarm/4]).
-:- use_module(trace, [complete_traces/2, prepare_trace/0]).
+:- use_module(trace, [complete_traces/2, note_database/1, prepare_trace/2]).
 
 /** <module> One-off programs
 
@@ -33,7 +33,7 @@ start(Limits) :-
     set_prolog_flag(stack_limit, Stacks),
     set_prolog_flag(table_space, Stacks),
     set_prolog_flag(cpu_count, 1),
-    set_prolog_flag(argv, [swipl]),
+    set_prolog_flag(argv, []),
     set_prolog_flag(backtrace, false),
     prompt(_, ''),
     leash(-all),                        % trace/0 has nobody to wait for
@@ -64,21 +64,25 @@ operation("parse", Request, _{fault:Fault}) :-
     ;   Fault = null
     ).
 operation("run", Request, _{}) :-
-    _{parts:Parts, trace:Trace, seconds:Seconds} :< Request,
+    _{parts:Parts, query:Query, trace:Trace, seconds:Seconds} :< Request,
     get_time(Start),
     first_look(Delay),
     alarm(Delay, look(suspect), _, [remove(true)]),
     (   Trace == true
-    ->  prepare_trace
+    ->  prepare_trace(Parts, Query)
     ;   true
     ),
     load_program(Parts),
     (   faulty
     ->  true
     ;   send(_{loaded:true}),
+        program_module(Module),
+        (   Trace == true
+        ->  note_database(Module)
+        ;   true
+        ),
         run_query(Request, More),
         send(_{end:_{more:More}}),
-        program_module(Module),
         Deadline is Start+Seconds*0.8,
         (   Trace == true
         ->  ignore(catch(complete_traces(Module, Deadline), _, true))
@@ -94,6 +98,10 @@ look(Event) :-
     (   catch(loop_advice(Running, Advice), _, fail)
     ->  dict_pairs(Found, _, [Event-_{hint:Advice}]),
         send(Found)
+    ;   Event == where,
+        watched_query(Goal),
+        generator_advice(Goal, Advice)
+    ->  send(_{where:_{hint:Advice}})
     ;   Event == where
     ->  send(_{where:_{}})
     ;   true

@@ -1,11 +1,37 @@
 :- module(solve_program,
-          [ program/2                   % +Module, +Question
+          [ program/2,                  % +Module, +Question
+            note_optimised/1            % +Term
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
 
 /** <module> A loaded program, as the proof recorder sees it
 */
+
+:- dynamic
+    optimised/2.                        % Name, Arity
+
+%!  note_optimised(+Term) is semidet.
+%
+%   Term is being loaded. SWI-Prolog moves a rule's first unifications into its
+%   head, and clause/2 may then give a rule that means something else.
+
+note_optimised(Term) :-
+    member(Rule-Extra, [(Head :- Body)-0, (Head --> Body)-2]),
+    subsumes_term(Rule, Term),
+    Rule = Term,
+    callable(Head),
+    starts_unifying(Body),
+    functor(Head, Name, Written),
+    Arity is Written+Extra,
+    assertz(optimised(Name, Arity)).
+
+starts_unifying(Body) :-
+    nonvar(Body),
+    (   memberchk(Body, [(First, _), {First}])
+    ->  starts_unifying(First)
+    ;   Body = (_ = _)
+    ).
 
 %!  program(+Module, +Question) is nondet.
 %
@@ -38,6 +64,10 @@ kind(Module, Goal, Kind) :-
     ;   predicate_property(Module:Goal, implementation_module(Home)),
         Home \== Module
     ->  foreign_kind(Home, Module:Goal, Kind)
+    ;   functor(Goal, Name, Arity),
+        optimised(Name, Arity),
+        \+ predicate_property(Module:Goal, dynamic)
+    ->  Kind = library
     ;   predicate_property(Module:Goal, tabled)
     ->  Kind = tabled
     ;   member(Property, [ssu, transparent, det, wrapped(_)]),

@@ -35,18 +35,27 @@ run_query(Request, More) :-
 read_query(Text, Module, Goal, Names) :-
     Options = [module(Module), variable_names(Names), subterm_positions(Layout)],
     catch(( sole_term(Text, Term, Options),
-            check_digit_groups(Text, Layout)
+            check_digit_groups(Text, Layout),
+            query_goal(Term, Goal)
           ),
           error(syntax_error(Kind), Where),
           ( syntax_place(Where, Text, Line, Column),
             report(error(syntax_error(Kind), _), query(Text, Line, Column)),
             fail
-          )),
+          )).
+
+query_goal(Term, Goal) :-
     (   (   subsumes_term((?- _), Term)
         ;   subsumes_term((:- _), Term)
         )
     ->  arg(1, Term, Goal)
     ;   Goal = Term
+    ),
+    % A list would be consulted, and text in backticks is one.
+    (   is_list(Goal),
+        \+ subsumes_term([library(_)|_], Goal)
+    ->  throw(error(syntax_error(list_as_query), _))
+    ;   true
     ).
 
 % The added period ends a query that has none, and is all that may follow one that has.
@@ -69,7 +78,10 @@ sole_term(Text, Term, Options) :-
 syntax_place(Where, Text, Line, Column) :-
     split_string(Text, "\n", "", Lines),
     length(Lines, Count),
-    (   Where = stream(_, Line, Offset, _),
+    (   var(Where)
+    ->  Line = 1,
+        Column = 0
+    ;   Where = stream(_, Line, Offset, _),
         between(1, Count, Line)
     ->  Column is Offset+1
     ;   Line = Count,

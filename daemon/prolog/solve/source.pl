@@ -4,6 +4,7 @@
             source_text/1,              % -Text
             source_line/2,              % +Line, -Text
             same_part/2,                % +Line1, +Line2
+            in_later_part/1,            % +Line
             line_place/2,               % +Line, -Place
             program_module/1,           % -Module
             program_predicate/1,        % ?Head
@@ -42,11 +43,36 @@ set_source(Parts, Text) :-
     assertz(source_text(Text)).
 
 add_part(Part, Text, First, Next) :-
-    _{name:Name, text:Text} :< Part,
+    _{name:Name, text:Whole} :< Part,
+    (   Name \== null,
+        early_end(Whole, End)
+    ->  sub_string(Whole, 0, End, _, Text)
+    ;   Text = Whole
+    ),
     asserta(part(First, Name)),
     split_string(Text, "\n", "", Lines),
     length(Lines, Count),
     Next is First+Count+1.
+
+% Where a clause `end_of_file` stands, which would end the later parts too.
+% Where clauses end does not depend on the operators.
+early_end(Text, End) :-
+    once(sub_string(Text, _, _, _, "end_of_file")),
+    open_string(Text, Stream),
+    repeat,
+    catch(read_term(Stream, Term, [term_position(Start), quasi_quotations(_)]),
+          error(syntax_error(_), _),
+          fail),
+    Term == end_of_file,
+    !,
+    stream_position_data(char_count, Start, End),
+    sub_string(Text, End, 11, _, "end_of_file").
+
+%!  in_later_part(+Line) is semidet.
+
+in_later_part(Line) :-
+    part_of(Line, First, _),
+    First > 1.
 
 %!  source_line(+Line, -Text:string) is semidet.
 

@@ -1,11 +1,14 @@
 :- module(solve_stack,
           [ watch_exceptions/0,
             watch_query/1,              % +Goal
+            watched_query/1,            % -Goal
+            raised_in/1,                % ?Where
             raised_at/3,                % +Ball, -Ref, -Line
             running_predicates/1        % -Predicates
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(prolog_clause), [clause_info/4]).
 :- use_module(library(prolog_stack), [prolog_stack_frame_property/2]).
 :- use_module(library(solution_sequences), [limit/2]).
@@ -23,7 +26,9 @@
 prolog_clause:open_source(Id, Stream) :-
     source_id(Id),
     source_text(Text),
-    open_string(Text, Stream).
+    % The line of a last clause is misread unless a line break follows it.
+    string_concat(Text, "\n", Ended),
+    open_string(Ended, Stream).
 
 frames_searched(300).
 
@@ -42,6 +47,19 @@ watch_exceptions :-
 watch_query(Goal) :-
     nb_setval(plkb_query, Goal).
 
+%!  watched_query(-Goal) is semidet.
+
+watched_query(Goal) :-
+    nb_current(plkb_query, Goal).
+
+%!  raised_in(?Where) is semidet.
+%
+%   The last error came from within `clpfd`, from some `other` call, or from the
+%   `clause` itself: `X is Y + 1` is compiled to no call at all.
+
+raised_in(Where) :-
+    nb_current(plkb_raised, raised(_, _, _, Where)).
+
 :- public note/2.
 
 note(error(Formal, _), Frame) :-
@@ -52,20 +70,31 @@ note(error(Formal, _), Frame) :-
     ;   Seen = none
     ),
     findall(Goal, limit(4, goal_above(Frame, Goal)), Goals),
-    nb_setval(plkb_raised, raised(Formal, Seen, Goals)),
+    (   limit(12, library_frame(Frame, Above)),
+        prolog_frame_attribute(Above, predicate_indicator, clpfd:_)
+    ->  Where = clpfd
+    ;   Goals == []
+    ->  Where = clause
+    ;   Where = other
+    ),
+    nb_setval(plkb_raised, raised(Formal, Seen, Goals, Where)),
     fail.
 
-% The calls between the error and the program's innermost clause.
 goal_above(Frame, Goal) :-
+    library_frame(Frame, Above),
+    prolog_frame_attribute(Above, goal, Qualified),
+    strip_module(Qualified, _, Whole),
+    size_abstract_term(10, Whole, Small),
+    copy_term_nat(Small, Goal).
+
+% The calls between the error and the program's innermost clause.
+library_frame(Frame, Above) :-
     \+ ( prolog_frame_attribute(Frame, clause, Ref),
          program_clause(Ref, _)
        ),
-    (   prolog_frame_attribute(Frame, goal, Qualified),
-        strip_module(Qualified, _, Whole),
-        size_abstract_term(10, Whole, Small),
-        copy_term_nat(Small, Goal)
+    (   Above = Frame
     ;   prolog_frame_attribute(Frame, parent, Parent),
-        goal_above(Parent, Goal)
+        library_frame(Parent, Above)
     ).
 
 %!  raised_at(+Ball, -Ref, -Line) is semidet.
@@ -76,27 +105,24 @@ goal_above(Frame, Goal) :-
 %   stack has no such goal and just one other does, that one is taken.
 
 raised_at(error(Formal, _), Ref, Line) :-
-    nb_current(plkb_raised, raised(Raised, Seen, Above)),
+    nb_current(plkb_raised, raised(Raised, Seen, Above, Where)),
     \+ Raised \= Formal,
-    (   Formal = existence_error(procedure, Qualified),
-        strip_module(Qualified, _, Name/Arity)
-    ->  functor(Missing, Name, Arity),
-        Goals = [Missing]
-    ;   Goals = Above
-    ),
-    (   member(Goal, Goals),
+    (   suspect(Formal, Where, Above, Goal),
         setof(Caller, calls(Caller, Goal), Callers)
     ->  true
     ;   Callers = []
     ),
     (   Callers = [Ref],
         Ref \== query,
+        Where \== clause,
         Seen \= Ref-_
     ->  Find = written_line(Ref, Goal, Line)
     ;   Seen = Ref-Counter,
         (   Counter == none
         ->  Find = written_line(Ref, Goal, Line)
-        ;   Find = running_line(Ref, Counter, Line)
+        ;   Find = ( running_line(Ref, Counter, Line)
+                   ; written_line(Ref, Goal, Line)
+                   )
         )
     ),
     (   catch(Find, _, fail)
@@ -104,15 +130,39 @@ raised_at(error(Formal, _), Ref, Line) :-
     ;   program_clause(Ref, Line)
     ).
 
+% What the goal that raised the error looks like. CLP(FD) raises its errors
+% far below that goal, whose own frame is gone by then.
+suspect(existence_error(procedure, Qualified), _, _, like(Missing)) :-
+    strip_module(Qualified, _, Name/Arity),
+    !,
+    functor(Missing, Name, Arity).
+suspect(_, _, Above, like(Goal)) :-
+    member(Goal, Above).
+suspect(instantiation_error, clause, _, like(_ is _)).
+suspect(instantiation_error, clpfd, _, labeling).
+suspect(Formal, clpfd, _, containing(Culprit)) :-
+    memberchk(Formal, [domain_error(_, Culprit), type_error(_, Culprit)]).
+
+looks(like(Goal), Written) :-
+    \+ Written \= Goal.
+looks(labeling, Written) :-
+    \+ \+ memberchk(Written, [label(_), labeling(_, _), indomain(_)]).
+looks(containing(Culprit), Written) :-
+    sub_term(Part, Written),
+    nonvar(Part),
+    copy_term_nat(Culprit, Plain),
+    subsumes_term(Part, Plain),
+    !.
+
 calls(Ref, Goal) :-
     (   Ref = query,
-        nb_current(plkb_query, Body)
+        watched_query(Body)
     ;   program_module(Module),
         program_predicate(Head),
         clause(Module:Head, Body, Ref)
     ),
     body_goal(Body, Written),
-    \+ Written \= Goal.
+    looks(Goal, Written).
 
 :- public running_line/3, written_line/3.
 
@@ -121,13 +171,25 @@ running_line(Ref, Counter, Line) :-
 
 written_line(Ref, Goal, Line) :-
     nonvar(Goal),
-    clause_info(Ref, _, term_position(_, _, _, _, [_, Layout]), _),
-    clause(_:_, Body, Ref),
+    body_layout(Ref, Body, Layout),
     goal_offset(Body, Layout, Goal, Offset),
     source_text(Text),
     sub_string(Text, 0, Offset, _, Before),
     split_string(Before, "\n", "", Lines),
     length(Lines, Line).
+
+body_layout(Ref, Body, Layout) :-
+    catch(clause_info(Ref, _, term_position(_, _, _, _, [_, Layout]), _), _, fail),
+    clause(_:_, Body, Ref).
+% A body that goal expansion has changed no longer fits its text.
+body_layout(Ref, Body, Layout) :-
+    program_clause(Ref, Line),
+    program_module(Module),
+    source_text(Text),
+    open_string(Text, Stream),
+    forall(between(2, Line, _), skip(Stream, 0'\n)),
+    read_term(Stream, (_ :- Body), [module(Module), subterm_positions(Positions)]),
+    Positions = term_position(_, _, _, _, [_, Layout]).
 
 goal_offset(Body, parentheses_term_position(_, _, Layout), Goal, Offset) :-
     !,
@@ -139,7 +201,7 @@ goal_offset(Body, Layout, Goal, Offset) :-
         member(Place-Part, [2-Right, 1-Left]),
         arg(Place, Body, Inner),
         goal_offset(Inner, Part, Goal, Offset)
-    ;   \+ Body \= Goal,
+    ;   looks(Goal, Body),
         arg(1, Layout, Offset),
         integer(Offset)
     ).

@@ -1,5 +1,6 @@
 :- module(solve_trace,
-          [ prepare_trace/0,
+          [ prepare_trace/2,            % +Parts, +Query
+            note_database/1,            % +Module
             traced/3,                   % +Module, +Goal, -Steps
             trace_text/2,               % +Steps, -Text
             complete_traces/2           % +Module, +Deadline
@@ -10,14 +11,14 @@
 :- use_module('../host', [send/1]).
 :- use_module('../proof/justify', [justifier/3, justify/4]).
 :- use_module('../proof/walk', [prove/4, walker/3]).
-:- use_module(program, [program/2]).
+:- use_module(program, [note_optimised/1, program/2]).
 
 /** <module> The proof of each solution, as a term
 
 The recorder runs the query itself, so that whatever the program prints or
 asserts happens once. Tabled goals, and all past the recorder's budget, run
 unobserved. Their proofs are found after the last solution, when running them
-again can change no answer.
+again can change no answer, and only if the clauses are still the same.
 */
 
 deepest(200).
@@ -26,15 +27,53 @@ longest_trace(65 536).
 all_traces(1 000 000).                  % characters, or little more
 
 :- dynamic
-    unfinished/2.                       % Index, Steps
+    unfinished/2,                       % Index, Steps
+    first_database/1.
 
-%!  prepare_trace is det.
+%!  prepare_trace(+Parts:list(dict), +Query:string) is det.
 %
-%   Makes clauses that are loaded from now on read back as they were written.
+%   Makes clauses that are loaded from now on read back as they were written,
+%   unless the program could tell by reading them itself.
 
-prepare_trace :-
-    set_prolog_flag(optimise_unify, false),
-    set_prolog_flag(clpfd_goal_expansion, false).
+prepare_trace(Parts, Query) :-
+    (   (   Text = Query
+        ;   member(Part, Parts),
+            get_dict(text, Part, Text)
+        ),
+        reads_clauses(Text)
+    ->  assertz((system:term_expansion(Term, _) :- solve_trace:note_optimised(Term), fail))
+    ;   set_prolog_flag(optimise_unify, false),
+        set_prolog_flag(clpfd_goal_expansion, false)
+    ).
+
+reads_clauses(Text) :-
+    member(Sign, ["clause(", "(clause,", "listing", "retract(("]),
+    sub_string(Text, _, _, _, Sign).
+
+%!  note_database(+Module) is det.
+%
+%   Called before the query. A table that loading filled may be stale already.
+
+note_database(Module) :-
+    database(Module, Database),
+    (   Database \== [],
+        '$tbl_variant_table'(Tables),
+        trie_gen(Tables, _)
+    ->  true
+    ;   assertz(first_database(Database))
+    ).
+
+database(Module, Database) :-
+    findall(Name/Arity-Generation,
+            ( current_predicate(Module:Name/Arity),
+              \+ sub_atom(Name, 0, _, _, $),
+              functor(Head, Name, Arity),
+              predicate_property(Module:Head, dynamic),
+              \+ predicate_property(Module:Head, multifile),
+              predicate_property(Module:Head, last_modified_generation(Generation))
+            ),
+            Found),
+    sort(Found, Database).
 
 %!  traced(+Module, +Goal, -Steps) is nondet.
 
@@ -66,11 +105,13 @@ has_open_step(Steps) :-
     ),
     !.
 
-%!  complete_traces(+Module, +Deadline) is det.
+%!  complete_traces(+Module, +Deadline) is semidet.
 %
-%   Sends again each trace that had open steps.
+%   Sends again each trace that had open steps. Fails if clauses have changed.
 
 complete_traces(Module, Deadline) :-
+    database(Module, Database),
+    first_database(Database),
     justifier(program(Module), [deadline(Deadline)], Justifier),
     deepest(Depth),
     forall(unfinished(Index, Steps0),
