@@ -130,7 +130,7 @@ impl Client {
 
     /// A query's time limit: the given one, or the configured one for 0.
     pub fn query_timeout_ms(&self, given: u64) -> u64 {
-        if given == 0 { self.config().default_query_timeout_ms } else { given }
+        self.config().limits.timeout_or(given, self.config().default_query_timeout_ms)
     }
 
     /// Whether this client starts a daemon when it finds none.

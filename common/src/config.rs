@@ -114,7 +114,7 @@ impl Config {
                 warnings.push(format!("unknown key {key}{}", advice.unwrap_or_default()));
             } else if reach == Reach::ClientKeys && !CLIENT_KEYS.contains(&key.as_str()) {
                 warnings.push(format!("{key} has no effect here; set it in ~/.config/plkb/config.json"));
-            } else if !value.is_null() {
+            } else if !value.is_null() && value != "" {
                 check_value(&key, &value)?;
                 kept.insert(key, value);
             }
@@ -145,6 +145,10 @@ fn limit_keys() -> Vec<String> {
 fn check_value(key: &str, value: &Value) -> Result<(), String> {
     if key != "swiplPort" && value.as_u64() == Some(0) {
         return Err(format!("{key} cannot be 0"));
+    }
+    let mut kinds = value.as_array().filter(|_| key == "writeableLayers").into_iter().flatten();
+    if let Some(kind) = kinds.find(|kind| !["agent", "session", "core", "scratch"].iter().any(|known| *kind == known)) {
+        return Err(format!("{key} lists kinds of layer, \"agent\" and \"session\", and {kind} is none"));
     }
     let alone = Map::from_iter([(key.to_owned(), value.clone())]);
     serde_json::from_value::<Config>(alone.into()).map(drop).map_err(|error| format!("{key}: {error}"))

@@ -100,6 +100,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The time limit that a call gave, or for 0 a default that is never over the longest allowed.
+    pub fn timeout_or(&self, given_ms: u64, default_ms: u64) -> u64 {
+        if given_ms == 0 { default_ms.min(self.max_timeout_ms) } else { given_ms }
+    }
+
     /// The largest gRPC message to accept: room above a request's own limit, so that a request
     /// somewhat over it gets `input_too_large` and not a bare transport error.
     pub fn max_message_bytes(&self) -> usize {

@@ -1,6 +1,7 @@
 :- module(host,
           [ send/1,                     % +Event
             clause_id/3,                % +Term, -Id, -Nesting
+            assert_plain/2,             % +Lines, +Template
             set_alarm/1                 % +Seconds
           ]).
 
@@ -13,6 +14,7 @@ is loaded. They are declared here so that the state can be built without it.
 :- dynamic
     host_foreign:send/1,
     host_foreign:clause_id/3,
+    host_foreign:assert_plain/2,
     host_foreign:set_alarm/1.
 
 %!  send(+Event:dict) is det.
@@ -32,6 +34,14 @@ send(Event) :-
 clause_id(Term, Id, Nesting) :-
     host_foreign:clause_id(Term, Id, Nesting).
 
+%!  assert_plain(+Lines:string, +Template) is det.
+%
+%   Each line is a plain fact (`clause/plain.rs`). Adds a clause with its
+%   arguments to the predicate of Template, which is Module:Head.
+
+assert_plain(Lines, Template) :-
+    host_foreign:assert_plain(Lines, Template).
+
 %!  set_alarm(+Seconds:number) is det.
 %
 %   Raises the signal `alrm` once, after Seconds; 0 cancels it. A confined
@@ -40,13 +50,12 @@ clause_id(Term, Id, Nesting) :-
 set_alarm(Seconds) :-
     host_foreign:set_alarm(Seconds).
 
-:- public
-    booted/0,
-    forked/0.
+:- public booted/0.
 
 %!  booted is det.
 %
 %   Called by the host in a new parent, which must stay single-threaded to fork.
+%   It must also draw no random number: then each fork seeds its own at first use.
 
 booted :-
     set_prolog_gc_thread(false),
@@ -57,10 +66,3 @@ booted :-
     forall(( Stream = user_input ; Stream = user_output ; Stream = user_error ),
            set_stream(Stream, encoding(utf8))),
     set_stream(user_output, buffer(false)).
-
-%!  forked is det.
-%
-%   Called by the host in each fork, before it is confined.
-
-forked :-
-    set_random(seed(random)).

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::path::Path;
 
 use serde::Deserialize;
 
@@ -120,6 +121,11 @@ impl<T> InFile<T> for io::Result<T> {
     fn in_file(self, name: impl Display) -> Result<T> {
         self.map_err(|cause| Error::storage(name, cause))
     }
+}
+
+/// The same, for a failure that ends the daemon.
+pub fn named(path: &Path, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }
 
 /// Cuts a caller's text to a length that an error can quote.

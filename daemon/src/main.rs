@@ -9,6 +9,7 @@ mod explain;
 mod failpoint;
 mod fol;
 mod frame;
+mod heap;
 mod interview;
 mod kb;
 mod memory;
@@ -16,6 +17,7 @@ mod rpc;
 mod server;
 mod solve;
 mod store;
+mod tenure;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;

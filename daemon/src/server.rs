@@ -1,7 +1,7 @@
-//! The daemon's life: the lock on its directory, its socket, readiness and an orderly end.
+//! The daemon's life: its socket, readiness and an orderly end.
 
-use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Read, Write};
+use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::stat::{Mode, umask};
 use plkb_common::config::Config;
-use plkb_common::locate::{Place, STATE_FOLDER, create_private_dir, with_short_path};
+use plkb_common::locate::{Place, create_private_dir, with_short_path};
 use plkb_common::names::DEFAULT_NAMESPACE;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
@@ -20,21 +20,21 @@ use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnixListenerStream;
 
 use crate::engine::Zygote;
+use crate::error::named;
 use crate::fol::Logic;
 use crate::kb::Kb;
 use crate::rpc::{self, Daemon};
 use crate::solve::Programs;
+use crate::tenure;
 
 /// How long calls in flight get to end, and then how long their replies get to leave.
 const CALL_GRACE: Duration = Duration::from_millis(300);
 const REPLY_GRACE: Duration = Duration::from_millis(100);
-/// A killed daemon's lock outlives it by a moment.
-const LOCK_PATIENCE: Duration = Duration::from_millis(300);
 
 pub fn run(place: Place, config: Config) -> io::Result<()> {
     crate::child::swipl_version()?;
     place.create().map_err(|cause| named(&place.kb_dir, cause))?;
-    let _lock = lock(&place.kb_dir)?;
+    tenure::begin(&place.kb_dir)?;
     let inherited = listenfd::ListenFd::from_env().take_unix_listener(0)?;
     let owns_socket = inherited.is_none();
     let listener = inherited.map_or_else(|| bind(&place.socket).map_err(|cause| named(&place.socket, cause)), Ok)?;
@@ -44,6 +44,7 @@ pub fn run(place: Place, config: Config) -> io::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let socket = place.socket.clone();
     let served = runtime.block_on(serve(listener, place, config));
+    tenure::confirm();
     if owns_socket {
         let _ = fs::remove_file(socket);
     }
@@ -103,34 +104,6 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     Ok(())
 }
 
-/// Held for as long as the daemon lives. The lock file names its pid.
-fn lock(kb_dir: &Path) -> io::Result<File> {
-    let path = kb_dir.join(STATE_FOLDER).join("lock");
-    let opened = File::options().read(true).write(true).create(true).truncate(false).open(&path);
-    let mut file = opened.or_else(|cause| File::open(&path).map_err(|_| named(&path, cause)))?;
-    let started = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => break,
-            Err(TryLockError::Error(cause)) => return Err(named(&path, cause)),
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
-                std::thread::sleep(LOCK_PATIENCE / 10)
-            }
-            Err(TryLockError::WouldBlock) => {
-                let mut pid = String::new();
-                file.read_to_string(&mut pid)?;
-                let (pid, dir) = (pid.trim(), kb_dir.display());
-                return Err(io::Error::other(format!(
-                    "plkbd with pid {pid} already serves {dir}; `plkb stop` ends it"
-                )));
-            }
-        }
-    }
-    // On a full or read-only disk, reads can go on without the pid.
-    let _ = file.set_len(0).and_then(|()| writeln!(file, "{}", std::process::id()));
-    Ok(file)
-}
-
 fn bind(socket: &Path) -> io::Result<UnixListener> {
     socket.parent().map_or(Ok(()), create_private_dir)?;
     if let Ok(found) = fs::symlink_metadata(socket) {
@@ -147,8 +120,4 @@ fn bind(socket: &Path) -> io::Result<UnixListener> {
     let listener = with_short_path(socket, |path| UnixListener::bind(path));
     umask(usual);
     fs::set_permissions(socket, Permissions::from_mode(0o600)).and(listener)
-}
-
-fn named(path: &Path, cause: io::Error) -> io::Error {
-    io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }

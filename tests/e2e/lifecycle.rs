@@ -89,3 +89,23 @@ fn another_user_is_refused_even_if_the_socket_is_open_to_all() {
     };
     assert_eq!([knock_as(0), knock_as(NOBODY)], ["greeted", "refused"]);
 }
+
+#[test]
+fn a_daemon_whose_directory_moves_ends_and_leaves_the_old_path_alone() {
+    let rig = Rig::started();
+    rig.grpc().assert("a(1)");
+    let moved =
+        "mv kb moved; export KB_DIR=$PWD/moved PLKB_AUTOSTART=1; plkb assert 'a(2)'; plkb query 'a(X)'; plkb stop";
+    assert_eq!(rig.sh(moved).ok(), "1\n2\n");
+    assert!(!rig.await_exit().success() && !rig.kb().exists());
+}
+
+#[test]
+fn a_daemon_whose_state_folder_is_deleted_makes_way_for_another() {
+    let rig = Rig::started();
+    rig.grpc().assert("a(1)");
+    fs::remove_dir_all(rig.kb().join(".plkb")).unwrap();
+    rig.await_exit();
+    rig.start();
+    assert_eq!(rig.grpc().rows("a(X)"), ["1"]);
+}

@@ -68,7 +68,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             list(ListRequest { functor: functor.text(), layer, limit, offset, caller: None }, context).await
         }
         Command::Schema { functor, format } => {
-            let schema = context.client.schema(SchemaRequest { functor: functor.text(), caller: None }).await?;
+            let request = SchemaRequest { functor: functor.text(), whole: true, caller: None };
+            let schema = context.client.schema(request).await?;
             Ok(context.show(kb::schema_reply(schema), |body| print_schema(body, format, context)))
         }
         Command::Check => check(context).await,

@@ -35,6 +35,7 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use plkb::{Client, Error, Options, Outcome, Result};
+use plkb_common::config::Config;
 
 use self::console::Console;
 use self::context::Context;
@@ -148,7 +149,14 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
     let Global { kb, socket, agent, namespace, .. } = global;
-    let client = Client::new(Options { kb, socket, agent: agent.clone(), namespace, ..Options::default() })?;
+    let options = Options { kb, socket, agent: agent.clone(), namespace, ..Options::default() };
+    let client = match Client::new(options.clone()) {
+        Err(error) if error.code == "invalid_config" && matches!(command, Command::Daemon(daemon::Command::Stop)) => {
+            let config = Config { warnings: vec![error.detail.clone()], ..Config::default() };
+            Client::new(Options { config: Some(config), ..options })?
+        }
+        client => client?,
+    };
     console.warn_all(&client.config().warnings);
     let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;

@@ -161,7 +161,7 @@ struct Names(Vec<String>);
 
 impl Names {
     async fn fetch(context: &Context) -> Result<Self> {
-        let schema = context.client.schema(SchemaRequest::default()).await;
+        let schema = context.client.schema(SchemaRequest { whole: true, ..SchemaRequest::default() }).await;
         let predicates = match schema {
             Err(error) if error.code == "invalid_argument" => return Err(error),
             other => other.map(|schema| schema.predicates).unwrap_or_default(),

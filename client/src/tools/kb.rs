@@ -39,7 +39,7 @@ pub(super) fn tools() -> Vec<Tool> {
              Example: {\"term\": \"owns(ann, 'auth-service'). lead(P) :- owns(P, _).\"}",
             assert,
         )
-        .params([Param::text("term", "One or more clauses").required(), layer_param(), Param::note()]),
+        .params([Param::clauses("term", "One or more clauses").required(), layer_param(), Param::note()]),
         Tool::new(
             "prolog_retract",
             Kb,
@@ -109,7 +109,7 @@ pub fn layer_param() -> Param {
 /// `assume`, `without` and `as_of`, which [`view`] reads.
 pub fn view_params() -> [Param; 3] {
     [
-        Param::text("assume", "What if: clauses added for this call only"),
+        Param::clauses("assume", "What if: clauses added for this call only"),
         Param::text("without", "What if: a pattern retracted for this call only"),
         Param::text("as_of", "A past revision number or RFC 3339 time"),
     ]

@@ -19,6 +19,7 @@ pub struct Param {
 #[derive(Clone, Debug)]
 enum Kind {
     Text,
+    Clauses,
     Choice(Vec<String>),
     Limit,
     Count,
@@ -33,6 +34,11 @@ impl Param {
     /// A string. A number or a boolean is taken as its text.
     pub fn text(name: &str, description: &str) -> Self {
         Self::new(name, description, Kind::Text)
+    }
+
+    /// Prolog clauses in a string. A list of such strings is taken too.
+    pub fn clauses(name: &str, description: &str) -> Self {
+        Self::new(name, description, Kind::Clauses)
     }
 
     /// One of some words, in any case.
@@ -102,7 +108,7 @@ impl Param {
 
     pub(super) fn schema(&self) -> Value {
         let mut schema = match &self.kind {
-            Kind::Text => json!({"type": "string"}),
+            Kind::Text | Kind::Clauses => json!({"type": "string"}),
             Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
             Kind::Limit | Kind::Count => json!({"type": "integer"}),
             Kind::Number => json!({"type": "number"}),
@@ -125,7 +131,7 @@ impl Param {
     /// What a value must be, to follow "must be".
     pub(super) fn expectation(&self) -> String {
         match (&self.kind, self.maximum) {
-            (Kind::Text, _) => "a string".into(),
+            (Kind::Text | Kind::Clauses, _) => "a string".into(),
             (Kind::Choice(choices), _) => format!("one of {}", choices.join(", ")),
             (Kind::Limit | Kind::Count, Some(maximum)) => format!("a whole number from 0 to {maximum}"),
             (Kind::Limit | Kind::Count, None) => "a whole number, 0 or more".into(),
@@ -149,6 +155,7 @@ impl Param {
         }
         match &self.kind {
             Kind::Text => text(value),
+            Kind::Clauses => value.as_array().map_or_else(|| text(value), |items| joined_clauses(items)),
             Kind::Choice(choices) => {
                 let given = value.as_str()?.trim();
                 choices.iter().find(|choice| choice.eq_ignore_ascii_case(given)).map(|choice| choice.as_str().into())
@@ -173,6 +180,14 @@ fn text(value: &Value) -> Option<Value> {
         Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
         _ => None,
     }
+}
+
+fn joined_clauses(items: &[Value]) -> Option<Value> {
+    let with_period = |item: &Value| {
+        let clause = item.as_str()?.trim_end();
+        Some(if clause.ends_with('.') { format!("{clause}\n") } else { format!("{clause}.\n") })
+    };
+    items.iter().map(with_period).collect::<Option<String>>().map(Value::String)
 }
 
 fn number(value: &Value) -> Option<Number> {
@@ -220,6 +235,7 @@ mod tests {
             (&texts, json!([["a"]]), None),
             (&text, json!(7), Some(json!("7"))),
             (&text, json!({}), None),
+            (&Param::clauses("x", ""), json!(["a(1)", "b(2). "]), Some(json!("a(1).\nb(2).\n"))),
             (&text.clone().required(), json!(""), Some(json!(""))),
             (&objects, json!(r#"[{"a": 1}]"#), Some(json!([{"a": 1}]))),
             (&objects, json!({"a": 1}), Some(json!([{"a": 1}]))),

@@ -31,6 +31,7 @@ from main.pl. What it may call is in api.pl.
 
 %!  check_clause(+Head, +Body, +Names:list) is semidet.
 %
+%   The daemon must know the name, in `clause/plain.rs`, or plain facts skip this.
 %   Called for each clause that is read; refuses a malformed one with
 %   refuse/2. Whether it succeeds is ignored. Keep Head indexable: this runs
 %   for every fact.

@@ -19,7 +19,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
-:- use_module('../host', [clause_id/3]).
+:- use_module('../host', [assert_plain/2, clause_id/3]).
 :- use_module(clauses).
 :- use_module(directives).
 :- use_module(hooks, []).
@@ -184,10 +184,26 @@ with_steps(Ns, Steps, Goal) :-
 %!  apply_steps(+Ns, +Steps:list(dict)) is det.
 
 apply_steps(Ns, Steps) :-
-    forall(( member(Step, Steps),
-             step_form(Step, Form)
-           ),
-           apply_form(Form, Ns)).
+    forall(member(Step, Steps),
+           apply_step(Step, Ns)).
+
+apply_step(Step, Ns) :-
+    (   get_dict(plain, Step, Predicate)
+    ->  predicate_text(Name/Arity, Predicate),
+        functor(Head, Name, Arity),
+        fact_to_add(Head, Ns, Stored),
+        get_dict(text, Step, Lines),
+        without_atom_collection(assert_plain(Lines, kb_data:Stored))
+    ;   forall(step_form(Step, Form),
+               apply_form(Form, Ns))
+    ).
+
+% It would look for garbage among the new atoms again and again.
+without_atom_collection(Goal) :-
+    current_prolog_flag(agc_margin, Margin),
+    setup_call_cleanup(set_prolog_flag(agc_margin, 0),
+                       Goal,
+                       set_prolog_flag(agc_margin, Margin)).
 
 %!  step_form(+Step:dict, -Form) is nondet.
 %
@@ -242,7 +258,8 @@ apply_form(drop, Ns) :-
     clear(directives, Ns),
     retractall(current_shape(Ns, _)).
 
-add(fact(Head), _, _, Ns) :-
+% Stored is Head as a clause of the segment that takes new facts.
+fact_to_add(Head, Ns, Stored) :-
     (   last_segment(Head, Ns, Stored, Mixed)
     ->  true
     ;   open_segment(Head, Ns),
@@ -253,7 +270,10 @@ add(fact(Head), _, _, Ns) :-
     ;   Mixed == claims
     ->  reshape(Ns)
     ;   true
-    ),
+    ).
+
+add(fact(Head), _, _, Ns) :-
+    fact_to_add(Head, Ns, Stored),
     assertz(kb_data:Stored),
     (   ground(Head)
     ->  true

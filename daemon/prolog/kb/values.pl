@@ -32,6 +32,9 @@ column(Name=_, Column) :-
 %
 %   Style is `json`, or `text` for quoted Prolog text.
 
+row(Shown, json, Values, []) :-
+    simple_values(Shown, Values),
+    !.
 row(Shown, Style, Values, []) :-
     ground(Shown),
     !,
@@ -44,6 +47,16 @@ row(Shown, Style, Values, Constraints) :-
     name_variables(Plain-Goals, Given, Names),
     maplist(binding_value(Style, Names), Plain, Values),
     maplist(constraint_text(Names), Goals, Constraints).
+
+% Nearly every row is such, and a large answer spends much of its time here.
+simple_values([], []).
+simple_values([_=Term|Shown], [Value|Values]) :-
+    (   atom(Term)
+    ->  atom_string(Term, Value)
+    ;   number(Term),
+        number_value(Term, Value)
+    ),
+    simple_values(Shown, Values).
 
 first_name(Name=Value, Given, Named) :-
     (   var(Value),

@@ -1,6 +1,7 @@
 //! What runs in the Prolog children: a parent that loads a program and forks, and the forks, which
 //! serve calls. All of it is single-threaded, and only this module touches SWI-Prolog.
 
+mod bulk;
 mod identity;
 mod json;
 mod outbox;
@@ -113,7 +114,7 @@ fn serve(prolog: &Prolog, mut socket: UnixStream, program: Program, parent: Pid,
     outbox::open(socket.try_clone()?, limits.max_output_bytes as usize);
     outbox::start_flush_timer()?;
     outbox::report_abort_as_memory_limit(limits.max_memory_bytes)?;
-    prolog.forked()?;
+    prolog.forked();
     let confinement = confine::confine(Path::new(prolog::HOME), limits.max_memory_bytes);
     outbox::reply(&serde_json::to_vec(&Greeting { pid: std::process::id(), confinement })?);
     loop {

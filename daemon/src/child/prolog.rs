@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 use serde_json::{Value, json};
 use swipl::fli::*;
 
-use super::{identity, json, outbox};
+use super::{bulk, identity, json, outbox};
 
 /// SWI-Prolog's own directory, which holds its library.
 pub const HOME: &str = env!("PLKB_SWIPL_HOME");
@@ -52,6 +52,7 @@ impl Prolog {
             }
             register(c"send", 1, send as *const ());
             register(c"clause_id", 3, clause_id as *const ());
+            register(c"assert_plain", 2, bulk::assert_plain as *const ());
             register(c"set_alarm", 1, set_alarm as *const ());
             call(predicate(c"host", c"booted", 0), 0).map_err(io::Error::other)?;
             let argument = PL_new_term_ref();
@@ -62,7 +63,7 @@ impl Prolog {
     }
 
     /// Readies a new fork: what it prints goes to the daemon.
-    pub fn forked(&self) -> io::Result<()> {
+    pub fn forked(&self) {
         let capture =
             IOFUNCTIONS { write: Some(print), read: None, seek: None, close: None, control: None, seek64: None };
         let capture = Box::into_raw(Box::new(capture));
@@ -71,7 +72,6 @@ impl Prolog {
             for stream in [1, 2] {
                 (*S__getiob().add(stream)).functions = capture;
             }
-            call(predicate(c"host", c"forked", 0), 0).map_err(io::Error::other)
         }
     }
 

@@ -77,7 +77,7 @@ pub fn quoted(name: &str) -> Cow<'_, str> {
 
 /// Marks and separators that an editor may drop, and those that SWI-Prolog refuses to read bare
 /// because they reorder text on the screen.
-fn is_invisible(character: char) -> bool {
+pub(super) fn is_invisible(character: char) -> bool {
     matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 

@@ -2,6 +2,7 @@
 
 pub mod fact;
 mod id;
+pub mod plain;
 
 use std::fmt;
 use std::sync::Arc;

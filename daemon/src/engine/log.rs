@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::clause::Predicate;
+use crate::clause::plain::PlainFact;
 use crate::frame;
 
 /// A worker that misses more than this is forked anew, which is quicker than catching up.
@@ -13,23 +14,48 @@ const KEPT_ENTRIES: usize = 256;
 const KEPT_BYTES: usize = 512 << 10;
 /// A step's text ends after about this much, so that no child holds a whole large file as one string.
 const STEP_BYTES: usize = 1 << 20;
+/// So many plain facts in a row are worth a step of their own.
+const PLAIN_RUN: usize = 1_000;
 
 /// A part of a change to the clauses of one namespace.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
 pub enum Step {
-    Add { text: String },
-    Erase { text: String },
-    Clear { predicate: Predicate },
+    Add {
+        text: String,
+        /// Each line is a plain fact of this predicate.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        plain: Option<Predicate>,
+    },
+    Erase {
+        text: String,
+    },
+    Clear {
+        predicate: Predicate,
+    },
     Drop,
 }
 
 impl Step {
     /// Adds a clause at the end of its predicate.
     pub fn add(steps: &mut Vec<Step>, clause: &str) {
+        Self::add_as(steps, clause, None);
+    }
+
+    /// The same for any number of one predicate's clauses.
+    pub fn add_all(steps: &mut Vec<Step>, predicate: &Predicate, clauses: &[&str]) {
+        for run in clauses.chunks(PLAIN_RUN) {
+            let is_plain = run.len() == PLAIN_RUN && run.iter().all(|clause| PlainFact::parse(clause).is_some());
+            run.iter().for_each(|clause| Self::add_as(steps, clause, is_plain.then_some(predicate)));
+        }
+    }
+
+    fn add_as(steps: &mut Vec<Step>, clause: &str, wanted: Option<&Predicate>) {
         match steps.last_mut() {
-            Some(Step::Add { text }) if text.len() < STEP_BYTES => text.extend([clause, "\n"]),
-            _ => steps.push(Step::Add { text: format!("{clause}\n") }),
+            Some(Step::Add { text, plain }) if text.len() < STEP_BYTES && plain.as_ref() == wanted => {
+                text.extend([clause, "\n"]);
+            }
+            _ => steps.push(Step::Add { text: format!("{clause}\n"), plain: wanted.cloned() }),
         }
     }
 
@@ -42,7 +68,7 @@ impl Step {
 
     pub fn bytes(&self) -> usize {
         match self {
-            Step::Add { text } | Step::Erase { text } => text.len(),
+            Step::Add { text, .. } | Step::Erase { text } => text.len(),
             Step::Clear { .. } | Step::Drop => 0,
         }
     }

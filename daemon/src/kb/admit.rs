@@ -6,12 +6,15 @@ use plkb_proto::WriteReply;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::read::add_warnings;
+use super::read::{add_warnings, declares_operators};
 use super::{CHORE_TIME, Namespace, Transaction};
 use crate::clause::{Clause, ClauseId, Kind, Predicate};
 use crate::engine::{Step, Worker};
 use crate::error::{Error, Result, excerpt};
+use crate::store::draft::{Draft, Edit};
+use crate::store::encoding::encode;
 use crate::store::order;
+use crate::store::splice::spliced;
 use crate::store::state::Change;
 
 #[derive(Deserialize)]
@@ -45,6 +48,36 @@ impl Transaction<'_> {
         let namespace = self.namespace;
         if let Some(novelty) = namespace.novelty(change) {
             add_warnings(&mut reply.warnings, namespace.vet(self.worker().await?, &novelty, &[]).await?);
+        }
+        Ok(())
+    }
+
+    /// Refuses to take out an operator that a remaining clause of its file is written with.
+    pub(super) async fn keep_readable(&mut self, draft: &Draft) -> Result<()> {
+        for (file, edit) in &draft.edits {
+            let leaving = || draft.change.removed.iter().filter(|row| row.file == *file);
+            if !leaving().any(|row| declares_operators(row.clause.kind, &row.clause.text)) {
+                continue;
+            }
+            let rewritten;
+            let remaining = match edit {
+                Edit::Replace(document) => document,
+                _ => {
+                    let places = leaving().map(|row| row.position).collect();
+                    rewritten = spliced(self.namespace.state.read().document(file), &places, &[]);
+                    &rewritten
+                }
+            };
+            // Reading takes a writer's turn of its own.
+            self.worker = None;
+            let bytes = encode(remaining.encoding, &remaining.text)?.into_owned();
+            let (reread, _) = self.namespace.read_document(file, bytes, false).await?;
+            if let Some(entry) = remaining.entries().find(|entry| !reread.contains(entry.id)) {
+                let clause =
+                    excerpt(&String::from_utf8_lossy(&remaining.text[entry.start as usize..entry.end as usize]));
+                return Err(Error::new("conflict", format!("{file} needs that operator for the clause {clause}"))
+                    .hint("Nothing was changed. Retract the clauses that use it first, or rewrite the file."));
+            }
         }
         Ok(())
     }

@@ -68,7 +68,9 @@ impl Caller {
         let kind = if matches!(layer, Layer::Agent(_)) { "agent" } else { "session" };
         match &self.writeable_kinds {
             Some(kinds) if !kinds.iter().any(|allowed| allowed == kind) => {
-                let others = kinds.iter().map(|kind| format!("{kind}:ID")).collect::<Vec<_>>().join(" or ");
+                let others =
+                    ["agent", "session"].into_iter().filter(|other| kinds.iter().any(|allowed| allowed == other));
+                let others = others.map(|other| format!("{other}:ID")).collect::<Vec<_>>().join(" or ");
                 let advice =
                     if others.is_empty() { String::new() } else { format!("Pass a `layer` like {others}, or ") };
                 Err(read_only(format!("the config's writeableLayers does not allow {layer}"))

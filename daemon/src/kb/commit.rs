@@ -13,8 +13,9 @@ use super::Namespace;
 use super::integrity::Suspension;
 use crate::clause::ClauseId;
 use crate::error::{Error, InFile, Result};
-use crate::failpoint;
-use crate::store::disk::{Digest, Stamp, digest};
+use crate::store::disk::{Digest, Identity, Stamp, digest};
+use crate::store::displaced::Displaced;
+use crate::store::document::Position;
 use crate::store::draft::{Draft, Edit};
 use crate::store::encoding::encode;
 use crate::store::journal::{Commit, Journal, Revision, Unsynced};
@@ -22,16 +23,21 @@ use crate::store::layer::LayerFile;
 use crate::store::marker::{self, Applied};
 use crate::store::order;
 use crate::store::state::Change;
+use crate::{failpoint, heap, tenure};
 
 /// So many of the latest writes can be sent again and still be applied once.
 pub const REMEMBERED_REQUESTS: usize = 10_000;
+/// The clauses of a change whose memory is worth giving back.
+const LARGE_CHANGE: usize = 50_000;
 
 /// What only the holder of the gate touches.
 #[derive(Default)]
 pub struct Writer {
     /// `None` until the namespace exists, and while the journal cannot be opened.
     pub journal: Option<Journal>,
+    pub journal_identity: Option<Identity>,
     pub marker: Option<File>,
+    pub displaced: Displaced,
     /// Each file as it was when its document last matched it.
     pub stamps: HashMap<LayerFile, Stamp>,
     /// Files that are not yet known to be durable.
@@ -44,6 +50,8 @@ pub struct Writer {
     pub backlog: Vec<(Vec<Revision>, Change)>,
     pub requests: IndexMap<String, Vec<u8>>,
     pub suspended: HashMap<ClauseId, Suspension>,
+    /// False after a change that may have broken or mended an integrity rule without a check.
+    pub rules_tried: bool,
     pub settling: bool,
     pub closed: bool,
 }
@@ -69,9 +77,12 @@ enum How<'a> {
 impl Namespace {
     /// Makes a draft the newest revision, or several. After an error nothing has changed.
     pub(super) fn commit(self: &Arc<Self>, writer: &mut Writer, draft: Draft, revisions: Vec<Revision>) -> Result<()> {
+        tenure::confirm();
         let written: Vec<_> = draft.edits.iter().map(|(file, _)| file.clone()).collect();
         let writes_files = draft.writes_files();
-        let outcome = self.store(writer, &draft, &revisions);
+        // Nobody sees a namespace that is loading, so the engine need not wait for the journal.
+        let records_last = !writes_files && !self.is_loaded();
+        let outcome = if records_last { Ok(()) } else { self.store(writer, &draft, &revisions) };
         for (file, edit) in &draft.edits {
             if outcome.is_err() && matches!(edit, Edit::Append(_)) {
                 self.remove_if_only_made(writer, file);
@@ -89,16 +100,27 @@ impl Namespace {
         let revision = revisions.last().map_or_else(|| self.revision(), |last| last.number);
         let mut state = self.state.write();
         let steps = order::steps(&state, &draft.change);
+        let next_position = draft.next_position;
         let change = draft.apply(&mut state, revision);
         self.memory.note(&change);
         self.pool.publish(&self.name, revision, &steps);
         if written.iter().any(|file| state.document(file).awaits_rewrite()) {
             writer.deferred_since.get_or_insert(revision);
         }
-        drop(state);
+        drop((state, steps));
+        if records_last {
+            self.record_hand_edit(writer, &change, next_position, &revisions);
+        }
         self.note_applied(writer, revision);
         self.subscribers.tell(Some(&change), &written);
         self.settle_soon(writer);
+        if change.added.len() + change.removed.len() > LARGE_CHANGE {
+            // In the background, since freeing it takes a while too.
+            tokio::task::spawn_blocking(move || {
+                drop(change);
+                heap::trim();
+            });
+        }
         if writes_files {
             let _ = failpoint::pass("applied");
         }
@@ -114,21 +136,18 @@ impl Namespace {
 
     fn store(self: &Arc<Self>, writer: &mut Writer, draft: &Draft, revisions: &[Revision]) -> Result<()> {
         if !draft.writes_files() {
-            // A hand edit cannot be refused, so it takes effect even if the journal cannot be written.
-            if !revisions.is_empty() && self.record(writer, draft, revisions, &[]).is_err() {
-                writer.backlog.push((revisions.to_vec(), draft.change.clone()));
-            }
+            self.record_hand_edit(writer, &draft.change, draft.next_position, revisions);
             return Ok(());
         }
         self.create(writer)?;
         let staged = draft.edits.iter().filter_map(|(file, edit)| self.stage(file, edit).transpose());
         let staged: Vec<Staged<'_>> = staged.collect::<Result<_>>()?;
         if !revisions.is_empty() {
-            self.record(writer, draft, revisions, &staged)?;
+            self.record(writer, &draft.change, draft.next_position, revisions, &staged)?;
         }
         let mut outcomes = Vec::new();
         for step in &staged {
-            match self.put_in_place(step, writer.stamps.get(step.file).copied()) {
+            match self.put_in_place(step, writer) {
                 Ok(outcome) => outcomes.push(outcome),
                 Err(cause) => return Err(self.take_back(writer, &staged, &outcomes, Error::storage(step.file, cause))),
             }
@@ -183,8 +202,22 @@ impl Namespace {
         Ok(Some(Staged { file, how }))
     }
 
+    /// A hand edit cannot be refused, so it takes effect even if the journal cannot be written.
+    fn record_hand_edit(&self, writer: &mut Writer, change: &Change, next_position: Position, revisions: &[Revision]) {
+        if !revisions.is_empty() && self.record(writer, change, next_position, revisions, &[]).is_err() {
+            writer.backlog.push((revisions.to_vec(), change.clone()));
+        }
+    }
+
     /// The commit point.
-    fn record(&self, writer: &mut Writer, draft: &Draft, revisions: &[Revision], staged: &[Staged<'_>]) -> Result<()> {
+    fn record(
+        &self,
+        writer: &mut Writer,
+        change: &Change,
+        next_position: Position,
+        revisions: &[Revision],
+        staged: &[Staged<'_>],
+    ) -> Result<()> {
         let since = self.revision() + 1;
         let unsynced = staged.iter().map(|Staged { file, how }| Unsynced {
             file: (*file).clone(),
@@ -192,8 +225,8 @@ impl Namespace {
             swap: if let How::Swap { digests, .. } = how { Some(*digests) } else { None },
         });
         let backlog = writer.backlog.iter().map(|(revisions, change)| (&revisions[..], change));
-        let changes = backlog.chain([(revisions, &draft.change)]).collect();
-        let commit = Commit { changes, unsynced: unsynced.collect(), next_position: draft.next_position };
+        let changes = backlog.chain([(revisions, change)]).collect();
+        let commit = Commit { changes, unsynced: unsynced.collect(), next_position };
         let journal = writer.journal.as_mut().ok_or_else(|| Error::storage("the journal", "it is not open"))?;
         let pass = |point| if staged.is_empty() { Ok(()) } else { failpoint::pass(point) };
         pass("commit").in_file("the journal")?;
@@ -204,7 +237,8 @@ impl Namespace {
     }
 
     /// After an error the file is as it was.
-    fn put_in_place(&self, Staged { file, how }: &Staged<'_>, known: Option<Stamp>) -> io::Result<Placed> {
+    fn put_in_place(&self, Staged { file, how }: &Staged<'_>, writer: &mut Writer) -> io::Result<Placed> {
+        let known = writer.stamps.get(file).copied();
         match how {
             How::Append { opened, text } => {
                 let mut opened = opened;
@@ -235,12 +269,14 @@ impl Namespace {
                 let small = found.is_some_and(|stamp| stamp.size <= IMMEDIATE_REWRITE_BYTES as u64);
                 if found != known || (small && digest(fs::read(&displaced).ok().as_deref()) != digests.0) {
                     self.directory.swap(file)?;
+                    writer.displaced.hold(&self.directory, file, *after, digests.1);
                     return Ok(Placed::EditedMeanwhile);
                 }
                 if let Err(cause) = failpoint::pass(last).and_then(|()| self.directory.sync_name(file)) {
                     self.directory.swap(file)?;
                     return Err(cause);
                 }
+                writer.displaced.hold(&self.directory, file, known, digests.0);
                 Ok(Placed::Done(*after))
             }
         }

@@ -20,9 +20,20 @@ impl Kb {
         let (mut shown, mut warned) = (Vec::new(), Vec::new());
         let (mut first, mut lagged) = (true, false);
         loop {
-            let outcome = self.run(&namespace, caller, &query, None, true).await.map_err(Into::into);
+            let outcome = self.run(&namespace, caller, &query, None, true).await.map_err(plkb_proto::Error::from);
             let answer = match outcome.and_then(|mut answer| answer.end.error.take().map_or(Ok(answer), Err)) {
                 Ok(answer) => answer,
+                // An editor's save can empty a file for a moment. The rows stand until the goal can be run again.
+                Err(error) if !first && error.code == "undefined_predicate" => {
+                    let warning = format!("The rows are not being updated: {}", error.detail);
+                    if !warned.contains(&warning) {
+                        warned.push(warning.clone());
+                        let (revision, warnings) = (namespace.revision(), vec![warning]);
+                        let _ = replies.send(WatchReply { revision, warnings, ..WatchReply::default() }).await;
+                    }
+                    changes.next(None).await;
+                    continue;
+                }
                 Err(error) => {
                     return drop(replies.send(WatchReply { error: Some(error), ..WatchReply::default() }).await);
                 }

@@ -15,7 +15,7 @@ use crate::clause::{ClauseId, Predicate};
 use crate::engine::Worker;
 use crate::error::{Error, InFile, Result};
 use crate::store::disk::names_in;
-use crate::store::journal::Revision;
+use crate::store::journal::{Journal, Revision};
 use crate::store::layer::{Layer, LayerFile};
 use crate::store::past::Filter;
 use crate::store::state::{Change, Row};
@@ -83,7 +83,12 @@ impl Kb {
                 REVISIONS_AT_ONCE.min((limit - listed).saturating_add(1))
             };
             let revisions = namespace.history(|journal| journal.revisions(&filter, count))?;
-            let Some(oldest) = revisions.last() else { return Ok(reply) };
+            let Some(oldest) = revisions.last() else {
+                if listed == 0 && predicate.as_ref().is_some_and(looks_like_a_name) {
+                    reply.warnings.push("`pattern` is a term, not a name: for all of todo/1, send todo(_).".into());
+                }
+                return Ok(reply);
+            };
             filter.before = oldest.number;
             for revision in revisions {
                 let change = namespace.history(|journal| journal.difference(revision.number - 1, revision.number))?;
@@ -128,6 +133,11 @@ impl Kb {
             Ok(PruneReply { pruned: pruned as u64, ..PruneReply::default() })
         })
     }
+}
+
+/// What `todo` and `todo/1` read as.
+fn looks_like_a_name(predicate: &Predicate) -> bool {
+    predicate.as_str().ends_with("/0") || predicate.as_str() == "//2"
 }
 
 impl Listing<'_> {
@@ -203,9 +213,9 @@ impl Namespace {
                 .map(|(file, entry)| (file.clone(), entry.position, entry.id, entry.line))
                 .collect()
         };
-        self.history(|journal| {
+        let find = |journal: &Journal| {
             let mut places = Vec::new();
-            for (file, position, id, line) in now {
+            for (file, position, id, line) in now.iter().cloned() {
                 let added = journal.added_at(&file, position)?.unwrap_or(0);
                 places.extend((added <= revision).then_some((file, position, id, line, added)));
             }
@@ -219,6 +229,8 @@ impl Namespace {
                 sources.insert(id, Source { file, line, revision: added, agent, time });
             }
             Ok(sources)
-        })
+        };
+        // Without its journal, a clause still has a file and a line.
+        self.history(find).or_else(|_| Ok(find(&Journal::in_memory(revision)?)?))
     }
 }

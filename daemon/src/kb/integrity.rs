@@ -1,5 +1,6 @@
 //! Runs the integrity rules on a change, and suspends a rule that cannot be run at all.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plkb_common::limits::WRITE_CHECK_TIME;
@@ -7,19 +8,23 @@ use plkb_proto::WriteReply;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Transaction;
+use super::namespace::Survey;
 use super::read::add_warnings;
-use crate::clause::{ClauseId, Kind};
+use super::{Namespace, Transaction};
+use crate::clause::{ClauseId, Kind, Predicate};
 use crate::engine::{Step, Worker};
 use crate::error::{Error, Result, excerpt};
 use crate::store::order;
-use crate::store::state::Change;
+use crate::store::state::{Change, Row};
 
 /// A suspended rule is tried again after this many times as long as it took to fail, so that it
 /// takes a bounded share of the writers' time.
 const RETRY_FACTOR: u32 = 30;
 /// On top of the time for the rules, for loading each megabyte of a large change into the worker.
 const TIME_PER_MEGABYTE: Duration = Duration::from_secs(2);
+/// Over more clauses than this, a sound rule may be too slow from scratch and still quick on a
+/// change, so only a write that meets it can show it to be broken.
+const MAX_TRIED_CLAUSES: usize = 1_000;
 
 /// Why a rule is not enforced.
 pub struct Suspension {
@@ -63,6 +68,9 @@ pub async fn run(worker: &mut Worker, request: &Value, time_limit: Duration) -> 
 impl Transaction<'_> {
     pub(super) async fn check_integrity(&mut self, change: &Change, reply: &mut WriteReply) -> Result<()> {
         let namespace = self.namespace;
+        if !self.writer.rules_tried {
+            self.try_rules().await?;
+        }
         if let Some(steps) = self.steps_to_check(change).await? {
             self.retry_suspended().await?;
             let megabytes = steps.iter().map(Step::bytes).sum::<usize>() as f64 / 1e6;
@@ -82,6 +90,8 @@ impl Transaction<'_> {
             };
             reply.violations = findings.violations;
             add_warnings(&mut reply.warnings, findings.warnings);
+            let may_mend = !change.removed.is_empty() || change.added.iter().any(|row| row.clause.kind != Kind::Fact);
+            self.writer.rules_tried = !may_mend || self.writer.suspended.is_empty();
         }
         let state = namespace.state.read();
         self.writer.suspended.retain(|&id, _| state.find(id).is_some());
@@ -94,14 +104,8 @@ impl Transaction<'_> {
 
     /// `None` if no integrity rule can depend on the change.
     async fn steps_to_check(&mut self, change: &Change) -> Result<Option<Vec<Step>>> {
-        let namespace = self.namespace;
-        let survey = match namespace.known_survey() {
-            Some(survey) => survey,
-            None => namespace.survey(self.worker().await?).await?,
-        };
-        let is_watched = |row: &crate::store::state::Row| {
-            row.clause.predicate.as_str() == "never/1" || survey.watches(&row.clause.predicate)
-        };
+        let (namespace, survey) = (self.namespace, self.survey().await?);
+        let is_watched = |row: &Row| is_watched(&survey, row);
         if !change.rows().any(is_watched) {
             return Ok(None);
         }
@@ -113,6 +117,34 @@ impl Transaction<'_> {
         } else {
             order::steps(&state, change)
         }))
+    }
+
+    async fn survey(&mut self) -> Result<Arc<Survey>> {
+        let namespace = self.namespace;
+        match namespace.known_survey() {
+            Some(survey) => Ok(survey),
+            None => namespace.survey(self.worker().await?).await,
+        }
+    }
+
+    /// Finds which rules are broken now, so that every write warns of them and no mended one stays off.
+    async fn try_rules(&mut self) -> Result<()> {
+        let survey = self.survey().await?;
+        let rules: Vec<ClauseId> = {
+            let (state, never) = (self.namespace.state.read(), Predicate::new("never", 1));
+            let watched = state.predicates.iter().filter(|(predicate, _)| survey.watches(predicate));
+            if watched.flat_map(|(_, spread)| spread.files.values()).sum::<usize>() > MAX_TRIED_CLAUSES {
+                self.writer.suspended.keys().copied().collect()
+            } else {
+                let entries = state.files_of(&never).flat_map(|(_, document)| document.entries());
+                entries.filter(|entry| entry.predicate == never).map(|entry| entry.id).collect()
+            }
+        };
+        for id in rules {
+            self.suspend_if_broken(id).await?;
+        }
+        self.writer.rules_tried = true;
+        Ok(())
     }
 
     /// Runs one stored rule on the present state, and says whether it throws or overruns there.
@@ -128,7 +160,8 @@ impl Transaction<'_> {
             Err(Failure { error, rule: Some(rule) }) if !error.is("engine_error") => {
                 let rule = excerpt(&rule.text);
                 let warning = format!("This integrity rule is suspended, since it fails by itself ({error}): {rule}");
-                let retry_at = Instant::now() + started.elapsed() * RETRY_FACTOR * u32::from(!error.is("query_error"));
+                let pause = if error.is("query_error") { Duration::ZERO } else { started.elapsed() * RETRY_FACTOR };
+                let retry_at = Instant::now() + pause;
                 self.writer.suspended.insert(id, Suspension { warning, retry_at });
                 Ok(true)
             }
@@ -144,6 +177,17 @@ impl Transaction<'_> {
         }
         Ok(())
     }
+}
+
+impl Namespace {
+    pub(super) fn may_concern_integrity(&self, change: &Change) -> bool {
+        let survey = self.known_survey();
+        change.rows().any(|row| survey.as_ref().is_none_or(|survey| is_watched(survey, row)))
+    }
+}
+
+fn is_watched(survey: &Survey, row: &Row) -> bool {
+    row.clause.predicate.as_str() == "never/1" || survey.watches(&row.clause.predicate)
 }
 
 fn blame(rule: &Rule, mut error: Error) -> Error {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_common::names::nearest;
-use plkb_proto::{LayerFile, ListReply, ListRequest, ReadLayersReply, SchemaReply};
+use plkb_proto::{LayerFile, ListReply, ListRequest, ReadLayersReply, SchemaReply, SchemaRequest};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::task::block_in_place;
@@ -73,8 +73,9 @@ impl Kb {
         Ok(reply)
     }
 
-    pub async fn schema(&self, caller: &Caller, functor: &str) -> Result<SchemaReply> {
-        let (namespace, functor) = (self.namespace(&caller.namespace).await, functor.trim());
+    pub async fn schema(&self, caller: &Caller, request: &SchemaRequest) -> Result<SchemaReply> {
+        let (namespace, functor) = (self.namespace(&caller.namespace).await, request.functor.trim());
+        let max_bytes = if request.whole { MAX_LISTING_BYTES } else { self.limits.max_reply_bytes as usize };
         let mut worker = namespace.worker(&caller.client).await?;
         let mut warnings = namespace.query_warnings(&mut worker).await?;
         let schema = namespace.schema(&mut worker).await?;
@@ -87,7 +88,7 @@ impl Kb {
         let (all, mut bytes) = (predicates.len(), 0);
         predicates.retain(|it| {
             bytes += it.name.len() + it.doc.len() + it.example.len().min(200) + 100;
-            bytes as u64 <= self.limits.max_reply_bytes
+            bytes <= max_bytes
         });
         if predicates.len() < all {
             warnings.push(format!(

@@ -11,6 +11,7 @@ mod listing;
 mod namespace;
 mod query;
 mod read;
+mod read_file;
 mod reconcile;
 mod recover;
 mod revert;
@@ -97,7 +98,7 @@ impl Kb {
 
     /// A call's `timeout_ms`, where 0 means a query's default.
     pub fn time_limit(&self, timeout_ms: u64) -> Result<Duration> {
-        self.duration("timeout_ms", if timeout_ms == 0 { DEFAULT_QUERY_TIMEOUT_MS } else { timeout_ms })
+        self.duration("timeout_ms", self.limits.timeout_or(timeout_ms, DEFAULT_QUERY_TIMEOUT_MS))
     }
 
     fn duration(&self, argument: &str, milliseconds: u64) -> Result<Duration> {

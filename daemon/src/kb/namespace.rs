@@ -96,6 +96,7 @@ impl Namespace {
             if let Ok(mut writer) = gate {
                 loading.recover(&mut writer).await;
                 loading.loaded.store(true, Ordering::Release);
+                tokio::task::spawn_blocking(crate::heap::trim);
             }
         });
         namespace
@@ -103,7 +104,7 @@ impl Namespace {
 
     /// Waits while it loads, and notices a directory that was made by hand since the last call.
     pub(super) async fn ready(self: &Arc<Self>) {
-        if !self.loaded.load(Ordering::Acquire) {
+        if !self.is_loaded() {
             drop(self.gate.lock().await);
         } else if !self.exists() && self.directory.root.is_dir() {
             let namespace = self.clone();
@@ -115,6 +116,10 @@ impl Namespace {
             })
             .await;
         }
+    }
+
+    pub(super) fn is_loaded(&self) -> bool {
+        self.loaded.load(Ordering::Acquire)
     }
 
     pub fn exists(&self) -> bool {

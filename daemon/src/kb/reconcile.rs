@@ -1,7 +1,7 @@
 //! Takes in what is on disk. A hand edit, an editor that raced a write and recovery after a crash
 //! are all one merge: the file as it is, plus what was committed and may not have reached it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -103,7 +103,7 @@ impl Namespace {
     /// Reads a file now. If it cannot be read, its last known clauses stay, with a warning.
     pub(super) async fn reconcile(self: &Arc<Self>, writer: &mut Writer, file: &LayerFile) -> Result<()> {
         let key = format!("{file} unread");
-        let mut outcome = Err(Error::storage(file, "another program keeps changing it"));
+        let mut outcome = Err(Error::storage(file, "another program keeps changing it").hint("Try again in a moment."));
         for _ in 0..MERGE_TRIES {
             match self.merge(writer, file).await {
                 Ok(()) if writer.unfinished.contains_key(file) => continue,
@@ -178,6 +178,7 @@ impl Namespace {
         if adopts && was_unfinished.is_some() {
             writer.unsynced.insert(file.clone());
         }
+        writer.rules_tried &= !self.may_concern_integrity(&draft.change);
         let committed = self.commit(writer, draft, revisions);
         if committed.is_err() || writer.unfinished.contains_key(file) {
             writer.unfinished.insert(file.clone(), unfinished.clone());
@@ -208,11 +209,15 @@ impl Namespace {
 fn redo(state: &State, file: &LayerFile, theirs: &Document, unfinished: &Change, torn: bool) -> Option<Document> {
     let ours = state.document(file);
     let mut removed: HashSet<Position> = HashSet::new();
+    let mut retracted: HashMap<_, HashSet<Position>> = HashMap::new();
     for row in &unfinished.removed {
-        // Of a clause that was retracted and then asserted again, the last copies are the new ones.
-        let mut copies: Vec<_> = theirs.copies(row.clause.id).map(|entry| entry.position).collect();
+        retracted.entry(row.clause.id).or_default().insert(row.position);
+    }
+    for (id, places) in retracted {
+        // Of a clause that was retracted and then added again, by us or by hand, the last copies are the new ones.
+        let mut copies: Vec<_> = theirs.copies(id).map(|entry| entry.position).collect();
         copies.sort_unstable();
-        removed.extend(&copies[..copies.len().saturating_sub(ours.copies(row.clause.id).count())]);
+        removed.extend(&copies[..copies.len().saturating_sub(ours.copies(id).count()).min(places.len())]);
     }
     let mut seen = HashSet::new();
     let is_missing =

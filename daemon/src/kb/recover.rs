@@ -6,15 +6,18 @@ use std::fs::{self, File};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use plkb_common::names::DEFAULT_NAMESPACE;
 use tokio::task::block_in_place;
 
 use super::Namespace;
 use super::commit::{REMEMBERED_REQUESTS, Writer};
+use crate::engine::Snapshot;
 use crate::error::{Error, InFile, Result};
-use crate::store::disk::{create_folder, digest, sync_folder};
+use crate::store::disk::{Identity, create_folder, digest, sync_folder};
 use crate::store::journal::{self, Journal, Unsynced};
 use crate::store::marker;
 use crate::store::state::State;
+use crate::tenure;
 
 /// In the names of journals that were set aside.
 pub const SET_ASIDE: &str = ".corrupt-";
@@ -28,17 +31,17 @@ impl Namespace {
         if writer.closed {
             return;
         }
+        tenure::confirm();
         if !self.directory.root.is_dir() {
+            if self.exists.swap(false, Ordering::AcqRel) {
+                *writer = Writer { settling: writer.settling, ..Writer::default() };
+                self.replace_state(State { revision: self.revision(), ..State::empty() });
+                self.subscribers.tell(None, &[]);
+            }
             return self.watcher.watch(self);
         }
         match block_in_place(|| self.open_journal(writer)) {
-            Ok(state) => {
-                let mut current = self.state.write();
-                *current = state;
-                self.memory.note_anything();
-                self.pool.unload(&self.name);
-                self.forget_survey();
-            }
+            Ok(state) => self.replace_state(state),
             Err(error) => {
                 tracing::warn!("{}: {error}", self.name);
                 let warning = format!("Only the files are loaded, and writes are refused: {error}");
@@ -46,19 +49,32 @@ impl Namespace {
             }
         }
         self.exists.store(true, Ordering::Release);
+        if !self.is_loaded() && *self.name == *DEFAULT_NAMESPACE {
+            // The engine loads what the journal has while the files are compared with it.
+            self.load_into(&self.pool);
+        }
         self.reread_all(writer).await;
         block_in_place(|| self.directory.unstage_all());
         self.subscribers.tell(None, &[]);
         self.settle_soon(writer);
     }
 
+    fn replace_state(&self, state: State) {
+        let mut current = self.state.write();
+        *current = state;
+        self.memory.note_anything();
+        self.pool.unload(&self.name);
+        self.forget_survey();
+    }
+
     pub(super) fn needs_recovery(&self, writer: &Writer) -> bool {
         match writer.journal {
             Some(_) => {
                 self.state.read().warnings.contains_key(CORRUPT)
-                    || !self.directory.state_path(journal::FILE_NAME).exists()
+                    || Identity::at(&self.directory.state_path(journal::FILE_NAME)).ok().flatten()
+                        != writer.journal_identity
             }
-            None => self.directory.root.is_dir(),
+            None => self.exists() || self.directory.root.is_dir(),
         }
     }
 
@@ -114,6 +130,7 @@ impl Namespace {
             }
         };
         sync_folder(folder).in_file(folder.display())?;
+        writer.journal_identity = Identity::at(&path).in_file(path.display())?;
         writer.marker = File::options().write(true).create(true).truncate(false).open(note).ok();
         Ok(state)
     }

@@ -10,10 +10,10 @@ use tokio::task::block_in_place;
 use super::Namespace;
 use super::commit::Writer;
 use crate::error::{InFile, Result};
-use crate::failpoint;
 use crate::store::draft::{Draft, Edit};
 use crate::store::layer::LayerFile;
 use crate::store::splice::spliced;
+use crate::{failpoint, tenure};
 
 const DELAY: Duration = Duration::from_millis(700);
 /// After a failure, such as a full disk.
@@ -42,6 +42,8 @@ impl Namespace {
 
     /// Leaves the files holding, durably, all that was committed.
     pub(super) async fn settle(self: &Arc<Self>, writer: &mut Writer) -> Result<()> {
+        tenure::confirm();
+        writer.displaced.release(&self.directory);
         let mut failure = Ok(());
         let mut synced = Vec::new();
         writer.unsynced.extend(writer.unfinished.keys().cloned());

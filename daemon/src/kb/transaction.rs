@@ -22,7 +22,7 @@ pub struct Transaction<'a> {
     pub namespace: &'a Arc<Namespace>,
     pub(super) caller: &'a Caller,
     pub(super) writer: OwnedMutexGuard<Writer>,
-    worker: Option<Worker>,
+    pub(super) worker: Option<Worker>,
     /// How much of the time for checks a `require` has used.
     pub(super) spent: std::time::Duration,
 }
@@ -85,7 +85,8 @@ impl Namespace {
 
     fn commit_queued(self: &Arc<Self>, writer: &mut Writer) {
         let queued = std::mem::take(&mut *self.queued.lock());
-        let survey = self.known_survey().filter(|_| writer.suspended.is_empty() && !self.needs_recovery(writer));
+        let is_settled = writer.rules_tried && writer.suspended.is_empty() && !self.needs_recovery(writer);
+        let survey = self.known_survey().filter(|_| is_settled);
         let (mut plan, mut revisions, mut replies) = (Plan::default(), Vec::new(), Vec::new());
         let (mut added, mut requests) = (HashSet::new(), HashSet::new());
         for Queued { caller, file, clauses, done } in queued.into_iter().filter(|queued| !queued.done.is_closed()) {
@@ -165,6 +166,7 @@ impl Transaction<'_> {
         let namespace = self.namespace;
         plan.files().try_for_each(|file| self.caller.may_write(&file.layer()))?;
         let draft = block_in_place(|| Draft::new(&namespace.state.read(), plan));
+        self.keep_readable(&draft).await?;
         self.admit(&draft.change, &mut reply).await?;
         self.check_integrity(&draft.change, &mut reply).await?;
         self.worker = None;

@@ -135,9 +135,9 @@ impl Namespace {
                 format!("there is no revision {number}: the newest is {newest}"),
                 "prolog_history lists the revisions.",
             ),
-            Some(number) if number >= horizon => Ok(number),
+            Some(number) if number >= horizon.min(newest) => Ok(number),
             _ => refuse(
-                format!("history before revision {horizon} was pruned or lost"),
+                format!("history before revision {} was pruned or lost", horizon.min(newest)),
                 "Ask for that revision or a later one.",
             ),
         }

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
+use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
+use plkb_common::locate::STATE_FOLDER;
 use tokio::runtime::Handle;
 
 use super::Namespace;
@@ -106,22 +108,21 @@ fn dispatch(folders: &Mutex<Folders>, event: notify::Result<Event>) {
     let folders = folders.lock();
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
         // Events were lost.
-        return folders
-            .values()
-            .flatten()
-            .filter_map(|(namespace, _)| namespace.upgrade())
-            .for_each(|it| it.touch(None));
+        return touch_all(folders.values().flatten());
     };
     if matches!(event.kind, EventKind::Access(_)) {
         return;
     }
     for path in &event.paths {
+        if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
+            // A watched folder has itself gone.
+            touch_all(folders.get(path).into_iter().flatten());
+        }
         let name = path.file_name().unwrap_or_default();
+        let is_folder = name == STATE_FOLDER || FOLDERS.iter().any(|folder| name == *folder);
         for (namespace, interest) in path.parent().and_then(|folder| folders.get(folder)).into_iter().flatten() {
             let touched = match interest {
-                Interest::Layers { prefix } if prefix.is_empty() && FOLDERS.iter().any(|folder| name == *folder) => {
-                    None
-                }
+                Interest::Layers { prefix } if prefix.is_empty() && is_folder => None,
                 Interest::Layers { prefix } => match LayerFile::new(&format!("{prefix}{}", name.display())) {
                     Some(file) => Some(file.to_string()),
                     None => continue,
@@ -134,4 +135,8 @@ fn dispatch(folders: &Mutex<Folders>, event: notify::Result<Event>) {
             }
         }
     }
+}
+
+fn touch_all<'a>(wanted: impl Iterator<Item = &'a (Weak<Namespace>, Interest)>) {
+    wanted.filter_map(|(namespace, _)| namespace.upgrade()).for_each(|namespace| namespace.touch(None));
 }

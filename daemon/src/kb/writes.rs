@@ -42,6 +42,10 @@ impl Kb {
         let file = caller.clause_file(&request.layer)?;
         let namespace = self.namespace(&caller.namespace).await;
         let options = ReadOptions { bind: request.bind, ..ReadOptions::default() };
+        if let Some(clauses) = request.more.is_empty().then(|| namespace.read_plain(&request.term, &options)).flatten()
+        {
+            return namespace.append(caller, &file, clauses).await;
+        }
         let mut clauses = Clauses::default();
         let mut worker = namespace.writing_worker(&caller.client).await?;
         namespace.read_clauses(&mut worker, &file, ("term", &request.term), &options, &mut clauses).await?;

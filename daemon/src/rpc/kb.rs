@@ -54,7 +54,7 @@ impl kb_server::Kb for Services {
     }
 
     async fn schema(&self, request: Request<SchemaRequest>) -> Reply<SchemaReply> {
-        unary!(self, request, SchemaReply, |caller| self.kb.schema(&caller, &request.functor))
+        unary!(self, request, SchemaReply, |caller| self.kb.schema(&caller, &request))
     }
 
     async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckReply> {

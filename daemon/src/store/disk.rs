@@ -38,6 +38,25 @@ impl From<&Metadata> for Stamp {
     }
 }
 
+/// Tells a file from one that has taken its name, for as long as the first is open.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Identity(u64, u64);
+
+impl Identity {
+    /// `None` if nothing is there.
+    pub fn at(path: &Path) -> io::Result<Option<Self>> {
+        match fs::metadata(path) {
+            Ok(found) => Ok(Some(Self(found.dev(), found.ino()))),
+            Err(error) if is_absence(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
 pub struct Directory {
     pub root: PathBuf,
 }
@@ -69,7 +88,7 @@ impl Directory {
     pub fn read(&self, file: &LayerFile, max_bytes: u64) -> io::Result<Option<(Vec<u8>, Stamp)>> {
         // Without O_NONBLOCK, a named pipe would never open.
         let mut opened = match File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(file)) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error) if is_absence(&error) => return Ok(None),
             other => other?,
         };
         let found = opened.metadata()?;

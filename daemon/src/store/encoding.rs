@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use plkb_common::text::unicode_encoding;
 
+use super::split::line_start;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,7 +30,7 @@ pub fn decode(bytes: Vec<u8>) -> (Encoding, Vec<u8>) {
     {
         return (Encoding::Utf16 { big_endian: unicode == UTF_16BE }, text.into_owned().into());
     }
-    if declares_latin1(&bytes) && std::str::from_utf8(&bytes).is_err() {
+    if declares_latin1(&bytes) && (bytes.is_ascii() || std::str::from_utf8(&bytes).is_err()) {
         return (Encoding::Latin1, encoding_rs::mem::decode_latin1(&bytes).into_owned().into());
     }
     if !bytes.contains(&b'\n') && bytes.contains(&b'\r') {
@@ -57,7 +58,8 @@ pub fn encode(encoding: Encoding, text: &[u8]) -> Result<Cow<'_, [u8]>> {
 }
 
 fn declares_latin1(bytes: &[u8]) -> bool {
-    memchr::memmem::find(bytes, b"encoding(iso_latin_1)").is_some()
+    let is_directive = |at| bytes[line_start(bytes, at)..at].trim_ascii() == b":-";
+    memchr::memmem::find_iter(bytes, b"encoding(iso_latin_1)").any(is_directive)
 }
 
 fn replace(bytes: &[u8], from: u8, to: u8) -> Vec<u8> {

@@ -67,6 +67,8 @@ pub struct Commit<'a> {
 
 pub fn is_corrupt(error: &rusqlite::Error) -> bool {
     match error.sqlite_error_code() {
+        // A file that was emptied reads as a database with nothing in it.
+        _ if error.to_string().contains("no such table") => true,
         Some(code) => {
             matches!(code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::ConstraintViolation)
         }
@@ -107,8 +109,10 @@ impl Journal {
             let transaction = connection.transaction()?;
             transaction.execute_batch(include_str!("journal.sql"))?;
             let identity = uuid::Uuid::new_v4().to_string();
+            // After a lost journal, the first known state is the one in which the files have been read again.
+            let horizon = if revision == 0 { 0 } else { revision + 1 };
             transaction
-                .execute("insert into head values (?1, ?2, ?2, ?3)", params![identity, revision, POSITION_GAP])?;
+                .execute("insert into head values (?, ?, ?, ?)", params![identity, revision, horizon, POSITION_GAP])?;
             transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
             transaction.commit()?;
         }

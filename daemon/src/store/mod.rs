@@ -2,6 +2,7 @@
 
 pub mod align;
 pub mod disk;
+pub mod displaced;
 pub mod document;
 pub mod draft;
 pub mod encoding;

@@ -33,8 +33,8 @@ struct Delta<'a> {
 /// The steps that load a whole namespace.
 pub fn load_steps(state: &State) -> Vec<Step> {
     let mut steps = Vec::new();
-    for copies in gather(state, state.predicates.keys()).into_values() {
-        in_force(copies).iter().for_each(|copy| Step::add(&mut steps, &copy.text));
+    for (predicate, copies) in gather(state, state.predicates.keys()) {
+        add_copies(&mut steps, predicate, &in_force(copies));
     }
     steps
 }
@@ -82,7 +82,7 @@ fn edit_at_end(state: &State, predicate: &Predicate, delta: &mut Delta<'_>, step
             None => Some(true),
         }
     };
-    let (mut erased, mut added, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut erased, mut added, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
     for row in &delta.removed {
         if is_only_copy(row)? && seen.insert(row.clause.id) {
             erased.push(&row.clause.text);
@@ -96,11 +96,11 @@ fn edit_at_end(state: &State, predicate: &Predicate, delta: &mut Delta<'_>, step
             let at_end = |last: &LayerFile| {
                 row.position >= state.next_position && (row.file >= *last || (row.file.interleaves() && !has_rules))
             };
-            last_file.is_none_or(at_end).then(|| added.push(&row.clause.text))?;
+            last_file.is_none_or(at_end).then(|| added.push(row.clause.text.as_str()))?;
         }
     }
     erased.into_iter().for_each(|text| Step::erase(steps, text));
-    added.into_iter().for_each(|text| Step::add(steps, text));
+    Step::add_all(steps, predicate, &added);
     Some(())
 }
 
@@ -126,7 +126,11 @@ fn rebuild<'a>(predicate: &Predicate, before: Vec<Copy<'a>>, delta: &Delta<'a>, 
     } else {
         erased.iter().for_each(|text| Step::erase(steps, text));
     }
-    after[kept..].iter().for_each(|copy| Step::add(steps, &copy.text));
+    add_copies(steps, predicate, &after[kept..]);
+}
+
+fn add_copies(steps: &mut Vec<Step>, predicate: &Predicate, copies: &[Copy<'_>]) {
+    Step::add_all(steps, predicate, &Vec::from_iter(copies.iter().map(|copy| &*copy.text)));
 }
 
 /// The clauses that count, in order.

@@ -15,6 +15,8 @@ pub struct Piece {
     /// From 1.
     pub line: u32,
     pub unfinished: Option<Unfinished>,
+    /// It has quoted text with a line that ends in a period, so a stray quote may have joined several clauses.
+    pub doubtful: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +37,11 @@ impl Unfinished {
 }
 
 pub fn split(text: &[u8]) -> Vec<Piece> {
+    split_again(text, &[])
+}
+
+/// `stray` has the starts of doubtful pieces whose first long quote is to count as never closed.
+pub fn split_again(text: &[u8], stray: &[usize]) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let (mut at, mut counted, mut line, mut recoveries) = (0, 0, 1, 0);
     if text.starts_with(b"#!") {
@@ -47,15 +54,21 @@ pub fn split(text: &[u8]) -> Vec<Piece> {
         }
         line += count_lines(&text[counted..start]);
         counted = start;
-        let (end, unfinished) = match clause_end(text, start) {
-            Ok(end) => (end, None),
+        let mut doubtful = false;
+        let (end, unfinished) = match clause_end(text, start, stray.contains(&start)) {
+            Ok((end, long_quote)) => {
+                let ends_a_clause = |line: &[u8]| line.ends_with(b"\n") && line.trim_ascii_end().ends_with(b".");
+                doubtful =
+                    long_quote.is_some_and(|at| text[at..end].split_inclusive(|&it| it == b'\n').any(ends_a_clause));
+                (end, None)
+            }
             Err((Unfinished::Quote, opened)) if recoveries < MAX_RECOVERIES => {
                 recoveries += 1;
                 (next_unindented_line(text, opened), Some(Unfinished::Quote))
             }
             Err((why, _)) => (text.len(), Some(why)),
         };
-        pieces.push(Piece { start, end, line, unfinished });
+        pieces.push(Piece { start, end, line, unfinished, doubtful });
         at = end;
     }
 }
@@ -82,8 +95,8 @@ fn skip_layout(text: &[u8], mut at: usize) -> usize {
     }
 }
 
-/// Just past the period, or what is unfinished and where it was opened.
-fn clause_end(text: &[u8], start: usize) -> Result<usize, (Unfinished, usize)> {
+/// Just past the period, with the first quote that spans lines; or what is unfinished and where it was opened.
+fn clause_end(text: &[u8], start: usize, stray: bool) -> Result<(usize, Option<usize>), (Unfinished, usize)> {
     // Quoted text may span lines. If the clause then never ends, the first such quote is to blame.
     let mut long_quote = None;
     let mut at = start;
@@ -91,12 +104,14 @@ fn clause_end(text: &[u8], start: usize) -> Result<usize, (Unfinished, usize)> {
         at = match text[at..] {
             [b'%', ..] => line_end(text, at),
             [b'/', b'*', ..] => comment_end(text, at).ok_or((Unfinished::Comment, at))?,
-            [b'.'] | [b'.', b' ' | b'\t'..=b'\r' | b'%', ..] | [b'.', 0xc2, 0xa0, ..] => return Ok(at + 1),
+            [b'.'] | [b'.', b' ' | b'\t'..=b'\r' | b'%', ..] | [b'.', 0xc2, 0xa0, ..] => {
+                return Ok((at + 1, long_quote));
+            }
             [b'\'' | b'"' | b'`', ..] => {
                 let broken = (Unfinished::Quote, long_quote.unwrap_or(at));
                 let end = quote_end(text, at).ok_or(broken)?;
                 if text[at..end].contains(&b'\n') {
-                    if text.get(end).is_some_and(|&next| is_word(next)) {
+                    if stray || text.get(end).is_some_and(|&next| is_word(next)) {
                         return Err(broken);
                     }
                     long_quote = Some(broken.1);

@@ -1,0 +1,10 @@
+//! Gives freed memory back to the system.
+
+/// For after work on a large file. The allocator keeps what was freed, which is then more than what is in use.
+pub fn trim() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
