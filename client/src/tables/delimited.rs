@@ -13,6 +13,10 @@ use super::{Grid, Options, Origin, TableError, spreadsheet};
 pub struct Record<'a> {
     pub line: usize,
     pub cells: Vec<Cow<'a, str>>,
+    /// Whether a space follows a delimiter, as it would in a sentence.
+    pub is_spaced: bool,
+    /// Whether a quote that seemed to open a cell of several lines was taken as text.
+    has_stray_quote: bool,
 }
 
 impl Record<'_> {
@@ -22,23 +26,27 @@ impl Record<'_> {
 }
 
 pub fn read(text: &str, options: &Options) -> Result<Grid, TableError> {
-    let Layout { delimiter, names, data_line, notes } = layout::find(text, options)?;
+    let Layout { delimiter, names, data_line, notes, mut warnings } = layout::find(text, options)?;
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(names.len(), |last| last + 1);
     let mut grid = Grid::default();
     let mut records = Records::new(text, delimiter);
-    let mut record = Record::default();
+    let (mut record, mut stray_quote) = (Record::default(), None);
     while records.next(&mut record)? {
         if record.line < data_line || record.filled() == 0 {
             continue;
         }
         let has_surplus = record.cells.iter().skip(names.len()).any(|cell| !cell.is_empty());
         if record.cells.len() < named || has_surplus {
-            return Err(TableError::at(
-                record.line,
-                format!("the row has {} cells, and the table has {named} columns", record.cells.len()),
-                "give each row a cell for every column, and put a cell that holds the separator in double quotes",
-            ));
+            let mut hint =
+                "give each row a cell for every column, and put a cell that holds the separator in double quotes"
+                    .to_owned();
+            if has_surplus && grid.rows() == 0 && !names.iter().all(String::is_empty) {
+                hint = format!("if this row names the columns, add --header-line {}; or else {hint}", record.line);
+            }
+            let problem = format!("the row has {} cells, and the table has {named} columns", record.cells.len());
+            return Err(TableError::at(record.line, problem, hint));
         }
+        stray_quote = stray_quote.or(record.has_stray_quote.then_some(record.line));
         if named > 1 && record.cells.iter().zip(&names).all(|(cell, name)| cell == name) {
             return Err(TableError::at(record.line, "the header comes again", "delete the line, or split the file"));
         }
@@ -51,7 +59,10 @@ pub fn read(text: &str, options: &Options) -> Result<Grid, TableError> {
         grid.end_row(record.line);
     }
     grid.names = names.iter().map(|name| spreadsheet::unguarded(name).unwrap_or(name).to_owned()).collect();
-    (grid.delimiter, grid.notes) = (Some(delimiter), notes);
+    warnings.extend(stray_quote.map(|line| {
+        format!("the quote on line {line} was read as text, since each line up to the next quote is a whole row")
+    }));
+    (grid.delimiter, grid.notes, grid.warnings) = (Some(delimiter), notes, warnings);
     Ok(grid)
 }
 
@@ -62,13 +73,15 @@ pub struct Records<'a> {
     delimiter: u8,
     /// How the file ends its first line. Within a cell, that reads as `\n`.
     line_end: &'static str,
+    /// The cells in the last row that had several.
+    width: usize,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, delimiter: u8) -> Self {
         let line_end = text.find(['\r', '\n']).and_then(|end| line_end(&text[end..])).unwrap_or("\n");
         // DOS programs end a file with Ctrl-Z.
-        Self { rest: text.trim_end_matches('\x1a'), line: 1, delimiter, line_end }
+        Self { rest: text.trim_end_matches('\x1a'), line: 1, delimiter, line_end, width: 0 }
     }
 
     /// Fills `record`, unless the text is at its end.
@@ -76,18 +89,42 @@ impl<'a> Records<'a> {
         if self.rest.is_empty() {
             return Ok(false);
         }
+        let start = self.rest;
         record.line = self.line;
-        record.cells.clear();
-        loop {
-            record.cells.push(self.cell()?);
-            if self.rest.as_bytes().first() != Some(&self.delimiter) {
-                break;
-            }
-            self.rest = &self.rest[1..];
+        self.split(record)?;
+        let taken = &start[..start.len() - self.rest.len()];
+        record.has_stray_quote = self.line > record.line && self.are_whole_rows(taken);
+        if record.has_stray_quote {
+            let end = start.find(['\r', '\n']).unwrap_or(start.len());
+            self.rest = &start[..end];
+            self.split(record)?;
+            (self.rest, self.line) = (&start[end..], record.line);
+        }
+        if record.cells.len() > 1 {
+            self.width = record.cells.len();
         }
         self.rest = &self.rest[line_end(self.rest).map_or(0, str::len)..];
         self.line += 1;
         Ok(true)
+    }
+
+    /// In TSV that has no quoting, `"The` in one row and `5"` in a later one only look like one cell.
+    fn are_whole_rows(&self, lines: &str) -> bool {
+        let mut lines = lines.split(['\r', '\n']).filter(|line| !line.is_empty());
+        self.delimiter == b'\t' && lines.all(|line| line.split('\t').count() == self.width)
+    }
+
+    fn split(&mut self, record: &mut Record<'a>) -> Result<(), TableError> {
+        record.cells.clear();
+        record.is_spaced = false;
+        loop {
+            record.cells.push(self.cell()?);
+            if self.rest.as_bytes().first() != Some(&self.delimiter) {
+                return Ok(());
+            }
+            self.rest = &self.rest[1..];
+            record.is_spaced |= self.rest.starts_with(' ');
+        }
     }
 
     fn cell(&mut self) -> Result<Cow<'a, str>, TableError> {

@@ -16,6 +16,7 @@ pub struct Grid {
     /// `None` for JSON.
     pub delimiter: Option<u8>,
     pub notes: Vec<String>,
+    pub warnings: Vec<String>,
     /// For each column, its place in a row. Empty: they are in order.
     pub places: Vec<usize>,
     text: String,

@@ -7,6 +7,7 @@ mod columns;
 mod delimited;
 mod encoding;
 mod grid;
+mod header;
 mod json;
 mod layout;
 mod numbers;
@@ -110,8 +111,8 @@ pub(crate) fn read_grid(bytes: &[u8], options: &Options) -> Result<Grid, TableEr
     if text.trim().is_empty() {
         return Err(TableError::whole("the file is empty", "save or export the table again"));
     }
-    let is_json = options.delimiter.is_none() && json::starts_like_json(&text);
-    let mut grid = if is_json { json::read(&text)? } else { delimited::read(&text, options)? };
+    let is_json = options.delimiter.is_none() && json::starts_like_json(text);
+    let mut grid = if is_json { json::read(text)? } else { delimited::read(text, options)? };
     grid.notes.extend(note);
     Ok(grid)
 }
@@ -124,7 +125,7 @@ pub(crate) fn without_code_fence(text: &str) -> &str {
 
 impl Table {
     fn typed(mut grid: Grid, options: &Options) -> Result<Self, TableError> {
-        let mut warnings = Vec::new();
+        let mut warnings = std::mem::take(&mut grid.warnings);
         let columns = columns::of(&grid, options, &mut warnings)?;
         let (notes, kept) = (std::mem::take(&mut grid.notes), (0..grid.rows()).collect());
         Ok(Self { columns, notes, warnings, grid, kept })
