@@ -1,7 +1,10 @@
 //! States "these two paths of a diagram commute" as premises and a conclusion.
 
 use crate::axioms::{CATEGORY, VOCABULARY};
-use crate::syntax::{self, ErrorKind, Formula, InputError, Problem, Term};
+use crate::syntax::{self, ErrorKind, Formula, InputError, Role, Statement, Term, Vocabulary};
+
+const GIVEN_FORM: &str = "Composition is a predicate: for \"g after f is h\", write compose(g, f, h).";
+const MAX_WARNINGS: usize = 20;
 
 /// Two paths from `start` to `end`. Each lists its morphisms in the order applied; an empty one is the identity.
 pub struct Diagram<'a> {
@@ -13,13 +16,15 @@ pub struct Diagram<'a> {
     pub with_category_axioms: bool,
 }
 
-/// The question as text that [`Problem::parse`] accepts.
+/// The question as text that [`syntax::Problem::parse`] accepts.
 #[derive(Debug)]
 pub struct Question {
     pub premises: Vec<String>,
     pub conclusion: String,
     /// Names that the axioms use for predicates, each with what the diagram's object or morphism is called instead.
     pub renamed: Vec<(String, String)>,
+    /// About the given formulas.
+    pub warnings: Vec<String>,
 }
 
 impl Diagram<'_> {
@@ -42,11 +47,31 @@ impl Diagram<'_> {
             return Err(InputError { kind: ErrorKind::TooDeep, ..InputError::argument(message, "Split the diagram.") });
         }
         // `F(f)` is most useful as a term, but any name must do, also one that would clash as a term.
-        let question = self.spelled(true, max_nesting)?;
-        match Problem::parse(&question.premises, Some(&question.conclusion), max_nesting) {
-            Ok(_) => Ok(question),
-            Err(_) => self.spelled(false, max_nesting),
+        let attempt = |as_terms| self.checked(self.spelled(as_terms, max_nesting)?, max_nesting);
+        attempt(true).or_else(|_| attempt(false))
+    }
+
+    /// Refuses a name that is used in two ways, and adds the warnings. The given formulas are the last premises.
+    fn checked(&self, question: Question, max_nesting: usize) -> Result<Question, InputError> {
+        let (own, given) = question.premises.split_at(question.premises.len() - self.given.len());
+        let (mut vocabulary, mut warnings) = (Vocabulary::default(), Vec::new());
+        for text in own.iter().chain([&question.conclusion]) {
+            vocabulary.admit(&syntax::parse(text, max_nesting)?, "a formula that states the diagram")?;
         }
+        for (at, text) in given.iter().enumerate() {
+            let statement = parse_given(at, text, max_nesting)?;
+            vocabulary.admit(&statement, &format!("given {at}")).map_err(|error| in_given(at, error))?;
+            // An object may well be called X.
+            let quoted = respelled(&statement, |name| self.has_name(name).then(|| format!("\"{name}\"")));
+            let doubts = parse_given(at, &quoted, max_nesting)?.warnings;
+            warnings.extend(doubts.iter().map(|doubt| format!("In given {at}: {doubt}")));
+        }
+        warnings.truncate(MAX_WARNINGS);
+        Ok(Question { warnings, ..question })
+    }
+
+    fn has_name(&self, name: &str) -> bool {
+        self.names().any(|own| own == name)
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
@@ -72,24 +97,51 @@ impl Diagram<'_> {
         }
         let constants: Vec<&Term> = paths.iter().flatten().chain([&start, &end]).collect();
         for (at, text) in self.given.iter().enumerate() {
-            let given = syntax::parse(text, max_nesting).map_err(|error| error.within(&format!("given {at}")))?;
-            premises.push(with_constants(text, &given.formula, &constants));
+            let given = parse_given(at, text, max_nesting)?;
+            let text = respelled(&given, |name| {
+                (VOCABULARY.contains(&name) && self.has_name(name)).then(|| self.usable(name))
+            });
+            premises.push(with_constants(&text, &parse_given(at, &text, max_nesting)?.formula, &constants));
         }
 
         let mut renamed: Vec<_> = self.names().map(|name| (name.to_owned(), self.usable(name))).collect();
         renamed.retain(|(old, new)| old != new);
         renamed.sort();
         renamed.dedup();
-        Ok(Question { premises, conclusion: commutes(&paths, &start).to_string(), renamed })
+        Ok(Question { premises, conclusion: commutes(&paths, &start).to_string(), renamed, warnings: Vec::new() })
     }
 
     fn usable(&self, name: &str) -> String {
         let mut usable = name.to_owned();
-        while VOCABULARY.contains(&usable.as_str()) || (usable != name && self.names().any(|other| other == usable)) {
+        while VOCABULARY.contains(&usable.as_str()) || (usable != name && self.has_name(&usable)) {
             usable.push('_');
         }
         usable
     }
+}
+
+fn parse_given(at: usize, text: &str, max_nesting: usize) -> Result<Statement<'_>, InputError> {
+    syntax::parse(text, max_nesting).map_err(|error| in_given(at, error))
+}
+
+fn in_given(at: usize, mut error: InputError) -> InputError {
+    if error.kind == ErrorKind::Syntax {
+        error.suggestion = format!("{} {GIVEN_FORM}", error.suggestion);
+    }
+    error.within(&format!("given {at}"))
+}
+
+/// The statement's text, with each constant that has a new spelling in that spelling.
+fn respelled(statement: &Statement, spelling: impl Fn(&str) -> Option<String>) -> String {
+    let (mut text, mut copied) = (String::new(), 0);
+    for one in statement.uses.iter().filter(|one| one.role == Role::Function && one.arity == 0) {
+        let is_plain = one.name.chars().all(char::is_alphanumeric);
+        if let Some(new) = spelling(&one.name).filter(|_| is_plain) {
+            text = text + &statement.text[copied..one.bytes.start] + &new;
+            copied = one.bytes.end;
+        }
+    }
+    text + &statement.text[copied..]
 }
 
 /// A name of the form `F(f)` as a term, all of whose leaves are constants.

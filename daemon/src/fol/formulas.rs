@@ -64,7 +64,12 @@ pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> 
 pub fn read_file(text: &str, limits: &Limits) -> Result<ReadFormulasReply> {
     let contents =
         syntax::file::read(text, max_nesting(limits)).map_err(|error| Fault::from(error).without_context())?;
-    Ok(ReadFormulasReply { error: None, premises: contents.premises, goals: contents.goals })
+    Ok(ReadFormulasReply {
+        error: None,
+        premises: contents.premises,
+        goals: contents.goals,
+        warnings: contents.warnings,
+    })
 }
 
 pub fn question(request: &VerifyCommutativityRequest, limits: &Limits) -> Result<Question> {

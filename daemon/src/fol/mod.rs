@@ -70,6 +70,9 @@ impl Logic {
         let question = with_stack(move || formulas::question(&request, &limits)).await?;
         let (premises, conclusion) = (question.premises.clone(), question.conclusion.clone());
         let mut judged = self.prove(caller, ProveRequest { premises, conclusion, ..settings }).await?;
+        // The prover's own warnings count premises, and take an object called X for a slip.
+        judged.warnings.retain(|warning| !warning.starts_with("In "));
+        judged.warnings.extend(question.warnings.iter().cloned());
         Ok(VerifyCommutativityReply {
             error: judged.error.take(),
             note: replies::diagram_note(&judged, &question),

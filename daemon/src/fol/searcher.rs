@@ -103,6 +103,7 @@ fn prove(job: &Job, limits: &Limits) -> Result<ProveReply> {
     let judgement = plkb_logic::prove(&problem, &budget).map_err(Error::engine)?;
     let mut reply = replies::judgement(&judgement, &problem);
     if reply.countermodel.take_if(|model| model.encoded_len() > MAX_LISTING_BYTES).is_some() {
+        reply.truncated = true;
         reply.warnings.push("The countermodel is too large to send.".into());
     }
     if job.detailed {

@@ -1,8 +1,8 @@
 //! The wording of syntax errors: each guesses what was meant and says how to write it.
 
-use super::InputError;
 use super::error::excerpt;
 use super::lexer::{Kind, Token, is_name_character, quantifier};
+use super::{InputError, is_variable_name};
 
 const AND: &str = "Write & for \"and\": p & q.";
 const OR: &str = "Write | for \"or\": p | q.";
@@ -67,6 +67,17 @@ pub(super) fn open_quote(text: &str, start: usize) -> InputError {
         "End the name with the same quote that starts it."
     };
     InputError::at(text, start..start + 1, "This quote is never closed.", advice)
+}
+
+/// For a quantifier whose variable, the first `length` bytes of `name`, runs into what follows.
+pub(super) fn run_together(text: &str, quantifier: Token, name: Token, length: usize) -> InputError {
+    let (start, rest) = (&text[quantifier.start..name.start + length], &text[name.start + length..name.end]);
+    let advice = match rest.split_inclusive(|_: char| true).all(is_variable_name) {
+        true => QUANTIFIER.to_owned(),
+        false => format!("Put a space after the variable: {} {}(…).", excerpt(start), excerpt(rest)),
+    };
+    let message = format!("`{}` reads as one variable, which nothing uses.", excerpt(&text[name.bytes()]));
+    InputError::at(text, name.bytes(), message, advice)
 }
 
 /// What the parser was looking for.

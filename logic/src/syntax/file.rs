@@ -3,40 +3,48 @@
 use std::ops::Range;
 
 use super::lexer::quoted_length;
+use super::prover9::{self, Lists};
 use super::{InputError, Span, Vocabulary, parse};
 
-/// The formulas of a file, each known to parse.
+/// The formulas of a file, each known to parse, and written so that it means here what it means there.
 #[derive(Debug, Default, PartialEq)]
 pub struct Contents {
     pub premises: Vec<String>,
     pub goals: Vec<String>,
+    pub warnings: Vec<String>,
 }
-
-/// Prover9's settings, which tune its search and do not change what follows.
-const SETTINGS: [&str; 6] = ["set(", "clear(", "assign(", "predicate_order(", "function_order(", "lex("];
 
 /// Reads a file. An error's span counts in the whole file.
 pub fn read(text: &str, max_nesting: usize) -> Result<Contents, InputError> {
+    let text = &without_bare_returns(text);
     let bare = without_comments(text);
-    let has_lists = bare.lines().any(|line| list_name(line.split('.').next().unwrap_or_default()).is_some());
-    let formulas = if has_lists {
-        lists(&bare).map_err(|(bytes, message, advice)| InputError::at(text, bytes, message, advice))?
+    let has_lists = bare.split(['.', '\n']).any(|piece| prover9::list_name(piece).is_some());
+    let mut lists = if has_lists {
+        let lists = Lists::of(&bare, pieces(&bare, '.'));
+        lists.map_err(|(bytes, message, advice)| InputError::at(text, bytes, message, advice))?
     } else {
-        pieces(&bare, '\n').into_iter().map(|bytes| (bytes, false)).collect()
+        Lists::premises(pieces(&bare, '\n'))
     };
     let mut contents = Contents::default();
     let mut vocabulary = Vocabulary::default();
     let (mut line, mut counted) = (1, 0);
-    for (bytes, is_goal) in formulas {
+    for (bytes, is_goal) in std::mem::take(&mut lists.formulas) {
         line += bare[counted..bytes.start].matches('\n').count();
         counted = bytes.start;
         let formula = &bare[bytes.clone()];
-        parse(formula, max_nesting)
-            .and_then(|statement| vocabulary.admit(&statement, &format!("the formula on line {line}")))
+        let statement = parse(formula, max_nesting)
+            .and_then(|it| vocabulary.admit(&it, &format!("the formula on line {line}")).map(|()| it))
             .map_err(|error| relocate(error, text, formula, bytes.start))?;
-        if is_goal { &mut contents.goals } else { &mut contents.premises }.push(formula.to_owned());
+        let meant = if has_lists { lists.meaning(&statement, is_goal, max_nesting) } else { Ok(formula.to_owned()) };
+        let meant = meant.map_err(|error| relocate(error, text, formula, bytes.start))?;
+        if is_goal { &mut contents.goals } else { &mut contents.premises }.push(meant);
     }
-    Ok(contents)
+    Ok(Contents { warnings: lists.warnings(), ..contents })
+}
+
+/// A carriage return alone ends a line too. Every place in the text stays where it is.
+fn without_bare_returns(text: &str) -> String {
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
 }
 
 fn relocate(error: InputError, file: &str, formula: &str, offset: usize) -> InputError {
@@ -45,38 +53,6 @@ fn relocate(error: InputError, file: &str, formula: &str, offset: usize) -> Inpu
     let place = |character| (0..=offset + byte(character)).rfind(|&at| file.is_char_boundary(at)).unwrap_or(0);
     let span = error.span.map(|span| Span::of(file, place(span.start)..place(span.end)));
     InputError { context: file.to_owned(), span, ..error }
-}
-
-type Misplaced = (Range<usize>, &'static str, &'static str);
-
-/// Where each formula is, and whether it is a goal.
-fn lists(bare: &str) -> Result<Vec<(Range<usize>, bool)>, Misplaced> {
-    const FORM: &str = "Put formulas between `formulas(assumptions).` or `formulas(goals).` and `end_of_list.`, \
-                        and end each with a period.";
-    let mut formulas = Vec::new();
-    let mut open: Option<(Range<usize>, &str)> = None;
-    for bytes in pieces(bare, '.') {
-        let piece = &bare[bytes.clone()];
-        match (&open, list_name(piece)) {
-            (None, Some(name @ ("assumptions" | "sos" | "usable" | "goals" | "hints"))) => open = Some((bytes, name)),
-            (None, Some(_)) => return Err((bytes, "This kind of list is not known.", FORM)),
-            (None, None) if SETTINGS.iter().any(|setting| piece.starts_with(setting)) => {}
-            (None, None) => return Err((bytes, "This is outside every list.", FORM)),
-            (Some(_), Some(_)) => break,
-            (Some(_), None) if piece == "end_of_list" => open = None,
-            (Some(_), None) if piece.ends_with("end_of_list") => {
-                return Err((bytes, "The last formula of this list has no period.", FORM));
-            }
-            (Some((_, "hints")), None) => {}
-            (Some((_, name)), None) => formulas.push((bytes, *name == "goals")),
-        }
-    }
-    open.map_or(Ok(formulas), |(bytes, _)| Err((bytes, "This list has no `end_of_list.`", FORM)))
-}
-
-fn list_name(piece: &str) -> Option<&str> {
-    let rest = piece.trim_start().strip_prefix("formulas")?.trim();
-    Some(rest.strip_prefix('(')?.strip_suffix(')')?.trim())
 }
 
 /// The text with a space for each byte of its comments, so that places in it are places in the file.
@@ -106,10 +82,16 @@ fn attribute_length(line: &str) -> Option<usize> {
     let name = line[1..].trim_start();
     (name.starts_with("label(") || name.starts_with("answer(")).then_some(())?;
     let mut depth = 0_usize;
-    let end = line.find(|c| {
-        depth += usize::from(c == '(');
-        depth -= usize::from(c == ')');
-        c == ')' && depth == 0
+    let end = line.find(|c| match c {
+        '(' => {
+            depth += 1;
+            false
+        }
+        ')' => {
+            depth -= 1;
+            depth == 0
+        }
+        _ => false,
     });
     Some(end? + 1)
 }

@@ -7,6 +7,7 @@ mod lexer;
 mod parser;
 mod print;
 mod problem;
+mod prover9;
 
 pub use error::{ErrorKind, InputError, Span};
 pub use parser::{Statement, parse};

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::advice::{self, Wanted};
 use super::error::excerpt;
 use super::lexer::{self, Kind, Token};
@@ -22,6 +24,12 @@ impl Statement<'_> {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.uses.iter().map(|one| one.name.as_str())
     }
+
+    /// Each constant that is written without quotes, and its place.
+    pub(crate) fn bare_constants(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        let bare = self.uses.iter().filter(|one| one.is_bare_constant(self.text));
+        bare.map(|one| (one.name.as_str(), one.bytes.clone()))
+    }
 }
 
 /// One occurrence of a predicate or a function.
@@ -31,6 +39,12 @@ pub(crate) struct Use {
     pub role: Role,
     pub arity: usize,
     pub bytes: Range<usize>,
+}
+
+impl Use {
+    fn is_bare_constant(&self, text: &str) -> bool {
+        self.role == Role::Function && text[self.bytes.clone()] == self.name
+    }
 }
 
 /// Reads one formula. Neither its parentheses nor its tree may nest deeper than `max_nesting`.
@@ -45,12 +59,14 @@ pub fn parse(text: &str, max_nesting: usize) -> Result<Statement<'_>, InputError
         depth: 0,
         groups: 0,
         bound: Vec::new(),
+        quantified: FxHashSet::default(),
         free: Vec::new(),
         uses: Vec::new(),
         warnings: Vec::new(),
     };
     let formula = parser.whole().map_err(|error| *error)?;
     parser.uses.sort_by_key(|one| one.bytes.start);
+    parser.warn_of_constants();
     Ok(Statement { text, formula, warnings: parser.warnings, uses: parser.uses })
 }
 
@@ -78,6 +94,8 @@ struct Parser<'a> {
     groups: usize,
     /// The variables in scope, and whether each was used.
     bound: Vec<(&'a str, bool)>,
+    /// Every name that a quantifier has bound so far.
+    quantified: FxHashSet<&'a str>,
     free: Vec<&'a str>,
     uses: Vec<Use>,
     warnings: Vec<String>,
@@ -156,7 +174,11 @@ impl<'a> Parser<'a> {
         if self.next().kind != Kind::Name || name.starts_with(|c: char| c.is_ascii_digit()) {
             return Err(self.unexpected(Wanted::Variable));
         }
+        if let Some(error) = self.run_together() {
+            return Err(error);
+        }
         self.at += 1;
+        self.quantified.insert(name);
         self.bound.push((name, false));
         let (body, height) = self.below(Self::unary)?;
         if let Some((_, false)) = self.bound.pop() {
@@ -273,6 +295,45 @@ impl<'a> Parser<'a> {
             ));
         }
         is_variable_name(name)
+    }
+
+    /// In `∀xP(x)`, the name that is next would be the variable `xP`, and `(x)` all that it covers.
+    #[inline(never)]
+    fn run_together(&self) -> Option<Box<InputError>> {
+        let (token, open) = (self.next(), self.tokens[self.at + 1]);
+        let close = self.closers[self.at + 1].filter(|_| open.start == token.end)?;
+        let name = &self.text[token.bytes()];
+        let (second, _) = name.char_indices().skip(1).find(|(_, letter)| !letter.is_ascii_digit())?;
+        let (variable, rest) = name.split_at(second);
+        let is_inside =
+            |word: &str| self.tokens[self.at + 2..close].iter().any(|inner| self.text[inner.bytes()] == *word);
+        let is_slip = !is_inside(name) && (rest.starts_with(char::is_uppercase) || is_inside(variable));
+        is_slip.then(|| Box::new(advice::run_together(self.text, self.tokens[self.at - 1], token, second)))
+    }
+
+    /// Warns of the constants that were probably meant as variables.
+    fn warn_of_constants(&mut self) {
+        let mut seen = FxHashSet::default();
+        let bare = self.uses.iter().filter(|one| one.is_bare_constant(self.text) && seen.insert(&one.name));
+        let doubts = bare.filter_map(|one| {
+            let name = || excerpt(&one.name);
+            if self.quantified.contains(one.name.as_str()) {
+                let name = name();
+                return Some(format!(
+                    "{name} is a variable in one place and a constant in another, since a quantifier covers only the \
+                     one formula after it. Put all that it should cover in parentheses."
+                ));
+            }
+            matches!(one.name.as_bytes(), [b'U'..=b'Z'] | [b'U'..=b'Z', b'0'..=b'9']).then(|| {
+                let name = name();
+                format!(
+                    "{name} is a constant, since no quantifier binds it. For a variable, write `all {name} (…)`; \
+                     for a constant, \"{name}\"."
+                )
+            })
+        });
+        let doubts: Vec<String> = doubts.take(MAX_WARNINGS).collect();
+        doubts.into_iter().for_each(|doubt| self.warn(doubt));
     }
 
     #[cold]

@@ -29,8 +29,16 @@ fn each_spelling_means_its_explicit_form() {
 fn only_a_late_letter_with_at_most_one_digit_is_a_free_variable() {
     let problem = problem(&["p(u, z9, a, t, X, x10, yuri, \"w\") & all v q(v) & q(v)"], None);
     assert_eq!(problem.premises()[0].free_variables(), ["u", "z9", "v"]);
-    assert_eq!(problem.warnings().len(), 3);
-    assert!(crate::problem(&["∀xP(x)"], None).warnings()[0].contains("binds nothing"));
+    assert_eq!(problem.warnings().len(), 4);
+}
+
+#[test]
+fn a_constant_that_was_meant_as_a_variable_gets_a_warning() {
+    let warnings = |text| problem(&[text], None).warnings().join(" ");
+    assert!(warnings("man(X) -> mortal(X)").contains("X is a constant"));
+    assert!(warnings("all Who man(Who) -> mortal(Who)").contains("Who is a variable in one place"));
+    assert!(warnings("all x p").contains("binds nothing"));
+    assert_eq!(warnings("∀X(p(X, A, \"Y\") -> Z) & ∀thing(q(thing))"), "");
 }
 
 #[test]
@@ -50,6 +58,9 @@ fn an_error_points_at_its_cause_and_says_what_to_write() {
         ("all x y r(x, y)", "r", "own quantifier"),
         ("∀x. p(x)", ".", "own quantifier"),
         ("All x p(x)", "x", "lower case"),
+        ("∀xP(x)", "xP", "∀x P("),
+        ("∀x∃y1loves(x, y1)", "y1loves", "∃y1 loves("),
+        ("∀xy(r(x, y))", "xy", "own quantifier"),
         ("∃!x p(x)", "∃!", "exactly one"),
         ("a < b", "<", "less(a, b)"),
         ("p(a + b)", "+", "plus(a, b)"),
@@ -111,7 +122,23 @@ fn nesting_is_allowed_up_to_the_limit_and_no_further() {
 
 #[test]
 fn files_hold_a_formula_a_line_or_lists() {
-    let cases: [(&str, &[&str], &[&str]); 3] = [
+    let cases: [(&str, &[&str], &[&str]); 7] = [
+        ("# c\rp\rp -> q\r", &["p", "p -> q"], &[]),
+        (
+            "formulas(sos). p(x). end_of_list. formulas(goals). r(x, y). end_of_list.",
+            &["p(x)"],
+            &["all x all y (r(x, y))"],
+        ),
+        (
+            "set(prolog_style_variables). formulas(sos). r(Who, x). end_of_list. formulas(goals). p(X). end_of_list.",
+            &["all Who r(Who, \"x\")"],
+            &["all X p(X)"],
+        ),
+        (
+            "if(Prover9). formulas(sos). p. end_of_list. end_if.\nif(Mace4). formulas(sos). q. end_of_list. end_if.",
+            &["p"],
+            &[],
+        ),
         ("\u{feff}# ü\r\np -> q. % why\r\n\r\n  r(\"50% #1\")", &["p -> q.", "r(\"50% #1\")"], &[]),
         ("formulas(sos). p(\"a.b\"). end_of_list. formulas(goals). q. r. end_of_list.", &["p(\"a.b\")"], &["q", "r"]),
         (
@@ -131,6 +158,8 @@ fn files_hold_a_formula_a_line_or_lists() {
 fn an_error_in_a_file_has_the_place_in_the_file() {
     let cases = [
         ("% é\np\n  ¬q & & r\n", 3, 8, "Expected a formula"),
+        ("p\rq &\r", 2, 4, "Expected a formula"),
+        ("if(Mace4).\nformulas(goals).\nend_of_list.\n", 1, 1, "no `end_if.`"),
         ("p(a)\n\np(a, b)\n", 3, 1, "on line 1"),
         ("formulas(goals).\np.\n", 1, 1, "no `end_of_list.`"),
         ("formulas(goals).\np\nend_of_list.\n", 2, 1, "no period"),
