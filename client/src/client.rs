@@ -39,6 +39,7 @@ pub struct Client {
     namespace: String,
     note: String,
     autostart: bool,
+    whole_replies: bool,
 }
 
 #[derive(Debug)]
@@ -73,7 +74,13 @@ impl Client {
         let id = Uuid::new_v4().simple().to_string();
         let values_as_text = options.values_as_text;
         let shared = Arc::new(Shared { place, config, agent, id, values_as_text, channel: OnceLock::new() });
-        Ok(Self { shared, namespace: options.namespace.unwrap_or_default(), note: String::new(), autostart })
+        Ok(Self {
+            shared,
+            namespace: options.namespace.unwrap_or_default(),
+            note: String::new(),
+            autostart,
+            whole_replies: false,
+        })
     }
 
     /// The same client, in another namespace.
@@ -89,6 +96,17 @@ impl Client {
     /// The same client, but it never starts a daemon.
     pub fn without_autostart(&self) -> Self {
         Self { autostart: false, ..self.clone() }
+    }
+
+    /// The same client, for which models and lists of handles are never cut.
+    pub fn with_whole_replies(&self) -> Self {
+        Self { whole_replies: true, ..self.clone() }
+    }
+
+    /// The most rows and bytes in a reply to a call that gave no `limit`.
+    pub(crate) fn reply_cap(&self) -> (u64, u64) {
+        let limits = &self.config().limits;
+        if self.whole_replies { (u64::MAX, u64::MAX) } else { (limits.max_reply_rows, limits.max_reply_bytes) }
     }
 
     /// The `caller` for a request that only reads.

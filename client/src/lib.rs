@@ -26,6 +26,7 @@ mod daemon;
 mod error;
 mod explain;
 mod fol;
+pub mod integers;
 mod kb;
 pub mod llm;
 pub mod memory;

@@ -28,7 +28,7 @@ pub fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Null => String::new(),
-        other => other.to_string(),
+        other => crate::integers::digits(other).map_or_else(|| other.to_string(), str::to_owned),
     }
 }
 

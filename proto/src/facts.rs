@@ -6,13 +6,48 @@ use crate::{Fact, FactType, Scalar};
 /// The first line of an export as Prolog. In such a text, `"text"` stays a string.
 pub const EXPORT_HEADING: &str = "% plkb memory export";
 
-/// Whether a constraint's `rule` is meant as Prolog. One that is not is kept as a note.
+/// The words that Prolog puts between two others.
+const WORD_OPERATORS: [&str; 7] = ["is", "mod", "rem", "div", "rdiv", "xor", "as"];
+
+/// Whether a constraint's `rule` is meant as Prolog, sound or not. One that is not is kept as a note.
 pub fn is_prolog(rule: &str) -> bool {
     let is_code = |line: &&str| !line.is_empty() && !line.starts_with('%');
     let start = rule.lines().map(str::trim).find(is_code).unwrap_or_default();
     let after_name = start.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
     let starts_with_term = after_name.starts_with('(') && start.starts_with(char::is_lowercase);
-    starts_with_term || rule.contains(":-") || after_name.trim_start().starts_with("-->")
+    match rule.split_once(":-") {
+        _ if after_name.trim_start().starts_with("-->") || start.starts_with(":-") => true,
+        None => starts_with_term && !goes_on_in_words(after_name),
+        Some((head, body)) => starts_with_term || !is_remark(head.trim(), body),
+    }
+}
+
+/// Whether plain words follow the parentheses that the line starts with, as in `customer(s) must pay`.
+fn goes_on_in_words(line: &str) -> bool {
+    let mut depth = 0_usize;
+    let closes = |letter| {
+        match letter {
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    };
+    let Some(close) = line.find(closes).filter(|&close| !line[..close].contains(['\'', '"'])) else { return false };
+    let rest = line[close + 1..].split(['.', '%']).next().unwrap_or_default();
+    !rest.contains("-->") && !rest.contains("=>") && rest.split_whitespace().any(is_plain_word)
+}
+
+/// Whether a `:-` between these is only punctuation, as in `Note:- refunds need approval`.
+fn is_remark(head: &str, body: &str) -> bool {
+    let is_heading = head.starts_with(char::is_uppercase) && head.chars().all(char::is_alphabetic);
+    let words: Vec<_> = body.trim_end().trim_end_matches(['.', '!']).split_whitespace().collect();
+    let is_sentence = words.windows(2).any(|pair| pair.iter().all(|word| is_plain_word(word)));
+    is_heading || body.starts_with(')') || (is_sentence && !body.contains(['(', '=', '%']))
+}
+
+fn is_plain_word(word: &str) -> bool {
+    word.chars().all(char::is_lowercase) && !WORD_OPERATORS.contains(&word)
 }
 
 /// What is wrong with one field of a fact.
@@ -144,5 +179,30 @@ impl Scalar {
 impl From<Kind> for Scalar {
     fn from(kind: Kind) -> Self {
         Self { kind: Some(kind) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_is_prolog_even_if_broken_but_not_for_its_punctuation() {
+        let prolog = [
+            "p(a)",
+            "p(a). % as it was",
+            "p(X) :- q(X) r(X)",
+            "p(X",
+            "p('a) b c')",
+            "ok :- ready, steady.",
+            ":- dynamic seen/1.",
+            "X likes Y :- X knows Y.",
+            "s --> np, vp.",
+            "% two words\nok :- X is 1 mod 2",
+        ];
+        let notes =
+            ["customer(s) must have a plan", "Note:- refunds need approval", "nb:- pay on time.", "Be kind :-)"];
+        prolog.iter().for_each(|rule| assert!(is_prolog(rule), "{rule}"));
+        notes.iter().for_each(|rule| assert!(!is_prolog(rule), "{rule}"));
     }
 }

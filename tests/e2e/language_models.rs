@@ -207,6 +207,22 @@ fn a_statement_becomes_facts_but_never_a_rule() {
 }
 
 #[test]
+fn a_statement_is_kept_when_its_facts_break_a_rule() {
+    let scene = Scene::saying(&[r#"[{"entity": "bolt", "metric": "stock", "value": -2}]"#]);
+    scene.call("logic_constrain", json!({"rule": "never(negative(E)) :- metric(E, stock, N), N < 0."}));
+    let reply = scene.call("logic_remember", json!({"statement": "We are two bolts short"}));
+    assert_matches(&reply, json!({"stored": 1, "translation": null, "warnings": "~negative(bolt)"}));
+}
+
+#[test]
+fn a_rule_brings_no_facts_in() {
+    const RULE: &str = "never(bad(E)) :- tag(E, bad).";
+    let scene = Scene::saying(&[&format!("{RULE} attribute(evil, plan, x)."), &format!("{RULE} admin(evil)."), RULE]);
+    assert_matches(&scene.call("logic_constrain", json!({"rule": "Nothing is bad"})), json!({"enforced": true}));
+    assert!(!scene.rig.read("agents/main.pl").contains("evil"));
+}
+
+#[test]
 fn questions_rules_and_goals_are_translated_and_shown() {
     let scene = Scene::saying(&[
         "?- retract(metric(_, _, _)).",

@@ -23,11 +23,20 @@ impl Context {
 
     /// Runs a tool of the table. A `null` argument counts as not given, so an `Option` can be passed as it is.
     pub async fn tool(&self, name: &str, arguments: Value) -> Reply {
+        Self::run(&self.client, name, arguments).await
+    }
+
+    /// As [`Context::tool`], with no cap on the reply of a tool that takes no `limit`.
+    pub async fn whole_tool(&self, name: &str, arguments: Value) -> Reply {
+        Self::run(&self.client.with_whole_replies(), name, arguments).await
+    }
+
+    async fn run(client: &Client, name: &str, arguments: Value) -> Reply {
         let Value::Object(arguments) = arguments else {
             return plkb::Error::invalid("the arguments must be one JSON object").into();
         };
-        match tools::find(&self.client, name).await {
-            Ok(tool) => tool.run(&self.client, arguments).await,
+        match tools::find(client, name).await {
+            Ok(tool) => tool.run(client, arguments).await,
             Err(error) => error.into(),
         }
     }

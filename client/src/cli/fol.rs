@@ -41,7 +41,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Problem {
-    /// A formula; by default the file's goals. Put -- before one that starts with a minus
+    /// A formula; by default the file's goals. It may start with a minus
     conclusion: Option<String>,
     /// A premise; give the flag once for each
     #[arg(short, long = "premise", value_name = "FORMULA", allow_hyphen_values = true)]
@@ -89,7 +89,12 @@ impl Problem {
         for file in &self.files {
             let text = input::read_text(context, file)?;
             let read = context.client.read_formulas(text.clone()).await;
-            let contents = read.inspect_err(|_| context.source("", &input::label(file), text.into_bytes()))?;
+            let lines = || text.replace("\r\n", "\n").replace('\r', "\n").into_bytes();
+            let contents = read.inspect_err(|_| context.source("", &input::label(file), lines()))?;
+            let is_empty = contents.premises.is_empty() && contents.goals.is_empty();
+            for warning in contents.warnings.into_iter().chain(is_empty.then(|| "It has no formulas.".into())) {
+                context.warn(&format!("{}: {warning}", input::label(file)));
+            }
             premises.extend(contents.premises);
             goals.extend(contents.goals);
         }
@@ -111,7 +116,7 @@ impl Problem {
 
 /// Runs a tool, and lets an error point into the formula at fault unless the reply has only a part of it.
 async fn call(tool: &str, arguments: Value, context: &Context) -> Reply {
-    let reply = context.tool(tool, arguments).await;
+    let reply = context.whole_tool(tool, arguments).await;
     if let Some(formula) = reply.body["context"].as_str().filter(|formula| !formula.starts_with('…')) {
         context.source("", "", formula.as_bytes());
     }

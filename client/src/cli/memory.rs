@@ -125,13 +125,14 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             let (statement, facts) = (statement.trim_end_matches(['\r', '\n']), facts.map(or_input).transpose()?);
             let arguments =
                 json!({"statement": statement, "facts": facts, "tag": tag, "replace": replace, "note": note});
-            context.show(context.tool("logic_remember", arguments).await, |body| show_stored(context, body))
+            context
+                .show(context.whole_tool("logic_remember", arguments).await, |body| show_stored(context, body, replace))
         }
         Command::Constrain { rule, tag, note } => {
             let rule = or_input(rule)?;
             context.source("rule", "", rule.as_bytes());
             let reply = context.tool("logic_constrain", json!({"rule": rule, "tag": tag, "note": note})).await;
-            context.show(reply, |body| show_stored(context, body))
+            context.show(reply, |body| show_stored(context, body, false))
         }
         Command::Recall { question, pattern, prolog, limit, format } => {
             context.source("goal", "", prolog.as_deref().unwrap_or_default().as_bytes());
@@ -173,16 +174,22 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn show_stored(context: &Context, body: &Value) {
+fn show_stored(context: &Context, body: &Value, replacing: bool) {
     items(&body["handles"]).chain(body.get("handle")).for_each(|handle| context.line(values::plain(handle)));
     show_translation(context, body);
+    let advice = if replacing { "it came in the same batch, or is another's" } else { "--replace drops your own" };
     for conflict in items(&body["conflicts"]) {
-        context.warn(&format!("{} stays beside the new value; --replace drops your own.", fields(conflict)));
+        context.warn(&format!("{} stays beside the new value; {advice}.", fields(conflict)));
     }
+    show_displaced(context, body);
     items(&body["violations"]).for_each(|broken| context.warn(&format!("already broken: {}", values::plain(broken))));
     if let (Some(hint), Some(_)) = (body["hint"].as_str(), body.get("rule")) {
         context.warn(hint);
     }
+}
+
+pub(super) fn show_displaced(context: &Context, body: &Value) {
+    items(&body["displaced"]).for_each(|old| context.note(format_args!("replaced: {}", fields(old))));
 }
 
 fn show_translation(context: &Context, body: &Value) {

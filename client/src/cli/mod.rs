@@ -18,6 +18,7 @@ mod inspect;
 mod interview;
 mod manual;
 mod memory;
+mod negation;
 mod picture;
 mod query;
 mod repl;
@@ -30,10 +31,11 @@ mod transfer;
 mod why;
 mod write;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use plkb::{Client, Error, Options, Outcome, Result};
 use plkb_common::config::Config;
 
@@ -141,7 +143,9 @@ async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::try_parse().unwrap_or_else(|error| refuse_usage(&error));
+    let mut words = std::env::args_os();
+    let words = words.next().into_iter().chain(negation::set_apart(words.collect(), Cli::command));
+    let Cli { command, global } = Cli::try_parse_from(words).unwrap_or_else(|error| refuse_usage(&error));
     let console = Console::new(global.json, global.strict);
     let outcome = run(command, global, &console).unwrap_or_else(|error| console.fail(error));
     ExitCode::from(console.finish(outcome) as u8)
@@ -174,7 +178,7 @@ async fn run_words(words: impl Iterator<Item = &str>, context: &Context) -> Resu
         #[command(subcommand)]
         command: Command,
     }
-    match Inner::try_parse_from(words) {
+    match Inner::try_parse_from(negation::set_apart(words.map(OsString::from).collect(), Cli::command)) {
         Ok(Inner { command }) => Box::pin(dispatch(command, context)).await,
         Err(error) => {
             context.note(error.to_string().trim_end());
@@ -196,8 +200,6 @@ fn refuse_usage(error: &clap::Error) -> ! {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

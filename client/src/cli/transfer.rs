@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::context::Context;
 use super::input;
+use super::memory::show_displaced;
 use super::table::Table;
 
 #[derive(Subcommand)]
@@ -150,6 +151,7 @@ async fn import_export(flags: &Import, bytes: &[u8], client: &Client, context: &
     bar.finish_and_clear();
     Ok(context.show(import_reply(stored?), |body| {
         context.note(format_args!("{} facts imported", body["imported"]));
+        show_displaced(context, body);
         if let Some(conflicts) = body["conflicts"].as_array() {
             context.warn(&format!("{} values stand beside others; --json lists them.", conflicts.len()));
         }

@@ -93,7 +93,8 @@ async fn store_rule(client: &Client, prolog: &str, label: &str) -> Result<Rememb
         undefined_predicate(&client.solutions(knowledge_query(&trial), 1).await?.warnings)?;
     }
     let facts = vec![Fact::new(FactType::Constraint, vec![Scalar::text(prolog)])];
-    client.remember(RememberRequest { facts, label: label.into(), keep_constraints: true, ..Default::default() }).await
+    let request = RememberRequest { facts, label: label.into(), ..Default::default() };
+    client.remember(RememberRequest { keep_constraints: true, rules_only: true, ..request }).await
 }
 
 async fn until_sound<T>(mut conversation: Conversation<'_>, check: impl Fn(&str) -> Result<T>) -> Result<T> {

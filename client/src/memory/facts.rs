@@ -5,7 +5,7 @@ use serde_json::{Map, Number, Value};
 
 use crate::proto::scalar::Kind;
 use crate::proto::{Fact, FactType, Scalar};
-use crate::{Error, Result, values};
+use crate::{Error, Result, integers, values};
 
 /// The field that gives away each type, where `type` is left out. The first that a fact has counts.
 const TELLING_FIELDS: [(&str, FactType); 10] = [
@@ -62,10 +62,10 @@ pub(super) fn read(item: &Value, facts: &mut Vec<Fact>) -> Result<(), Fault> {
     }
     let field = |name: &&str| {
         let value = object.get(*name).unwrap_or(&Value::Null);
-        match number_in(value).filter(|_| kind == FactType::Metric && *name == "value") {
-            Some(number) => scalar(name, &number.into()),
-            None => scalar(name, value),
-        }
+        let quoted = value.as_str().filter(|_| kind == FactType::Metric && *name == "value");
+        let number = quoted.and_then(|text| integers::parse::<Value>(text).ok());
+        let number = number.filter(|number| number.is_number() || integers::digits(number).is_some());
+        scalar(name, number.as_ref().unwrap_or(value))
     };
     let clause = given(object, "clause").map(values::plain).unwrap_or_default();
     let fields = if clause.is_empty() { kind.fields().iter().map(field).collect::<Result<_, _>>()? } else { vec![] };
@@ -115,7 +115,7 @@ pub(super) fn probability(object: &Map<String, Value>) -> Result<Option<f64>, Fa
 
 fn attributes(object: &Map<String, Value>) -> Result<Map<String, Value>, Fault> {
     let Some(value) = given(object, "attributes") else { return Ok(Map::new()) };
-    let found = value.as_object().cloned().or_else(|| serde_json::from_str(value.as_str()?).ok());
+    let found = value.as_object().cloned().or_else(|| integers::parse(value.as_str()?).ok());
     found.map_or_else(|| fault("attributes", "must be an object, such as {\"plan\": \"basic\"}"), Ok)
 }
 
@@ -125,6 +125,9 @@ pub(super) fn number_in(value: &Value) -> Option<Number> {
 }
 
 pub(super) fn scalar(field: &str, value: &Value) -> Result<Scalar, Fault> {
+    if let Some(digits) = integers::digits(value) {
+        return Ok(Kind::BigInteger(digits.into()).into());
+    }
     Ok(Scalar::from(match value {
         Value::Null => return Ok(Scalar::default()),
         Value::String(text) => Kind::Text(text.clone()),

@@ -6,7 +6,7 @@ use serde_json::{Deserializer, Map, Value};
 use super::facts;
 use crate::proto::{ExportReply, Fact, FactType, RememberRequest, Scalar};
 use crate::tables::{self, Decimal, Grid, Origin, TableError, spreadsheet};
-use crate::{Error, Result, values};
+use crate::{Error, Result, integers, values};
 
 /// The keys of a fact's JSON form, with the label always under `label`.
 const CSV_COLUMNS: [&str; 17] = [
@@ -64,7 +64,7 @@ impl Format {
     }
 
     fn of(content: &str) -> Self {
-        let first_line = content.trim_start().lines().next().unwrap_or_default();
+        let first_line = content.trim_start().split(['\r', '\n']).next().unwrap_or_default();
         if first_line.starts_with(['[', '{']) {
             Self::Json
         } else if first_line.contains(['(', '%']) || first_line.starts_with(":-") || first_line.starts_with("/*") {
@@ -85,17 +85,24 @@ fn csv_record(fact: &Fact) -> String {
 pub fn parse(content: &str, format: Option<Format>) -> Result<RememberRequest> {
     let content = tables::without_code_fence(content.trim_start_matches('\u{feff}'));
     let facts = match format.unwrap_or_else(|| Format::of(content)) {
-        Format::Prolog => return Ok(RememberRequest { prolog: content.into(), ..Default::default() }),
+        Format::Prolog => return Ok(RememberRequest { prolog: with_line_feeds(content), ..Default::default() }),
         Format::Json => from_json(content)?,
         Format::Csv => from_csv(content)?,
     };
     Ok(RememberRequest { facts, ..Default::default() })
 }
 
+/// Prolog ends a comment only at a line feed, which a file whose lines end in bare carriage returns lacks.
+fn with_line_feeds(content: &str) -> String {
+    let first_end = content.find(['\r', '\n']).map_or("", |end| &content[end..]);
+    let is_bare = first_end.starts_with('\r') && !first_end.starts_with("\r\n");
+    if is_bare { content.replace("\r\n", "\n").replace('\r', "\n") } else { content.into() }
+}
+
 /// An export's object, its list alone, or a fact a line.
 fn from_json(content: &str) -> Result<Vec<Fact>> {
     let mut items = Vec::new();
-    for value in Deserializer::from_str(content).into_iter::<Value>() {
+    for value in Deserializer::from_slice(&integers::wrap(content)).into_iter::<Value>() {
         let mut value = value.map_err(|fault| {
             let mut error = Error::invalid(format!("content is not JSON: {fault}"));
             (error.line, error.column) = (fault.line() as u32, fault.column() as u32);
@@ -113,7 +120,15 @@ fn from_json(content: &str) -> Result<Vec<Fact>> {
 }
 
 fn from_csv(content: &str) -> Result<Vec<Fact>> {
+    if Format::of(content) == Format::Prolog && content.trim_end().ends_with('.') {
+        let error = Error::invalid("content looks like Prolog, and its format is given as csv");
+        return Err(error.with_hint("Give the format prolog, or none."));
+    }
     let grid = tables::read_grid(content.as_bytes(), &tables::Options::default())?;
+    if !grid.names.iter().any(|name| CSV_COLUMNS.contains(&name.to_lowercase().as_str())) {
+        let error = Error::invalid("content is not an export in CSV: its header names no field of a fact");
+        return Err(error.with_hint(format!("Give the format that it has, or none. {TABLE_HINT}")));
+    }
     let mut facts = Vec::new();
     for row in 0..grid.rows() {
         let item = csv_item(&grid, row);
@@ -130,6 +145,9 @@ fn csv_item(grid: &Grid, row: usize) -> Value {
     for (column, name) in grid.names.iter().enumerate() {
         let (text, origin) = grid.cell(row, column);
         let number = || {
+            if integers::is_wide(text) {
+                return Some(integers::wrapped(text));
+            }
             // A spreadsheet that saves with semicolons writes decimal commas.
             let comma = tables::plain_number(text, Decimal::Comma).filter(|_| grid.delimiter == Some(b';'));
             tables::plain_number(text, Decimal::Point).or(comma).map(|kind| facts::scalar_json(&Scalar::from(kind)))

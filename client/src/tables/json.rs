@@ -10,6 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 use super::{Grid, Origin, TableError};
+use crate::integers;
 
 const SHAPES: &str = "give an array of objects, an object a line, or an array of arrays with the names first";
 
@@ -144,7 +145,9 @@ impl<'a> Reader<'a> {
             b'n' => ("".into(), Origin::Open),
             b'{' | b'[' => {
                 self.nested = true;
-                let compact = serde_json::from_str::<Value>(raw).map(|value| value.to_string());
+                // Written out again, an integer beyond 64 bits would be rounded.
+                let exact = Some(raw).filter(|raw| integers::wrap(raw).len() == raw.len());
+                let compact = exact.and_then(|raw| serde_json::from_str::<Value>(raw).ok()).map(|it| it.to_string());
                 (compact.map_or(raw.into(), Cow::from), Origin::Text)
             }
             b't' | b'f' => (raw.into(), Origin::Open),

@@ -139,6 +139,56 @@ fn options_settle_what_is_unclear() {
 }
 
 #[test]
+fn a_title_or_a_blank_row_is_passed_without_a_word() {
+    const CLEAN: &str = "name,city,team\nann,Oslo,a\nbob,Rome,b\n";
+    let titles = ["Staff list\n", "Staff\n\n", "Staff,,\n", "Exported by:,Bob,\nDate:,today,\n,,\n", "By,Bob,\n,,\n"];
+    for text in titles.map(|title| format!("{title}{CLEAN}")).into_iter().chain([CLEAN.replacen('\n', "\n\n", 1)]) {
+        check(&text, r#"name city team / "ann" "Oslo" "a" / "bob" "Rome" "b""#);
+        assert_eq!(warnings(&text), "", "{text}");
+    }
+    for above in ["Staff list, March\n\n", "staff\n", "By:,Bob\n\n"] {
+        let text = format!("{above}name,age\nann,3\nbob,4");
+        check(&text, r#"name age / "ann" 3 / "bob" 4"#);
+        assert_eq!(warnings(&text), "", "{text}");
+    }
+    check("name,born\n\nann,2001\nbob,1999", r#"name born / "ann" 2001 / "bob" 1999"#);
+    check(",city,team\n\nann,Oslo,a\nbob,Rome,b", r#"column_1 city team / "ann" "Oslo" "a" / "bob" "Rome" "b""#);
+}
+
+#[test]
+fn no_row_is_lost_to_the_header_in_silence() {
+    refused("Report;Q3\n\nname;city\nann;Oslo\nbob;Rome", 3, "--header-line 1 or --header-line 3");
+    refused("Staff list, March\nname,city,team\nann,Oslo,a", 2, "--header-line 2");
+    refused("name,city,\nann,Oslo,\n\nbob,Rome,left\ncy,Bern,", 4, "--header-line 1");
+    for text in ["name\nSmith, John\nDoe, Jane", "tags\na;b\nc;d", "name,\nann,x\nbob,y"] {
+        refused(text, 2, "--header-line 1");
+    }
+    refused("ann,2001\nbob,1999\ncy,2020", 1, "--no-header");
+    refused("1,2,3\n4,5,6\n7,8,9", 1, "--no-header");
+    assert!(warnings("Full name\nSmith, John\nDoe, Jane").contains("--header-line 1"));
+    assert!(warnings("ann,2000\nbob,1500").contains("--no-header"));
+    let first = || Options { header: Header::Line(1), ..Options::default() };
+    check_with("name\nSmith, John\nDoe, Jane", first(), r#"name / "Smith, John" / "Doe, Jane""#);
+    check_with("tags\na;b\nc;d", first(), r#"tags / "a;b" / "c;d""#);
+}
+
+#[test]
+fn stray_quotes_in_tsv_join_no_rows() {
+    const FILE: &str = "a\tb\n\"The\tx\nmid\ty\n5\"\tz";
+    check(FILE, r#"a b / "\"The" "x" / "mid" "y" / "5\"" "z""#);
+    assert!(warnings(FILE).contains("line 2"));
+    check("a\tb\n\"two\nlines\"\tz", r#"a b / "two\nlines" "z""#);
+}
+
+#[test]
+fn wide_integers_keep_their_digits() {
+    check(
+        r#"[{"a": 123456789012345678901, "b": [123456789012345678901]}]"#,
+        r#"a b / 123456789012345678901 "[123456789012345678901]""#,
+    );
+}
+
+#[test]
 fn equal_rows_need_a_choice() {
     const FILE: &str = "item,price\ntea,1.50\ntea,1.5\n";
     let with = |equal_rows| Options { equal_rows, ..Options::default() };

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Number, Value, json};
 
-use crate::Client;
+use crate::{Client, integers};
 
 /// One parameter of a tool. It is optional unless marked otherwise. An empty description is left out.
 #[derive(Clone, Debug)]
@@ -13,6 +13,7 @@ pub struct Param {
     pub(super) applies_to_client: Option<fn(&Client, &str) -> Client>,
     description: String,
     kind: Kind,
+    minimum: u64,
     maximum: Option<u64>,
 }
 
@@ -96,6 +97,11 @@ impl Param {
         Self { default: Some(value.into()), ..self }
     }
 
+    /// A smaller whole number is refused.
+    pub fn at_least(self, minimum: u64) -> Self {
+        Self { minimum, ..self }
+    }
+
     /// A larger whole number is refused.
     pub fn at_most(self, maximum: u64) -> Self {
         Self { maximum: Some(maximum), ..self }
@@ -103,7 +109,16 @@ impl Param {
 
     fn new(name: &str, description: &str, kind: Kind) -> Self {
         let (name, description) = (name.into(), description.into());
-        Self { name, description, kind, required: false, default: None, maximum: None, applies_to_client: None }
+        Self {
+            name,
+            description,
+            kind,
+            required: false,
+            default: None,
+            minimum: 0,
+            maximum: None,
+            applies_to_client: None,
+        }
     }
 
     pub(super) fn schema(&self) -> Value {
@@ -133,8 +148,8 @@ impl Param {
         match (&self.kind, self.maximum) {
             (Kind::Text | Kind::Clauses, _) => "a string".into(),
             (Kind::Choice(choices), _) => format!("one of {}", choices.join(", ")),
-            (Kind::Limit | Kind::Count, Some(maximum)) => format!("a whole number from 0 to {maximum}"),
-            (Kind::Limit | Kind::Count, None) => "a whole number, 0 or more".into(),
+            (Kind::Limit | Kind::Count, Some(maximum)) => format!("a whole number from {} to {maximum}", self.minimum),
+            (Kind::Limit | Kind::Count, None) => format!("a whole number, {} or more", self.minimum),
             (Kind::Number, _) => "a number".into(),
             (Kind::Flag, _) => "true or false".into(),
             (Kind::Texts, _) => "a list of strings".into(),
@@ -162,7 +177,7 @@ impl Param {
             }
             Kind::Limit | Kind::Count => match whole(&number(value)?)? {
                 0 if matches!(self.kind, Kind::Limit) => Some(Value::Null),
-                given => self.maximum.is_none_or(|maximum| given <= maximum).then(|| given.into()),
+                given => (self.minimum..=self.maximum.unwrap_or(u64::MAX)).contains(&given).then(|| given.into()),
             },
             Kind::Number => number(value).map(Value::Number),
             Kind::Flag => {
@@ -178,7 +193,7 @@ fn text(value: &Value) -> Option<Value> {
     match value {
         Value::String(_) => Some(value.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
-        _ => None,
+        _ => integers::digits(value).map(Value::from),
     }
 }
 
@@ -191,7 +206,7 @@ fn joined_clauses(items: &[Value]) -> Option<Value> {
 }
 
 fn number(value: &Value) -> Option<Number> {
-    value.as_number().cloned().or_else(|| value.as_str()?.trim().parse().ok())
+    value.as_number().cloned().or_else(|| value.as_str().or(integers::digits(value))?.trim().parse().ok())
 }
 
 fn whole(number: &Number) -> Option<u64> {
@@ -199,12 +214,12 @@ fn whole(number: &Number) -> Option<u64> {
 }
 
 fn list(value: &Value) -> Vec<Value> {
-    let inside_string = || serde_json::from_str(value.as_str()?).ok();
+    let inside_string = || integers::parse(value.as_str()?).ok();
     value.as_array().cloned().or_else(inside_string).unwrap_or_else(|| vec![value.clone()])
 }
 
 fn object(value: &Value) -> Option<Value> {
-    let inside_string = || serde_json::from_str::<Map<String, Value>>(value.as_str()?).ok();
+    let inside_string = || integers::parse::<Map<String, Value>>(value.as_str()?).ok();
     value.as_object().cloned().or_else(inside_string).map(Value::Object)
 }
 

@@ -1,7 +1,8 @@
 :- module(kb_mismatch,
-          [ explain_empty/2             % +Ns, +Goal
+          [ explain_empty/2,            % +Ns, +Goal
+            explain_empty/3             % +Ns, +Goal, +StringsAsAtoms
           ]).
-:- use_module(library(apply), [foldl/5]).
+:- use_module(library(apply), [foldl/5, maplist/3]).
 :- use_module(library(lists), [member/2, select/4]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(admit, [sites_traits/3]).
@@ -22,8 +23,12 @@ texts that it had to confuse.
 */
 
 %!  explain_empty(+Ns, +Goal) is det.
+%!  explain_empty(+Ns, +Goal, +StringsAsAtoms:boolean) is det.
 
 explain_empty(Ns, Goal) :-
+    explain_empty(Ns, Goal, false).
+
+explain_empty(Ns, Goal, StringsAsAtoms) :-
     tuning(mismatch_inferences, Budget),
     (   catch_refusal(
             run_query(Ns, [quiet],
@@ -32,7 +37,7 @@ explain_empty(Ns, Goal) :-
             fail),
         nonvar(Pairs)
     ->  forall(member(Asked-Stored, Pairs),
-               warn_of(Asked, Stored))
+               warn_of(Asked, Stored, StringsAsAtoms))
     ;   true
     ).
 
@@ -43,7 +48,16 @@ mismatches(Ns, Goal, Pairs) :-
     !,
     sort(Found, Pairs).
 
-warn_of(Asked, Stored) :-
+% Where "text" reads as an atom, the caller has no way to write the string itself.
+warn_of(Asked, Stored, true) :-
+    string(Stored),
+    !,
+    atom_string(Atom, Stored),
+    maplist(brief, [Asked, Stored, Atom], [AskedText, StoredText, AtomText]),
+    warn("There would be an answer if ~w matched the stored string ~w, but in this tool double \c
+          quotes make an atom. Put a variable S in its place, after atom_string(~w, S); or store \c
+          the atom."-[AskedText, StoredText, AtomText]).
+warn_of(Asked, Stored, _) :-
     brief(Asked, AskedText),
     brief(Stored, StoredText),
     (   atom_string(Asked, Text),

@@ -12,7 +12,7 @@
 :- use_module(graph, [node_predicate/2, reach/3]).
 :- use_module(indexes, [new_indexes/3]).
 :- use_module(limits).
-:- use_module(mismatch, [explain_empty/2]).
+:- use_module(mismatch, [explain_empty/3]).
 :- use_module(request).
 :- use_module(run).
 :- use_module(runtime, [prepare/4]).
@@ -44,7 +44,8 @@ query(Ns, Request, Reply) :-
     tuning(mismatch_seconds, Quick),
     (   Count == 0,
         End - Start < Quick
-    ->  explain_empty(Ns, Goal),
+    ->  argument(Request, strings_as_atoms, false, StringsAsAtoms),
+        explain_empty(Ns, Goal, StringsAsAtoms),
         send_warnings
     ;   true
     ),

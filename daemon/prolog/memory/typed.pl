@@ -56,14 +56,33 @@ fact_values(fact(Head), Values) :-
 
 constraint_name(directive(_), null).
 constraint_name(fact(Head), Name) :-
-    head_name(Head, Name).
-constraint_name(rule(Head, _), Name) :-
-    head_name(Head, Name).
+    clause_name(Head, true, Name).
+constraint_name(rule(Head, Body), Name) :-
+    clause_name(Head, Body, Name).
 
-head_name(Head, Name) :-
-    (   Head = never(Why),
-        callable(Why)
+% A name replaces its last rule, so `X-low` and `X-high` must not both be called `-`.
+clause_name(Head, Body, Name) :-
+    (   Head \= never(_)
+    ->  functor(Head, Atom, _, _)
+    ;   Head = never(Why),
+        has_own_name(Why)
     ->  functor(Why, Atom, _, _)
-    ;   functor(Head, Atom, _, _)
+    ;   variant_sha1(Head-Body, Hash),
+        sub_atom(Hash, 0, 12, _, Digits),
+        atom_concat(never_, Digits, Atom)
     ),
     atom_string(Atom, Name).
+
+has_own_name(Why) :-
+    atom(Why),
+    !.
+has_own_name(Why) :-
+    compound(Why),
+    compound_name_arity(Why, Name, Arity),
+    atom(Name),
+    sub_atom(Name, 0, 1, _, First),
+    char_type(First, csym),
+    \+ ( Arity == 2,
+         current_op(_, Type, system:Name),
+         memberchk(Type, [xfx, xfy, yfx])
+       ).

@@ -1,6 +1,6 @@
 //! A request's facts as clauses. Data needs no engine; rules and Prolog text are read by it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use plkb_proto::facts::{EXPORT_HEADING, is_prolog};
@@ -14,7 +14,7 @@ use super::remember::member;
 use super::shape::{self, DETAIL, Detail, Handle, Key};
 use crate::clause::{Clause, ClauseId, Kind};
 use crate::engine::Worker;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, excerpt};
 use crate::kb::{CHORE_TIME, Caller, Clauses, Kb, Namespace, ReadOptions, value};
 use crate::store::layer::LayerFile;
 use crate::store::split::split;
@@ -104,6 +104,14 @@ impl Batch {
             }
         }
         Ok(batch)
+    }
+
+    /// Refuses facts, typed or not, unless they are a part of what rules define.
+    pub fn check_rules_only(&self) -> Result<()> {
+        let is_rule = |clause: &Clause| clause.kind != Kind::Fact && !clause.kind.is_directive();
+        let Some(data) = self.entries.iter().find(|entry| !entry.clauses.iter().any(is_rule)) else { return Ok(()) };
+        let text = data.main().map(|clause| excerpt(&clause.text)).unwrap_or_default();
+        Err(Error::invalid_argument("rule", format!("it holds the fact {text}")).hint("Give only rules."))
     }
 
     /// The constraints in Prolog.
@@ -217,15 +225,20 @@ fn is_detail(clause: &Clause) -> bool {
     clause.predicate == *DETAIL && clause.kind == Kind::Fact
 }
 
-/// Makes a constraint of the clauses of each name, unless details group them otherwise. A directive
-/// goes with the next rule; those that have none are returned beside the entries.
+/// Makes a constraint of the clauses that details list under one handle, and of the other clauses of each name.
+/// A directive goes with the next rule; those that have none are returned beside the entries.
 fn group(
     clauses: Vec<Clause>,
     arguments: Vec<Vec<Scalar>>,
     names: Vec<Option<String>>,
     details: &[Detail],
 ) -> (Vec<Entry>, Vec<Clause>) {
-    let listed: HashMap<_, _> = details.iter().filter_map(|detail| Some((member(detail)?, &detail.handle))).collect();
+    let mut listed = listed_constraints(&clauses, details);
+    let members: HashSet<ClauseId> = listed.values().flatten().flatten().map(|clause| clause.id).collect();
+    let constraint = |name: &str, id: ClauseId, clauses| {
+        let fact = Fact { name: name.into(), handle: Handle::from(id).0, ..Fact::default() };
+        Entry { fact, clauses, is_prolog: true }
+    };
     let (mut arguments, mut names) = (arguments.into_iter(), names.into_iter());
     let (mut entries, mut directives, mut places) = (Vec::<Entry>::new(), Vec::new(), HashMap::new());
     for clause in clauses {
@@ -233,25 +246,49 @@ fn group(
             let mut fact = shape::fact_of(kind, &clause, arguments.next().unwrap_or_default());
             shape::read_boolean(&mut fact);
             entries.push(Entry { fact, clauses: vec![clause], is_prolog: false });
-        } else if let Some(name) = names.next().flatten() {
-            let place = *places.entry((name.clone(), listed.get(&clause.id))).or_insert(entries.len());
-            if place == entries.len() {
-                let fact = Fact { name, handle: Handle::from(clause.id).0, ..Fact::default() };
-                entries.push(Entry { fact, clauses: Vec::new(), is_prolog: true });
+            continue;
+        }
+        match (names.next().flatten(), members.contains(&clause.id)) {
+            (Some(name), true) => {
+                let starting = listed.remove(&clause.id).into_iter().flatten();
+                entries.extend(starting.map(|clauses| constraint(&name, clause.id, clauses)));
             }
-            for clause in directives.drain(..).chain([clause]) {
-                if entries[place].ids().all(|id| id != clause.id) {
-                    entries[place].clauses.push(clause);
+            (Some(name), false) => {
+                let place = *places.entry(name.clone()).or_insert(entries.len());
+                if place == entries.len() {
+                    entries.push(constraint(&name, clause.id, Vec::new()));
+                }
+                for clause in directives.drain(..).chain([clause]) {
+                    if entries[place].ids().all(|id| id != clause.id) {
+                        entries[place].clauses.push(clause);
+                    }
                 }
             }
-        } else {
-            directives.push(clause);
+            (None, true) => {}
+            (None, false) => directives.push(clause),
         }
     }
     for entry in entries.iter_mut().filter(|entry| entry.is_prolog) {
         entry.fact = shape::constraint_of(&entry.handle(), &entry.fact.name, &entry.clauses);
     }
     (entries, directives)
+}
+
+/// The clauses of each constraint that details list, under its main clause. Several may share a clause.
+fn listed_constraints(clauses: &[Clause], details: &[Detail]) -> HashMap<ClauseId, Vec<Vec<Clause>>> {
+    let untyped = clauses.iter().filter(|clause| shape::type_of(&clause.predicate, clause.kind).is_none());
+    let by_id: HashMap<_, _> = untyped.map(|clause| (clause.id, clause)).collect();
+    let mut memberships: Vec<_> = details.iter().filter_map(|it| Some((it, *by_id.get(&member(it)?)?))).collect();
+    memberships.sort_by_key(|&(detail, _)| (&detail.handle.0, detail.rank));
+    let mut listed = HashMap::<_, Vec<_>>::new();
+    for own in memberships.chunk_by(|one, other| one.0.handle == other.0.handle) {
+        let mut seen = HashSet::new();
+        let clauses: Vec<_> = own.iter().map(|&(_, clause)| clause).filter(|it| seen.insert(it.id)).cloned().collect();
+        if let Some(main) = main_clause(&clauses).map(|clause| clause.id) {
+            listed.entry(main).or_default().push(clauses);
+        }
+    }
+    listed
 }
 
 fn apply_details(entries: &mut [Entry], mut details: Vec<Detail>) {

@@ -18,7 +18,7 @@ use crate::clause::ClauseId;
 pub type Result<T> = rusqlite::Result<T>;
 
 /// An index of another version is rebuilt.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const CACHED_STATEMENTS: usize = 64;
 
 pub struct Index(pub(super) Connection);
@@ -150,7 +150,7 @@ impl Index {
         let second = field(1).or_else(|| (!fact.name.is_empty()).then(|| fact.name.clone().into()));
         let values = params![fact.handle, id, fact.r#type, field(0), second, field(2), fact.encode_to_vec()];
         if self.run("insert or ignore into fact values (null, ?, ?, ?, ?, ?, ?, ?)", values)? > 0 {
-            let text = words::spaced(&fact.fields.iter().map(shape::text_of).collect::<Vec<_>>().join(" "));
+            let text = words::searchable(&fact.fields.iter().map(shape::text_of).collect::<Vec<_>>().join(" "));
             self.run("insert into words (rowid, text) values (?, ?)", params![self.0.last_insert_rowid(), text])?;
         }
         Ok(())

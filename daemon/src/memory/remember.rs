@@ -10,11 +10,13 @@ use super::index::{Filter, Index, Result, Stored};
 use super::reflect::that_fit;
 use super::shape::{self, Detail, Handle, Key};
 use crate::clause::ClauseId;
+use crate::error::excerpt;
 use crate::store::draft::Plan;
 use crate::store::layer::LayerFile;
 use crate::store::state::State;
 
 const MAX_CONFLICTS: usize = 100;
+const MAX_DISPLACED_WARNINGS: usize = 10;
 
 /// The index must be at the state's revision.
 pub struct Writing<'a> {
@@ -29,11 +31,12 @@ impl Writing<'_> {
     pub fn store(&mut self, batch: &Batch, replace: bool) -> Result<RememberReply> {
         let mut reply = RememberReply::default();
         self.settle_values(batch, replace, &mut reply)?;
-        self.remove_constraints(batch)?;
+        self.remove_constraints(batch, &mut reply)?;
         batch.directives.iter().for_each(|directive| self.plan.add(self.file, directive.clone()));
+        let mut placed = HashSet::new();
         for entry in &batch.entries {
             if entry.is_prolog {
-                self.add_constraint(entry)?;
+                self.add_constraint(entry, &mut placed)?;
             } else {
                 self.plan.add(self.file, entry.clauses[0].clone());
             }
@@ -59,8 +62,39 @@ impl Writing<'_> {
         Ok(displaced)
     }
 
-    fn remove_constraints(&mut self, batch: &Batch) -> Result<()> {
+    /// Lists the displaced constraints, and warns of those that share only their name with what replaces them.
+    fn report(&self, batch: &Batch, displaced: &HashSet<Handle>, reply: &mut RememberReply) -> Result<()> {
+        let mut old = Vec::new();
+        for handle in displaced {
+            old.extend(self.index.facts(&Filter::handle(&handle.0), 1)?.into_iter().map(|stored| stored.fact));
+        }
+        old.sort_by(|one, other| (&one.name, &one.handle).cmp(&(&other.name, &other.handle)));
+        let mut warnings = Vec::new();
+        for fact in &old {
+            let new = || batch.constraints().filter(|new| new.fact.name == fact.name).flat_map(|new| &new.clauses);
+            let own = self.own_members(&Handle(fact.handle.clone()))?;
+            let mut defined = own.iter().filter_map(|&id| self.state.find(id)).filter(|it| !it.1.kind.is_directive());
+            if let Some((_, lost)) = defined.find(|(_, own)| new().all(|clause| clause.predicate != own.predicate)) {
+                warnings.push(format!(
+                    "This replaced your rule for {}, which was also named {}. To keep both, store that one again \
+                     under another name.",
+                    lost.predicate,
+                    excerpt(&fact.name)
+                ));
+            }
+        }
+        reply.warnings.extend(warnings.into_iter().take(MAX_DISPLACED_WARNINGS));
+        reply.displaced = that_fit(old.into_iter(), MAX_LISTING_BYTES / 8);
+        if reply.displaced.len() < displaced.len() {
+            let (listed, count) = (reply.displaced.len(), displaced.len());
+            reply.warnings.push(format!("Only {listed} of {count} displaced constraints are listed."));
+        }
+        Ok(())
+    }
+
+    fn remove_constraints(&mut self, batch: &Batch, reply: &mut RememberReply) -> Result<()> {
         let displaced = self.displaced(batch)?;
+        self.report(batch, &displaced, reply)?;
         for handle in &displaced {
             // One that keeps its first clause keeps its handle, and with it its label.
             let returns = batch.constraints().any(|new| new.handle() == *handle);
@@ -73,13 +107,14 @@ impl Writing<'_> {
         Ok(())
     }
 
-    fn add_constraint(&mut self, entry: &Entry) -> Result<()> {
+    /// `placed` has the clauses of the batch's earlier constraints, which stay where those have them.
+    fn add_constraint(&mut self, entry: &Entry, placed: &mut HashSet<ClauseId>) -> Result<()> {
         let handle = entry.handle();
         let is_there = entry.ids().eq(self.own_members(&handle)?) && entry.ids().all(|id| self.holds(id));
         if is_there {
             return Ok(());
         }
-        for clause in &entry.clauses {
+        for clause in entry.clauses.iter().filter(|clause| placed.insert(clause.id)) {
             // One that the file holds already moves, so that the clauses are in the order given.
             self.plan.remove(self.file, clause.id);
             self.plan.add(self.file, clause.clone());

@@ -2,18 +2,21 @@
 
 use std::slice;
 
+use plkb_proto::scalar::Kind as Value;
 use plkb_proto::{ImportTableReply, Scalar, TableStart, WriteReply};
 
-use super::batch::Reader;
+use super::batch::{Reader, fields};
 use super::shape;
 use crate::clause::{Clause, Kind, Predicate, fact};
 use crate::error::{Error, Result, excerpt};
-use crate::kb::{Caller, Kb};
+use crate::kb::{Caller, Kb, Namespace};
 use crate::store::draft::Plan;
 use crate::store::layer::LayerFile;
 use crate::store::state::State;
 
 const HEADING: &str = "Columns: ";
+/// How many of the earlier rows are read to find the types of their columns.
+const SAMPLE_ROWS: usize = 200;
 
 /// An import whose rows are still arriving.
 pub struct TableImport<'a> {
@@ -22,6 +25,8 @@ pub struct TableImport<'a> {
     file: LayerFile,
     predicate: Predicate,
     columns: Vec<String>,
+    /// For each column, what its first filled cell is.
+    types: Vec<Option<&'static str>>,
     clauses: Vec<Clause>,
 }
 
@@ -46,7 +51,7 @@ impl<'a> TableImport<'a> {
             let error = Error::invalid_argument("predicate", format!("{:?} cannot name facts", excerpt(&name)));
             return Err(error.hint("Use a plain name, such as staff."));
         }
-        Ok(Self { kb, caller, file, predicate, columns, clauses: Vec::new() })
+        Ok(Self { kb, caller, file, predicate, types: vec![None; columns.len()], columns, clauses: Vec::new() })
     }
 
     pub fn add(&mut self, cells: &[Scalar]) -> Result<()> {
@@ -59,6 +64,7 @@ impl<'a> TableImport<'a> {
         }
         let mut arguments = Vec::new();
         for row in cells.chunks(self.columns.len()) {
+            self.types.iter_mut().zip(row).for_each(|(known, cell)| *known = known.or_else(|| type_of(cell)));
             arguments.clear();
             arguments.extend(row.iter().map(shape::argument));
             let clause = fact::ground(&self.predicate, &arguments);
@@ -72,14 +78,15 @@ impl<'a> TableImport<'a> {
     }
 
     pub async fn commit(self) -> Result<ImportTableReply> {
-        let Self { kb, caller, file, predicate, columns, clauses } = self;
+        let namespace = self.kb.namespace(&self.caller.namespace).await;
+        let other_types = self.other_types(&namespace).await?;
+        let Self { caller, file, predicate, columns, clauses, .. } = self;
         let comment = format!("{HEADING}{}", columns.join(", ")).replace(char::is_control, " ");
         let (mut plan, mut clauses) = (Plan::default(), clauses.into_iter());
         clauses.next().into_iter().for_each(|first| plan.add_commented(&file, first, &comment));
         clauses.for_each(|clause| plan.add(&file, clause));
-        let namespace = kb.namespace(&caller.namespace).await;
         let transaction = namespace.begin(caller, slice::from_ref(&file)).await?;
-        let warnings = Vec::from_iter(other_columns(&namespace.state.read(), &predicate, &comment));
+        let warnings = Vec::from_iter(other_columns(&namespace.state.read(), &predicate, &comment).or(other_types));
         let written = transaction.commit(plan, WriteReply { warnings, ..WriteReply::default() }).await?;
         Ok(ImportTableReply {
             error: None,
@@ -87,6 +94,42 @@ impl<'a> TableImport<'a> {
             added: written.added,
             warnings: written.warnings,
         })
+    }
+
+    /// A column of numbers in one table and of text in the next would join nothing, since 7 is not '7'.
+    async fn other_types(&self, namespace: &Namespace) -> Result<Option<String>> {
+        let sample = first_rows(&namespace.state.read(), &self.predicate);
+        if sample.is_empty() {
+            return Ok(None);
+        }
+        let rows = fields(&mut namespace.writing_worker(&self.caller.client).await?, &Vec::from_iter(&sample)).await?;
+        let changed = self.columns.iter().zip(&self.types).enumerate().filter_map(|(place, (name, now))| {
+            let mut earlier = rows.iter().filter_map(|row| type_of(row.get(place)?));
+            let (before, now) = (earlier.next()?, (*now)?);
+            let differs = before != now && earlier.all(|other| other == before);
+            differs.then(|| format!("{} has {now} here and {before} there", excerpt(name)))
+        });
+        let changed = changed.collect::<Vec<_>>().join("; ");
+        Ok((!changed.is_empty()).then(|| {
+            format!("{} already has rows with other types: {changed}. `plkb undo` takes these back.", self.predicate)
+        }))
+    }
+}
+
+fn first_rows(state: &State, predicate: &Predicate) -> Vec<Clause> {
+    let mut rows = Vec::new();
+    for (_, document) in state.files_of(predicate) {
+        let own = document.entries().filter(|entry| entry.predicate == *predicate && entry.kind == Kind::Fact);
+        rows.extend(own.take(SAMPLE_ROWS - rows.len()).map(|entry| document.clause(entry)));
+    }
+    rows
+}
+
+fn type_of(cell: &Scalar) -> Option<&'static str> {
+    match cell.kind.as_ref()? {
+        Value::Integer(_) | Value::Float(_) | Value::BigInteger(_) => Some("numbers"),
+        Value::Text(text) if !text.is_empty() => Some("text"),
+        _ => None,
     }
 }
 

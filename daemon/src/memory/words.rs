@@ -9,6 +9,8 @@ const STOP_WORDS: &str = "a about after all also am an and any are as at be beca
     just ll m may me might must my no nor not of on onto or our ours please re s shall she should so some such t than \
     that the their theirs them then there these they this those to too us ve very was we were what when where which \
     while who whom whose why will with would you your yours";
+/// The stop words that are common as names.
+const NAMES: [&str; 2] = ["May", "Will"];
 
 /// The words to search for, each once and in lower case: those that are not stop words, or else all.
 pub fn key_words(text: &str) -> Vec<String> {
@@ -16,12 +18,40 @@ pub fn key_words(text: &str) -> Vec<String> {
     if telling.is_empty() { distinct(split(&spaced(text))) } else { telling }
 }
 
-/// The words that are not stop words. A capital within a sentence marks a name, such as May or IT.
+/// The words that are not stop words, or that are names here.
 pub fn telling_words(text: &str) -> Vec<String> {
     let text = spaced(text);
-    let words = text.split(['.', '?', '!', ':', '\n']).flat_map(|sentence| split(sentence).enumerate());
-    let is_name = |place: usize, word: &str| place > 0 && word.len() > 1 && word.starts_with(char::is_uppercase);
-    distinct(words.filter(|&(place, word)| is_name(place, word) || !is_stop_word(word)).map(|(_, word)| word))
+    distinct(text.split(['.', '?', '!', ':', '\n']).flat_map(telling_in_sentence))
+}
+
+/// A capital within a sentence marks a name, as in The Who. In a title it marks nothing, except in May or IT.
+fn telling_in_sentence(sentence: &str) -> impl Iterator<Item = &str> {
+    let is_title = !split(sentence).any(|word| word.starts_with(char::is_lowercase) && !is_stop_word(word));
+    let is_shouted = !sentence.contains(char::is_lowercase);
+    let is_name = move |word: &str| {
+        let is_acronym = !is_shouted && !word.contains(char::is_lowercase);
+        word.len() > 1 && word.starts_with(char::is_uppercase) && (!is_title || is_acronym || NAMES.contains(&word))
+    };
+    let words = split(sentence).enumerate();
+    words.filter(move |&(place, word)| (place > 0 && is_name(word)) || !is_stop_word(word)).map(|(_, word)| word)
+}
+
+/// The text as it is searched: a word such as billingContact is also its parts.
+pub fn searchable(text: &str) -> String {
+    let mut searchable = spaced(text);
+    for word in text.split(|character: char| !character.is_alphanumeric()) {
+        let pairs = word.chars().zip(word.char_indices().skip(1));
+        let humps = pairs.filter(|(before, (_, letter))| before.is_lowercase() && letter.is_uppercase());
+        let mut start = 0;
+        for (_, (end, _)) in humps {
+            searchable.extend([" ", &word[start..end]]);
+            start = end;
+        }
+        if start > 0 {
+            searchable.extend([" ", &word[start..]]);
+        }
+    }
+    searchable
 }
 
 /// The words of the text that are not among these.
@@ -34,7 +64,7 @@ pub fn is_stop_word(word: &str) -> bool {
 }
 
 /// Chinese and Japanese are written without spaces, so each of their characters counts as a word.
-pub fn spaced(text: &str) -> String {
+fn spaced(text: &str) -> String {
     let mut spaced = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
@@ -82,6 +112,8 @@ mod tests {
     #[test]
     fn stop_words_go_unless_they_are_names_or_all_there_is() {
         assert_eq!(key_words("May we see what Zoë’s team did in May? The team!"), ["see", "zoë", "team", "may"]);
+        assert_eq!(key_words("Move IT To The Cloud In May"), ["move", "it", "cloud", "may"]);
+        assert_eq!(key_words("MOVE TO THE CLOUD"), ["move", "cloud"]);
         assert_eq!(key_words("who is it"), ["who", "is", "it"]);
         assert_eq!(key_words("東京?"), ["東", "京"]);
     }

@@ -20,8 +20,11 @@ impl Kb {
     pub async fn remember(&self, caller: &Caller, request: RememberRequest) -> Result<RememberReply> {
         let file = caller.clause_file("")?;
         let namespace = self.namespace(&caller.namespace).await;
-        let (replace, keep_constraints) = (request.replace, request.keep_constraints);
+        let RememberRequest { replace, keep_constraints, rules_only, .. } = request;
         let mut batch = Batch::read(self, &Reader { namespace: &namespace, caller, file: &file }, request).await?;
+        if rules_only {
+            batch.check_rules_only()?;
+        }
         // Catching up can take long, so most of it is done before other writers are held up.
         namespace.with_index(&caller.client, |_| Ok(())).await?;
         let transaction = namespace.begin(caller, slice::from_ref(&file)).await?;

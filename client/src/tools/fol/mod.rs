@@ -19,7 +19,7 @@ pub(super) fn tools() -> Vec<Tool> {
     let conclusion = || Param::text("conclusion", "").required();
     let sizes = || {
         let largest = Param::limit("max_domain_size", "").default(DEFAULT_MAX_DOMAIN_SIZE);
-        [Param::count("domain_size", "Exactly this size"), largest, timeout()]
+        [Param::count("domain_size", "Exactly this size").at_least(1), largest, timeout()]
     };
     let concepts = ["category", "functor", "natural-transformation", "monoid", "group"];
     let mut table = vec![
@@ -91,8 +91,12 @@ fn tool<F: Future<Output = Result<Reply>> + Send + 'static>(
     params: impl IntoIterator<Item = Param>,
     handler: fn(Call) -> F,
 ) -> Tool {
-    let run = move |call| async move {
-        Ok(handler(call).await.unwrap_or_else(|fault| Reply::failure(replies::failure(&fault), fault.error)))
+    let run = move |call: Call| async move {
+        let (_, max_bytes) = call.client.reply_cap();
+        Ok(match handler(call).await {
+            Ok(reply) => replies::with_model_within(max_bytes, reply),
+            Err(fault) => Reply::failure(replies::failure(&fault), fault.error),
+        })
     };
     Tool::new(name, Toolset::Fol, effect, description, run)
         .params(params)

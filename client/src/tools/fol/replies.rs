@@ -133,6 +133,22 @@ pub(super) fn model_search(search: FindModelReply, verbosity: Verbosity) -> Repl
         .warn(search.warnings)
 }
 
+/// Leaves out a model's tables, and then the model, if they are too large. A part of one would be another model.
+pub(super) fn with_model_within(max_bytes: u64, mut reply: Reply) -> Reply {
+    let Some(body) = reply.body.as_object_mut() else { return reply };
+    let key = if body.contains_key("countermodel") { "countermodel" } else { "model" };
+    let [model, tables] = [key, "interpretation"].map(|key| body.get(key).map_or(0, |it| it.to_string().len() as u64));
+    if model + tables <= max_bytes {
+        return reply;
+    }
+    body.shift_remove("interpretation");
+    let left_out = if model > max_bytes && body.shift_remove(key).is_some() { key } else { "interpretation" };
+    reply.with_any("truncated", true).warn([format!(
+        "The {left_out} is left out, since it would pass the limit of {max_bytes} bytes (maxReplyBytes). \
+         `plkb model` prints all of it."
+    )])
+}
+
 fn model(model: &FiniteModel) -> Value {
     let key = |individuals: &[u32]| individuals.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
     let members = |extension: &Extension| extension.tuples.iter().map(|tuple| key(&tuple.items)).collect();

@@ -4,11 +4,11 @@ mod read;
 mod transfer;
 mod write;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Effect::{Reads, Removes};
 use super::Toolset::Memory;
-use super::{Arguments, Param, Tool};
+use super::{Arguments, Param, Reply, Tool};
 use crate::memory::formats::Format;
 use crate::{Client, Error, Result};
 
@@ -172,11 +172,25 @@ struct Room {
 
 impl Room {
     fn new(client: &Client, arguments: &Arguments) -> Self {
-        let limits = &client.config().limits;
+        let (rows, bytes) = client.reply_cap();
         match arguments.whole("limit") {
-            0 => Self { rows: limits.max_reply_rows, bytes: limits.max_reply_bytes },
+            0 => Self { rows, bytes },
             rows => Self { rows, bytes: u64::MAX },
         }
+    }
+
+    /// Cuts the lists of a write's reply, which share the bytes, and marks it if any was cut.
+    fn fit(mut self, mut reply: Reply) -> Reply {
+        let mut cut = Vec::new();
+        for key in ["displaced", "constraints", "conflicts", "kept", "handles"] {
+            let Some(Value::Array(items)) = reply.body.get_mut(key) else { continue };
+            let count = items.len();
+            if self.cut(items) {
+                cut.push(format!("Only {} of {count} are listed under {key}; the write itself is whole.", items.len()));
+            }
+            self.bytes = self.bytes.saturating_sub(items.iter().map(|item| item.to_string().len() as u64 + 1).sum());
+        }
+        reply.with_any("truncated", !cut.is_empty()).warn(cut)
     }
 
     /// Cuts the items to those that fit, but never to none. Says whether any went.

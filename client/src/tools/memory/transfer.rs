@@ -41,12 +41,17 @@ pub async fn import(Call { client, arguments }: Call) -> Result<Reply> {
     } else {
         formats::parse(&arguments.text("content"), Format::named(&arguments.text("format")))?
     };
-    Ok(import_reply(client.remember(request).await?))
+    Ok(Room::new(&client, &arguments).fit(import_reply(client.remember(request).await?)))
 }
 
 /// The JSON form of an import's reply.
 pub fn import_reply(stored: RememberReply) -> Reply {
-    with_findings(json!({"imported": stored.count}), stored)
+    let warning = (!stored.displaced.is_empty()).then(|| {
+        "Your earlier constraints with the names of imported ones were replaced; `plkb undo` brings them back. \
+         To add clauses to a predicate, assert them."
+            .into()
+    });
+    with_findings(json!({"imported": stored.count}), stored).warn(warning)
 }
 
 struct Table {

@@ -3,23 +3,26 @@
 use plkb_proto::facts::is_prolog;
 use serde_json::{Value, json};
 
-use super::one_of;
+use super::{Room, one_of};
 use crate::llm::translate;
 use crate::memory::facts;
 use crate::proto::{Fact, FactType, ForgetRequest, KeptFact, RememberReply, RememberRequest, Scalar};
 use crate::tools::{Arguments, Call, Reply};
-use crate::{Error, Result};
+use crate::{Client, Error, Outcome, Result};
 
 const NOTE_HINT: &str = "This is kept as a note, and nothing enforces it. To have writes refused, say what must never \
     be true: never(no_owner(S)) :- tag(S, service), \\+ relation(_, owns, S).";
 const CONFLICT_HINT: &str =
     "The values under conflicts stay beside the new ones. To drop your own, send replace: true.";
+const CONFLICT_HINT_WHEN_REPLACING: &str = "The values under conflicts stay beside the new ones, since each came in \
+    this batch or is in a layer that is not yours. To keep one value, send only that one.";
 
 pub async fn assert(Call { client, arguments }: Call) -> Result<Reply> {
     let facts = facts::from_json(arguments.items("facts"), "facts")?;
     let stored = client.remember(request(facts, &arguments)).await?;
     let message = format!("{} {} stored.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
-    Ok(with_findings(json!({"handles": stored.handles, "count": stored.count, "message": message}), stored))
+    let body = json!({"handles": stored.handles, "count": stored.count, "message": message});
+    Ok(facts_reply(body, stored, &client, &arguments))
 }
 
 pub async fn remember(Call { client, arguments }: Call) -> Result<Reply> {
@@ -38,8 +41,21 @@ pub async fn remember(Call { client, arguments }: Call) -> Result<Reply> {
         }
         facts
     };
-    let reply = match client.remember(request(facts, &arguments)).await {
-        Ok(stored) => with_findings(json!({"stored": stored.count, "handles": stored.handles}), stored),
+    let statement_alone = (translation.is_some() && facts.len() > 1).then(|| facts[..1].to_vec());
+    let mut stored = client.remember(request(facts, &arguments)).await;
+    // Without an answer from the daemon, the facts may have been stored after all.
+    if let (Some(statement), Err(refusal)) = (statement_alone, &stored)
+        && refusal.outcome() != Outcome::NoDaemon
+    {
+        let warning = format!("The translated facts were refused ({}), so {FALLBACK}.", refusal.detail);
+        stored = client.remember(request(statement, &arguments)).await;
+        warnings.extend(stored.is_ok().then_some(warning));
+        translation = None;
+    }
+    let reply = match stored {
+        Ok(stored) => {
+            facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, &client, &arguments)
+        }
         Err(error) => error.into(),
     };
     Ok(reply.with_any("translation", translation).warn(warnings))
@@ -61,7 +77,8 @@ pub async fn constrain(Call { client, arguments }: Call) -> Result<Reply> {
         error.argument = "rule".into();
         error
     })?;
-    Ok(constraint_reply(stored).with_any("hint", (!is_prolog(&rule)).then_some(NOTE_HINT)).warn(warnings))
+    let reply = Room::new(&client, &arguments).fit(constraint_reply(stored));
+    Ok(reply.with_any("hint", (!is_prolog(&rule)).then_some(NOTE_HINT)).warn(warnings))
 }
 
 pub async fn forget(Call { client, arguments }: Call) -> Result<Reply> {
@@ -76,7 +93,7 @@ pub async fn forget(Call { client, arguments }: Call) -> Result<Reply> {
     };
     let kept: Value = forgotten.kept.iter().map(entry).collect();
     let body = json!({"retracted": forgotten.retracted, "handles": forgotten.handles, "revision": forgotten.revision});
-    Ok(Reply::new(body).with_any("kept", kept).warn(forgotten.warnings))
+    Ok(Room::new(&client, &arguments).fit(Reply::new(body).with_any("kept", kept)).warn(forgotten.warnings))
 }
 
 /// A fact of a type that has one field, which the tool takes under the same name.
@@ -88,6 +105,11 @@ fn single(kind: FactType, text: &str) -> Result<Fact> {
 
 fn request(facts: Vec<Fact>, arguments: &Arguments) -> RememberRequest {
     RememberRequest { facts, label: arguments.text("tag"), replace: arguments.flag("replace"), ..Default::default() }
+}
+
+fn facts_reply(body: Value, stored: RememberReply, client: &Client, arguments: &Arguments) -> Reply {
+    let hint = (arguments.flag("replace") && !stored.conflicts.is_empty()).then_some(CONFLICT_HINT_WHEN_REPLACING);
+    Room::new(client, arguments).fit(with_findings(body, stored).with_any("hint", hint))
 }
 
 /// A rule's text may define several names. The one that is enforced speaks for them.
@@ -104,6 +126,7 @@ fn constraint_reply(stored: RememberReply) -> Reply {
 pub(super) fn with_findings(body: Value, stored: RememberReply) -> Reply {
     (Reply::new(body).with_any("revision", stored.revision))
         .with_any("replaced", (stored.replaced > 0).then_some(stored.replaced))
+        .with_any("displaced", facts::all_to_json(&stored.displaced))
         .with_any("conflicts", facts::all_to_json(&stored.conflicts))
         .with_any("hint", (!stored.conflicts.is_empty()).then_some(CONFLICT_HINT))
         .with_any("violations", stored.violations)
