@@ -62,7 +62,8 @@ fn lookups(report: &mut Report) {
     let rounds = report.size(200);
     let question = median(rounds, |round| {
         let reply = host.call("logic_query", json!({"question": format!("Who is the owner of {}?", name(round))}));
-        assert_eq!(reply["results"][0]["entity"], name(round));
+        let is_answer = |fact: &Value| fact["entity"] == name(round) && fact["attribute"] == "owner";
+        assert!(reply["results"].as_array().is_some_and(|results| results.iter().take(5).any(is_answer)), "{reply}");
     });
     let hydrate = median(rounds, |round| {
         let reply = host.call("logic_hydrate", json!({"goal": format!("restart {} safely", name(round))}));

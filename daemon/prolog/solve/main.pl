@@ -38,11 +38,19 @@ start(Limits) :-
     prompt(_, ''),
     leash(-all),                        % trace/0 has nobody to wait for
     detach_from_user,
+    warm_up_loader,
     prepare_libraries,
     install_guards(halted),
     capture_messages,
     watch_exceptions,
     on_signal(usr1, _, overdue).
+
+% The first load builds indexes and binds predicates, which each fork would do anew.
+warm_up_loader :-
+    setup_call_cleanup(open_string("fact(1). rule(X) :- fact(X), X > 0.", Stream),
+                       load_files(solve_warm_up:'/warm-up', [stream(Stream), silent(true)]),
+                       close(Stream)),
+    unload_file('/warm-up').
 
 % A program may define its own format/3 in `user`, and must not lend it to us.
 detach_from_user :-

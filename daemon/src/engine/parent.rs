@@ -57,6 +57,8 @@ fn spawn(program: Program) -> io::Result<Process> {
     command.arg0("plkbd").arg(format!("{program:?}").to_lowercase());
     // A group of its own keeps a terminal's Ctrl-C for the daemon, which then ends in order.
     command.process_group(0).current_dir("/").env_clear().env("LC_ALL", "C.UTF-8");
+    // Or each fork would look up the same symbols again.
+    command.env("LD_BIND_NOW", "1");
     command.envs(std::env::vars_os().filter(|(name, _)| name == "TZ" || name == "LD_LIBRARY_PATH"));
     command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
     let mut child = spawn_child(command)?;
