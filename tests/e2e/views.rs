@@ -3,9 +3,11 @@
 use fastrand::Rng;
 use plkb_proto::{QueryRequest, ReadLayersRequest, View};
 use plkb_tests::grpc::accepted;
+use plkb_tests::seeds::pick;
 use plkb_tests::{Grpc, Rig, for_seeds};
+use serde_json::json;
 
-use crate::datalog::{self, text};
+use crate::datalog::{self, Facts, text};
 use crate::model::{Clause, LAYERS, World};
 
 /// Each shows the order of a predicate's clauses.
@@ -67,6 +69,50 @@ fn what_if_over_recursive_rules_equals_doing_it() {
             let goals: Vec<_> = (0..3).map(|_| datalog::random_goal(rng).to_string()).collect();
             let view = View { assume: random_assumption(rng), without: pattern.to_string(), ..Default::default() };
             compare_with_doing_it(&kb, &goals.iter().map(String::as_str).collect::<Vec<_>>(), &view);
+        }
+    });
+}
+
+/// Code is compiled on first use and kept, so here a view or a write's check is often the first to need it.
+#[test]
+fn one_worker_answers_views_and_the_present_in_any_order() {
+    let rig = Rig::configured(json!({"maxWorkers": 1}));
+    for_seeds(15, |rng| {
+        let kb = rig.grpc().in_namespace(&format!("n{}", rng.get_seed()));
+        let rules = datalog::random_program(rng);
+        let table = if rng.bool() { ":- table p/2, r/1.\n" } else { "" };
+        let never = if rng.bool() { "never(odd(X)) :- s(X, _), t(X), X == nobody.\n" } else { "" };
+        kb.write_file("core.pl", &format!("{table}{never}{}", text(&rules)));
+        let mut facts: Facts = (0..12).map(|_| datalog::random_fact(rng)).collect();
+        let mut past = vec![(kb.assert(&text(&facts)).revision, facts.clone())];
+        for _ in 0..30 {
+            let fact = datalog::random_fact(rng);
+            let (mut view, mut seen) = (View::default(), facts.clone());
+            match rng.u8(..5) {
+                0 => {
+                    view.assume = fact.to_string();
+                    seen.insert(fact);
+                }
+                1 => {
+                    view.without = fact.to_string();
+                    seen.remove(&fact);
+                }
+                2 => {
+                    let (revision, then) = pick(rng, &past);
+                    (view.as_of, seen) = (revision.to_string(), then.clone());
+                }
+                3 => {
+                    let revision = kb.assert(&fact.to_string()).revision;
+                    facts.insert(fact);
+                    seen = facts.clone();
+                    past.push((revision, facts.clone()));
+                }
+                _ => {}
+            }
+            let goal = datalog::random_goal(rng);
+            let mut rows = answers(&kb, &[&goal.to_string()], &view).concat();
+            rows.sort();
+            assert_eq!(rows, goal.rows(&datalog::consequences(&rules, &seen)), "{goal} with {view:?}");
         }
     });
 }

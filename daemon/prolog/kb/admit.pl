@@ -85,9 +85,20 @@ report(Ns, Outer, undefined(Predicate, Caller, Sign)) :-
         warn(Text)
     ;   true
     ).
-report(_, _, hiding(Predicate)) :-
-    warn("~q is the knowledge base's own here, and hides the library predicate of that name."-
-         [Predicate]).
+report(Ns, _, hiding(Predicate)) :-
+    (   has_clauses(Ns, Predicate)
+    ->  warn("~q is the knowledge base's own here, and hides the library predicate of that name."-
+             [Predicate])
+    ;   warn("~q has no clauses, but its declaration hides the library predicate of that name. To \c
+              get that back, retract :- dynamic ~q."-[Predicate, Predicate])
+    ).
+
+has_clauses(Ns, Name/Arity) :-
+    part(Name, Arity, Ns, Part),
+    (   Part = facts(Segment)
+    ->  more_facts_than(Segment, Arity, 0)
+    ;   true
+    ).
 
 refuse_negated(Ns, Predicate) :-
     near_names(Ns, Predicate, library, Near),
@@ -131,14 +142,25 @@ check_site(Site) :-
     reserved(Name, Arity, _),
     \+ pure_predicate(Name, Arity, _, _, _),
     !,
-    refuse_unsafe(predicate(Name/Arity)).
+    (   not_a_goal(Name/Arity, Detail, Hint)
+    ->  refuse(syntax_error, [detail(Detail), hint(Hint), line(1), column(1)])
+    ;   refuse_unsafe(predicate(Name/Arity))
+    ).
 check_site(_).
+
+not_a_goal((=>)/2, "=> is not a comparison or an implication",
+           "Write >= for at least, and forall(A, B) for `A implies B`.").
+not_a_goal((:-)/1, "a goal does not start with :-",
+           "Leave out the :-. Store a directive, such as :- dynamic p/1, with prolog_assert.").
+not_a_goal((-->)/2, "this is a grammar rule, and a goal was expected",
+           "Store the rule with prolog_assert, and call it with phrase/2.").
 
 %!  sites_traits(+Ns, +Sites:list, -Traits:list) is det.
 %
 %   The traits of a goal and of all that it reaches. Besides those of pure.pl
 %   and the walk, `counts` is for a call in bag mode, `loops` for recursion over
-%   data, and `tables` for a table directive.
+%   data, `tables` for a table directive, and recurs(Predicate) for the recursion
+%   that is most likely not to end.
 
 sites_traits(Ns, Sites, Traits) :-
     findall(Trait,
@@ -179,7 +201,19 @@ find_outlook(Ns, Node, outlook(Findings, Traits)) :-
             ),
             Found,
             Own),
-    sort(Found, Traits).
+    (   suspect(Ns, Calls, Predicate)
+    ->  sort([recurs(Predicate)|Found], Traits)
+    ;   sort(Found, Traits)
+    ).
+
+suspect(Ns, Calls, Predicate) :-
+    member(Classes, [[other, negating], [data]]),
+    member(call(Node, _, _), Calls),
+    group(Ns, Node, Group),
+    Group \== none,
+    group_class(Ns, Group, Class),
+    memberchk(Class, Classes),
+    node_predicate(Node, Predicate).
 
 finding(Ns, call(Predicate, Caller, Sign), Finding) :-
     Predicate = _/_,

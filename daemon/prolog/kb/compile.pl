@@ -5,7 +5,7 @@
             compile_rule/5,             % +Ns, +Predicate, +Arguments, +Body, -Closure
             with_wrapped/3              % +Predicates, :Wrapper, :Goal
           ]).
-:- use_module(library(apply), [maplist/2, maplist/3]).
+:- use_module(library(apply), [convlist/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(closure, [closure_steps/3]).
 :- use_module(fixpoint, []).
@@ -16,7 +16,9 @@
 :- use_module(origin, [internal_name/3]).
 :- use_module(policy, [pure_predicate/5, swi_defines/3]).
 :- use_module(store).
+:- use_module(tables).
 :- use_module(walk).
+:- use_module(where, [note_recursion/2]).
 
 /** <module> From stored rules to code
 
@@ -298,9 +300,7 @@ define(tabled, Ns, Node, Name, Arguments) :-
         Modes \== all
     ->  Modes =.. [_|Listed],
         maplist(table_mode(Ns), Listed, Compiled),
-        Spec =.. [Name|Compiled],
-        define_clauses(Ns, Node, set, tabled, Name, Arguments),
-        make_tabled(Spec)
+        define_table(Ns, Node, Compiled, Name, Arguments)
     ;   group(Ns, Node, Group),
         posts_constraints(Ns, Node, Group)
     ->  node_predicate(Node, Predicate),
@@ -308,18 +308,19 @@ define(tabled, Ns, Node, Name, Arguments) :-
         Call =.. [Inner|Arguments],
         emit(Name, Arguments, kb_fixpoint:memoized(Group, kb_code:Call)),
         define_clauses(Ns, Node, set, tabled, Inner, Arguments)
-    ;   define_clauses(Ns, Node, set, tabled, Name, Arguments),
-        length(Arguments, Arity),
-        make_tabled(Name/Arity)
+    ;   define_table(Ns, Node, all, Name, Arguments)
     ).
 define(sorted, Ns, Node, Name, Arguments) :-
     code(Ns, Node, tabled, kb_code:Tabled),
     Call =.. [Tabled|Arguments],
-    emit(Name, Arguments, kb_runtime:sorted_answer(kb_code:Call)).
+    note_recursion(Name, tabled),
+    % Not as a last call, so that its frame is there to be named at a timeout.
+    emit(Name, Arguments, (kb_runtime:sorted_answer(kb_code:Call), true)).
 define(closure, Ns, Node, Name, [From, To]) :-
     closure_steps(Ns, Node, steps(Before, Base, After)),
     maplist(step_closure(Ns, Node), [Before, Base, After], [First, Middle, Last]),
-    emit(Name, [From, To], kb_closure:closure(Name, steps(First, Middle, Last), From, To)).
+    emit(Name, [From, To],
+         (kb_closure:closure(Name, steps(First, Middle, Last), From, To), true)).
 define(wrapped(Mode), Ns, Node, Name, Arguments) :-
     wrapped_call(Node, Arguments, Wrapper, Call),
     (   defined(Ns, Node)
@@ -344,6 +345,21 @@ define(searched, Ns, Node, Name, Arguments) :-
 wrapped_call(Name/Arity, Arguments, Wrapper, Call) :-
     wrapper(Name/Arity, Wrapper),
     Call =.. [Name|Arguments].
+
+define_table(Ns, Node, Modes, Name, Arguments) :-
+    node_predicate(Node, Predicate),
+    new_name(Predicate, Table),
+    new_name(Predicate, Inner),
+    (   Modes == all
+    ->  length(Arguments, Arity),
+        Spec = Table/Arity
+    ;   Spec =.. [Table|Modes]
+    ),
+    define_clauses(Ns, Node, set, tabled, Inner, Arguments),
+    Head =.. [Name|Arguments],
+    Worker =.. [Inner|Arguments],
+    table_clauses(Spec, Head, Worker, Clauses),
+    maplist(add_static, Clauses).
 
 % All members of a group reach the same.
 posts_constraints(Ns, Node, Group) :-
@@ -382,6 +398,10 @@ define_clauses(Ns, Node, Mode, Role, Name, Arguments) :-
     node_parts(Ns, Node, Parts),
     node_predicate(Node, Predicate),
     group(Ns, Node, Group),
+    (   Group == none
+    ->  true
+    ;   note_recursion(Name, plain)
+    ),
     findall(Own-Code,
             ( member(Part, Parts),
               Place = place(Ns, Mode, inside(Group, Role, Ancestors)),
@@ -405,10 +425,15 @@ define_clauses(Ns, Node, Mode, Role, Name, Arguments) :-
     ;   true
     ).
 
-part_clause(rule(Id), _, Place, Head, Code) :-
-    arg(1, Place, Ns),
+part_clause(rule(Id), Predicate, Place, Head, Code) :-
+    Place = place(Ns, _, inside(Group, _, _)),
     stored_rule(Id, Ns, Head, Body, _),
-    body_sites(Body, Code, Sites),
+    body_sites(Body, Skeleton, Sites),
+    (   may_lose_constraints(Ns, Group)
+    ->  convlist(recursive_hole(Ns, Group), Sites, Holes),
+        guard_suspensions(Predicate, Holes, Head-Body, Skeleton, Code)
+    ;   Code = Skeleton
+    ),
     maplist(link(Place), Sites).
 part_clause(facts(Segment), Name/Arity, place(Ns, _, _), Head, Code) :-
     functor(Head, Name, Arity),
@@ -421,6 +446,18 @@ part_clause(facts(Segment), Name/Arity, place(Ns, _, _), Head, Code) :-
     ;   Code = Goal
     ).
 
+may_lose_constraints(Ns, group(Root)) :-
+    posts_constraints(Ns, Root, group(Root)),
+    group_members(Ns, group(Root), Members),
+    member(Node, Members),
+    explicit_table(Ns, Node, Modes),
+    Modes \== all,
+    !.
+
+recursive_hole(Ns, Group, site(goal(Goal, _), _, _, Hole), Hole) :-
+    functor(Goal, Name, Arity),
+    group(Ns, Name/Arity, Group).
+
 emit(Name, Arguments, Body) :-
     Head =.. [Name|Arguments],
     add_static((Head :- Body)).
@@ -429,17 +466,3 @@ emit(Name, Arguments, Body) :-
 % compiler adds a clause, and it stays.
 add_static(Clause) :-
     '$record_clause'(kb_code:Clause, kb_code, kb_code:1).
-
-% table/1 as a goal would assert what it needs.
-make_tabled(Spec) :-
-    expand_term((:- table(kb_code:Spec)), Terms),
-    forall(member(Term, Terms),
-           table_term(Term)).
-
-table_term((:- initialization(Goal, now))) :-
-    !,
-    call(kb_code:Goal).
-table_term((:- _)) :-
-    !.
-table_term(Clause) :-
-    add_static(Clause).

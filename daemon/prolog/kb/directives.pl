@@ -1,7 +1,7 @@
 :- module(kb_directives,
           [ directive_effects/2         % +Goal, -Effects
           ]).
-:- use_module(library(apply), [maplist/2, maplist/3, foldl/4]).
+:- use_module(library(apply), [foldl/4, include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(operators, [check_operator/1]).
 :- use_module(policy, [library_module/2]).
@@ -54,9 +54,11 @@ directive(encoding(Name)) -->
     !.
 directive(module(Name, Exports)) -->
     { atom(Name),
-      is_list(Exports)
+      is_list(Exports),
+      include(subsumes_term(op(_, _, _)), Exports, Operators)
     },
-    !.
+    !,
+    foldl(directive, Operators).
 directive(use_module(Files)) -->
     !,
     each(import_effect, Files).

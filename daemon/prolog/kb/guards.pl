@@ -150,6 +150,10 @@ safe_write_term(_, Stream, Term, Options) :-
     options(Options, Checked),
     write_term(Out, Term, Checked).
 
+safe_write_length(_, Term, Length, Options) :-
+    options(Options, Checked),
+    write_length(Term, Length, Checked).
+
 safe_term_string(_, Term, Text, Options) :-
     options(Options, _),
     term_string(Term, Text, Options).

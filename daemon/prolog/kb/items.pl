@@ -193,13 +193,29 @@ file_text(Term, Form, Names, Operators, Text, Implied) :-
     ;   standard_module(Writer),
         Implied = []
     ),
-    (   portable_text(Written, Names, [Writer|Readers], Text)
+    (   portable_text(Written, Names, [Writer|Readers], Usual),
+        swipl_text(Usual, Written, Names, Operators, [Writer|Readers], Text)
     ->  true
     ;   brief(Term, Names, Brief),
         refuse(invalid_argument,
                [ detail("~w cannot be written to a file"-[Brief]),
                  hint("Store only atoms, numbers, strings and terms made of them.")
                ])
+    ).
+
+% Only a text that has one of the operators of plain `swipl` can read otherwise there.
+swipl_text(Usual, Term, Names, Operators, [Writer|Readers], Text) :-
+    (   toplevel_operator(op(_, _, Name)),
+        sub_string(Usual, _, _, _, Name)
+    ->  findall(Operator, toplevel_operator(Operator), Extra),
+        append(Extra, Operators, All),
+        operator_module(All, InFile),
+        (   standard_module(Writer)
+        ->  toplevel_module(Plain)
+        ;   operator_module(Extra, Plain)
+        ),
+        portable_text(Term, Names, [Writer, Plain, InFile|Readers], Text)
+    ;   Text = Usual
     ).
 
 uses_clpfd(Body) :-

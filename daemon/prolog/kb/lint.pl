@@ -25,6 +25,12 @@ lint_clause(fact(Head), Term, Names, Text, Syntax) :-
              \+ kb_hooks:holds_goal(Head)
            ),
            warn_variable(Head, Names, Name)),
+    (   Head = assert(Inner)
+    ->  brief(Inner, Names, Meant),
+        warn("This stores a fact of assert/1, and not ~w. Retract assert(_), and send the clause \c
+              by itself."-[Meant])
+    ;   true
+    ),
     lint_literals(Term, Text, Syntax).
 lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-
     functor(Head, Functor, Arity),
@@ -54,18 +60,61 @@ warn_variable(Head, Names, Name) :-
 
 %!  lint_literals(+Term, +Text, +Syntax) is det.
 %
-%   Warns of dates and names that Prolog reads as something else.
+%   Warns of dates, names and numbers that Prolog reads as something else.
 
 lint_literals(Term, Text, Syntax) :-
-    (   sub_string(Text, _, _, _, "-"),
-        sub_term(Chain, Term),
-        hyphenated(Chain, _)
+    (   may_slip(Term, Text)
     ->  read_positions(Text, Syntax, Read, Positions),
         forall(slip(Read, Positions, clause, Text, Kind, Source),
                warn_literal(Kind, Source))
     ;   true
     ).
 
+may_slip(Term, Text) :-
+    (   sub_string(Text, _, _, _, "-")
+    ;   sub_string(Text, _, _, _, "/")
+    ),
+    !,
+    (   sub_term(Chain, Term),
+        (   hyphenated(Chain, _)
+        ;   slashed_date(Chain)
+        )
+    ;   has_padded(Text)
+    ).
+may_slip(_, Text) :-
+    has_padded(Text).
+
+has_padded(Text) :-
+    once(sub_string(Text, _, _, _, "0")),
+    split_string(Text, "()[], ", "", Words),
+    member(Word, Words),
+    padded(Word).
+
+% Two digits, as in date(2026, 03, 01), and a time such as 0915 are padded on purpose.
+padded(Word) :-
+    string_code(1, Word, 0'0),
+    string_code(3, Word, _),
+    split_string(Word, "", "0123456789", [""]),
+    \+ wildcard_match("0?[0-5]?", Word).
+
+slashed_date(Term) :-
+    subsumes_term(_/_/_, Term),
+    Term = A/B/C,
+    maplist(integer, [A, B, C]),
+    msort([A, B, C], [_, Middle, Year]),
+    Middle =< 31,
+    between(1000, 9999, Year).
+
+warn_literal(division, Source) :-
+    warn("~w without quotes is a division, and not a date. Write '~w', or better, in the form \c
+          '2026-03-01', which sorts."-[Source, Source]).
+warn_literal(thousands, Source) :-
+    warn("The comma before ~w starts a new argument. Write a number without commas: 1000, or \c
+          1_000."-[Source]).
+warn_literal(padded, Source) :-
+    number_string(Number, Source),
+    warn("~w is the number ~d, and loses its zeros. For a code, write '~w'."-
+         [Source, Number, Source]).
 warn_literal(date, Source) :-
     warn("~w without quotes is a subtraction, and not a date. Write '~w'."-[Source, Source]).
 warn_literal(name, Source) :-
@@ -96,11 +145,28 @@ word(Term) :-
 %
 %   In a list, or given to a library predicate, Key-Value is a usual pair.
 
+slip(Term, From-To, _, Text, Kind, Source) :-
+    integer(Term),
+    source(Text, From, To, Source),
+    padded(Source),
+    (   To - From =:= 3,
+        Start is From - 2,
+        Start >= 0,
+        sub_string(Text, Start, 2, _, Before),
+        string_chars(Before, [Digit, ',']),
+        char_type(Digit, digit)
+    ->  Kind = thousands
+    ;   Kind = padded
+    ).
+slip(Term, term_position(From, To, _, _, _), _, Text, division, Source) :-
+    slashed_date(Term),
+    source(Text, From, To, Source),
+    split_string(Source, " (", "", [_]),
+    !.
 slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
     hyphenated(Term, Parts),
     !,
-    Length is To - From,
-    sub_string(Text, From, Length, _, Source),
+    source(Text, From, To, Source),
     split_string(Source, " '(", "", [_]),
     (   Parts = [A, _, C],
         maplist(integer, Parts),
@@ -125,6 +191,10 @@ slip(Term, list_position(_, _, Positions, _), _, Text, Kind, Source) :-
     slip(Element, Position, list, Text, Kind, Source).
 slip(Term, parentheses_term_position(_, _, Position), Place, Text, Kind, Source) :-
     slip(Term, Position, Place, Text, Kind, Source).
+
+source(Text, From, To, Source) :-
+    Length is To - From,
+    sub_string(Text, From, Length, _, Source).
 
 element([Element|_], [Position|_], Element, Position).
 element([_|Elements], [_|Positions], Element, Position) :-

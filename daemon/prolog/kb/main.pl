@@ -35,7 +35,7 @@ docs/engine.md has the protocol. The modules, from the bottom up:
   | pure, policy, walk, guards | what a goal may call, and the walk that enforces it |
   | syntax, text, values       | text to terms and back |
   | store, graph, relational   | the clauses, and what follows from their shape |
-  | compile, runtime, closure  | from rules to code |
+  | compile, runtime, closure  | from rules to code, with tables and fixpoint |
   | run, admit                 | one running query |
   | hooks, api                 | for other features |
 

@@ -2,8 +2,9 @@
           [ explain_empty/2,            % +Ns, +Goal
             explain_empty/3             % +Ns, +Goal, +StringsAsAtoms
           ]).
-:- use_module(library(apply), [foldl/5, maplist/3]).
-:- use_module(library(lists), [member/2, select/4]).
+:- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
+:- use_module(library(lists), [append/3, member/2, select/4]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(admit, [sites_traits/3]).
 :- use_module(graph).
@@ -13,7 +14,7 @@
 :- use_module(runtime, [prepare/4]).
 :- use_module(store).
 :- use_module(text, [brief/2]).
-:- use_module(walk, [body_sites/3]).
+:- use_module(walk, [body_sites/3, strip_quantifiers/2]).
 
 /** <module> Answers that are empty only because of quotes or letter case
 
@@ -43,7 +44,7 @@ explain_empty(Ns, Goal, StringsAsAtoms) :-
 
 mismatches(Ns, Goal, Pairs) :-
     copy_term(Goal, Copy),
-    loosely(Copy, Ns, 8, [], Found),
+    called(Copy, Ns, 8, [], Found),
     Found \== [],
     !,
     sort(Found, Pairs).
@@ -68,54 +69,110 @@ warn_of(Asked, Stored, _) :-
     warn("There would be an answer if ~w matched ~w, but ~w. Write ~w."-
          [AskedText, StoredText, Why, StoredText]).
 
-%   loosely(+Goal, +Ns, +Depth)//
+%   called(+Goal, +Ns, +Depth)//
+%
+%   As call/1: a cut in Goal stays inside.
 
-loosely(Goal, _, _) -->
+called(Goal, Ns, Depth) -->
+    { prolog_current_choice(Choice) },
+    loosely(Goal, Ns, Depth, Choice).
+
+%   loosely(+Goal, +Ns, +Depth, +Choice)//
+
+loosely(Goal, _, _, _) -->
     { \+ callable(Goal) },
     !,
     { fail }.
-loosely((A, B), Ns, Depth) -->
+loosely(!, _, _, Choice) -->
     !,
-    loosely(A, Ns, Depth),
-    loosely(B, Ns, Depth).
-loosely((A ; B), Ns, Depth) -->
-    { A \= (_ -> _),
-      A \= (_ *-> _)
-    },
+    { prolog_cut_to(Choice) }.
+loosely((A, B), Ns, Depth, Choice) -->
     !,
-    (   loosely(A, Ns, Depth)
-    ;   loosely(B, Ns, Depth)
+    loosely(A, Ns, Depth, Choice),
+    loosely(B, Ns, Depth, Choice).
+loosely((Either ; Else), Ns, Depth, Choice) -->
+    { \+ subsumes_term((_ *-> _), Either) },
+    !,
+    (   { subsumes_term((_ -> _), Either) }
+    ->  { Either = (If -> Then) },
+        (   called(If, Ns, Depth)
+        ->  loosely(Then, Ns, Depth, Choice)
+        ;   loosely(Else, Ns, Depth, Choice)
+        )
+    ;   (   loosely(Either, Ns, Depth, Choice)
+        ;   loosely(Else, Ns, Depth, Choice)
+        )
     ).
-loosely(Asked = Stored, _, _) -->
+loosely((If -> Then), Ns, Depth, Choice) -->
+    !,
+    loosely((If -> Then ; fail), Ns, Depth, Choice).
+loosely(Asked = Stored, _, _, _) -->
     !,
     similar(Stored, Asked).
-loosely(Stored == Asked, _, _) -->
+loosely(Stored == Asked, _, _, _) -->
     { ground(Stored-Asked) },
     !,
     similar(Asked, Stored).
-loosely(Goal, Ns, Depth) -->
+loosely(member(Asked, List), _, _, _) -->
+    { is_list(List) },
+    !,
+    { member(Stored, List) },
+    similar(Asked, Stored).
+loosely(Goal, Ns, Depth, _) -->
+    { comes_to(Goal, Simpler) },
+    !,
+    called(Simpler, Ns, Depth).
+loosely(Goal, Ns, Depth, _) -->
+    { collects(Goal, Template, Quantified, Results, Finish) },
+    !,
+    { strip_quantifiers(Quantified, Inner),
+      quantifiers(Quantified, Bound),
+      bagof(Template-Found, Bound^called(Inner, Ns, Depth, [], Found), Both),
+      pairs_keys_values(Both, Results, Lists),
+      call(Finish)
+    },
+    foldl(append, Lists).
+loosely(Goal, Ns, Depth, _) -->
     { functor(Goal, Name, Arity, _),
-      defined(Ns, Name/Arity),
-      node_edges(Ns, Name/Arity, Edges),
-      \+ memberchk(trait(cuts), Edges)
+      defined(Ns, Name/Arity)
     },
     !,
     { succ(Deeper, Depth),
       node_parts(Ns, Name/Arity, Parts),
+      prolog_current_choice(Choice),
       member(Part, Parts)
     },
-    part_loosely(Part, Goal, Ns, Deeper).
-loosely(Goal, Ns, _) -->
+    part_loosely(Part, Goal, Ns, Deeper, Choice).
+loosely(Goal, Ns, _, _) -->
     { harmless(Ns, Goal),
       prepare(context(Ns, set, direct), Goal, Code, _),
       call(Code)
     }.
 
-part_loosely(rule(Id), Goal, Ns, Depth) -->
+comes_to(call(Goal), Goal).
+comes_to(once(Goal), (Goal, !)).
+comes_to(memberchk(Element, List), (member(Element, List), !)).
+comes_to(distinct(Goal), Goal).
+comes_to(distinct(_, Goal), Goal).
+comes_to(order_by(_, Goal), Goal).
+comes_to(limit(_, Goal), Goal).
+
+collects(bagof(Template, Goal, List), Template, Goal, List, true).
+collects(setof(Template, Goal, Set), Template, Goal, List, sort(List, Set)).
+
+quantifiers(Quantified, Bound) :-
+    (   subsumes_term(_^_, Quantified)
+    ->  Quantified = Variables^Inner,
+        Bound = [Variables|More],
+        quantifiers(Inner, More)
+    ;   Bound = []
+    ).
+
+part_loosely(rule(Id), Goal, Ns, Depth, Choice) -->
     { stored_rule(Id, Ns, Head, Body, _) },
     similar(Goal, Head),
-    loosely(Body, Ns, Depth).
-part_loosely(facts(Segment), Goal, _, _) -->
+    loosely(Body, Ns, Depth, Choice).
+part_loosely(facts(Segment), Goal, _, _, _) -->
     { Goal =.. [_|Asked],
       length(Asked, Arity),
       length(Stored, Arity),

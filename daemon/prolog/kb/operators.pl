@@ -1,6 +1,8 @@
 :- module(kb_operators,
           [ operator_module/2,          % +Operators, -Module
             standard_module/1,          % -Module
+            toplevel_operator/1,        % ?Operator
+            toplevel_module/1,          % -Module
             clpfd_operator/1,           % ?Operator
             check_operator/1,           % +Operator
             print_with/1                % +Operators
@@ -19,10 +21,34 @@ each list of op/3 terms gets a module of its own, which never changes.
 term_expansion(clpfd_operators, Facts) :-
     module_property(clpfd, exported_operators(Operators)),
     findall(clpfd_operator(Operator), member(Operator, Operators), Facts).
+term_expansion(toplevel_operators, Facts) :-
+    findall(toplevel_operator(op(Priority, Type, Name)),
+            ( current_op(Priority, Type, user:Name),
+              \+ current_op(Priority, Type, system:Name)
+            ),
+            Facts).
 
 %!  clpfd_operator(?Operator) is nondet.
 
 clpfd_operators.
+
+%!  toplevel_operator(?Operator) is nondet.
+%
+%   Plain `swipl` has these too when it reads a file, such as the prefix `$`.
+
+toplevel_operators.
+
+%!  toplevel_module(-Module) is det.
+%
+%   Module has the operators of plain `swipl`.
+
+toplevel_module(Module) :-
+    memo(toplevel_module, Module,
+         ( Module = kb_operators_toplevel,
+           set_module(Module:base(system)),
+           forall(toplevel_operator(op(Priority, Type, Name)),
+                  op(Priority, Type, Module:Name))
+         )).
 
 %!  standard_module(-Module) is det.
 %
@@ -71,7 +97,7 @@ start_printing(Operators) :-
 
 %!  check_operator(+Operator) is det.
 %
-%   Refuses a malformed op/3, and one that changes a standard operator.
+%   Refuses a malformed op/3, and one that changes a standard or CLP(FD) operator.
 
 check_operator(op(Priority, Type, Name)) :-
     (   integer(Priority),
@@ -88,12 +114,23 @@ check_operator(op(Priority, Type, Name)) :-
     ).
 
 check_not_standard(Priority, Type, Name) :-
-    (   current_op(_, _, system:Name),
-        \+ current_op(Priority, Type, system:Name)
+    (   changes(op(Priority, Type, Name), Kind)
     ->  refuse(reserved_predicate,
-               [ detail("~q is a standard operator, and changing it would change how every \c
-                         other clause reads"-[Name]),
+               [ detail("~q is a ~w operator, and changing it would change how every other \c
+                         clause reads"-[Name, Kind]),
                  hint("Give your operator another name.")
                ])
     ;   true
     ).
+
+changes(op(Priority, Type, Name), standard) :-
+    current_op(_, _, system:Name),
+    \+ current_op(Priority, Type, system:Name).
+% A name can be a prefix operator and another kind at once, as CLP(B)'s `#` is.
+changes(op(Priority, Type, Name), 'CLP(FD)') :-
+    clpfd_operator(op(_, Given, Name)),
+    (   memberchk(Given, [fx, fy])
+    ->  memberchk(Type, [fx, fy])
+    ;   \+ memberchk(Type, [fx, fy])
+    ),
+    \+ clpfd_operator(op(Priority, Type, Name)).

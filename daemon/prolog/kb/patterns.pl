@@ -12,12 +12,13 @@
 :- use_module(request).
 :- use_module(store).
 :- use_module(syntax, [base_syntax/1, read_text/5]).
-:- use_module(text, [clause_text/4, predicate_text/2]).
+:- use_module(text, [brief/2, clause_text/4, predicate_text/2]).
 
 /** <module> Retract patterns
 
 A pattern takes the clauses that are instances of it. It is head(Head) for
-facts and rules, rule(Head, Body), grammar(Head, Rule) or directive(Goal).
+facts and rules, fact(Head), rule(Head, Body), grammar(Head, Rule) or
+directive(Goal).
 */
 
 %!  find(+Ns, +Request:dict, -Reply:dict) is det.
@@ -51,14 +52,39 @@ pattern(Term, Pattern) :-
 
 term_pattern((:- Goal), directive(Goal)) :-
     !.
+term_pattern((Head :- Body), fact(Head)) :-
+    Body == true,
+    !,
+    is_head(Head).
 term_pattern((Head :- Body), rule(Head, Body)) :-
     !,
     is_head(Head).
 term_pattern((Left --> Right), grammar(Head, (Left --> Right))) :-
     !,
     catch(dcg_translate_rule((Left --> []), (Head :- _)), error(_, _), fail).
+term_pattern(Term, _) :-
+    mistaken(Term, Detail, Hint),
+    !,
+    refuse(invalid_argument, [detail(Detail), hint(Hint)]).
 term_pattern(Head, head(Head)) :-
     is_head(Head).
+
+% No clause can have one of these as its head.
+mistaken(Name/Arity, "a pattern is a head, and not Name/Arity", "Write ~w."-[Text]) :-
+    (   atom(Name),
+        integer(Arity),
+        between(0, 20, Arity)
+    ->  functor(Head, Name, Arity),
+        brief(Head, Text)
+    ;   Text = "a head with _ for any value, such as likes(_, _)"
+    ).
+mistaken(Call, "a pattern needs no ~w/1 around it"-[Name], "Send what is inside by itself.") :-
+    compound(Call),
+    compound_name_arity(Call, Name, 1),
+    memberchk(Name, [retract, retractall, abolish]).
+mistaken((_, _), "a pattern is one head, and not several goals",
+         "Retract each by itself. To retract what a goal finds, use prolog_transact with \c
+          `require` and `retract`.").
 
 is_head(Head) :-
     callable(Head),
@@ -96,7 +122,8 @@ taken_from(rule(Atom), Pattern, Ns, Id) :-
     stored_rule(Atom, Ns, Head, _, source(Term, _, Body)),
     takes(Pattern, rule(Head, Body), Term),
     atom_string(Atom, Id).
-taken_from(facts(Segment), head(Head), Ns, Id) :-
+taken_from(facts(Segment), Pattern, Ns, Id) :-
+    memberchk(Pattern, [head(Head), fact(Head)]),
     functor(Head, Name, Arity),
     copy_term(Head, Probe),
     segment_goal(Segment, Probe, Goal),
@@ -112,6 +139,8 @@ taken_from(facts(Segment), head(Head), Ns, Id) :-
     clause_id(Fact, Id, _).
 
 takes(head(Pattern), fact(Head), _) :-
+    subsumes_term(Pattern, Head).
+takes(fact(Pattern), fact(Head), _) :-
     subsumes_term(Pattern, Head).
 takes(head(Pattern), rule(Head, _), _) :-
     subsumes_term(Pattern, Head).

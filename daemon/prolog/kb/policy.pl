@@ -4,6 +4,7 @@
             calls_goals/3,              % +Goal, -Module, -Arguments
             has_trait/3,                % +Name, +Arity, -Trait
             swi_defines/3,              % +Name, +Arity, -Where
+            foreign_predicate/3,        % ?Name, ?Arity, ?Library
             reserved/3                  % +Name, +Arity, -Reason
           ]).
 :- use_module(library(apply), [maplist/4]).
@@ -128,6 +129,14 @@ table_of(has_trait(Name, Arity, Trait),
 
 table_of(swi_defines(Name, Arity, Where),
          existing(Name, Arity, Where)).
+
+%!  foreign_predicate(?Name, ?Arity, ?Library) is nondet.
+
+table_of(foreign_predicate(Name, Arity, Library),
+         ( '$in_library'(Name, Arity, File),
+           file_base_name(File, Library),
+           foreign_library(Library)
+         )).
 
 %!  reserved(+Name, +Arity, -Reason) is semidet.
 %

@@ -1,6 +1,7 @@
 :- module(kb_pure,
           [ pure_builtins/1,            % -Predicates
             pure_library/3,             % ?Library, ?Visibility, ?Exports
+            foreign_library/1,          % ?Library
             guarded/1,                  % ?Predicate
             argument_modes/1,           % ?Spec
             trait_of/2                  % ?Trait, -Predicates
@@ -41,6 +42,8 @@ pure_builtins([ atom_codes/2, atom_chars/2, char_code/2, atom_length/2, atom_num
                 get_string_code/3, string_bytes/3, string_concat/3, string_length/2,
                 string_lower/2, string_upper/2, sub_string/5, split_string/4,
                 text_to_string/2 ]).
+pure_builtins([ file_base_name/2, file_directory_name/2, file_name_extension/3,
+                is_absolute_file_name/1 ]).
 pure_builtins([ get_dict/3, get_dict/5, put_dict/3, put_dict/4, del_dict/4, dict_pairs/3,
                 dict_create/3, select_dict/3, (:<)/2, (>:<)/2 ]).
 pure_builtins([ write/1, writeln/1, writeq/1, print/1, write_canonical/1, nl/0, tab/1,
@@ -49,7 +52,8 @@ pure_builtins([ get_time/1, statistics/2, sleep/1, stamp_date_time/3, date_time_
                 garbage_collect/0 ]).
 pure_builtins([ not/1, tnot/1, once/1, ignore/1, forall/2, findall/3, findall/4, findnsols/4,
                 findnsols/5, bagof/3, setof/3, freeze/2, call_cleanup/2, setup_call_cleanup/3,
-                call_residue_vars/2, call_with_depth_limit/3, call_with_inference_limit/3 ]).
+                setup_call_catcher_cleanup/4, call_residue_vars/2, call_with_depth_limit/3,
+                call_with_inference_limit/3 ]).
 
 %!  pure_library(?Library, ?Visibility, ?Exports) is nondet.
 %
@@ -103,7 +107,22 @@ pure_library(ugraphs, autoloaded, all).
 pure_library(utf8, autoloaded, all).
 pure_library(varnumbers, autoloaded, all).
 pure_library(when, autoloaded, all).
+pure_library(writef, autoloaded, all).
 pure_library(yall, autoloaded, only([is_lambda/1])).
+
+%!  foreign_library(?Library) is nondet.
+%
+%   Pure, but left out: every start would have to load its shared library.
+
+foreign_library(double_metaphone).
+foreign_library(isub).
+foreign_library(md5).
+foreign_library(pcre).
+foreign_library(porter_stem).
+foreign_library(sha).
+foreign_library(snowball).
+foreign_library(unicode).
+foreign_library(uri).
 
 %!  guarded(?Predicate) is nondet.
 %
@@ -136,6 +155,7 @@ guarded(term_string/3).
 guarded(throw/1).
 guarded(write/2).
 guarded(write_canonical/2).
+guarded(write_length/3).
 guarded(write_term/2).
 guarded(write_term/3).
 guarded(writeln/2).
@@ -163,6 +183,7 @@ argument_modes(maplist(same, _, _, _, _)).
 argument_modes(not(none)).
 argument_modes(order_by(_, same)).
 argument_modes(setof(_, set, _)).
+argument_modes(setup_call_catcher_cleanup(_, same, _, _)).
 argument_modes(setup_call_cleanup(_, same, _)).
 argument_modes(when(_, same)).
 argument_modes(aggregate(_, _, set, _)).
@@ -179,7 +200,7 @@ trait_of(prints,
          [ write/1, write/2, writeln/1, writeln/2, writeq/1, writeq/2, print/1, print/2,
            write_canonical/1, write_canonical/2, write_term/2, write_term/3, nl/0, nl/1, tab/1,
            tab/2, put_char/1, put_char/2, put_code/1, put/1, format/1, format/2, format/3,
-           portray_clause/1, portray_clause/2 ]).
+           portray_clause/1, portray_clause/2, writef/1, writef/2 ]).
 trait_of(constrains,
          [ dif/2, freeze/2, when/2, library(clpfd), library(clpb), library(clpq),
            library(clpr) ]).

@@ -124,15 +124,23 @@ stopped(Ball, Last, Progress) :-
     ).
 
 announce(Ns, Sites, Shown) :-
-    (   may_restart(Ns, Sites)
-    ->  send(_{tentative: true})
-    ;   true
+    sites_traits(Ns, Sites, Traits),
+    (   Traits == []
+    ->  true
+    ;   forall(forewarning(Ns, Traits, Event),
+               send(Event))
     ),
     columns(Shown, Columns),
     send(_{columns: Columns}).
 
-may_restart(Ns, Sites) :-
-    sites_traits(Ns, Sites, Traits),
+forewarning(Ns, Traits, _{tentative: true}) :-
+    may_restart(Ns, Traits).
+% A runaway recursion can be too busy growing its stacks to say where it is.
+forewarning(_, Traits, _{recursions: Names}) :-
+    setof(Predicate, member(recurs(Predicate), Traits), Predicates),
+    maplist(term_string, Predicates, Names).
+
+may_restart(Ns, Traits) :-
     (   memberchk(unknown, Traits)
     ->  \+ \+ stored_edges(_, Ns, _, _)
     ;   memberchk(loops, Traits),

@@ -354,6 +354,7 @@ close_segment(Name/Arity, Ns, Stored) :-
     functor(Head, Name, Arity),
     retractall(last_segment(Head, Ns, Stored, _)).
 
+% Called on the side of a change that has fewer facts, since a snapshot goes both ways.
 reshape_if_inlined(Stored, Ns) :-
     functor(Stored, Segment, Arity),
     tuning(inlined_facts, Max),
@@ -367,13 +368,13 @@ erase_clause(fact(Head), Ns) :-
     (   part(Name, Arity, Ns, facts(Segment)),
         segment_goal(Segment, Head, kb_data:Stored),
         variant_reference(Stored, Reference)
-    ->  (   \+ \+ kb_hooks:claims(Head, _)
+    ->  erase(Reference),
+        (   \+ \+ kb_hooks:claims(Head, _)
         ->  reshape(Ns)
         ;   has_rules(Name, Arity, Ns)
         ->  reshape_if_inlined(Stored, Ns)
         ;   true
         ),
-        erase(Reference),
         drop_if_empty(Name/Arity, Ns, Segment)
     ;   true
     ).

@@ -10,6 +10,7 @@
 :- use_module(library(lists), [last/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../host', [clause_id/3]).
+:- use_module(foreign_syntax).
 :- use_module(limits).
 :- use_module(operators).
 :- use_module(refusal).
@@ -144,7 +145,11 @@ unreadable(syntax_error(What), Context, Text) :-
     ;   Offset = 0
     ),
     place(Text, Offset, Line, Column),
-    syntax_problem(What, Problem, Hint),
+    (   \+ memberchk(What, [digit_groups, quasi_quotation]),
+        foreign_syntax(Text, Problem, Hint)
+    ->  true
+    ;   syntax_problem(What, Problem, Hint)
+    ),
     excerpt(Text, Offset, Excerpt),
     refuse(syntax_error,
            [detail("~w, near `~w`"-[Problem, Excerpt]), hint(Hint), line(Line), column(Column)]).
@@ -197,6 +202,8 @@ known_problem(operator_clash, "operators of the same priority meet",
               "Add parentheses, or split a chain such as A < B < C into A < B, B < C.").
 known_problem(operator_balance, "an operator lacks an operand",
               "Remove the stray comma or operator, or give it its operand.").
+known_problem(punct(_, _), "a term is missing after a comma or a bar",
+              "Remove the comma before the end or the closing bracket, or add what should follow.").
 known_problem(cannot_start_term, "a term is missing, or a bracket is unmatched",
               "Close every bracket, and leave no comma before a closing bracket or the period.").
 known_problem(end_of_clause, "the clause ends too early",

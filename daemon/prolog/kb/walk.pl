@@ -142,7 +142,7 @@ closure(Closure, Extra, Out, Mode, Via) -->
 qualified(Module, Closure, _, Hole, Mode, Via) -->
     { var(Module)
     ; var(Closure),
-      library_module(_, Module)
+      qualifier(_, Module)
     },
     !,
     unknown(Module:Closure, Hole, Mode, Via).
@@ -151,21 +151,30 @@ qualified(Module, Closure, Extra, Out, Mode, Via) -->
       length(Arguments, Extra),
       extend_goal(Closure, Arguments, Goal),
       functor(Goal, Name, Arity),
-      library_module(Library, Module),
+      qualifier(Library, Module),
       (   pure_predicate(Name, Arity, Library, _, _)
       ;   Library == lists,
           Name/Arity == memberchk/2
       ;   Library == yall,
           memberchk(Name, [>>, /])
+      ;   Library == system,
+          reserved(Name, Arity, _)
       )
     },
     !,
-    (   { reserved(Name, Arity, _) }
+    % A guarded built-in must not be reached past its guard.
+    (   { reserved(Name, Arity, _)
+        ; pure_predicate(Name, Arity, Library, _, kb_guards)
+        }
     ->  closure(Closure, Extra, Out, Mode, Via)
     ;   [site(library(Module, Goal, Extra), Mode, Via, Out)]
     ).
 qualified(Module, Closure, _, Hole, Mode, Via) -->
     [site(unsafe(Module:Closure), Mode, Via, Hole)].
+
+qualifier(system, system).
+qualifier(Library, Module) :-
+    library_module(Library, Module).
 
 takes_goals(Goal) :-
     functor(Goal, Name, Arity),

@@ -1,34 +1,56 @@
 :- module(kb_where,
-          [ send_where/1                % +Signal
+          [ send_where/1,               % +Signal
+            note_recursion/2            % +Name, +Kind
           ]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../host', [send/1]).
+:- use_module(memo).
 :- use_module(origin, [source_predicate/2]).
 
 /** <module> Where a query was when its time ran out */
+
+%!  note_recursion(+Name:atom, +Kind) is det.
+%
+%   The compiled predicate Name is `plain` recursion, or collects a `tabled` one.
+
+note_recursion(Name, Kind) :-
+    remember(recursion(Name), Kind).
 
 %!  send_where(+Signal) is det.
 
 send_where(_) :-
     prolog_current_frame(Frame),
-    (   advice(Module, Advice),
-        frame_in(Frame, 2000, Module, Predicate)
-    ->  format(string(Hint), "The time ran out in ~q. ~w, or raise timeout_ms.",
-               [Predicate, Advice])
-    ;   Hint = "The time ran out in the goal itself. Put the most selective goals first, give \c
-                a limit, or raise timeout_ms."
+    findall(Module:Name, frame_in(Frame, 2000, Module, Name), Running),
+    % A rule says more than the facts that it happens to be reading.
+    (   member(Module, [kb_code, kb_data]),
+        memberchk(Module:Name, Running)
+    ->  source_predicate(Name, Predicate),
+        advice(Running, Format-Arguments),
+        format(string(Hint), "The time ran out in ~q. ~@, or raise timeout_ms.",
+               [Predicate, format(Format, Arguments)])
+    ;   Hint = "The time ran out in the goal itself. Put the most selective goals first, bind \c
+                more arguments, or raise timeout_ms."
     ),
     send(_{where: _{hint: Hint}}).
 
-% A rule says more than the facts that it happens to be reading.
-advice(kb_code, "Check that any recursion has a way to end, bind more of its arguments").
-advice(kb_data, "Bind more of its arguments, give a limit").
+advice(Running, Format-[Predicate]) :-
+    recursion_advice(Kind, Format),
+    member(kb_code:Name, Running),
+    recall(recursion(Name), Kind),
+    !,
+    source_predicate(Name, Predicate).
+advice(_, "Put the most selective goals first, bind more arguments"-[]).
 
-frame_in(Frame, Budget, Module, Predicate) :-
-    (   prolog_frame_attribute(Frame, predicate_indicator, Indicator),
-        Indicator = Module:Name/_,
-        source_predicate(Name, Found)
-    ->  Predicate = Found
-    ;   succ(Left, Budget),
-        prolog_frame_attribute(Frame, parent, Parent),
-        frame_in(Parent, Left, Module, Predicate)
-    ).
+recursion_advice(tabled, "~q is tabled, so all its answers are found before the first is given. \c
+                          Check that they are finitely many, bind more of its arguments").
+recursion_advice(plain, "Check that the recursion of ~q has a way to end, bind more of its \c
+                         arguments").
+
+frame_in(Frame, _, Module, Name) :-
+    prolog_frame_attribute(Frame, predicate_indicator, Indicator),
+    Indicator = Module:Name/_,
+    source_predicate(Name, _).
+frame_in(Frame, Budget, Module, Name) :-
+    succ(Left, Budget),
+    prolog_frame_attribute(Frame, parent, Parent),
+    frame_in(Parent, Left, Module, Name).

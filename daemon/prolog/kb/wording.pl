@@ -6,7 +6,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(limits).
 :- use_module(origin, [source_term/2]).
-:- use_module(policy, [reserved/3]).
+:- use_module(policy, [foreign_predicate/3, reserved/3]).
 :- use_module(refusal).
 :- use_module(text, [brief/2]).
 
@@ -74,8 +74,16 @@ special_head('[|]'/2, "a list is not a clause",
              "Send the clauses one after another, each with its period: a(1). b(2).").
 special_head((dynamic)/1, "a declaration is not a fact",
              "Put :- before it, as in :- dynamic owner/2.").
-special_head(assertz/1, "assertz/1 cannot be defined, and is not needed to store a clause",
-             "Send the clause by itself: likes(ann, tea).").
+special_head(Name/1, "~w/1 cannot be defined, and is not needed to store a clause"-[Name],
+             "Send the clause by itself: likes(ann, tea).") :-
+    memberchk(Name, [asserta, assertz]).
+special_head(Name/1, "~w/1 cannot be defined, and storing it would remove nothing"-[Name],
+             "Send what is inside to prolog_retract.") :-
+    memberchk(Name, [retract, retractall]).
+special_head(Name/1, "a negation cannot be stored: what is not stored is false already",
+             "Remove a fact with prolog_retract. To record a denial, give it a name of its own, \c
+              such as is_not/1 or dislikes/2.") :-
+    memberchk(Name, [\+, not]).
 special_head((=>)/2, "rules written with => are not supported",
              "Write Head :- Guard, !, Body.").
 special_head((->)/2, "-> chooses between goals, and does not make a rule",
@@ -115,6 +123,11 @@ refuse_unsafe(Culprit) :-
 
 unsafe_detail(predicate('[|]'/2), "a list as a goal would load files, and a query only reads") :-
     !.
+unsafe_detail(predicate(Name/Arity),
+              "~q is not available in queries and stored rules: library(~w) needs a shared \c
+               library, which the engine does not load"-[Name/Arity, Library]) :-
+    foreign_predicate(Name, Arity, Library),
+    !.
 unsafe_detail(predicate(Predicate),
               "~q is not allowed: queries and stored rules only read the knowledge base"-
               [Predicate]).
@@ -125,6 +138,13 @@ unsafe_detail(stream(Stream), "~w is not allowed as a stream: a query only print
 unsafe_detail(option(Option), "the option ~w is not allowed: it leads to a goal or a module"-[Text]) :-
     brief(Option, Text).
 
+unsafe_hint(predicate(Name/Arity), Hint) :-
+    foreign_predicate(Name, Arity, Library),
+    !,
+    (   Library == pcre
+    ->  Hint = "Match text with wildcard_match/2, sub_atom/5, split_string/4 or a grammar."
+    ;   Hint = "Compute the value with execute_prolog, and store it with prolog_assert."
+    ).
 unsafe_hint(predicate(Name/_), "~w ~w"-[Instead, General]) :-
     instead(Names, Instead),
     memberchk(Name, Names),
@@ -218,6 +238,9 @@ known_error(type_error(evaluable, Name/0),
 known_error(type_error(evaluable, Function),
             "type error: ~w is not an arithmetic function", [Function],
             "Call a predicate as a goal of its own, and use its result in the arithmetic.").
+known_error(type_error(free_of_attvar, _),
+            "a table with modes cannot hold a call or an answer with a pending constraint", [],
+            "Move dif/2, #= and the like after the goals that bind their variables.").
 known_error(type_error(Type, Value),
             "type error: expected ~w, found ~w", [Type, Value],
             "Check the order and the types of the arguments.").

@@ -45,6 +45,7 @@ struct Event {
     tentative: bool,
     #[serde(default)]
     restart: bool,
+    recursions: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -180,9 +181,10 @@ impl Run<'_> {
     }
 
     async fn take_events(&mut self, call: &mut Call<'_>) -> Result<()> {
-        let mut columns = Vec::new();
+        let (mut columns, mut recursions) = (Vec::new(), Vec::new());
         loop {
-            match call.next::<Event, Done>().await? {
+            let message = call.next::<Event, Done>().await;
+            match message.map_err(|error| blame(error, &recursions, call))? {
                 Message::Reply(done) => {
                     (self.answer.end.exhausted, self.answer.depends) = (done.exhausted, done.depends);
                     if !done.indexes.is_empty() {
@@ -202,6 +204,7 @@ impl Run<'_> {
                     columns.clone_from(&names);
                     self.answer.columns = names;
                 }
+                Message::Event(Event { recursions: Some(names), .. }) => recursions = names,
                 Message::Event(Event { restart: true, .. }) => self.restart(call)?,
                 Message::Event(Event { warning, tentative, .. }) => {
                     self.held |= tentative;
@@ -288,6 +291,18 @@ impl Answer {
             end: None,
         })
     }
+}
+
+/// Names the recursions that a goal reaches, if it overran and could not say where.
+fn blame(error: Error, recursions: &[String], call: &Call<'_>) -> Error {
+    if recursions.is_empty() || call.stuck_at.is_some() || !(error.is("timeout") || error.is("resource_limit")) {
+        return error;
+    }
+    let otherwise = if error.is("timeout") { "raise timeout_ms" } else { "collect less at once" };
+    error.hint(format!(
+        "It was probably in the recursion of {}. Check that it reaches a base case, bind more of its arguments, or {otherwise}.",
+        crate::error::excerpt(&recursions.join(" or "))
+    ))
 }
 
 /// How many of these rows make one part, and their size.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::caller::read_only;
 use super::read::{Pieces, ReadReply};
 use super::{CHORE_TIME, Caller, Clauses, Kb, Namespace, ReadOptions, value};
-use crate::clause::{ClauseId, Item, Predicate};
+use crate::clause::{ClauseId, Item, Kind, Predicate};
 use crate::error::{Error, Result, excerpt};
 use crate::store::draft::Plan;
 use crate::store::layer::{Layer, LayerFile};
@@ -77,6 +77,7 @@ impl Kb {
             } else if found.ids.is_empty() {
                 reply.hint = "Nothing matches it in any layer. prolog_list_facts shows what is stored.".into();
             }
+            reply.removed = count_implied(&state, &file, slice::from_ref(&found));
             plan_retracts(&state, &file, vec![found], &Clauses::default(), &mut plan);
         }
         transaction.commit(plan, reply).await
@@ -229,7 +230,7 @@ async fn solve_and_commit(
         }
     })?;
     let mut plan = Plan::default();
-    {
+    let removed = {
         let state = namespace.state.read();
         for found in
             solved.retracts.iter().filter(|found| !found.ids.iter().any(|&id| state.document(file).contains(id)))
@@ -240,13 +241,18 @@ async fn solve_and_commit(
                 return Err(Error::new("precondition_failed", detail).hint(how_to_remove(&layers)));
             }
         }
+        let removed = count_implied(&state, file, &solved.retracts);
         plan_retracts(&state, file, solved.retracts, &clauses, &mut plan);
-    }
+        removed
+    };
     clauses.clauses.into_iter().for_each(|clause| plan.add(file, clause));
     let bindings =
         solved.columns.into_iter().zip(solved.row).map(|(name, it)| Binding { name, value: Some(value::term(it)) });
     transaction
-        .commit(plan, WriteReply { bindings: bindings.collect(), warnings: clauses.warnings, ..WriteReply::default() })
+        .commit(
+            plan,
+            WriteReply { removed, bindings: bindings.collect(), warnings: clauses.warnings, ..WriteReply::default() },
+        )
         .await
 }
 
@@ -267,6 +273,12 @@ fn plan_retracts(state: &State, file: &LayerFile, matches: Vec<Match>, asserted:
             plan.add(file, declaration.into_implied());
         }
     }
+}
+
+/// A commit does not count the directives that plkb added unasked, but a retract of one does.
+fn count_implied(state: &State, file: &LayerFile, matches: &[Match]) -> u64 {
+    let implied = state.document(file).directives().filter(|entry| entry.kind == Kind::Implied);
+    implied.filter(|entry| matches.iter().any(|found| found.ids.contains(&entry.id))).count() as u64
 }
 
 /// The layers, other than this file's, in which the pattern matches.
