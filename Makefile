@@ -5,7 +5,7 @@ PREFIX ?= $(HOME)/.local
 VENV := target/venv
 PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*')
 
-.PHONY: build release install uninstall deb demo test lint test-prolog test-rust test-python stress bench tools test-tools clean
+.PHONY: build release install uninstall deb demo test lint test-prolog test-rust test-python test-release stress bench tools test-tools clean
 
 release: tools
 	$(CARGO) build --workspace --locked --release
@@ -45,6 +45,10 @@ test-rust: test-tools build
 
 test-python: test-tools build
 	PLKB_BIN="$(CURDIR)/target/debug" $(VENV)/bin/pytest tests/python
+
+# What ships is optimised, and an optimiser can have faults of its own.
+test-release: test-tools release
+	$(CARGO) test --workspace --locked --release --test cases --test logic
 
 stress: release
 	$(CARGO) bench --workspace --locked --bench stress -- $(ONLY)

@@ -56,6 +56,7 @@ async fn transact(Call { client, arguments }: Call) -> Result<Reply> {
         assert: arguments.texts("assert"),
         layer: arguments.text("layer"),
         revert: arguments.whole("revert"),
+        values_as_text: client.values_as_text(),
         ..Default::default()
     };
     Ok(transact_reply(client.transact(request).await?))

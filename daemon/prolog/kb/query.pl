@@ -86,10 +86,7 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     ->  Last = inf
     ;   Last is Offset + Limit
     ),
-    (   argument(Request, values_as_text, false, true)
-    ->  Style = text
-    ;   Style = json
-    ),
+    value_style(Request, Style),
     setup_call_cleanup(
         trie_new(Seen),
         catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),

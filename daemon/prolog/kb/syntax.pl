@@ -7,9 +7,10 @@
             check_no_dots/2             % +Text, +Term
           ]).
 :- use_module(library(apply), [exclude/3]).
-:- use_module(library(lists), [last/2, member/2]).
+:- use_module(library(lists), [last/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../host', [clause_id/3]).
+:- use_module(digit_groups, [has_spaced_digits/1, odd_groups_at/3]).
 :- use_module(foreign_syntax).
 :- use_module(limits).
 :- use_module(operators).
@@ -98,44 +99,13 @@ check_nothing_follows(In) :-
         )
     ).
 
-% SWI-Prolog lets a space group digits, and so reads [1 2 3] as [123].
 check_digit_groups(Text, Syntax) :-
-    (   split_string(Text, " ", "", [Word|Words]),
-        digits_meet(Words, Word)
-    ->  read_positions(Text, Syntax, _, Positions),
-        (   sub_term(From-To, Positions),
-            integer(From),
-            Length is To - From,
-            sub_string(Text, From, Length, _, Token),
-            odd_groups(Token)
-        ->  throw(error(syntax_error(digit_groups), stream(_, _, _, From)))
-        ;   true
-        )
+    (   has_spaced_digits(Text),
+        read_positions(Text, Syntax, _, Positions),
+        odd_groups_at(Text, Positions, From)
+    ->  throw(error(syntax_error(digit_groups), stream(_, _, _, From)))
     ;   true
     ).
-
-digits_meet([Next|Words], Word) :-
-    (   digit_at(Next, 1),
-        string_length(Word, Last),
-        digit_at(Word, Last)
-    ->  true
-    ;   digits_meet(Words, Next)
-    ).
-
-digit_at(Text, Index) :-
-    string_code(Index, Text, Code),
-    Code >= 0'0,
-    Code =< 0'9.
-
-odd_groups(Token) :-
-    split_string(Token, "", "-0123456789 ", [""]),
-    split_string(Token, " ", "-", [First, Second|Others]),
-    (   string_length(First, Length),
-        Length > 3
-    ;   member(Group, [Second|Others]),
-        \+ string_length(Group, 3)
-    ),
-    !.
 
 unreadable(syntax_error(What), Context, Text) :-
     !,

@@ -105,7 +105,8 @@ outcome(Ns, Request, Own, Arguments-Retracts, Asserts,
           warnings: Warnings}) :-
     shown_names(Own, Shown),
     columns(Shown, Columns),
-    row(Shown, json, Row, _),
+    value_style(Request, Style),
+    row(Shown, Style, Row, _),
     copy_term_nat(Retracts-Asserts, Plain),
     (   acyclic_term(Plain)
     ->  Plain = Patterns-Clauses

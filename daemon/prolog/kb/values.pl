@@ -1,6 +1,7 @@
 :- module(kb_values,
           [ shown_names/2,              % +Names, -Shown
             columns/2,                  % +Shown, -Columns
+            value_style/2,              % +Request, -Style
             row/4,                      % +Shown, +Style, -Values, -Constraints
             term_value/2                % +Term, -Value
           ]).
@@ -27,6 +28,14 @@ columns(Shown, Columns) :-
 
 column(Name=_, Column) :-
     atom_string(Name, Column).
+
+%!  value_style(+Request:dict, -Style) is det.
+
+value_style(Request, Style) :-
+    (   get_dict(values_as_text, Request, true)
+    ->  Style = text
+    ;   Style = json
+    ).
 
 %!  row(+Shown:list, +Style, -Values:list, -Constraints:list(string)) is det.
 %

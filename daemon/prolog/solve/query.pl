@@ -4,8 +4,8 @@
 :- set_module(base(system)).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../host', [send/1]).
-:- use_module('../kb/values', [columns/2, row/4, shown_names/2]).
-:- use_module(digit_groups, [check_digit_groups/2]).
+:- use_module('../kb/values', [columns/2, row/4, shown_names/2, value_style/2]).
+:- use_module('../kb/digit_groups', [check_digit_groups/2]).
 :- use_module(load, [report/2]).
 :- use_module(source, [program_module/1]).
 :- use_module(stack, [watch_query/1]).
@@ -89,7 +89,7 @@ syntax_place(Where, Text, Line, Column) :-
     ).
 
 more_solutions(Module, Goal, Names, Request) :-
-    _{max_results:Max, max_bytes:Bytes, trace:Trace, values_as_text:AsText} :< Request,
+    _{max_results:Max, max_bytes:Bytes, trace:Trace} :< Request,
     shown_names(Names, Shown),
     columns(Shown, Columns),
     send(_{columns:Columns}),
@@ -100,7 +100,7 @@ more_solutions(Module, Goal, Names, Request) :-
     (   Sent < Max,
         write_length(Goal, _, [max_length(Bytes), ignore_ops(true), cycles(true)])
     ->  format(string(Line), '~k~n', [Goal]),
-        value_style(AsText, Style),
+        value_style(Request, Style),
         row(Shown, Style, Values, Constraints),
         solution_trace(Trace, Steps, Proof),
         send(_{solution:_{line:Line, row:Values, constraints:Constraints, trace:Proof}}),
@@ -109,9 +109,6 @@ more_solutions(Module, Goal, Names, Request) :-
         fail
     ;   true
     ).
-
-value_style(true, text).
-value_style(false, json).
 
 solution(Trace, Module, Goal, Steps) :-
     expanded(Module, Goal, Expanded),

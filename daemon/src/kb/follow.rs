@@ -6,7 +6,7 @@ use plkb_proto::{QueryRequest, Row, SubscribeReply, WatchReply, WatchRequest};
 use prost::Message;
 use tokio::sync::mpsc::Sender;
 
-use super::query::first_part;
+use super::query::{Answer, first_part};
 use super::{Caller, Kb};
 
 impl Kb {
@@ -20,11 +20,11 @@ impl Kb {
         let (mut shown, mut warned) = (Vec::new(), Vec::new());
         let (mut first, mut lagged) = (true, false);
         loop {
-            let outcome = self.run(&namespace, caller, &query, None, true).await.map_err(plkb_proto::Error::from);
-            let answer = match outcome.and_then(|mut answer| answer.end.error.take().map_or(Ok(answer), Err)) {
-                Ok(answer) => answer,
+            let mut answer = self.run(&namespace, caller, &query, None, true).await.unwrap_or_else(Answer::refused);
+            match answer.end.error.take() {
+                None => {}
                 // An editor's save can empty a file for a moment. The rows stand until the goal can be run again.
-                Err(error) if !first && error.code == "undefined_predicate" => {
+                Some(error) if !first && error.code == "undefined_predicate" => {
                     let warning = format!("The rows are not being updated: {}", error.detail);
                     if !warned.contains(&warning) {
                         warned.push(warning.clone());
@@ -34,10 +34,10 @@ impl Kb {
                     changes.next(None).await;
                     continue;
                 }
-                Err(error) => {
+                Some(error) => {
                     return drop(replies.send(WatchReply { error: Some(error), ..WatchReply::default() }).await);
                 }
-            };
+            }
             let (mut added, mut removed) = (missing_from(&shown, &answer.rows), missing_from(&answer.rows, &shown));
             let mut warnings: Vec<_> = answer.end.warnings.iter().filter(|it| !warned.contains(*it)).cloned().collect();
             while first || lagged || !(added.is_empty() && removed.is_empty() && warnings.is_empty()) {

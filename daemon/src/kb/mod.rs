@@ -51,12 +51,15 @@ const LOADED_NAMESPACES: usize = 64;
 /// For engine calls that run no user's goal, and so are only as slow as their input is large.
 pub const CHORE_TIME: Duration = Duration::from_secs(120);
 
+/// Each namespace by its name, with the time of its last use.
+type Loaded = HashMap<Arc<str>, (Arc<Namespace>, Instant)>;
+
 pub struct Kb {
     pub root: PathBuf,
     pub limits: Limits,
     pub pool: Arc<Pool>,
     watcher: Arc<Watcher>,
-    namespaces: Mutex<HashMap<Arc<str>, (Arc<Namespace>, Instant)>>,
+    namespaces: Mutex<Loaded>,
 }
 
 impl Kb {
@@ -128,7 +131,7 @@ impl Kb {
     }
 
     /// A namespace with work left to do is held by the task that will do it, and so stays.
-    fn unload_spare(&self, namespaces: &mut HashMap<Arc<str>, (Arc<Namespace>, Instant)>) {
+    fn unload_spare(&self, namespaces: &mut Loaded) {
         while namespaces.len() >= LOADED_NAMESPACES {
             let unused =
                 namespaces.iter().filter(|(name, (it, _))| &***name != DEFAULT_NAMESPACE && Arc::strong_count(it) == 1);

@@ -277,7 +277,7 @@ impl Run<'_> {
 }
 
 impl Answer {
-    fn refused(error: Error) -> Self {
+    pub(super) fn refused(error: Error) -> Self {
         Self { end: QueryEnd { error: Some(error.into()), ..QueryEnd::default() }, ..Self::default() }
     }
 

@@ -204,7 +204,7 @@ async fn solve_and_commit(
     let require = if request.require.trim().is_empty() { "true" } else { &request.require };
     let ask = json!({
         "op": "transact", "ns": namespace.name, "require": require, "retract": request.retract, "assert": texts,
-        "bind": request.bind, "operators": namespace.operators_of(file),
+        "bind": request.bind, "operators": namespace.operators_of(file), "values_as_text": request.values_as_text,
     });
     let worker = transaction.worker().await?;
     let standing = namespace.query_warnings(worker).await?;

@@ -93,6 +93,7 @@ macro_rules! unary {
             }
             Err(error) => Err(error),
         };
+        #[allow(clippy::needless_update)]
         let refusal = |error: crate::error::Error| $reply { error: Some(error.into()), ..Default::default() };
         Ok(tonic::Response::new(outcome.unwrap_or_else(refusal)))
     }};

@@ -1,5 +1,6 @@
-:- module(solve_digit_groups,
+:- module(kb_digit_groups,
           [ has_spaced_digits/1,        % +Text
+            odd_groups_at/3,            % +Text, +Layout, -From
             check_digit_groups/2        % +Text, +Layout
           ]).
 :- set_module(base(system)).
@@ -17,30 +18,42 @@ would be a wrong answer, so groups that are not thousands are refused.
 %   A quick test that clears most texts.
 
 has_spaced_digits(Text) :-
-    sub_string(Text, Before, 1, _, " "),
-    digit_at(Text, Before-1),
-    digit_at(Text, Before+1),
+    split_string(Text, " ", "", [Word|Words]),
+    digits_meet(Words, Word).
+
+digits_meet([Next|Words], Word) :-
+    (   digit_at(Next, 1),
+        string_length(Word, Last),
+        digit_at(Word, Last)
+    ->  true
+    ;   digits_meet(Words, Next)
+    ).
+
+digit_at(Text, Index) :-
+    string_code(Index, Text, Code),
+    Code >= 0'0,
+    Code =< 0'9.
+
+%!  odd_groups_at(+Text, +Layout, -From) is semidet.
+%
+%   Layout has the subterm positions of a term that was read from Text, and
+%   its first such number starts at the character From.
+
+odd_groups_at(Text, Layout, From) :-
+    sub_term(Span, Layout),
+    subsumes_term(_-_, Span),
+    Span = From-To,
+    Length is To-From,
+    sub_string(Text, From, Length, _, Token),
+    odd_groups(Token),
     !.
 
-digit_at(Text, Place) :-
-    Offset is Place,
-    Offset >= 0,
-    sub_atom(Text, Offset, 1, _, Char),
-    char_type(Char, digit(_)).
-
 %!  check_digit_groups(+Text, +Layout) is det.
-%
-%   Layout has the subterm positions of a term that was read from Text.
 %
 %   @error syntax_error(missing_comma_between_numbers), placed as by a stream.
 
 check_digit_groups(Text, Layout) :-
-    (   sub_term(Span, Layout),
-        subsumes_term(_-_, Span),
-        Span = From-To,
-        Length is To-From,
-        sub_string(Text, From, Length, _, Token),
-        odd_groups(Token)
+    (   odd_groups_at(Text, Layout, From)
     ->  sub_string(Text, 0, From, _, Before),
         split_string(Before, "\n", "", Lines),
         length(Lines, Line),
