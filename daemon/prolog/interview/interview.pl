@@ -116,10 +116,8 @@ new_row(Ns, Mode, Request, Goal, Shown, Row) :-
     shown_row(Request, Shown, Row).
 
 shown_row(Request, Shown, _{row:Values, constraints:Constraints}) :-
-    (   argument(Request, values_as_text, false, true)
-    ->  row(Shown, text, Values, Constraints)
-    ;   row(Shown, json, Values, Constraints)
-    ).
+    value_style(Request, Style),
+    row(Shown, Style, Values, Constraints).
 
 can_ask(Ns, Goal) :-
     askable_predicates(Ns, Askable),

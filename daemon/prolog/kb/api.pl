@@ -11,7 +11,7 @@
 :- reexport(source, [source_clause/4, source_id/2, rule_text/3]).
 :- reexport(store, [claimed/2, defined/2]).
 :- reexport(text, [goal_text/3, brief/2, brief/3, predicate_text/2]).
-:- reexport(values, [shown_names/2, columns/2, row/4, term_value/2]).
+:- reexport(values, [shown_names/2, columns/2, value_style/2, row/4, term_value/2]).
 :- use_module(compile, [strategy/4]).
 :- use_module(graph).
 :- use_module(hooks, []).

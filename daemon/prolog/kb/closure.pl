@@ -192,26 +192,27 @@ search(Direction, steps(Before, Base, After), Start, Nodes) :-
     ;   First-Last = After-Before
     ),
     trie_new(Passed),
-    flood(Start, First, Direction, Passed),
+    trie_insert(Passed, Start, true),
+    flood([Start], First, Direction, Passed),
+    findall(Source, trie_gen(Passed, Source), Sources),
+    trie_destroy(Passed),
     trie_new(Nodes),
-    (   trie_gen(Passed, Source),
-        neighbour(Direction, Base, Source, Target),
-        flood(Target, Last, Direction, Nodes),
-        fail
-    ;   trie_destroy(Passed)
+    findall(Target, new_neighbour(Direction, Base, Sources, Nodes, Target), Targets),
+    flood(Targets, Last, Direction, Nodes).
+
+% Adds to Seen all that Step leads to from Frontier, a level at a time.
+flood(Frontier, Step, Direction, Seen) :-
+    (   ( Frontier == [] ; Step == none )
+    ->  true
+    ;   findall(Node, new_neighbour(Direction, Step, Frontier, Seen, Node), Next),
+        flood(Next, Step, Direction, Seen)
     ).
 
-% Adds to Seen all that Step leads to from Node.
-flood(Node, Step, Direction, Seen) :-
-    (   trie_insert(Seen, Node, true),
-        Step \== none,
-        neighbour(Direction, Step, Node, Next),
-        flood(Next, Step, Direction, Seen),
-        fail
-    ;   true
-    ).
-
-neighbour(forward, Step, From, To) :-
-    call(Step, From, To).
-neighbour(backward, Step, To, From) :-
-    call(Step, From, To).
+new_neighbour(forward, Step, Nodes, Seen, To) :-
+    member(From, Nodes),
+    call(Step, From, To),
+    trie_insert(Seen, To, true).
+new_neighbour(backward, Step, Nodes, Seen, From) :-
+    member(To, Nodes),
+    call(Step, From, To),
+    trie_insert(Seen, From, true).

@@ -47,8 +47,9 @@ impl Filter {
     }
 
     pub fn of_types(kinds: &[FactType]) -> Self {
-        let numbers: Vec<String> = kinds.iter().map(|&kind| (kind as i32).to_string()).collect();
-        Self::new(&format!("type in ({})", numbers.join(", ")), [])
+        // Not `in`, for which SQLite would pass over the index of constraints.
+        let tests: Vec<String> = kinds.iter().map(|&kind| format!("type = {}", kind as i32)).collect();
+        Self::new(&if tests.is_empty() { "false".into() } else { tests.join(" or ") }, [])
     }
 
     pub fn handle(handle: &str) -> Self {
@@ -138,10 +139,10 @@ impl Index {
         Ok(Self(connection))
     }
 
-    /// Makes several changes as one.
-    pub fn change<T>(&self, changes: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+    /// Runs several statements as one transaction, which also locks the file only once.
+    pub fn together<T>(&self, statements: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let transaction = self.0.unchecked_transaction()?;
-        let outcome = changes(self)?;
+        let outcome = statements(self)?;
         transaction.commit().map(|()| outcome)
     }
 

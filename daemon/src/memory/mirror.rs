@@ -88,7 +88,7 @@ impl Namespace {
             let attempt = async {
                 let mut index = slot.take().map_or_else(|| self.open_index(home), Ok)?;
                 let revision = self.catch_up(&mut index, client).await?;
-                let found = block_in_place(|| read(&index))?;
+                let found = block_in_place(|| index.together(&mut read))?;
                 *slot = exists.then_some(index);
                 Ok((found, revision))
             };
@@ -134,7 +134,7 @@ impl Namespace {
         let Work { revision, gone, new, mut constraints_changed } = self.take_arrears(index)?;
         if !gone.is_empty() {
             let remove = |index: &Index| gone.iter().try_fold(false, |listed, &id| Ok(index.remove(id)? || listed));
-            constraints_changed |= block_in_place(|| index.change(remove))?;
+            constraints_changed |= block_in_place(|| index.together(remove))?;
         }
         for clauses in new.chunks(BATCH_CLAUSES) {
             let arguments = fields(&mut self.writing_worker(client).await?, &Vec::from_iter(clauses)).await?;
@@ -149,7 +149,7 @@ impl Namespace {
                 }
                 Ok(())
             };
-            block_in_place(|| index.change(add))?;
+            block_in_place(|| index.together(add))?;
         }
         if constraints_changed {
             self.rebuild_constraints(index, client).await?;
@@ -188,7 +188,7 @@ impl Namespace {
                 index.add_fact(None, &shape::constraint_of(handle, &name.unwrap_or_default(), clauses))
             })
         };
-        Ok(block_in_place(|| index.change(replace))?)
+        Ok(block_in_place(|| index.together(replace))?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A namespace's clauses at its newest revision, and the changes between revisions.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use super::document::{Document, Entry, POSITION_GAP, Position};
@@ -60,7 +60,8 @@ impl Change {
             if rows.is_empty() {
                 return Vec::new();
             }
-            let mut seen: HashSet<_> = others.iter().map(|row| (&row.file, row.clause.id)).collect();
+            let mut seen = hashbrown::HashSet::with_capacity(rows.len() + others.len());
+            seen.extend(others.iter().map(|row| (&row.file, row.clause.id)));
             rows.iter()
                 .filter(|row| row.clause.kind != Kind::Implied && seen.insert((&row.file, row.clause.id)))
                 .collect()
