@@ -1,7 +1,7 @@
 //! Shell completions and man pages, both made from the command line's own definition.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
@@ -34,8 +34,17 @@ pub fn run(command: Command, context: &Context) -> Result<Outcome> {
             context.print(&String::from_utf8_lossy(&script));
         }
         Command::Man { folder } => fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+            .and_then(|()| {
+                let mut program = Cli::command().disable_help_subcommand(true);
+                program.build();
+                write_pages(&program, &folder)
+            })
             .map_err(|cause| Error::io(&folder, &cause))?,
     }
     Ok(Outcome::Yes)
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
+    clap_mangen::Man::new(command.clone()).source(concat!("plkb ", env!("CARGO_PKG_VERSION"))).generate_to(folder)?;
+    command.get_subcommands().filter(|inner| !inner.is_hide_set()).try_for_each(|inner| write_pages(inner, folder))
 }

@@ -11,6 +11,7 @@ use crate::tools::Reply;
 use crate::{Client, Error, Outcome, Result, values};
 
 const MAX_SOLUTIONS: u64 = 100;
+const QUERY_LINE: &str = "The last line of the code must be the query, such as: ?- answer(X).";
 
 /// What the model's program runs over.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +57,7 @@ async fn converse(
 ) -> Result<Reply> {
     loop {
         let Some(program) = extract::program(&conversation.reply().await?) else {
-            conversation.repair(unusable("it has no line that starts with ?-"))?;
+            conversation.repair(unusable("it has no line that starts with ?-").with_hint(QUERY_LINE))?;
             continue;
         };
         *last = program;

@@ -16,7 +16,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(ordsets), [ord_memberchk/2]).
 :- use_module(clauses, [is_default/1]).
-:- use_module(growth, [generates/3]).
+:- use_module(growth, [generates/2]).
 :- use_module(hooks, []).
 :- use_module(memo).
 :- use_module(policy).
@@ -263,9 +263,9 @@ find_class(Ns, Shape, Root, Class) :-
         \+ ( memberchk(calls('#='/2, _, _), All),
              \+ defined(Ns, '#='/2)
            ),
-        reach(Ns, Root, reach(Calls, Traits)),
+        reach_traits(Ns, Root, Traits),
         \+ memberchk(prints, Traits),
-        \+ generates(Ns, Members, Calls)
+        \+ generates(Ns, Members)
     ->  Class = data
     ;   Class = other
     ).

@@ -1,178 +1,156 @@
 :- module(kb_growth,
-          [ generates/3                 % +Ns, +Members, +Calls
+          [ generates/2                 % +Ns, +Members
           ]).
-:- use_module(library(apply), [exclude/3]).
-:- use_module(library(lists), [append/3, member/2, select/3]).
-:- use_module(library(occurs), [sub_term/2]).
-:- use_module(library(ugraphs), [top_sort/2, vertices_edges_to_ugraph/3]).
-:- use_module(policy, [pure_predicate/5]).
+:- use_module(library(apply), [foldl/4]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(occurs), [contains_var/2]).
 :- use_module(store).
-:- use_module(walk, [body_sites/3]).
+:- use_module(walk, [conjuncts/2]).
 
 /** <module> Recursion that makes its values, and does not find them
 
 A grammar, or `nat(N) :- nat(M), succ(M, N)`, has flat heads and calls, and yet
-is no recursion over data: it may have endless answers, which a table would
-wait for. Where plain Prolog would loop and a table can end, it stays one.
+may have endless answers, which a table would wait for. Only two forms are let
+off tabling, since for them it would end no call that plain Prolog does not.
 */
 
-%!  generates(+Ns, +Members:list, +Calls:list) is semidet.
+%!  generates(+Ns, +Members:list) is semidet.
 %
-%   The group of Members should run as plain Prolog. Calls are as from reach/3.
+%   The group of Members should run as plain Prolog.
 
-generates(Ns, Members, Calls) :-
-    member(Predicate, Members),
-    rule(Ns, Predicate, Term, Head, Goals),
-    member(Call, Goals),
-    calls_one_of(Members, Call),
-    (   Term = (_ --> _),
-        member(call(Reached, _, _), Calls),
-        has_terminals(Ns, Reached)
-    ->  \+ left_recursive(Ns, Members)
-    ;   grows(Ns, Members, Head, Goals, Call)
-    ),
-    !.
+generates(Ns, Members) :-
+    (   forall(member(Member, Members),
+               is_consuming_grammar(Ns, Members, Member))
+    ->  true
+    ;   Members = [Predicate],
+        rule(Ns, Predicate, _, Head, Body),
+        always_grows(Ns, Head, Body)
+    ->  true
+    ).
 
-rule(Ns, Name/Arity, Term, Head, Goals) :-
+is_consuming_grammar(Ns, Members, Name/Arity) :-
+    forall(rule(Ns, Name/Arity, Term, _, _),
+           ( Term = (Head --> Body),
+             Head \= (_, _),
+             reads_first(Ns, Members, Body)
+           )).
+
+rule(Ns, Name/Arity, Term, Head, Body) :-
     part(Name, Arity, Ns, rule(Id)),
-    stored_rule(Id, Ns, Head, Body, source(Term, _, _)),
-    body_sites(Body, _, Sites),
-    direct_goals(Sites, Goals).
+    stored_rule(Id, Ns, Head, Body, source(Term, _, _)).
 
-direct_goals([], []).
-direct_goals([Site|Sites], Goals) :-
-    (   Site = site(goal(Goal, 0), _, direct, _)
-    ->  Goals = [Goal|Rest]
-    ;   Goals = Rest
-    ),
-    direct_goals(Sites, Rest).
-
-calls_one_of(Predicates, Goal) :-
-    functor(Goal, Name, Arity),
-    memberchk(Name/Arity, Predicates).
-
-has_terminals(Ns, Name/Arity) :-
-    (   defined(Ns, Name/Arity)
-    ->  (   open_facts(Name, Arity, Ns)
-        ;   rule(Ns, Name/Arity, _, Head, Goals),
-            member(Goal, [Head|Goals]),
-            sub_term(Cell, Goal),
-            subsumes_term([_|_], Cell)
+% The grammar body calls none of Members before it has read a terminal.
+reads_first(Ns, Members, Body) :-
+    nonvar(Body),
+    (   Body = (First, Rest)
+    ->  reads_first(Ns, Members, First),
+        (   reads(Ns, [], First)
+        ->  true
+        ;   reads_first(Ns, Members, Rest)
         )
-    ;   pure_predicate(Name, Arity, dcg/_, _, _)
+    ;   choice(Body, Left, Right)
+    ->  reads_first(Ns, Members, Left),
+        reads_first(Ns, Members, Right)
+    ;   Body = {Goal}
+    ->  \+ ( member(Name/_, Members),
+             mentions_name(Goal, Name)
+           )
+    ;   \+ ( nonterminal(Body, Predicate),
+             memberchk(Predicate, Members)
+           )
     ).
 
-% Some nonterminal comes back to itself with the input that it was given.
-left_recursive(Ns, Members) :-
-    findall(Predicate-Name/Arity,
-            ( member(Predicate, Members),
-              rule(Ns, Predicate, (_ --> _), Head, Goals),
-              member(Call, Goals),
-              calls_one_of(Members, Call),
-              input(Head, Input),
-              input(Call, Same),
-              Same == Input,
-              functor(Call, Name, Arity)
-            ),
-            Edges),
-    vertices_edges_to_ugraph([], Edges, Graph),
-    \+ top_sort(Graph, _).
-
-input(Nonterminal, Input) :-
-    Nonterminal =.. [_|Arguments],
-    append(_, [Input, _], Arguments).
-
-% An argument of the head is built from one of the recursive call, or the
-% reverse, and nothing holds it to finitely many values.
-grows(Ns, Members, Head, Goals, Call) :-
-    exclude(calls_one_of(Members), Goals, Others),
-    \+ ( Goals = [First|_],
-         First == Call,
-         argument(Call, Joined),
-         member(Goal, Others),
-         looks_up(Ns, Goal, Joined)
-       ),
-    member(From-To, [Call-Head, Head-Call]),
-    argument(From, Part),
-    flows(Ns, Others, Part, Whole, built),
-    argument(To, Argument),
-    Argument == Whole,
-    \+ ( mentions(To, Part),
-         mentions(From, Whole)
-       ).
-
-argument(Goal, Variable) :-
-    term_variables(Goal, Variables),
-    member(Variable, Variables).
-
-mentions(Term, Variable) :-
-    argument(Term, Other),
-    Other == Variable,
-    !.
-
-% Breadth first, so that a body full of aliases takes no longer than its square.
-flows(Ns, Goals, From, To, How) :-
-    \+ bounded(Ns, Goals, From),
-    spread([From-copied], Goals, Ns, Goals, Reached),
-    member(To-How, Reached).
-
-spread([], _, _, _, []).
-spread([From-How|Waiting], Unused, Ns, Goals, [From-How|Reached]) :-
-    (   select(Goal, Unused, Left),
-        step(Goal, From, To, How, Next),
-        \+ bounded(Ns, Goals, To)
-    ->  append(Waiting, [To-Next], Later),
-        spread([From-How|Later], Left, Ns, Goals, [_|Reached])
-    ;   spread(Waiting, Unused, Ns, Goals, Reached)
+mentions_name(Term, Name) :-
+    compound(Term),
+    (   compound_name_arity(Term, Name, _)
+    ;   arg(_, Term, Argument),
+        mentions_name(Argument, Name)
     ).
 
-step(Left = Right, From, To, How, Next) :-
-    !,
-    member(To-Source, [Left-Right, Right-Left]),
-    var(To),
-    mentions(Source, From),
-    (   var(Source)
+% The grammar body matches no empty text. Above has the nonterminals that led here.
+reads(Ns, Above, Body) :-
+    nonvar(Body),
+    (   Body = [_|_]
+    ->  true
+    ;   string(Body)
+    ->  Body \== ""
+    ;   Body = (First, Rest)
+    ->  once(( reads(Ns, Above, First)
+             ; reads(Ns, Above, Rest)
+             ))
+    ;   choice(Body, Left, Right)
+    ->  reads(Ns, Above, Left),
+        reads(Ns, Above, Right)
+    ;   nonterminal(Body, Predicate),
+        \+ memberchk(Predicate, Above),
+        length(Above, Depth),
+        Depth < 4,
+        nonterminal_reads(Ns, [Predicate|Above], Predicate)
+    ).
+
+nonterminal_reads(Ns, Above, Name/Arity) :-
+    (   defined(Ns, Name/Arity)
+    ->  forall(part(Name, Arity, Ns, Part),
+               part_reads(Part, Ns, Above, Name/Arity))
+    ;   memberchk(Name/Arity, [blank/2, white/2, digit/3, nonblank/3, integer/3, number/3])
+    ).
+
+part_reads(rule(Id), Ns, Above, _) :-
+    stored_rule(Id, Ns, _, _, source((Head --> Body), _, _)),
+    Head \= (_, _),
+    reads(Ns, Above, Body).
+part_reads(facts(Segment), _, _, Name/Arity) :-
+    functor(Head, Name, Arity),
+    segment_goal(Segment, Head, Fact),
+    Head =.. [_|Arguments],
+    append(_, [Input, _], Arguments),
+    forall(Fact, subsumes_term([_|_], Input)).
+
+choice((Left ; Right), Left, Right).
+choice('|'(Left, Right), Left, Right).
+
+nonterminal(Body, Name/Arity) :-
+    callable(Body),
+    functor(Body, Name, Given, _),
+    Arity is Given + 2.
+
+% The rule only builds a larger value for its head from an answer, or for its
+% call from its head, with no test that could stop it.
+always_grows(Ns, Head, Body) :-
+    conjuncts(Body, Goals),
+    (   Goals = [Call|Others],
+        From-To = Call-Head
+    ;   append(Others, [Call], Goals),
+        From-To = Head-Call
+    ),
+    compound(Call),
+    compound_name_arity(Head, Name, Arity),
+    compound_name_arity(Call, Name, Arity),
+    Others \== [],
+    arg(Place, From, Part),
+    arg(Place, To, Whole),
+    foldl(step(Ns, From), Others, Part-copied, Last-built),
+    Last == Whole.
+
+% Each goal makes a new variable's value from that of the one before.
+step(Ns, Given, Goal, Part-How, Whole-Next) :-
+    var(Part),
+    compound(Goal),
+    compound_name_arity(Goal, Name, Arity),
+    \+ defined(Ns, Name/Arity),
+    builds(Goal, Parts, Whole),
+    var(Whole),
+    \+ contains_var(Whole, Given),
+    contains_var(Part, Parts),
+    (   Name == (=),
+        var(Parts)
     ->  Next = How
     ;   Next = built
     ).
-step(Goal, From, To, _, built) :-
-    builds(Goal, Parts, To),
-    var(To),
-    mentions(Parts, From).
 
-builds(Whole =.. Parts, Parts, Whole).
+builds(Whole = Parts, Parts, Whole).
+builds(Parts = Whole, Parts, Whole).
 builds(succ(Part, Whole), Part, Whole).
 builds(plus(A, B, Whole), A-B, Whole).
-builds(append(A, B, Whole), A-B, Whole).
-builds(append(Parts, Whole), Parts, Whole).
 builds(atom_concat(A, B, Whole), A-B, Whole).
 builds(string_concat(A, B, Whole), A-B, Whole).
-builds(atomic_concat(A, B, Whole), A-B, Whole).
-builds(atomic_list_concat(Parts, Whole), Parts, Whole).
-builds(atomic_list_concat(Parts, _, Whole), Parts, Whole).
-builds(atomics_to_string(Parts, Whole), Parts, Whole).
-builds(compound_name_arguments(Whole, _, Parts), Parts, Whole).
-
-bounded(Ns, Goals, Variable) :-
-    member(Goal, Goals),
-    (   looks_up(Ns, Goal, Variable)
-    ;   bounds(Goal, Bounded),
-        mentions(Bounded, Variable)
-    ),
-    !.
-
-looks_up(Ns, Goal, Variable) :-
-    functor(Goal, Name, Arity),
-    defined(Ns, Name/Arity),
-    mentions(Goal, Variable).
-
-bounds(A < B, A-B).
-bounds(A > B, A-B).
-bounds(A =< B, A-B).
-bounds(A >= B, A-B).
-bounds(between(_, _, Value), Value).
-bounds(member(Value, _), Value).
-bounds(memberchk(Value, _), Value).
-bounds(atom_length(Value, _), Value).
-bounds(string_length(Value, _), Value).
-bounds(length(Value, _), Value).

@@ -58,7 +58,7 @@ impl<'a> PlainFact<'a> {
         id.finish()
     }
 
-    /// Laid out as the engine would write it.
+    /// With a space after each comma. Numbers keep their spelling.
     pub fn clause(&self, predicate: Predicate) -> Clause {
         let mut text = self.name.to_owned();
         for (index, argument) in self.arguments.iter().enumerate() {

@@ -22,9 +22,9 @@ use crate::store::state::{Change, Row};
 const RETRY_FACTOR: u32 = 30;
 /// On top of the time for the rules, for loading each megabyte of a large change into the worker.
 const TIME_PER_MEGABYTE: Duration = Duration::from_secs(2);
-/// Over more clauses than this, a sound rule may be too slow from scratch and still quick on a
-/// change, so only a write that meets it can show it to be broken.
-const MAX_TRIED_CLAUSES: usize = 1_000;
+/// Rules are tried from scratch before any write meets them only over so few clauses. Over more, a
+/// sound rule may be too slow for that and still quick on a change, and must stay in force.
+const MAX_TRIED_CLAUSES: usize = 20;
 
 /// Why a rule is not enforced.
 pub struct Suspension {
@@ -90,8 +90,10 @@ impl Transaction<'_> {
             };
             reply.violations = findings.violations;
             add_warnings(&mut reply.warnings, findings.warnings);
-            let may_mend = !change.removed.is_empty() || change.added.iter().any(|row| row.clause.kind != Kind::Fact);
-            self.writer.rules_tried = !may_mend || self.writer.suspended.is_empty();
+            // Trying a rule that overruns costs a second, so facts alone do not bring its turn forward.
+            let reshapes = change.rows().any(|row| row.clause.kind != Kind::Fact);
+            let is_due = |suspension: &Suspension| reshapes || suspension.retry_at <= Instant::now();
+            self.writer.rules_tried = !self.writer.suspended.values().any(is_due);
         }
         let state = namespace.state.read();
         self.writer.suspended.retain(|&id, _| state.find(id).is_some());

@@ -32,10 +32,13 @@ impl Namespace {
                 tokio::time::sleep(delay).await;
                 let mut writer = namespace.gate.lock().await;
                 match namespace.settle(&mut writer).await {
-                    Ok(()) => return writer.settling = false,
-                    Err(error) => tracing::warn!("{}: files are not up to date yet: {error}", namespace.name),
+                    Ok(()) if writer.displaced.is_empty() => return writer.settling = false,
+                    Ok(()) => delay = DELAY,
+                    Err(error) => {
+                        tracing::warn!("{}: files are not up to date yet: {error}", namespace.name);
+                        delay = RETRY_DELAY;
+                    }
                 }
-                delay = RETRY_DELAY;
             }
         });
     }

@@ -5,11 +5,12 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, Write};
+use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::disk::{Digest, Directory, Stamp, digest};
 use super::layer::LayerFile;
+use super::split::line_start;
 
 /// Each is kept for at least this many later replacements, which take a few syncs each.
 const MAX_HELD: usize = 64;
@@ -21,6 +22,8 @@ struct Held {
     file: LayerFile,
     opened: File,
     stamp: Stamp,
+    /// How many of its bytes are dealt with, and their digest.
+    carried: usize,
     content: Digest,
 }
 
@@ -28,39 +31,61 @@ impl Displaced {
     /// Keeps the version that an exchange has just put aside. It should have this stamp and content.
     pub fn hold(&mut self, directory: &Directory, file: &LayerFile, stamp: Option<Stamp>, content: Digest) {
         if let (Some(stamp), Ok(opened)) = (stamp, File::open(directory.staged_path(file))) {
-            self.0.push_back(Held { file: file.clone(), opened, stamp, content });
+            self.0.push_back(Held { file: file.clone(), opened, stamp, carried: stamp.size as usize, content });
         }
-        self.release_all_but(MAX_HELD, directory);
+        if self.0.len() > MAX_HELD
+            && let Some(mut oldest) = self.0.pop_front()
+        {
+            oldest.carry_over(directory);
+        }
     }
 
-    /// Carries any late edits over to the present files, where they are hand edits like any other.
+    /// Carries late appends over to the present files, where they are hand edits like any other.
+    /// A file that is still being written to is kept for the next time.
     pub fn release(&mut self, directory: &Directory) {
-        self.release_all_but(0, directory);
+        self.0.retain_mut(|held| held.carry_over(directory));
     }
 
-    fn release_all_but(&mut self, kept: usize, directory: &Directory) {
-        for held in self.0.drain(..self.0.len().saturating_sub(kept)) {
-            if let Err(cause) = held.carry_over(directory) {
-                tracing::warn!("{}: an edit made while it was being replaced is lost: {cause}", held.file);
-            }
-        }
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
 impl Held {
-    fn carry_over(&self, directory: &Directory) -> io::Result<()> {
+    /// Says whether it had changed.
+    fn carry_over(&mut self, directory: &Directory) -> bool {
+        self.try_carry_over(directory).unwrap_or_else(|cause| {
+            tracing::warn!("{}: an edit made while it was being replaced is lost: {cause}", self.file);
+            false
+        })
+    }
+
+    fn try_carry_over(&mut self, directory: &Directory) -> io::Result<bool> {
         let now = self.opened.metadata()?;
         // With a name, it is a file of its own, such as a hard-linked backup.
-        if Stamp::from(&now) == self.stamp || now.nlink() > 0 || now.size() == 0 {
-            return Ok(());
+        if Stamp::from(&now) == self.stamp || now.nlink() > 0 {
+            return Ok(false);
         }
-        let mut bytes = Vec::new();
-        (&self.opened).read_to_end(&mut bytes)?;
-        match bytes.split_at_checked(self.stamp.size as usize) {
-            Some((old, appended)) if digest(Some(old)) == self.content => {
-                directory.open_to_append(&self.file)?.write_all(appended)
+        let mut bytes = vec![0; now.size() as usize];
+        self.opened.read_exact_at(&mut bytes, 0)?;
+        let is_known = |(start, _): &(&[u8], &[u8])| digest(Some(start)) == self.content;
+        match bytes.split_at_checked(self.carried).filter(is_known) {
+            Some((_, appended)) => {
+                // A line that is half written waits, or a write of ours could land in the middle of it.
+                let is_whole = appended.ends_with(b".");
+                let lines = if is_whole { appended } else { &appended[..line_start(appended, appended.len())] };
+                directory.open_to_append(&self.file)?.write_all(lines)?;
+                self.carried += lines.len();
+                self.content = digest(Some(&bytes[..self.carried]));
             }
-            _ => fs::write(directory.path(&self.file), bytes),
+            // In the present file's place it would undo every write since, so it goes beside it.
+            None => {
+                let aside = directory.path(&self.file).with_extension("pl.conflict");
+                fs::write(&aside, &bytes)?;
+                tracing::warn!("{} was rewritten while it was being replaced; see {}", self.file, aside.display());
+            }
         }
+        self.stamp = Stamp::from(&now);
+        Ok(true)
     }
 }
