@@ -98,7 +98,7 @@ impl Kb {
                     reply.truncated = true;
                     return Ok(reply);
                 }
-                listed += usize::from(!entries.is_empty());
+                listed += entries.len().min(1);
                 reply.changes.extend(entries);
             }
         }

@@ -173,8 +173,11 @@ impl Transaction<'_> {
         block_in_place(|| {
             let (added, removed) = draft.change.visible();
             (reply.added, reply.removed) = (added.len() as u64, removed.len() as u64 + reply.removed);
-            reply.revision = namespace.revision() + u64::from(!draft.change.is_empty());
-            let revisions = (!draft.change.is_empty()).then(|| revision_for(self.caller, &reply));
+            reply.revision = namespace.revision();
+            let revisions = (!draft.change.is_empty()).then(|| {
+                reply.revision += 1;
+                revision_for(self.caller, &reply)
+            });
             if draft.edits.is_empty() {
                 Ok(())
             } else {
