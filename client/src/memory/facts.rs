@@ -143,7 +143,10 @@ pub(super) fn scalar(field: &str, value: &Value) -> Result<Scalar, Fault> {
 
 /// The shape of the item's type, or of every type if that is unknown.
 pub(super) fn shapes(item: &Value) -> String {
-    let shape = |kind: FactType| format!("{} {{{}}}", kind.name(), kind.fields().join(", "));
+    let shape = |kind: FactType| {
+        let optional = if kind == FactType::Entity { ", attributes" } else { "" };
+        format!("{} {{{}{optional}}}", kind.name(), kind.fields().join(", "))
+    };
     match item.as_object().and_then(|object| type_of(object).ok()) {
         Some(kind) => format!("Nothing was stored. The fields are: {}.", shape(kind)),
         None => format!("Nothing was stored. The types and their fields: {}.", FactType::ALL.map(shape).join(", ")),

@@ -22,6 +22,12 @@ slip([symbol(Token)|_], Before, "// does not start a comment", "Start a comment 
 slip([symbol(Token)|_], _, Problem, Hint) :-
     symbol(Token, Hint),
     not_prolog(Token, Problem).
+slip([symbol(#), other(!), symbol(=)|_], _, Problem, "Write #\\= for not equal.") :-
+    not_prolog('#!=', Problem).
+slip([word(Word), symbol('.'), other(Next)|_], _, "a period stands inside the term", Hint) :-
+    memberchk(Next, [')', ']', ',']),
+    format(string(Hint), "Quote text that has a period: '~w.'. Otherwise remove it: a period ends \c
+                          only the whole clause.", [Word]).
 slip([other(!), symbol(Equals)|_], _, Problem,
      "Write X \\== Y, or X =\\= Y to compare numbers.") :-
     memberchk(Equals, [=, ==]),

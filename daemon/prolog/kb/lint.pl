@@ -1,16 +1,21 @@
 :- module(kb_lint,
           [ lint_clause/5,              % +Form, +Term, +Names, +Text, +Syntax
-            lint_literals/3             % +Term, +Text, +Syntax
+            lint_literals/3,            % +Term, +Text, +Syntax
+            may_slip_to_compound/2,     % +Term, +Text
+            compound_slips/3,           % +Text, +Syntax, -Slips
+            warn_literal/2              % +Kind, +Source
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2, nth1/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(hooks, []).
+:- use_module(negations, [lint_negations/3]).
 :- use_module(policy, [pure_predicate/5]).
+:- use_module(refusal, [catch_refusal/3]).
 :- use_module(relational, [among/2]).
 :- use_module(run, [warn/1]).
-:- use_module(syntax, [read_positions/4]).
+:- use_module(syntax, [read_positions/4, read_text/5]).
 :- use_module(text, [brief/3]).
 
 /** <module> Warnings for clauses that are legal, and probably not what was meant */
@@ -32,12 +37,13 @@ lint_clause(fact(Head), Term, Names, Text, Syntax) :-
     ;   true
     ),
     lint_literals(Term, Text, Syntax).
-lint_clause(rule(Head, _), Term, Names, Text, Syntax) :-
+lint_clause(rule(Head, Body), Term, Names, Text, Syntax) :-
     functor(Head, Functor, Arity),
     forall(limit(3, singleton(Term, Names, Name)),
            warn("~w occurs only once in a rule for ~q (a singleton variable), so it matches \c
                  anything. Check its spelling; write _~w if that is meant, or ~q for the name."-
                 [Name, Functor/Arity, Name, Name])),
+    lint_negations(Head, Body, Names),
     lint_literals(Term, Text, Syntax).
 
 % A variable that a fact repeats, as in same(X, X), is there on purpose.
@@ -71,18 +77,38 @@ lint_literals(Term, Text, Syntax) :-
     ).
 
 may_slip(Term, Text) :-
+    (   may_slip_to_compound(Term, Text)
+    ->  true
+    ;   has_padded(Text)
+    ).
+
+%!  may_slip_to_compound(+Term, +Text) is semidet.
+%
+%   A quick test, without which compound_slips/3 finds nothing.
+
+may_slip_to_compound(Term, Text) :-
     (   sub_string(Text, _, _, _, "-")
     ;   sub_string(Text, _, _, _, "/")
     ),
     !,
-    (   sub_term(Chain, Term),
-        (   hyphenated(Chain, _)
-        ;   slashed_date(Chain)
-        )
-    ;   has_padded(Text)
-    ).
-may_slip(_, Text) :-
-    has_padded(Text).
+    sub_term(Chain, Term),
+    (   hyphenated(Chain, _)
+    ;   slashed_date(Chain)
+    ),
+    !.
+
+%!  compound_slips(+Text, +Syntax, -Slips:list) is det.
+%
+%   slip(Kind, Source, Term) for the first few dates and names that read as a compound.
+
+compound_slips(Text, Syntax, Slips) :-
+    read_positions(Text, Syntax, Read, Positions),
+    findall(slip(Kind, Source, Term),
+            limit(10, ( slip(Read, Positions, clause, Text, Kind, Source),
+                        catch_refusal(read_text(Source, Syntax, Term, _, _), _, fail),
+                        compound(Term)
+                      )),
+            Slips).
 
 has_padded(Text) :-
     once(sub_string(Text, _, _, _, "0")),
@@ -104,6 +130,8 @@ slashed_date(Term) :-
     msort([A, B, C], [_, Middle, Year]),
     Middle =< 31,
     between(1000, 9999, Year).
+
+%!  warn_literal(+Kind, +Source) is det.
 
 warn_literal(division, Source) :-
     warn("~w without quotes is a division, and not a date. Write '~w', or better, in the form \c

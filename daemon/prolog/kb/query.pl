@@ -13,11 +13,13 @@
 :- use_module(indexes, [new_indexes/3]).
 :- use_module(limits).
 :- use_module(mismatch, [explain_empty/3]).
+:- use_module(negations, [lint_negations/3]).
 :- use_module(request).
 :- use_module(run).
 :- use_module(runtime, [prepare/4]).
 :- use_module(store, [stored_edges/4]).
 :- use_module(text, [predicate_text/2]).
+:- use_module(unlike, [lint_goal_literals/5]).
 :- use_module(values).
 :- use_module(walk, [body_sites/3]).
 
@@ -29,6 +31,7 @@ query(Ns, Request, Reply) :-
     get_dict(goal, Request, Text),
     parse_goal(Ns, Request, Text, Goal, Names),
     check_goal(Goal),
+    lint_negations([], Goal, Names),
     shown_names(Names, Shown),
     (   argument(Request, strict_negation, false, true)
     ->  Options = [strict_negation([])]
@@ -41,14 +44,18 @@ query(Ns, Request, Reply) :-
                  send_warnings),
     statistics(cputime, End),
     Progress = progress(_, Count, Exhausted),
+    (   Count == 0
+    ->  lint_goal_literals(Ns, Request, Text, Goal, empty)
+    ;   lint_goal_literals(Ns, Request, Text, Goal, answered)
+    ),
     tuning(mismatch_seconds, Quick),
     (   Count == 0,
         End - Start < Quick
     ->  argument(Request, strings_as_atoms, false, StringsAsAtoms),
-        explain_empty(Ns, Goal, StringsAsAtoms),
-        send_warnings
+        explain_empty(Ns, Goal, StringsAsAtoms)
     ;   true
     ),
+    send_warnings,
     findall(Pair, reply_pair(Ns, Request, Goal, End - Start, Pair), Pairs),
     dict_pairs(Reply, _, [exhausted-Exhausted|Pairs]).
 

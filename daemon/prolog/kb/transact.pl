@@ -1,7 +1,7 @@
 :- module(kb_transact,
           [ transact/3                  % +Ns, +Request, -Reply
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3, maplist/4]).
+:- use_module(library(apply), [foldl/4, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, member/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module(clauses, [clause_form/2]).
@@ -9,13 +9,16 @@
 :- use_module(items, [file_operators/2, term_item/5]).
 :- use_module(lint, [lint_literals/3]).
 :- use_module(mismatch, [explain_empty/2]).
+:- use_module(negations, [lint_negations/3]).
 :- use_module(patterns, [pattern_match/4]).
 :- use_module(query, [check_goal/1]).
 :- use_module(refusal).
+:- use_module(relational, [among/2]).
 :- use_module(request).
 :- use_module(run).
 :- use_module(runtime, [solve/3]).
 :- use_module(text, [brief/3]).
+:- use_module(unlike, [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(values).
 
 /** <module> The `transact` request: from a precondition to concrete clauses */
@@ -29,7 +32,9 @@ transact(Ns, Request, Reply) :-
     ;   in_argument(require,
                     ( parse_goal(Ns, Request, Given, Goal, Own),
                       check_goal(Goal)
-                    ))
+                    )),
+        lint_negations([], Goal, Own),
+        lint_goal_literals(Ns, Request, Given, Goal, answered)
     ),
     argument(Request, retract, [], Patterns),
     argument(Request, assert, [], Pieces),
@@ -42,8 +47,8 @@ transact(Ns, Request, Reply) :-
     (   memberchk(faulty(_), Asserts)
     ->  maplist(fault_only, Asserts, Items),
         Reply = _{columns: [], row: [], retracts: [], items: Items, implied: [], warnings: []}
-    ;   in_argument(require, require(Ns, Goal, Own, Asserted)),
-        outcome(Ns, Request, Own, Arguments-Retracts, Asserts, Reply)
+    ;   in_argument(require, require(Ns, Request, Goal, Own, Asserted)),
+        outcome(Ns, Request, Goal-Own, Arguments-Retracts, Asserts, Reply)
     ).
 
 numbered(Name, List, Argument) :-
@@ -89,10 +94,12 @@ asserted(Asserts, Predicate) :-
         Predicate = Name/Arity
     ).
 
-require(Ns, Goal, Names, Asserted) :-
+require(Ns, Request, Goal, Names, Asserted) :-
     (   run_query(Ns, [strict_negation(Asserted)], solve(Ns, set, Goal))
     ->  true
     ;   explain_empty(Ns, Goal),
+        argument(Request, require, "", Given),
+        lint_goal_literals(Ns, Request, Given, Goal, empty),
         take_warnings(Warnings),
         atomic_list_concat(["Nothing was changed. Query the current state, and try again."
                            |Warnings], ' ', Hint),
@@ -100,7 +107,7 @@ require(Ns, Goal, Names, Asserted) :-
         refuse(precondition_failed, [detail("~w has no solution"-[Text]), hint(Hint)])
     ).
 
-outcome(Ns, Request, Own, Arguments-Retracts, Asserts,
+outcome(Ns, Request, Goal-Own, Arguments-Retracts, Asserts,
         _{columns: Columns, row: Row, retracts: Matches, items: Items, implied: Implied,
           warnings: Warnings}) :-
     shown_names(Own, Shown),
@@ -117,14 +124,43 @@ outcome(Ns, Request, Own, Arguments-Retracts, Asserts,
                ])
     ),
     maplist(retract_match(Ns), Arguments, Patterns, Matches),
+    (   Goal == true
+    ->  true
+    ;   maplist(lint_retract, Patterns, Matches)
+    ),
     file_operators(Request, Operators),
     maplist(assert_item(Operators), Clauses, Items, Lists),
+    maplist(lint_assert(Ns), Clauses),
     append(Lists, Found),
     sort(Found, Implied),
     take_warnings(Warnings).
 
 retract_match(Ns, Argument, parsed(Term, Names), Match) :-
     in_argument(Argument, pattern_match(Ns, Term, Names, Match)).
+
+% A variable that a pattern repeats, or that stands for part of a rule, is there on purpose.
+lint_retract(parsed(Term, Names), Match) :-
+    get_dict(ids, Match, Ids),
+    length(Ids, Count),
+    (   Count > 1,
+        Term \= (_ :- _),
+        term_singletons(Term, Singletons),
+        member(Name=Variable, Names),
+        \+ sub_atom(Name, 0, _, _, '_'),
+        among(Singletons, Variable)
+    ->  brief(Term, Names, Text),
+        warn("`require` does not bind ~w, so retracting ~w matched ~D clauses. For one, use the \c
+              same variable as in `require`; for all, write _. prolog_transact with `revert` and \c
+              this revision undoes it."-[Name, Text, Count])
+    ;   true
+    ).
+
+lint_assert(Ns, parsed(Term, Names)) :-
+    (   subsumes_term((_ :- _), Term)
+    ->  Term = (Head :- Body),
+        lint_negations(Head, Body, Names)
+    ;   lint_arithmetic(Ns, Term, Names)
+    ).
 
 assert_item(Operators, parsed(Term, Names), Item, Implied) :-
     catch_refusal(( check_bound(Term, Names),

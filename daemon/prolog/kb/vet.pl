@@ -12,6 +12,7 @@
 :- use_module(hooks, []).
 :- use_module(limits).
 :- use_module(near).
+:- use_module(negations, [lint_standoff/3]).
 :- use_module(refusal).
 :- use_module(request).
 :- use_module(run, [warn/1, take_warnings/1]).
@@ -124,6 +125,8 @@ check_state(Ns, Forms, Before, New) :-
              \+ memberchk(Fault, Before)
            ),
            refuse_fault(Fault, Ns)),
+    forall(member(rule(Head, Body), Forms),
+           lint_standoff(Ns, Head, Body)),
     forall(( member(Predicate, New),
              hides_library(Ns, Predicate)
            ),

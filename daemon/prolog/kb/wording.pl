@@ -81,7 +81,8 @@ special_head(Name/1, "~w/1 cannot be defined, and storing it would remove nothin
              "Send what is inside to prolog_retract.") :-
     memberchk(Name, [retract, retractall]).
 special_head(Name/1, "a negation cannot be stored: what is not stored is false already",
-             "Remove a fact with prolog_retract. To record a denial, give it a name of its own, \c
+             "To ask what would hold without a fact, pass it as `without`; to remove it, use \c
+              prolog_retract. To record a denial, give it a name of its own, \c
               such as is_not/1 or dislikes/2.") :-
     memberchk(Name, [\+, not]).
 special_head((=>)/2, "rules written with => are not supported",

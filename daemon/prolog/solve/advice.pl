@@ -83,7 +83,11 @@ fix(instantiation_error, Detail, Context, Format-[Name]) :-
         ground(Qualified),
         strip_module(Qualified, _, Name/_)
     ),
-    (   memberchk(Name, [is, <, >, =<, >=, =:=, =\=])
+    (   constraint_for(Name, Constraint),
+        has_range(Context)
+    ->  format(atom(Format), '`~~w` needs numbers, and a CLP(FD) variable has none until it is labeled. \c
+                              Write `~w`, or move the goal after the one that binds its variables.', [Constraint])
+    ;   constraint_for(Name, _)
     ->  Format = '`~w` needs every variable in its expressions bound to a number. Move it after the goals \c
                   that bind them and check their spelling, or use library(clpfd), whose `#=` and `#<` \c
                   work on unknowns.'
@@ -104,6 +108,10 @@ fix(type_error(evaluable, Name/Arity), _, _,
 fix(type_error(integer, Number), _, _,
     '~p is not an integer. `/` can give a float: use `//`, or round with round/1 or truncate/1.'-[Number]) :-
     number(Number).
+fix(type_error(integer, List), _, Context,
+    '`in` gives one variable a range. For a list, write `ins`, as in `Vars ins 1..9`.'-[]) :-
+    is_list(List),
+    mentions(Context, [in, clpfd_in]).
 fix(type_error(Type, Value), _, _,
     'Pass a value of type ~w in place of ~W, and check the order of the arguments.'-[Type, Value, Options]) :-
     brief(Options).
@@ -156,10 +164,26 @@ calls(Context, Predicates) :-
     memberchk(Name/Arity, Predicates).
 
 calls_variable(Context) :-
+    mentions(Context, [call]).
+
+% In a clause, goal expansion has turned `in` into clpfd_in/2.
+has_range(Context) :-
+    mentions(Context, [in, ins, clpfd_in]).
+
+mentions(Context, Names) :-
     get_dict(goals, Context, Body),
     sub_term(Goal, Body),
     compound(Goal),
-    compound_name_arity(Goal, call, _).
+    compound_name_arity(Goal, Name, _),
+    memberchk(Name, Names).
+
+constraint_for(is, #=).
+constraint_for(<, #<).
+constraint_for(>, #>).
+constraint_for(=<, #=<).
+constraint_for(>=, #>=).
+constraint_for(=:=, #=).
+constraint_for(=\=, #\=).
 
 missing_operator(Text, Name, Library) :-
     program_module(Module),

@@ -95,6 +95,7 @@ code_slip(_, Code, '`%` starts a comment, which hides the rest of its line. For 
 
 foreign_syntax(<=, '`=<`').
 foreign_syntax('#<=', '`#=<`').
+foreign_syntax('#!=', '`#\\=`').
 foreign_syntax('!=', '`\\=`, or `=\\=` between numbers').
 foreign_syntax(=/=, '`\\=`, or `=\\=` between numbers').
 foreign_syntax(/=, '`\\=`, or `=\\=` between numbers').

@@ -85,7 +85,7 @@ impl Kb {
             let revisions = namespace.history(|journal| journal.revisions(&filter, count))?;
             let Some(oldest) = revisions.last() else {
                 if listed == 0 && predicate.as_ref().is_some_and(looks_like_a_name) {
-                    reply.warnings.push("`pattern` is a term, not a name: for all of todo/1, send todo(_).".into());
+                    reply.warnings.push(not_a_name(&namespace, pattern.unwrap_or_default()));
                 }
                 return Ok(reply);
             };
@@ -136,6 +136,16 @@ impl Kb {
 }
 
 /// What `todo` and `todo/1` read as.
+fn not_a_name(namespace: &Namespace, pattern: &str) -> String {
+    let name = pattern.split('/').next().unwrap_or(pattern).trim().trim_end_matches('.');
+    let state = namespace.state.read();
+    let known = state.predicates.keys().filter(|predicate| predicate.is_selected_by(name));
+    let arities = known.filter_map(|predicate| predicate.as_str().rsplit('/').next()?.parse::<usize>().ok());
+    let blanks = vec!["_"; arities.filter(|&arity| arity > 0).min().unwrap_or(1)].join(", ");
+    let example = crate::error::excerpt(&format!("{name}({blanks})"));
+    format!("`pattern` is a term, not a name: send {example}, with a _ for each argument.")
+}
+
 fn looks_like_a_name(predicate: &Predicate) -> bool {
     predicate.as_str().ends_with("/0") || predicate.as_str() == "//2"
 }

@@ -10,12 +10,15 @@ use tokio::task::block_in_place;
 
 use super::commit::Writer;
 use super::{Caller, Clauses, Namespace};
-use crate::clause::Kind;
+use crate::clause::{Clause, Kind};
 use crate::engine::Worker;
 use crate::error::Result;
 use crate::store::draft::{Draft, Plan};
 use crate::store::journal::Revision;
-use crate::store::layer::LayerFile;
+use crate::store::layer::{Layer, LayerFile};
+
+const UNPUBLISHED: &str =
+    "This mcp_tool/4 fact publishes no tool: only those in the core layer do. Ask the operator to put it there.";
 
 /// Holds a namespace's gate: until it is dropped or committed, the state does not change.
 pub struct Transaction<'a> {
@@ -93,9 +96,10 @@ impl Namespace {
             let fresh = self.is_fresh(writer, &file);
             let state = self.state.read();
             // Anything that needs a check, or depends on a write of this very group, goes by itself.
-            let is_plain = |clause: &crate::clause::Clause| {
+            let is_plain = |clause: &Clause| {
                 clause.kind == Kind::Fact
                     && state.count(&clause.predicate, &file) > 0
+                    && !is_tool(clause)
                     && survey.as_ref().is_some_and(|survey| !survey.watches(&clause.predicate))
                     && !state.document(&file).contains(clause.id)
                     && added.insert((file.clone(), clause.id))
@@ -172,6 +176,9 @@ impl Transaction<'_> {
         self.worker = None;
         block_in_place(|| {
             let (added, removed) = draft.change.visible();
+            if added.iter().any(|row| is_tool(&row.clause) && row.file.layer() != Layer::Core) {
+                reply.warnings.push(UNPUBLISHED.into());
+            }
             (reply.added, reply.removed) = (added.len() as u64, removed.len() as u64 + reply.removed);
             reply.revision = namespace.revision();
             let revisions = (!draft.change.is_empty()).then(|| {
@@ -187,6 +194,10 @@ impl Transaction<'_> {
         namespace.finish_files(&mut self.writer).await;
         Ok(reply)
     }
+}
+
+fn is_tool(clause: &Clause) -> bool {
+    clause.predicate.as_str() == "mcp_tool/4"
 }
 
 fn revision_for(caller: &Caller, reply: &WriteReply) -> Revision {

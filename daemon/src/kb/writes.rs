@@ -72,10 +72,10 @@ impl Kb {
         }
         {
             let state = namespace.state.read();
-            if let Some(layers) = other_layers(&state, &found, &file) {
-                reply.hint = format!("It still matches in {layers}. {}", how_to_remove(&layers));
+            if let Some((layers, advice)) = other_layers(&state, &found, &file, caller) {
+                reply.hint = format!("It still matches in {layers}. {advice}");
             } else if found.ids.is_empty() {
-                reply.hint = "Nothing matches it in any layer. prolog_list_facts shows what is stored.".into();
+                reply.hint = nothing_matches(&state, &found.predicate);
             }
             reply.removed = count_implied(&state, &file, slice::from_ref(&found));
             plan_retracts(&state, &file, vec![found], &Clauses::default(), &mut plan);
@@ -235,10 +235,10 @@ async fn solve_and_commit(
         for found in
             solved.retracts.iter().filter(|found| !found.ids.iter().any(|&id| state.document(file).contains(id)))
         {
-            if let Some(layers) = other_layers(&state, found, file) {
+            if let Some((layers, advice)) = other_layers(&state, found, file, caller) {
                 let detail =
                     format!("{} matches nothing in {}, but does in {layers}", excerpt(&found.pattern), file.layer());
-                return Err(Error::new("precondition_failed", detail).hint(how_to_remove(&layers)));
+                return Err(Error::new("precondition_failed", detail).hint(advice));
             }
         }
         let removed = count_implied(&state, file, &solved.retracts);
@@ -281,20 +281,34 @@ fn count_implied(state: &State, file: &LayerFile, matches: &[Match]) -> u64 {
     implied.filter(|entry| matches.iter().any(|found| found.ids.contains(&entry.id))).count() as u64
 }
 
-/// The layers, other than this file's, in which the pattern matches.
-fn other_layers(state: &State, found: &Match, file: &LayerFile) -> Option<String> {
+/// The layers, other than this file's, in which the pattern matches, and what the caller can do about it.
+fn other_layers(state: &State, found: &Match, file: &LayerFile, caller: &Caller) -> Option<(String, String)> {
     let others = state.files_of(&found.predicate).filter(|(other, _)| *other != file);
     let layers: BTreeSet<_> = others
         .filter(|(_, document)| found.ids.iter().any(|&id| document.contains(id)))
         .map(|(other, _)| other.layer())
         .collect();
-    (!layers.is_empty()).then(|| excerpt(&layers.iter().map(Layer::to_string).collect::<Vec<_>>().join(", ")))
+    let names = excerpt(&layers.iter().map(Layer::to_string).collect::<Vec<_>>().join(", "));
+    (!layers.is_empty()).then(|| (names, how_to_remove(&layers, caller)))
 }
 
-fn how_to_remove(layers: &str) -> &'static str {
-    if layers.contains(':') {
-        "Pass that layer as `layer` to remove it there."
+fn how_to_remove(layers: &BTreeSet<Layer>, caller: &Caller) -> String {
+    if let Some(layer) = layers.iter().find(|layer| caller.clause_file(&layer.to_string()).is_ok()) {
+        format!("Pass {layer} as `layer` to remove it there.")
+    } else if let Some(layer) = layers.iter().find(|layer| layer.file().is_none() && caller.may_write(layer).is_ok()) {
+        format!("Rewrite its file in {layer} with prolog_write_file to remove it there.")
     } else {
-        "Rewrite that layer's file with prolog_write_file to remove it there."
+        "You may not write there: ask its owner or the operator. A query can leave it out with `without`.".into()
+    }
+}
+
+fn nothing_matches(state: &State, predicate: &Predicate) -> String {
+    if state.predicates.get(predicate).is_some_and(|spread| spread.rules > 0) {
+        format!(
+            "No stored clause matches it, but the rules of {predicate} may derive it. prolog_explain shows the facts \
+             that it rests on: retract one of those."
+        )
+    } else {
+        "Nothing matches it in any layer. prolog_list_facts shows what is stored.".into()
     }
 }

@@ -7,7 +7,7 @@ use plkb_proto::{Fact, FactType, ForgetReply, ForgetRequest, KeptFact, Scalar};
 
 use super::constraints;
 use super::index::{self, Filter, Index, Stored};
-use super::reflect::that_fit;
+use super::reflect::{misspelt, that_fit};
 use super::remember::exclusive_members;
 use super::shape::Handle;
 use crate::clause::ClauseId;
@@ -52,6 +52,7 @@ impl Target {
         let (filter, spared, advice) = match self {
             Self::Handles(handles) => return by_handles(index, handles, warnings),
             Self::Entity(name) => {
+                warnings.extend(misspelt(index, name)?);
                 let statements = Filter::of_types(&[FactType::Statement]).and(Filter::containing(name));
                 (Filter::mentioning(name), Some(statements), "Statements with this name in their text stay")
             }

@@ -198,6 +198,14 @@ impl Index {
         self.rows(&select, params_from_iter(filter.values.iter().chain([&limit])), |row| row.get(0))
     }
 
+    /// The type of the oldest attribute or metric of this name. The search stops there.
+    pub fn first_use(&self, name: &str) -> Result<Option<FactType>> {
+        let select = "select type from fact where b = ? and type in (?, ?) order by number limit 1";
+        let values = params![name, FactType::Attribute as i32, FactType::Metric as i32];
+        let kinds = self.rows(select, values, |row| row.get::<_, i32>(0))?;
+        Ok(kinds.first().and_then(|&kind| FactType::try_from(kind).ok()))
+    }
+
     pub fn fact(&self, number: i64) -> Result<Stored> {
         let select = "select id, body, label, probability, value_type from described where number = ?";
         self.0.prepare_cached(select)?.query_row([number], stored)

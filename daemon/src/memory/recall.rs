@@ -7,11 +7,11 @@ use plkb_proto::pattern::Kind as Pattern;
 use plkb_proto::recalled::Kind as Found;
 use plkb_proto::term::Kind as Value;
 use plkb_proto::{
-    Fact, GraphPattern, QueryRequest, Reached, RecallReply, RecallRequest, Recalled, Scalar, Term, TermList,
+    Fact, FactType, GraphPattern, QueryRequest, Reached, RecallReply, RecallRequest, Recalled, Scalar, Term, TermList,
 };
 
 use super::index::{self, Filter, Index};
-use super::reflect::that_fit;
+use super::reflect::{misspelt, that_fit};
 use super::{shape, words};
 use crate::clause::{Predicate, fact};
 use crate::error::{Error, Result};
@@ -19,6 +19,7 @@ use crate::kb::{Caller, Kb};
 
 const DEFAULT_LIMIT: u64 = 50;
 const MAX_PATTERNS: usize = 10_000;
+const MAX_NAMES_CHECKED: usize = 10;
 /// How far the rows of a graph pattern are counted past the limit. Paths can be countless.
 const MORE_NODES: u64 = 200_000;
 const MORE_PATHS: u64 = 1_000;
@@ -47,9 +48,13 @@ impl Kb {
                 let facts = numbers
                     .into_iter()
                     .map(|number| Ok(Recalled { kind: Some(Found::Fact(index.fact(number)?.fact)) }));
-                Ok((facts.collect::<index::Result<_>>()?, total))
+                let warnings = if total == 0 { misspellings(index, &partial)? } else { Vec::new() };
+                Ok((facts.collect::<index::Result<_>>()?, total, warnings))
             };
-            ((reply.results, reply.total), reply.revision) = namespace.with_index(&caller.client, find).await?;
+            let warnings;
+            ((reply.results, reply.total, warnings), reply.revision) =
+                namespace.with_index(&caller.client, find).await?;
+            reply.warnings.extend(warnings);
         }
         for pattern in patterns {
             self.follow_graph(caller, pattern, limit, &mut reply).await?;
@@ -117,6 +122,19 @@ fn matching(index: &Index, patterns: &[&Fact], limit: u64) -> index::Result<(Vec
     }
     let total = numbers.len() as u64;
     Ok((numbers.into_iter().take(usize::try_from(limit).unwrap_or(usize::MAX)).collect(), total))
+}
+
+fn misspellings(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<String>> {
+    let mut names = BTreeSet::new();
+    for pattern in patterns {
+        let places: &[usize] = match pattern.r#type() {
+            FactType::Entity | FactType::Attribute | FactType::Metric | FactType::Tag => &[0],
+            FactType::Relation => &[0, 2],
+            _ => &[],
+        };
+        names.extend(places.iter().filter_map(|&place| pattern.fields.get(place)?.as_text()));
+    }
+    names.into_iter().take(MAX_NAMES_CHECKED).filter_map(|name| misspelt(index, name).transpose()).collect()
 }
 
 /// A call of `graph_pattern/4` in `daemon/prolog/memory/relations.pl`.

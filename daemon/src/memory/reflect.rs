@@ -6,9 +6,10 @@ use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_proto::{Count, Fact, FactType, ReflectReply};
 use prost::Message;
 
-use super::index::{Filter, Index, Result};
+use super::index::{Filter, Index, Result, Stored};
 use super::shape::{entities_of, text_of};
 use super::words;
+use crate::error::excerpt;
 
 const MAIN_ENTITIES: usize = 25;
 const MAIN_NAMES: usize = 50;
@@ -48,16 +49,34 @@ pub fn of_entity(index: &Index, entity: &str, summary_only: bool) -> Result<Refl
     Ok(ReflectReply { fact_count, facts, constraints, tags, types, warnings, ..ReflectReply::default() })
 }
 
-fn nothing_known(index: &Index, entity: &str) -> Result<String> {
+/// A warning if no fact has this entity, but some have it in another case or with other punctuation.
+/// A name that is only close is no slip: `user1` may be gone while `user2` stays.
+pub fn misspelt(index: &Index, entity: &str) -> Result<Option<String>> {
+    if index.count(&Filter::mentioning(entity))? > 0 {
+        return Ok(None);
+    }
+    let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
+    let facts = sharing_words(index, entity)?;
+    let mut known = facts.iter().flat_map(|stored| entities_of(&stored.fact)).map(text_of);
+    let near = known.find(|name| letters(name) == letters(entity));
+    Ok(near
+        .map(|near| format!("No typed fact has the entity {:?}. Did you mean {:?}?", excerpt(entity), excerpt(&near))))
+}
+
+fn sharing_words(index: &Index, entity: &str) -> Result<Vec<Stored>> {
     let hits = index.search(&words::key_words(entity), &[], MAIN_ENTITIES as u64)?;
-    let facts = hits.iter().map(|hit| index.fact(hit.number)).collect::<Result<Vec<_>>>()?;
+    hits.iter().map(|hit| index.fact(hit.number)).collect()
+}
+
+fn nothing_known(index: &Index, entity: &str) -> Result<String> {
+    let facts = sharing_words(index, entity)?;
     let known: Vec<String> = facts.iter().flat_map(|stored| entities_of(&stored.fact)).map(text_of).collect();
     let advice = match plkb_common::names::nearest(entity, known.iter().map(String::as_str)) {
         Some(near) => format!(" Did you mean {near:?}?"),
         None if !facts.is_empty() => " A question with its name finds text that mentions it.".into(),
         None => String::new(),
     };
-    Ok(format!("No typed fact has the entity {:?}.{advice}", crate::error::excerpt(entity)))
+    Ok(format!("No typed fact has the entity {:?}.{advice}", excerpt(entity)))
 }
 
 /// Every constraint, with its number.
@@ -102,7 +121,7 @@ pub fn by_type(index: &Index, filter: &Filter) -> Result<(Vec<Count>, u64)> {
 }
 
 fn counts(tally: Vec<(String, u64)>) -> Vec<Count> {
-    tally.into_iter().map(|(name, count)| Count { name: crate::error::excerpt(&name), count }).collect()
+    tally.into_iter().map(|(name, count)| Count { name: excerpt(&name), count }).collect()
 }
 
 /// The first items, up to a size in bytes.

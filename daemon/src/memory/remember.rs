@@ -17,6 +17,7 @@ use crate::store::state::State;
 
 const MAX_CONFLICTS: usize = 100;
 const MAX_DISPLACED_WARNINGS: usize = 10;
+const MAX_TYPE_WARNINGS: usize = 10;
 
 /// The index must be at the state's revision.
 pub struct Writing<'a> {
@@ -31,6 +32,7 @@ impl Writing<'_> {
     pub fn store(&mut self, batch: &Batch, replace: bool) -> Result<RememberReply> {
         let mut reply = RememberReply::default();
         self.settle_values(batch, replace, &mut reply)?;
+        self.compare_types(batch, &mut reply)?;
         self.remove_constraints(batch, &mut reply)?;
         batch.directives.iter().for_each(|directive| self.plan.add(self.file, directive.clone()));
         let mut placed = HashSet::new();
@@ -182,6 +184,27 @@ impl Writing<'_> {
         if reply.conflicts.len() < count {
             reply.warnings.push(format!("Only {} of {count} conflicts are listed.", reply.conflicts.len()));
         }
+        Ok(())
+    }
+
+    /// Warns of an attribute whose name is in use for a metric, and the reverse.
+    fn compare_types(&self, batch: &Batch, reply: &mut RememberReply) -> Result<()> {
+        let (mut seen, mut warnings) = (HashSet::new(), Vec::new());
+        let facts = batch.entries.iter().map(|entry| &entry.fact);
+        for fact in facts.filter(|fact| matches!(fact.r#type(), FactType::Attribute | FactType::Metric)) {
+            let kind = fact.r#type();
+            let name = fact.fields.get(1).and_then(Scalar::as_text).filter(|&name| seen.insert((kind, name)));
+            if let Some(name) = name
+                && let Some(usual) = self.index.first_use(name)?.filter(|&usual| usual != kind)
+            {
+                let (name, usual, kind) = (excerpt(name), usual.name(), kind.name());
+                warnings.push(format!(
+                    "{name:?} has the type {usual} elsewhere, and {kind} here. A lookup, a rule or `replace` sees \
+                     only one of the two: forget this fact, and store it with the type {usual}."
+                ));
+            }
+        }
+        reply.warnings.extend(warnings.into_iter().take(MAX_TYPE_WARNINGS));
         Ok(())
     }
 

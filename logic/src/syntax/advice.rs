@@ -12,6 +12,7 @@ const IFF: &str = "Write <-> for \"if and only if\": p <-> q.";
 const TRUTH: &str = "Write $T for truth and $F for falsity.";
 const QUANTIFIER: &str = "Give each variable its own quantifier, and put what they cover in parentheses: \
                           all x exists y (p(x) -> r(x, y)).";
+const EXACTLY_ONE: &str = "Spell out \"exactly one\": exists x (p(x) & all y (p(y) -> y = x)).";
 const QUOTE: &str = "A name is letters, digits and _. Quote any other: \"New York\", \"3.5\", \"-1\", \"well-known\".";
 const RELATION: &str = "The only infix relations are = and !=. Write others as predicates: less(a, b), member(a, s).";
 
@@ -25,7 +26,7 @@ const FOREIGN_SIGNS: &[(&[&str], &str)] = &[
     (&["=="], "Write = for equality: a = b."),
     (&["\\+", "−", "–"], NOT),
     (&["$true", "$false", "$True", "$False", "⊤", "⊥"], TRUTH),
-    (&["∃!"], "Spell out \"exactly one\": exists x (p(x) & all y (p(y) -> y = x))."),
+    (&["∃!"], EXACTLY_ONE),
     (&[":-", "←"], "Write the condition first, then ->: all x (man(x) -> mortal(x))."),
 ];
 
@@ -48,6 +49,7 @@ pub(super) fn stray_character(text: &str, start: usize, stray: char) -> InputErr
             "There are no infix functions and no arithmetic. Write a function: plus(a, b)."
         }
         '[' | ']' | '{' | '}' => "Group with round parentheses only: all x (p(x) -> q(x)).",
+        '!' if text[..start].trim_end().rsplit(|c| !is_name_character(c)).next() == Some("exists") => EXACTLY_ONE,
         '!' => NOT,
         ':' | '?' => QUANTIFIER,
         ';' => "Send each formula by itself, or join them with & or |.",

@@ -124,7 +124,7 @@ fn readers() -> [Tool; 5] {
             "logic_export",
             Memory,
             Reads,
-            "Get all facts, to back up or copy them. Example: {\"format\": \"csv\"}",
+            "Get the typed facts and constraints, not other clauses, to back up or copy them. Example: {\"format\": \"csv\"}",
             transfer::export,
         )
         .params([

@@ -41,6 +41,11 @@ pub async fn remember(Call { client, arguments }: Call) -> Result<Reply> {
         }
         facts
     };
+    if arguments.flag("replace") && facts.iter().all(|fact| fact.r#type() == FactType::Statement) {
+        let warning = "`replace` does not apply to a statement, only to an attribute, a metric or a context key. \
+                       Remove the old statement with logic_forget.";
+        warnings.push(warning.into());
+    }
     let statement_alone = (translation.is_some() && facts.len() > 1).then(|| facts[..1].to_vec());
     let mut stored = client.remember(request(facts, &arguments)).await;
     // Without an answer from the daemon, the facts may have been stored after all.
