@@ -69,11 +69,16 @@ fix(existence_error(source_sink, library(Name)), _, _,
      lists, apply and aggregate need no loading.'-[Name]).
 fix(existence_error(matching_rule, Goal), _, _,
     'No `=>` rule matches ~p. Add a rule for that case.'-[Goal]).
-fix(instantiation_error, _, Context,
+fix(instantiation_error, Detail, Context,
     'A CLP(FD) variable has no finite domain when it is labeled. \c
      Give each one a range first, as in `Vars ins 1..9`.'-[]) :-
     calls(Context, [label/1, labeling/2, indomain/1]),
-    raised_in(clpfd).
+    raised_in(clpfd),
+    \+ ( subsumes_term(context(_:_/2, _), Detail),
+         Detail = context(_:Name/2, _),
+         constraint_for(Name, _),
+         calls(Context, [Name/2])
+       ).
 fix(instantiation_error, Detail, Context, Format-[Name]) :-
     (   raised_in(clause),
         calls(Context, [(is)/2]),
