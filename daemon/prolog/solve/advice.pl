@@ -194,7 +194,10 @@ missing_operator(Text, Name, Library) :-
     program_module(Module),
     library_export(Library, op(_, _, Name)),
     \+ current_op(_, _, Module:Name),
-    has_token(Text, Name).
+    has_token(Text, Name),
+    \+ ( Name == (#),
+         has_token(Text, '#!=')
+       ).
 
 foreign_library(clpz, 'write library(clpfd), which has the same constraints').
 foreign_library(dcgs, 'grammar rules and phrase/2 are built in: leave the line out').
