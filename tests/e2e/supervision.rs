@@ -93,7 +93,9 @@ fn a_call_that_is_cancelled_or_abandoned_stops() {
     drop(host);
     stops(worker);
 
-    let mut cli = rig.command("plkb").args(["query", "--timeout", "600s", "repeat, fail"]).spawn().unwrap();
+    // A shell starts its background jobs, and so perhaps this test, with SIGINT ignored.
+    let endless = ["--default-signal=INT", "plkb", "query", "--timeout", "600s", "repeat, fail"];
+    let mut cli = rig.command("env").args(endless).spawn().unwrap();
     let worker = spinning_worker(&rig);
     Process(cli.id()).signal(Signal::SIGINT);
     assert!(!cli.wait().unwrap().success());

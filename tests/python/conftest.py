@@ -1,6 +1,7 @@
 """A throw-away home for each test, whose clients start their own daemon."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 
 PROJECT = Path(__file__).parents[2]
 BINARIES = Path(os.environ.get("PLKB_BIN", PROJECT / "target/debug"))
+
+# A shell starts its background jobs with SIGINT ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
