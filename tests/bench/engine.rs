@@ -39,6 +39,8 @@ fn closure(report: &mut Report) {
         let from = |node| timed(|| assert_eq!(kb.rows(&format!("{name}(n{node}, Y)")).len(), nodes));
         let what = format!("{name}-recursive closure over {edges} edges / tabled swipl");
         report.at_most(&what, middle((0..ROUNDS).map(from).collect()), theirs, 2.0);
+        let unsent = |node| timed(|| assert_eq!(kb.rows(&format!("setof(_Y, {name}(n{node}, _Y), _)")).len(), 1));
+        report.figure("  the same, with no rows sent", middle((0..ROUNDS).map(unsent).collect()));
     }
 }
 

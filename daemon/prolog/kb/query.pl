@@ -25,6 +25,9 @@
 
 /** <module> The `query` request */
 
+% Arithmetic is compiled, since it runs for every row.
+:- set_prolog_flag(optimise, true).
+
 %!  query(+Ns, +Request:dict, -Reply:dict) is det.
 
 query(Ns, Request, Reply) :-
@@ -90,7 +93,7 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     argument(Request, offset, 0, Offset),
     argument(Request, limit, 0, Limit),
     (   Limit == 0
-    ->  Last = inf
+    ->  current_prolog_flag(max_tagged_integer, Last)
     ;   Last is Offset + Limit
     ),
     value_style(Request, Style),
@@ -155,6 +158,10 @@ may_restart(Ns, Traits) :-
 %
 %   No variant of these bindings, with their constraints, is in Seen yet.
 
+new_solution(Seen, [Only]) :-
+    atomic(Only),
+    !,
+    trie_insert(Seen, Only).
 new_solution(Seen, Variables) :-
     (   term_attvars(Variables, [])
     ->  Solution = Variables

@@ -9,6 +9,8 @@ use super::index::{Index, Result};
 const COMMON: u64 = 1_000;
 /// How many facts with only common words are ranked, beyond the number asked for.
 const SPARE_CANDIDATES: u64 = 200;
+/// A score below any that BM25 gives.
+const UNRANKED: f64 = 1e-9;
 
 pub struct Hit {
     pub number: i64,
@@ -39,7 +41,7 @@ impl Index {
             (!rare.is_empty())
                 .then(|| (format!("({}) AND ({})", joined(&rare, "OR"), joined(&scoring, "OR")), u64::MAX)),
             (common.len() > 1).then_some((all_common, some)),
-            (!common.is_empty()).then_some((any_common, some)),
+            (common.len() > 1).then_some((any_common.clone(), some)),
         ];
         let (mut hits, mut seen) = (Vec::new(), std::collections::HashSet::new());
         for (expression, candidates) in tiers.into_iter().flatten() {
@@ -48,6 +50,14 @@ impl Index {
                     self.ranked(&expression, candidates, limit)?.into_iter().filter(|hit| seen.insert(hit.number)),
                 );
             }
+        }
+        if common.len() == 1 && (hits.len() as u64) < limit {
+            // One word that so many facts share tells them apart too little to be worth scoring.
+            let newest = "select rowid from words where words match ? order by rowid desc limit ?";
+            let hit = |row: &rusqlite::Row<'_>| Ok(Hit { number: row.get(0)?, score: UNRANKED });
+            hits.extend(
+                self.rows(newest, (any_common, bound(limit)), hit)?.into_iter().filter(|hit| seen.insert(hit.number)),
+            );
         }
         hits.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
         Ok(hits)

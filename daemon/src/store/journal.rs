@@ -19,6 +19,7 @@ use crate::clause::{Clause, ClauseId, Kind, Predicate};
 pub const FILE_NAME: &str = "journal.db";
 /// Kept as SQLite's `user_version`. A later format needs a migration from this one.
 const FORMAT_VERSION: i64 = 1;
+const LARGE_COMMIT_ROWS: usize = 50_000;
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 type Result<T> = rusqlite::Result<T>;
@@ -145,6 +146,18 @@ impl Journal {
 
     /// Durable when it returns.
     pub fn commit(&mut self, commit: &Commit<'_>) -> Result<()> {
+        if commit.changes.iter().all(|(_, change)| change.added.len() < LARGE_COMMIT_ROWS) {
+            return self.write(commit);
+        }
+        // Copying a long log into the database is left to the next commit, which nobody may be waiting for.
+        let usual: i64 = self.0.pragma_query_value(None, "wal_autocheckpoint", |row| row.get(0))?;
+        self.0.pragma_update(None, "wal_autocheckpoint", 0)?;
+        let written = self.write(commit);
+        let _ = self.0.pragma_update(None, "wal_autocheckpoint", usual);
+        written
+    }
+
+    fn write(&mut self, commit: &Commit<'_>) -> Result<()> {
         let transaction = self.0.transaction()?;
         for (revisions, change) in &commit.changes {
             for Revision { number, time, agent, note, request } in *revisions {
