@@ -29,7 +29,6 @@ fn closure(report: &mut Report) {
     let rig = Rig::stopped();
     rig.write("core.pl", format!("{left}{right}{data}"));
     rig.write_home("plain.pl", format!(":- table left/2.\n{left}{data}"));
-    let theirs = in_swipl(&rig, "findall(Y, left(n1, Y), _)");
 
     rig.start();
     let kb = rig.grpc();
@@ -38,9 +37,13 @@ fn closure(report: &mut Report) {
         // Another node each time, so that no table from an earlier round has the answer.
         let from = |node| timed(|| assert_eq!(kb.rows(&format!("{name}(n{node}, Y)")).len(), nodes));
         let what = format!("{name}-recursive closure over {edges} edges / tabled swipl");
-        report.at_most(&what, middle((0..ROUNDS).map(from).collect()), theirs, 2.0);
-        let unsent = |node| timed(|| assert_eq!(kb.rows(&format!("setof(_Y, {name}(n{node}, _Y), _)")).len(), 1));
-        report.figure("  the same, with no rows sent", middle((0..ROUNDS).map(unsent).collect()));
+        // In turns, so that the machine's drift falls on both alike.
+        let turn = |turn| {
+            let ours = middle((turn * ROUNDS..(turn + 1) * ROUNDS).map(from).collect());
+            (ours, in_swipl(&rig, "findall(Y, left(n1, Y), _)"))
+        };
+        let (ours, theirs) = (0..ROUNDS).map(turn).unzip();
+        report.at_most(&what, middle(ours), middle(theirs), 2.0);
     }
 }
 

@@ -42,9 +42,7 @@ pub fn hydrate(index: &Index, request: &HydrateRequest) -> Result<HydrateReply> 
     if hits.len() as u64 == limit {
         // One subgoal's many matches must not hide another's best.
         for own_words in &matched {
-            if !index.matches_any(own_words, &hits[..SEEDS])? {
-                hits.extend(index.search(own_words, &[], 1)?);
-            }
+            hits.extend(index.search(own_words, &[], 1)?);
         }
     }
     let mut scores = Scores::default();

@@ -73,13 +73,6 @@ impl Index {
         count.query_row((joined(words, "OR"), bound(most)), |row| row.get(0))
     }
 
-    /// Whether one of these facts has any of the words.
-    pub fn matches_any(&self, words: &[String], hits: &[Hit]) -> Result<bool> {
-        let mut select = self.0.prepare_cached("select 1 from words where words match ? and rowid = ?")?;
-        let expression = joined(words, "OR");
-        hits.iter().try_fold(false, |found, hit| Ok(found || select.exists((&expression, hit.number))?))
-    }
-
     fn ranked(&self, expression: &str, candidates: u64, limit: u64) -> Result<Vec<Hit>> {
         let select =
             "select * from (select rowid, -bm25(words) from words where words match ? order by rowid desc limit ?)
