@@ -117,6 +117,7 @@ nonterminal(Body, Name/Arity) :-
 % The rule only builds a larger value for its head from an answer, or for its
 % call from its head, with no test that could stop it.
 always_grows(Ns, Head, Body) :-
+    compound(Head),
     conjuncts(Body, Goals),
     (   Goals = [Call|Others],
         From-To = Call-Head
