@@ -27,8 +27,6 @@ use crate::{failpoint, heap, tenure};
 
 /// So many of the latest writes can be sent again and still be applied once.
 pub const REMEMBERED_REQUESTS: usize = 10_000;
-/// The clauses of a change whose memory is worth giving back.
-const LARGE_CHANGE: usize = 50_000;
 
 /// What only the holder of the gate touches.
 #[derive(Default)]
@@ -114,7 +112,7 @@ impl Namespace {
         self.note_applied(writer, revision);
         self.subscribers.tell(Some(&change), &written);
         self.settle_soon(writer);
-        if change.added.len() + change.removed.len() > LARGE_CHANGE {
+        if change.added.len() + change.removed.len() > heap::MANY_CLAUSES {
             // In the background, since freeing it takes a while too.
             tokio::task::spawn_blocking(move || {
                 drop(change);

@@ -68,11 +68,14 @@ pub async fn run(worker: &mut Worker, request: &Value, time_limit: Duration) -> 
 impl Transaction<'_> {
     pub(super) async fn check_integrity(&mut self, change: &Change, reply: &mut WriteReply) -> Result<()> {
         let namespace = self.namespace;
-        if !self.writer.rules_tried {
+        let tried_before = self.writer.rules_tried;
+        if !tried_before {
             self.try_rules().await?;
         }
         if let Some(steps) = self.steps_to_check(change).await? {
-            self.retry_suspended().await?;
+            if tried_before {
+                self.retry_suspended().await?;
+            }
             let megabytes = steps.iter().map(Step::bytes).sum::<usize>() as f64 / 1e6;
             let time_limit = WRITE_CHECK_TIME.saturating_sub(self.spent) + TIME_PER_MEGABYTE.mul_f64(megabytes);
             let findings = loop {

@@ -19,6 +19,7 @@ use super::watcher::Watcher;
 use crate::clause::{ClauseId, Predicate};
 use crate::engine::{Pool, Snapshot, Worker};
 use crate::error::Result;
+use crate::heap;
 use crate::memory::Mirror;
 use crate::store::disk::Directory;
 use crate::store::journal::{self, Journal};
@@ -96,7 +97,9 @@ impl Namespace {
             if let Ok(mut writer) = gate {
                 loading.recover(&mut writer).await;
                 loading.loaded.store(true, Ordering::Release);
-                tokio::task::spawn_blocking(crate::heap::trim);
+                if loading.state.read().clause_count() > heap::MANY_CLAUSES {
+                    tokio::task::spawn_blocking(heap::trim);
+                }
             }
         });
         namespace

@@ -115,6 +115,11 @@ impl State {
         Self::new(0, POSITION_GAP, BTreeMap::new())
     }
 
+    /// In all files, with every copy.
+    pub fn clause_count(&self) -> usize {
+        self.files.values().map(Document::len).sum()
+    }
+
     /// An empty one, if there is no such file.
     pub fn document(&self, file: &LayerFile) -> &Document {
         static ABSENT: LazyLock<Document> = LazyLock::new(Document::default);
