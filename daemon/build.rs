@@ -25,10 +25,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{}", folder.display());
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for program in ["kb", "solve"] {
+    for (program, entry) in [("kb", "prolog/main"), ("solve", "prolog/solve/main")] {
         run(swipl()
             .args(["-f", "none", "--no-packs", "--on-error=status", "prolog/save_state.pl", "--"])
-            .arg(program)
+            .arg(entry)
             .arg(out.join(format!("{program}.state"))))?;
     }
     Ok(())

@@ -1,19 +1,16 @@
 :- module(save_state, []).
 :- use_module(library(qsave), [qsave_program/2]).
-:- use_module(host, []).
+:- use_module('base/host', []).
 
 /** <module> Saves one of our programs as a state
 
-The build runs `swipl save_state.pl -- PROGRAM STATE`.
+The build runs `swipl save_state.pl -- ENTRY STATE`, where ENTRY is the main file of a program.
 */
 
 :- initialization(save, main).
 
 save :-
-    current_prolog_flag(argv, [Program, State]),
-    module_property(save_state, file(Here)),
-    file_directory_name(Here, Folder),
-    atomic_list_concat([Folder, Program, 'main.pl'], /, Entry),
+    current_prolog_flag(argv, [Entry, State]),
     use_module(Entry, []),
     % A state would run this file's own goal again when it starts.
     retractall(system:'$init_goal'(_, _, _)),

@@ -4,12 +4,11 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(library(ugraphs),
-              [reachable/3, transpose_ugraph/2, vertices_edges_to_ugraph/3]).
+:- use_module(library(ugraphs), [reachable/3, transpose_ugraph/2, vertices_edges_to_ugraph/3]).
 
 /** <module> Which predicates call which
 
-Program is as in walk.pl.
+Program is as in recorder.pl.
 */
 
 :- meta_predicate

@@ -8,8 +8,8 @@
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(calls, [recursive_group/3]).
-:- use_module(shallow, [shallow_derivation/6]).
-:- use_module(walk, [prove/4, resolve/5, walker/3]).
+:- use_module(recorder, [prove/4, resolve/5, walker/3]).
+:- use_module(well_founded, [shallow_derivation/6]).
 
 /** <module> Filling in a proof's open steps
 
@@ -18,7 +18,7 @@ So the answer is settled before its proof is looked for, and a proof cut to a
 depth costs only that depth. Levels are filled from the top, so what a budget
 leaves out is the deepest part.
 
-The result has the steps of walk.pl, but in place of open/4 and gathered/3:
+The result has the steps of recorder.pl, but in place of open/4 and gathered/3:
 
   - elided(Goal, Ref): Goal holds, and how is not shown. Ref is its clause,
     or `none` if that was not found.

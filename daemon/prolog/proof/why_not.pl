@@ -6,7 +6,7 @@
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(justify, [justifier/3, justify/4]).
-:- use_module(walk, [cut_barrier/1, prove/4, prove_body/5, walker/3]).
+:- use_module(recorder, [cut_barrier/1, prove/4, prove_body/5, walker/3]).
 
 /** <module> Why a goal has no solution
 
@@ -22,7 +22,7 @@ the steps that led to Goal, and Cause is one of:
   - circular: Goal is being explained further up.
   - elided: the depth, the size or the time ran out.
 
-Besides the questions of walk.pl, a program may answer denial(+Goal, -Answer).
+Besides the questions of recorder.pl, a program may answer denial(+Goal, -Answer).
 */
 
 :- meta_predicate

@@ -5,7 +5,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module('../kb/spelling', [closest/4]).
+:- use_module('../text/spelling', [closest/4]).
 :- use_module('../proof/calls', [body_goal/2]).
 :- use_module(libraries, [library_export/2]).
 :- use_module(loops, [loop_advice/2]).

@@ -7,7 +7,7 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../kb/preload', [link_libraries/0]).
+:- use_module('../base/preload', [link_libraries/0]).
 :- use_module(time, []).
 
 /** <module> The libraries that are loaded before any program is

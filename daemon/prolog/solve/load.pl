@@ -7,8 +7,8 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
-:- use_module('../host', [send/1]).
-:- use_module('../kb/digit_groups', [check_digit_groups/2, has_spaced_digits/1]).
+:- use_module('../base/host', [send/1]).
+:- use_module('../text/digit_groups', [check_digit_groups/2, has_spaced_digits/1]).
 :- use_module(fault, [fault/3, message_text/2]).
 :- use_module(source,
               [in_later_part/1, line_place/2, same_part/2, set_source/2, source_id/1, source_text/1]).

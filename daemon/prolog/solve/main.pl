@@ -3,7 +3,7 @@
             handle/2                    % +Request, -Reply
           ]).
 :- set_module(base(system)).
-:- use_module('../host', [send/1]).
+:- use_module('../base/host', [send/1]).
 :- use_module(guard, [install_guards/1]).
 :- use_module(libraries, [prepare_libraries/0]).
 :- use_module(load, [capture_messages/0, faulty/0, load_program/1]).

@@ -3,7 +3,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
-:- use_module('../kb/digit_groups', [check_digit_groups/2, has_spaced_digits/1]).
+:- use_module('../text/digit_groups', [check_digit_groups/2, has_spaced_digits/1]).
 :- use_module(fault, [fault/3]).
 :- use_module(load, [load_error/3]).
 :- use_module(source, [set_source/2, source_id/1]).

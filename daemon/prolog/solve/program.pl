@@ -35,7 +35,7 @@ starts_unifying(Body) :-
 
 %!  program(+Module, +Question) is nondet.
 %
-%   Answers the questions of proof/walk.pl about the program in Module.
+%   Answers the questions of proof/recorder.pl about the program in Module.
 
 program(Module, Question) :-
     answer(Question, Module).

@@ -3,9 +3,9 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module('../host', [send/1]).
-:- use_module('../kb/values', [columns/2, row/4, shown_names/2, value_style/2]).
-:- use_module('../kb/digit_groups', [check_digit_groups/2]).
+:- use_module('../base/host', [send/1]).
+:- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
+:- use_module('../text/digit_groups', [check_digit_groups/2]).
 :- use_module(load, [report/2]).
 :- use_module(source, [program_module/1]).
 :- use_module(stack, [watch_query/1]).

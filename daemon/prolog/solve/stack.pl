@@ -13,7 +13,7 @@
 :- use_module(library(prolog_stack), [prolog_stack_frame_property/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../proof/calls', [body_goal/2]).
-:- use_module('../proof/walk', [walked_clause/2]).
+:- use_module('../proof/recorder', [walked_clause/2]).
 :- use_module(source,
               [program_clause/2, program_module/1, program_predicate/1, source_id/1, source_text/1]).
 

@@ -15,7 +15,7 @@
 :- use_module(library(error), [existence_error/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module('../host', [set_alarm/1]).
+:- use_module('../base/host', [set_alarm/1]).
 
 /** <module> library(time) without a thread
 

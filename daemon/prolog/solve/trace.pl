@@ -8,9 +8,9 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../host', [send/1]).
+:- use_module('../base/host', [send/1]).
 :- use_module('../proof/justify', [justifier/3, justify/4]).
-:- use_module('../proof/walk', [prove/4, walker/3]).
+:- use_module('../proof/recorder', [prove/4, walker/3]).
 :- use_module(program, [note_optimised/1, program/2]).
 
 /** <module> The proof of each solution, as a term

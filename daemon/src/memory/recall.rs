@@ -137,7 +137,7 @@ fn misspellings(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<String>>
     names.into_iter().take(MAX_NAMES_CHECKED).filter_map(|name| misspelt(index, name).transpose()).collect()
 }
 
-/// A call of `graph_pattern/4` in `daemon/prolog/memory/relations.pl`.
+/// A call of `graph_pattern/4` in `daemon/prolog/features/memory/relations.pl`.
 fn graph_goal(name: &str, graph: &GraphPattern, second: Option<&Scalar>) -> Result<String> {
     let from = graph.from.clone().unwrap_or_default();
     let relation = graph.relation.as_ref().filter(|relation| relation.kind.is_some());

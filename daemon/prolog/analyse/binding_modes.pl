@@ -1,0 +1,120 @@
+:- module(kb_binding_modes,
+          [ relational_goal/2,          % +Ns, +Goal
+            steady_variables/3,         % +Ns, +Body, -Variables
+            only_facts/2,               % +Ns, +Predicate
+            among/2                     % +Variables, +Variable
+          ]).
+:- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/2]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module('../base/memo', [memo/3]).
+:- use_module('../policy/safety_walk', [conjuncts/2]).
+:- use_module('../store/store', [defined/2, open_facts/3, part/4, shape/2, stored_rule/5]).
+:- use_module(call_graph,
+              [explicit_table/3, group/3, meaning/3, node_edges/3, node_parts/3, reach_traits/3]).
+
+/** <module> Where binding a variable early changes nothing
+
+`\+ p(X), q(X)` means something else if X is bound beforehand; `q(X), \+ p(X)`
+only loses the answers for other values. A variable is _steady_ in a body if
+the first goal to mention it is sure to give it a ground value, whatever was
+bound before. A predicate is _relational_ if its arguments are all steady: it
+can be called in any direction. Closures and integrity checks rely on both.
+*/
+
+%!  relational_goal(+Ns, +Goal) is semidet.
+
+relational_goal(Ns, Goal) :-
+    callable(Goal),
+    \+ compound_name_arity_is_zero(Goal),
+    functor(Goal, Name, Arity),
+    shape(Ns, Shape),
+    memo(relational(Shape, Name/Arity), Verdict,
+         (   relational(Ns, Name/Arity)
+         ->  Verdict = true
+         ;   Verdict = false
+         )),
+    Verdict == true.
+
+compound_name_arity_is_zero(Goal) :-
+    compound(Goal),
+    compound_name_arity(Goal, _, 0).
+
+relational(Ns, Predicate) :-
+    meaning(Ns, Predicate, undefined),
+    !.
+relational(Ns, Name/Arity) :-
+    defined(Ns, Name/Arity),
+    \+ open_facts(Name, Arity, Ns),
+    \+ explicit_table(Ns, Name/Arity, _),
+    group(Ns, Name/Arity, none),
+    node_edges(Ns, Name/Arity, Edges),
+    \+ memberchk(trait(cuts), Edges),
+    reach_traits(Ns, Name/Arity, Traits),
+    \+ ( member(Trait, [prints, chance, mutates, unknown]),
+         memberchk(Trait, Traits)
+       ),
+    node_parts(Ns, Name/Arity, Parts),
+    forall(( member(rule(Id), Parts),
+             stored_rule(Id, Ns, Head, Body, _)
+           ),
+           ( steady_variables(Ns, Body, Steady),
+             term_variables(Head, Variables),
+             maplist(among(Steady), Variables)
+           )).
+
+%!  only_facts(+Ns, +Predicate) is semidet.
+
+only_facts(Ns, Name/Arity) :-
+    defined(Ns, Name/Arity),
+    \+ part(Name, Arity, Ns, rule(_)),
+    \+ explicit_table(Ns, Name/Arity, _).
+
+%!  steady_variables(+Ns, +Body, -Variables:list) is det.
+%
+%   For a body without a cut.
+
+steady_variables(Ns, Body, Steady) :-
+    steady(Ns, Body, []-[], Steady-_).
+
+steady(Ns, Body, State0, State) :-
+    conjuncts(Body, Goals),
+    foldl(steady_after(Ns), Goals, State0, State).
+
+steady_after(Ns, Goal, Steady0-Seen0, Steady-Seen) :-
+    term_variables(Goal, Variables),
+    exclude(among(Seen0), Variables, New),
+    append(New, Seen0, Seen),
+    (   disjunction(Goal, Left, Right)
+    ->  steady(Ns, Left, Steady0-Seen0, InLeft-_),
+        steady(Ns, Right, Steady0-Seen0, InRight-_),
+        include(among(InRight), InLeft, Steady)
+    ;   grounds(Ns, Goal, Steady0)
+    ->  append(New, Steady0, Steady)
+    ;   Steady = Steady0
+    ).
+
+disjunction(Goal, Left, Right) :-
+    nonvar(Goal),
+    Goal = (Left ; Right),
+    \+ Left = (_ -> _),
+    \+ Left = (_ *-> _).
+
+grounds(Ns, Goal, Steady) :-
+    nonvar(Goal),
+    (   (   Goal = (_ = Known)
+        ;   Goal = (Known = _)
+        ;   Goal = (_ is Known)
+        ;   Goal = member(_, Known)
+        ),
+        term_variables(Known, Variables),
+        maplist(among(Steady), Variables)
+    ->  true
+    ;   relational_goal(Ns, Goal)
+    ).
+
+%!  among(+Variables:list, +Variable) is semidet.
+
+among(Variables, Variable) :-
+    member(Other, Variables),
+    Other == Variable,
+    !.

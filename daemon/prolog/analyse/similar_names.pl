@@ -1,0 +1,26 @@
+:- module(kb_similar_names,
+          [ near_names/4                % +Ns, +Predicate, +Scope, -Near
+          ]).
+:- use_module('../base/memo', [memo/3]).
+:- use_module('../text/spelling', [closest/4]).
+:- use_module('../policy/builtins', [pure_predicate/5]).
+:- use_module('../store/store', [defined/2, shape/2]).
+
+/** <module> Predicates that a name may be a slip for */
+
+%!  near_names(+Ns, +Predicate, +Scope, -Near:list) is det.
+%
+%   The closest few of the namespace's predicates. If there are none and Scope
+%   is `library`, those of the libraries.
+
+near_names(Ns, Predicate, Scope, Near) :-
+    shape(Ns, Shape),
+    memo(near(Shape, Predicate, Scope), Near, find_near(Ns, Predicate, Scope, Near)).
+
+find_near(Ns, Predicate, Scope, Near) :-
+    closest(Predicate, Other, defined(Ns, Other), Own),
+    (   Own == [],
+        Scope == library
+    ->  closest(Predicate, Name/Arity, pure_predicate(Name, Arity, _, autoloaded, _), Near)
+    ;   Near = Own
+    ).

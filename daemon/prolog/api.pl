@@ -1,0 +1,57 @@
+:- module(kb_api,
+          [ goal_class/4                % +Ns, +Goal, +Mode, -Class
+          ]).
+:- reexport('base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
+:- reexport('text/printing', [brief/2, brief/3, goal_text/3, predicate_text/2]).
+:- reexport('text/row_values', [columns/2, row/4, shown_names/2, term_value/2, value_style/2]).
+:- reexport('store/store', [claimed/2, defined/2]).
+:- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
+:- reexport('eval/compile', [with_wrapped/3]).
+:- reexport('eval/goal_checks', [undefined/2]).
+:- reexport('eval/query_state',
+            [abort_query/1, rethrow_abort/0, run_query/3, take_warnings/1, warn/1]).
+:- reexport('eval/runtime', [prepare/4, solve/3]).
+:- reexport('requests/arguments', [argument/4, parse_goal/5, parse_term/5]).
+:- reexport('requests/query', [check_goal/1, goal_depends/3, new_solution/2]).
+:- use_module('base/hooks', []).
+:- use_module('analyse/call_graph', [explicit_table/3, group/3, meaning/3]).
+:- use_module('eval/compile', [strategy/4]).
+
+/** <module> What other features may call
+
+Each predicate is documented where it is defined; hooks.pl has the ways in.
+A feature that runs a goal does this:
+
+    parse_goal(Ns, Request, Text, Goal, Names),
+    run_query(Ns, [], solve(Ns, set, Goal)),
+    take_warnings(Warnings)
+*/
+
+%!  goal_class(+Ns, +Goal:callable, +Mode, -Class) is det.
+%
+%   How Goal runs in Mode. Class is `library` (also for control constructs and
+%   what is unsafe), `undefined`, or own(Strategy, Group). Strategy is as from
+%   strategy/4, or moded(Modes) for a mode-directed table. Group is `none`, or
+%   the same term for all predicates that call each other. Goal may be inside
+%   '$non_default'/1.
+
+goal_class(Ns, Goal, Mode, Class) :-
+    (   Goal = '$non_default'(Head)
+    ->  Node = non_default(Name/Arity)
+    ;   Head = Goal,
+        Node = Name/Arity
+    ),
+    functor(Head, Name, Arity, _),
+    meaning(Ns, Name/Arity, Meaning),
+    (   Meaning == own
+    ->  group(Ns, Node, Group),
+        (   explicit_table(Ns, Node, Modes),
+            Modes \== all
+        ->  Strategy = moded(Modes)
+        ;   strategy(Ns, Node, Mode, Strategy)
+        ),
+        Class = own(Strategy, Group)
+    ;   Meaning == undefined
+    ->  Class = undefined
+    ;   Class = library
+    ).

@@ -1,0 +1,199 @@
+:- module(kb_runtime,
+          [ solve/3,                    % +Ns, +Mode, +Goal
+            prepare/4,                  % +Context, +Goal, -Code, -Sites
+            call_late/2                 % +Context, +Goal
+          ]).
+:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
+:- use_module(library(error), [instantiation_error/1, must_be/2, type_error/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../base/memo', [at_any_depth/1]).
+:- use_module('../policy/safety_walk', [body_sites/3, extend_goal/3]).
+:- use_module(compile, [entry/4, link_sites/3]).
+:- use_module(goal_checks, [admit_sites/2]).
+:- use_module(query_state,
+              [first_time/1, forced/1, note/2, noted/2, restart_tabled/2, rethrow_abort/0,
+               run_option/1]).
+
+/** <module> What compiled code calls
+
+A context is context(Ns, Mode, Via), of the site that a goal is called from.
+*/
+
+:- public
+    call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
+    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, search/3, watch/4, descend/5.
+
+%!  solve(+Ns, +Mode, +Goal) is nondet.
+%
+%   Runs a user's goal, inside run_query/3. Mode is `set` or `bag`.
+
+solve(Ns, Mode, Goal) :-
+    call_late(context(Ns, Mode, direct), Goal),
+    rethrow_abort.
+
+%!  prepare(+Context, +Goal, -Code, -Sites:list) is det.
+%
+%   Checks and translates Goal, and warns of what it can reach.
+
+prepare(Context, Goal, Code, Sites) :-
+    Context = context(Ns, Mode, _),
+    body_sites(Goal, Code, Sites),
+    admit_sites(Context, Sites),
+    link_sites(Ns, Mode, Sites).
+
+%!  call_late(+Context, +Closure, ?Argument...) is nondet.
+%
+%   call/N for a goal that was not known when its caller was compiled.
+
+call_late(Context, Goal) :-
+    (   callable(Goal),
+        functor(Goal, Name, Arity, _),
+        Arity > 0,
+        noted(target(Name, Arity, Context), Module:Target)
+    ->  compound_name_arguments(Goal, _, Arguments),
+        compound_name_arguments(Call, Target, Arguments),
+        call(Module:Call)
+    ;   at_any_depth(late_code(Context, Goal, Code)),
+        call(Code)
+    ).
+
+late_code(Context, Goal, Code) :-
+    prepare(Context, Goal, Code, Sites),
+    (   still_unknown(Code, Goal)
+    ->  instantiation_error(Goal)
+    ;   note_target(Sites, Context, Goal)
+    ).
+
+% A call that is only renamed needs no second walk in this query.
+note_target(Sites, Context, Goal) :-
+    (   Sites = [site(goal(Call, 0), _, _, _)],
+        Call == Goal,
+        \+ run_option(repeatable),
+        functor(Goal, Name, Arity),
+        Context = context(Ns, Mode, _),
+        entry(Ns, Name/Arity, Mode, Module:Target),
+        Module \== kb_guards,
+        atom(Target)
+    ->  note(target(Name, Arity, Context), Module:Target)
+    ;   true
+    ).
+
+call_late(C, G, A1) :-
+    call_extended(C, G, [A1]).
+call_late(C, G, A1, A2) :-
+    call_extended(C, G, [A1, A2]).
+call_late(C, G, A1, A2, A3) :-
+    call_extended(C, G, [A1, A2, A3]).
+call_late(C, G, A1, A2, A3, A4) :-
+    call_extended(C, G, [A1, A2, A3, A4]).
+call_late(C, G, A1, A2, A3, A4, A5) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5]).
+call_late(C, G, A1, A2, A3, A4, A5, A6) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5, A6]).
+call_late(C, G, A1, A2, A3, A4, A5, A6, A7) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5, A6, A7]).
+call_late(C, G, A1, A2, A3, A4, A5, A6, A7, A8) :-
+    call_extended(C, G, [A1, A2, A3, A4, A5, A6, A7, A8]).
+
+call_extended(Context, Closure, Arguments) :-
+    extended(Closure, Arguments, Goal),
+    call_late(Context, Goal).
+
+extended(Closure, Arguments, Goal) :-
+    must_be(callable, Closure),
+    (   Closure = Module:Inner
+    ->  extended(Inner, Arguments, Extended),
+        Goal = Module:Extended
+    ;   extend_goal(Closure, Arguments, Goal)
+    ).
+
+% The walk put off the very goal that is now due.
+still_unknown(kb_runtime:call_late(_, _), _) :-
+    !.
+still_unknown(Code, Goal) :-
+    compound(Code),
+    compound_name_arity(Code, call, _),
+    arg(1, Code, kb_runtime:call_late(_, _)),
+    compound_name_arity(Goal, >>, _).
+
+grammar(Call, Body, List, Rest) :-
+    must_be(nonvar, Body),
+    dcg_translate_rule((phrase --> Body), (phrase(Start, End) :- Goal)),
+    (   subsumes_term(phrase(_, _, _), Goal),
+        arg(1, Goal, Inner),
+        Inner == Body
+    ->  instantiation_error(Body)
+    ;   Start = List,
+        End = Rest,
+        call(Call, Goal)
+    ).
+
+parse(Grammar, List, Rest) :-
+    must_start_list(List),
+    must_start_list(Rest),
+    call(Grammar, List, Rest).
+
+must_start_list(List) :-
+    (   \+ List = [],
+        \+ List = [_|_]
+    ->  type_error(list, List)
+    ;   true
+    ).
+
+assured(Code, Goal) :-
+    (   \+ Code
+    ->  throw(error(assertion_failed(Goal), _))
+    ;   true
+    ).
+
+% Tables cannot hold attributed variables, so a caller's constraints wake up
+% only when an answer is unified.
+sorted_answer(Goal) :-
+    term_variables(Goal, Variables),
+    copy_term_nat(Variables-Goal, Answer-Plain),
+    findall(Answer, Plain, Found),
+    sort(Found, Answers),
+    member(Variables, Answers).
+
+% Where a table's answers are not enough, its clauses are run once more, only to
+% reach the calls that have none.
+search(Answers, Clauses, Missing) :-
+    (   \+ Answers
+    ->  first_search(Clauses),
+        (   call(Clauses)
+        ;   call(Missing)
+        ),
+        fail
+    ;   ground(Answers)
+    ->  true
+    ;   call(Answers)
+    ;   first_search(Clauses),
+        call(Clauses),
+        fail
+    ).
+
+first_search(Clauses) :-
+    copy_term_nat(Clauses, Call),
+    first_time(searched(Call)).
+
+watch(Ns, Node, Group, Checked) :-
+    (   forced(Group)
+    ->  at_any_depth(entry(Ns, Node, set, Module:Name)),
+        Checked = _:Plain,
+        Plain =.. [_|Arguments],
+        Tabled =.. [Name|Arguments],
+        call(Module:Tabled)
+    ;   empty_assoc(Ancestors),
+        call(Checked, Ancestors)
+    ).
+
+descend(Call, Group, Predicate, Above, Ancestors) :-
+    (   ground(Call)
+    ->  Key = Call
+    ;   copy_term_nat(Call, Key),
+        numbervars(Key, 0, _, [functor_name('$kb_variable')])
+    ),
+    (   get_assoc(Key, Above, _)
+    ->  restart_tabled(Group, Predicate)
+    ;   put_assoc(Key, Above, [], Ancestors)
+    ).

@@ -1,0 +1,56 @@
+:- module(kb_timeout_hint,
+          [ send_where/1,               % +Signal
+            note_recursion/2            % +Name, +Kind
+          ]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../base/host', [send/1]).
+:- use_module('../base/internal_names', [source_predicate/2]).
+:- use_module('../base/memo', [recall/2, remember/2]).
+
+/** <module> Where a query was when its time ran out */
+
+%!  note_recursion(+Name:atom, +Kind) is det.
+%
+%   The compiled predicate Name is `plain` recursion, or collects a `tabled` one.
+
+note_recursion(Name, Kind) :-
+    remember(recursion(Name), Kind).
+
+%!  send_where(+Signal) is det.
+
+send_where(_) :-
+    prolog_current_frame(Frame),
+    findall(Module:Name, frame_in(Frame, 2000, Module, Name), Running),
+    % A rule says more than the facts that it happens to be reading.
+    (   member(Module, [kb_code, kb_data]),
+        memberchk(Module:Name, Running)
+    ->  source_predicate(Name, Predicate),
+        advice(Running, Format-Arguments),
+        format(string(Hint), "The time ran out in ~q. ~@, or raise timeout_ms.",
+               [Predicate, format(Format, Arguments)])
+    ;   Hint = "The time ran out in the goal itself. Put the most selective goals first, bind \c
+                more arguments, or raise timeout_ms."
+    ),
+    send(_{where: _{hint: Hint}}).
+
+advice(Running, Format-[Predicate]) :-
+    recursion_advice(Kind, Format),
+    member(kb_code:Name, Running),
+    recall(recursion(Name), Kind),
+    !,
+    source_predicate(Name, Predicate).
+advice(_, "Put the most selective goals first, bind more arguments"-[]).
+
+recursion_advice(tabled, "~q is tabled, so all its answers are found before the first is given. \c
+                          Check that they are finitely many, bind more of its arguments").
+recursion_advice(plain, "Check that the recursion of ~q has a way to end, bind more of its \c
+                         arguments").
+
+frame_in(Frame, _, Module, Name) :-
+    prolog_frame_attribute(Frame, predicate_indicator, Indicator),
+    Indicator = Module:Name/_,
+    source_predicate(Name, _).
+frame_in(Frame, Budget, Module, Name) :-
+    succ(Left, Budget),
+    prolog_frame_attribute(Frame, parent, Parent),
+    frame_in(Parent, Left, Module, Name).

@@ -1,0 +1,87 @@
+:- module(memory_memory, []).
+:- use_module(library(apply), [maplist/3]).
+:- use_module('../../base/hooks', []).
+:- use_module('../../text/reading', [base_syntax/1, read_text/5]).
+:- use_module('../../store/clause_forms', [clause_form/2]).
+:- use_module('../../api', [term_value/2]).
+
+/** <module> Typed memory's part in the knowledge base
+
+The daemon keeps an index of the typed facts and answers most of memory's calls
+from it. It parses no Prolog, so it has the clauses taken apart here:
+
+  | `fields` | `texts` of facts | `fields`: the values of each one's arguments |
+  | `names`  | `texts` of clauses | `names`: the constraint that each belongs to, or `null` |
+*/
+
+kb_hooks:always_defined(_, Predicate) :-
+    typed(Predicate).
+
+kb_hooks:fallback(reachable/4, memory_relations:reachable, [relation/3]).
+kb_hooks:fallback(path/5, memory_relations:path, [relation/3]).
+kb_hooks:fallback(neighbors/4, memory_relations:neighbors, [relation/3]).
+kb_hooks:fallback(memory_graph/3, memory_relations:graph_pattern, [relation/3]).
+
+kb_hooks:op(fields, _, Request, _{fields: Fields}) :-
+    each_text(Request, fact_values, Fields).
+kb_hooks:op(names, _, Request, _{names: Names}) :-
+    each_text(Request, constraint_name, Names).
+
+typed(entity/1).
+typed(attribute/3).
+typed(relation/3).
+typed(metric/3).
+typed(tag/2).
+typed(context/2).
+typed(statement/1).
+
+:- meta_predicate
+    each_text(+, 2, -),
+    text_result(+, 2, +, -).
+
+each_text(Request, Describe, Results) :-
+    get_dict(texts, Request, Texts),
+    base_syntax(Syntax),
+    maplist(text_result(Syntax, Describe), Texts, Results).
+
+text_result(Syntax, Describe, Text, Result) :-
+    read_text(Text, Syntax, Term, _, _),
+    clause_form(Term, Form),
+    call(Describe, Form, Result).
+
+fact_values(fact(Head), Values) :-
+    Head =.. [_|Arguments],
+    maplist(term_value, Arguments, Values).
+
+constraint_name(directive(_), null).
+constraint_name(fact(Head), Name) :-
+    clause_name(Head, true, Name).
+constraint_name(rule(Head, Body), Name) :-
+    clause_name(Head, Body, Name).
+
+% A name replaces its last rule, so `X-low` and `X-high` must not both be called `-`.
+clause_name(Head, Body, Name) :-
+    (   Head \= never(_)
+    ->  functor(Head, Atom, _, _)
+    ;   Head = never(Why),
+        has_own_name(Why)
+    ->  functor(Why, Atom, _, _)
+    ;   variant_sha1(Head-Body, Hash),
+        sub_atom(Hash, 0, 12, _, Digits),
+        atom_concat(never_, Digits, Atom)
+    ),
+    atom_string(Atom, Name).
+
+has_own_name(Why) :-
+    atom(Why),
+    !.
+has_own_name(Why) :-
+    compound(Why),
+    compound_name_arity(Why, Name, Arity),
+    atom(Name),
+    sub_atom(Name, 0, 1, _, First),
+    char_type(First, csym),
+    \+ ( Arity == 2,
+         current_op(_, Type, system:Name),
+         memberchk(Type, [xfx, xfy, yfx])
+       ).

@@ -1,0 +1,229 @@
+:- module(kb_clause_lint,
+          [ lint_clause/5,              % +Form, +Term, +Names, +Text, +Syntax
+            lint_literals/3,            % +Term, +Text, +Syntax
+            may_slip_to_compound/2,     % +Term, +Text
+            compound_slips/3,           % +Text, +Syntax, -Slips
+            warn_literal/2              % +Kind, +Source
+          ]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(library(lists), [member/2, nth1/3]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../base/hooks', []).
+:- use_module('../base/refusal', [catch_refusal/3]).
+:- use_module('../text/printing', [brief/3]).
+:- use_module('../text/reading', [read_positions/4, read_text/5]).
+:- use_module('../policy/builtins', [pure_predicate/5]).
+:- use_module('../analyse/binding_modes', [among/2]).
+:- use_module('../eval/query_state', [warn/1]).
+:- use_module(negations, [lint_negations/3]).
+
+/** <module> Warnings for clauses that are legal, and probably not what was meant */
+
+%!  lint_clause(+Form, +Term, +Names:list, +Text, +Syntax) is det.
+%
+%   Term, with the variables Names, was read from Text.
+
+lint_clause(directive(_), _, _, _, _).
+lint_clause(fact(Head), Term, Names, Text, Syntax) :-
+    forall(( limit(3, singleton(Term, Names, Name)),
+             \+ kb_hooks:holds_goal(Head)
+           ),
+           warn_variable(Head, Names, Name)),
+    (   Head = assert(Inner)
+    ->  brief(Inner, Names, Meant),
+        warn("This stores a fact of assert/1, and not ~w. Retract assert(_), and send the clause \c
+              by itself."-[Meant])
+    ;   true
+    ),
+    lint_literals(Term, Text, Syntax).
+lint_clause(rule(Head, Body), Term, Names, Text, Syntax) :-
+    functor(Head, Functor, Arity),
+    forall(limit(3, singleton(Term, Names, Name)),
+           warn("~w occurs only once in a rule for ~q (a singleton variable), so it matches \c
+                 anything. Check its spelling; write _~w if that is meant, or ~q for the name."-
+                [Name, Functor/Arity, Name, Name])),
+    lint_negations(Head, Body, Names),
+    lint_literals(Term, Text, Syntax).
+
+% A variable that a fact repeats, as in same(X, X), is there on purpose.
+singleton(Term, Names, Name) :-
+    Names \== [],
+    term_singletons(Term, Singletons),
+    Singletons \== [],
+    member(Name=Variable, Names),
+    \+ sub_atom(Name, 0, _, _, '_'),
+    among(Singletons, Variable).
+
+warn_variable(Head, Names, Name) :-
+    brief(Head, Names, Fact),
+    downcase_atom(Name, Lower),
+    memberchk(Name=Variable, Names),
+    Variable = Lower,
+    brief(Head, Names, Mended),
+    warn("In ~w, ~w is a variable, so the fact holds for everything. For a name, write ~w, or \c
+          quote it: ~q. For anything, write _."-[Fact, Name, Mended, Name]).
+
+%!  lint_literals(+Term, +Text, +Syntax) is det.
+%
+%   Warns of dates, names and numbers that Prolog reads as something else.
+
+lint_literals(Term, Text, Syntax) :-
+    (   may_slip(Term, Text)
+    ->  read_positions(Text, Syntax, Read, Positions),
+        forall(slip(Read, Positions, clause, Text, Kind, Source),
+               warn_literal(Kind, Source))
+    ;   true
+    ).
+
+may_slip(Term, Text) :-
+    (   may_slip_to_compound(Term, Text)
+    ->  true
+    ;   has_padded(Text)
+    ).
+
+%!  may_slip_to_compound(+Term, +Text) is semidet.
+%
+%   A quick test, without which compound_slips/3 finds nothing.
+
+may_slip_to_compound(Term, Text) :-
+    (   sub_string(Text, _, _, _, "-")
+    ;   sub_string(Text, _, _, _, "/")
+    ),
+    !,
+    sub_term(Chain, Term),
+    (   hyphenated(Chain, _)
+    ;   slashed_date(Chain)
+    ),
+    !.
+
+%!  compound_slips(+Text, +Syntax, -Slips:list) is det.
+%
+%   slip(Kind, Source, Term) for the first few dates and names that read as a compound.
+
+compound_slips(Text, Syntax, Slips) :-
+    read_positions(Text, Syntax, Read, Positions),
+    findall(slip(Kind, Source, Term),
+            limit(10, ( slip(Read, Positions, clause, Text, Kind, Source),
+                        catch_refusal(read_text(Source, Syntax, Term, _, _), _, fail),
+                        compound(Term)
+                      )),
+            Slips).
+
+has_padded(Text) :-
+    once(sub_string(Text, _, _, _, "0")),
+    split_string(Text, "()[], ", "", Words),
+    member(Word, Words),
+    padded(Word).
+
+% Two digits, as in date(2026, 03, 01), and a time such as 0915 are padded on purpose.
+padded(Word) :-
+    string_code(1, Word, 0'0),
+    string_code(3, Word, _),
+    split_string(Word, "", "0123456789", [""]),
+    \+ wildcard_match("0?[0-5]?", Word).
+
+slashed_date(Term) :-
+    subsumes_term(_/_/_, Term),
+    Term = A/B/C,
+    maplist(integer, [A, B, C]),
+    msort([A, B, C], [_, Middle, Year]),
+    Middle =< 31,
+    between(1000, 9999, Year).
+
+%!  warn_literal(+Kind, +Source) is det.
+
+warn_literal(division, Source) :-
+    warn("~w without quotes is a division, and not a date. Write '~w', or better, in the form \c
+          '2026-03-01', which sorts."-[Source, Source]).
+warn_literal(thousands, Source) :-
+    warn("The comma before ~w starts a new argument. Write a number without commas: 1000, or \c
+          1_000."-[Source]).
+warn_literal(padded, Source) :-
+    number_string(Number, Source),
+    warn("~w is the number ~d, and loses its zeros. For a code, write '~w'."-
+         [Source, Number, Source]).
+warn_literal(date, Source) :-
+    warn("~w without quotes is a subtraction, and not a date. Write '~w'."-[Source, Source]).
+warn_literal(name, Source) :-
+    warn("~w without quotes is a term with a minus sign, and not one name. Write '~w'."-
+         [Source, Source]).
+
+hyphenated(Term, Parts) :-
+    compound(Term),
+    chain(Term, [], Parts),
+    Parts = [_, _|_].
+
+chain(Term, Later, Parts) :-
+    (   compound(Term)
+    ->  Term = Left-Right,
+        word(Right),
+        chain(Left, [Right|Later], Parts)
+    ;   word(Term),
+        Parts = [Term|Later]
+    ).
+
+word(Term) :-
+    (   atom(Term)
+    ->  true
+    ;   integer(Term)
+    ).
+
+%   slip(+Term, +Position, +Place, +Text, -Kind, -Source) is nondet.
+%
+%   In a list, or given to a library predicate, Key-Value is a usual pair.
+
+slip(Term, From-To, _, Text, Kind, Source) :-
+    integer(Term),
+    source(Text, From, To, Source),
+    padded(Source),
+    (   To - From =:= 3,
+        Start is From - 2,
+        Start >= 0,
+        sub_string(Text, Start, 2, _, Before),
+        string_chars(Before, [Digit, ',']),
+        char_type(Digit, digit)
+    ->  Kind = thousands
+    ;   Kind = padded
+    ).
+slip(Term, term_position(From, To, _, _, _), _, Text, division, Source) :-
+    slashed_date(Term),
+    source(Text, From, To, Source),
+    split_string(Source, " (", "", [_]),
+    !.
+slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
+    hyphenated(Term, Parts),
+    !,
+    source(Text, From, To, Source),
+    split_string(Source, " '(", "", [_]),
+    (   Parts = [A, _, C],
+        maplist(integer, Parts),
+        max(A, C) >= 1000
+    ->  Kind = date
+    ;   Place == argument,
+        Parts = [First|_],
+        atom(First),
+        Kind = name
+    ).
+slip(Term, term_position(_, _, _, _, Positions), _, Text, Kind, Source) :-
+    compound_name_arity(Term, Name, Arity),
+    (   pure_predicate(Name, Arity, _, _, _)
+    ->  Place = library
+    ;   Place = argument
+    ),
+    nth1(Index, Positions, Position),
+    arg(Index, Term, Argument),
+    slip(Argument, Position, Place, Text, Kind, Source).
+slip(Term, list_position(_, _, Positions, _), _, Text, Kind, Source) :-
+    element(Term, Positions, Element, Position),
+    slip(Element, Position, list, Text, Kind, Source).
+slip(Term, parentheses_term_position(_, _, Position), Place, Text, Kind, Source) :-
+    slip(Term, Position, Place, Text, Kind, Source).
+
+source(Text, From, To, Source) :-
+    Length is To - From,
+    sub_string(Text, From, Length, _, Source).
+
+element([Element|_], [Position|_], Element, Position).
+element([_|Elements], [_|Positions], Element, Position) :-
+    element(Elements, Positions, Element, Position).

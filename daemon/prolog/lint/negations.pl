@@ -1,0 +1,114 @@
+:- module(kb_negations,
+          [ lint_negations/3,           % +Head, +Body, +Names
+            lint_standoff/3             % +Ns, +Head, +Body
+          ]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module('../text/printing', [brief/3]).
+:- use_module('../policy/builtins', [pure_predicate/5]).
+:- use_module('../policy/safety_walk', [body_sites/3, conjuncts/2, strip_quantifiers/2]).
+:- use_module('../store/store', [part/4, stored_rule/5]).
+:- use_module('../analyse/binding_modes', [among/2]).
+:- use_module('../eval/query_state', [warn/1]).
+
+/** <module> Warnings for negations that cannot mean what they seem to */
+
+%!  lint_negations(+Head, +Body, +Names:list) is det.
+%
+%   Warns of each variable that is first met under a negation, and bound later.
+
+lint_negations(Head, Body, Names) :-
+    forall(( too_early(Body, Head, Negation, Variable, Binder),
+             member(Name=Named, Names),
+             Named == Variable
+           ),
+           ( brief(Negation, Names, Negated),
+             brief(Binder, Names, Binding),
+             warn("~w is still unbound in ~w, which so asks that there is no such ~w at all. Put \c
+                   ~w before it, or write _ there if that is meant."-[Name, Negated, Name, Binding])
+           )).
+
+% The variables of Earlier may be bound when Body starts.
+too_early(Body, Earlier, Negation, Variable, Binder) :-
+    conjuncts(Body, Goals),
+    append(Before, [Goal|After], Goals),
+    nonvar(Goal),
+    (   negation(Goal, Negated),
+        \+ negation(Negated, _),
+        Negation = Goal,
+        term_variables(Earlier-Before, Seen),
+        term_variables(Negated, Variables),
+        member(Variable, Variables),
+        \+ among(Seen, Variable),
+        once(( member(Later, After),
+               binds(Later, Variable, Binder)
+             ))
+    ;   inner_body(Goal, Inner),
+        too_early(Inner, Earlier-Before, Negation, Variable, Binder)
+    ).
+
+negation(Goal, Negated) :-
+    nonvar(Goal),
+    (   Goal = (\+ Negated)
+    ->  true
+    ;   Goal = not(Negated)
+    ).
+
+inner_body((Either ; _), Either).
+inner_body((_ ; Or), Or).
+inner_body((If -> Then), (If, Then)).
+inner_body(\+ Goal, Goal).
+inner_body(once(Goal), Goal).
+inner_body(forall(If, Then), (If, \+ \+ Then)).
+inner_body(findall(_, Goal, _), Goal).
+inner_body(aggregate_all(_, Goal, _), Goal).
+inner_body(aggregate_all(_, _, Goal, _), Goal).
+inner_body(bagof(_, Quantified, _), Goal) :-
+    strip_quantifiers(Quantified, Goal).
+inner_body(setof(_, Quantified, _), Goal) :-
+    strip_quantifiers(Quantified, Goal).
+
+binds(Later, Variable, Goal) :-
+    body_sites(Later, _, Sites),
+    member(site(goal(Goal, 0), _, direct, _), Sites),
+    (   functor(Goal, Name, Arity, _),
+        pure_predicate(Name, Arity, _, _, _)
+    ->  output(Goal, Output)
+    ;   Output = Goal
+    ),
+    term_variables(Output, Variables),
+    among(Variables, Variable).
+
+output(member(Element, _), Element).
+output(between(_, _, Number), Number).
+output(Number is _, Number).
+output(Left = _, Left).
+
+%!  lint_standoff(+Ns, +Head, +Body) is det.
+%
+%   Warns if this rule and a stored one each negate the other's very head. Both
+%   must get there by the same goals, or those might keep the two apart.
+
+lint_standoff(Ns, Head, Body) :-
+    forall(standoff(Ns, Head, Body, Both),
+           warn("~q and ~q each hold only if the other does not, for the same arguments, so a \c
+                 query of either may never end. Let one of them depend on facts instead."-Both)).
+
+standoff(Ns, Head, Body, Both) :-
+    negates(Body, Before, Other),
+    functor(Head, Name, Arity, _),
+    functor(Other, OtherName, OtherArity, _),
+    Name/Arity \== OtherName/OtherArity,
+    part(OtherName, OtherArity, Ns, rule(Id)),
+    stored_rule(Id, Ns, OtherHead, OtherBody, _),
+    subsumes_term(OtherHead, Other),
+    OtherHead = Other,
+    negates(OtherBody, OtherBefore, Back),
+    Back == Head,
+    Head-Before =@= Head-OtherBefore,
+    msort([Name/Arity, OtherName/OtherArity], Both).
+
+negates(Body, Before, Negated) :-
+    conjuncts(Body, Goals),
+    append(Before, [Goal|_], Goals),
+    negation(Goal, Negated),
+    callable(Negated).

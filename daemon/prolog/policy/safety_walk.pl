@@ -1,0 +1,454 @@
+:- module(kb_safety_walk,
+          [ body_sites/3,               % +Body, -Skeleton, -Sites
+            extend_goal/3,              % +Closure, +Arguments, -Goal
+            strip_quantifiers/2,        % +Quantified, -Goal
+            conjuncts/2                 % +Body, -Goals
+          ]).
+:- use_module(library(lists), [append/3]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(builtins,
+              [calls_goals/3, has_trait/3, library_module/2, pure_predicate/5, reserved/3]).
+:- use_module(format_spec, [format_arguments/3]).
+
+/** <module> The one walk over a goal
+
+Every goal that runs has passed through here, whether it came from a rule, a
+query or a variable at run time. The walk takes control constructs and
+predicates that call goals apart, and leaves a _site_ for each call inside.
+Those predicates are all reserved, so the result is the same in any namespace.
+
+A site is site(What, Mode, Via, Hole), or trait(Trait) for a property of the
+body. Hole is the variable of the skeleton that the call's code goes into.
+
+  - Mode is `set` if only the set of the call's answers matters, `bag` if
+    their number or order can, and `same` if that is up to the caller.
+  - Via is `direct` below `,` and `;` alone, `negated` below a negation, and
+    otherwise `nested`.
+  - What is one of:
+    - goal(Goal, Extra): a call whose last Extra arguments a caller supplies
+    - non_default(Goal): the negated goal of a default rule
+    - library(Module, Goal, Extra): a call qualified with a pure library
+    - late(Closure): to be walked again when it is called
+    - unsafe(Goal) or invalid(Goal)
+*/
+
+%!  body_sites(+Body, -Skeleton, -Sites:list) is det.
+%
+%   Skeleton shares only data with Body, so that setarg/3 cannot turn a checked
+%   goal into another, and has no variable of its own once its holes are
+%   filled, which would be a free variable to bagof/3.
+
+body_sites(Body, Skeleton, Sites) :-
+    once(body(Body, Skeleton, same, direct, _, Sites, [])).
+
+%   body(+Goal, -Skeleton, ?Mode, +Via, -Cuts)//
+%
+%   Cuts is bound if Goal can cut its clause. Mode may be bound afterwards,
+%   since it depends on the goals that follow.
+
+body(Goal, Hole, Mode, Via, _) -->
+    { var(Goal) },
+    !,
+    unknown(Goal, Hole, Mode, Via).
+body((A, B), (OutA, OutB), Mode, Via, Cuts) -->
+    !,
+    body(A, OutA, ModeA, Via, Cuts),
+    body(B, OutB, Mode, Via, CutsB),
+    { before(CutsB, Mode, ModeA, Cuts) }.
+body((A ; B), (OutA ; OutB), Mode, Via, Cuts) -->
+    !,
+    { (   conditional(A)
+      ->  nested(Via, ElseVia)
+      ;   ElseVia = Via
+      )
+    },
+    body(A, OutA, Mode, Via, Cuts),
+    body(B, OutB, Mode, ElseVia, Cuts).
+body('|'(A, B), Out, Mode, Via, Cuts) -->
+    !,
+    body((A ; B), Out, Mode, Via, Cuts).
+body((If -> Then), (OutIf -> OutThen), Mode, Via, Cuts) -->
+    !,
+    { nested(Via, Inner) },
+    argument(closure(0, bag), If, OutIf, Mode, Via),
+    body(Then, OutThen, Mode, Inner, Cuts).
+body((If *-> Then), (OutIf *-> OutThen), Mode, Via, Cuts) -->
+    !,
+    { nested(Via, Inner) },
+    body(If, OutIf, IfMode, Inner, _),
+    body(Then, OutThen, Mode, Inner, ThenCuts),
+    { before(ThenCuts, Mode, IfMode, Cuts) }.
+body(!, !, _, _, cuts) -->
+    !,
+    [trait(cuts)].
+body(\+ Goal, \+ Out, _, _, _) -->
+    !,
+    body(Goal, Out, set, negated, _).
+body(Goal, Out, Mode, Via, _) -->
+    closure(Goal, 0, Out, Mode, Via).
+
+before(Later, Mode, EarlierMode, Cuts) :-
+    (   var(Later)
+    ->  EarlierMode = Mode
+    ;   EarlierMode = bag,
+        Cuts = Later
+    ).
+
+conditional(Goal) :-
+    nonvar(Goal),
+    (   Goal = (_ -> _)
+    ->  true
+    ;   Goal = (_ *-> _)
+    ).
+
+nested(negated, negated) :-
+    !.
+nested(_, nested).
+
+unknown(Closure, Hole, Mode, Via) -->
+    [trait(unknown), site(late(Closure), Mode, Via, Hole)].
+
+%   closure(+Closure, +Extra, -Out, ?Mode, +Via)//
+
+closure(Closure, _, Hole, Mode, Via) -->
+    { var(Closure) },
+    !,
+    unknown(Closure, Hole, Mode, Via).
+closure(Module:Closure, Extra, Out, Mode, Via) -->
+    !,
+    qualified(Module, Closure, Extra, Out, Mode, Via).
+closure(Closure, _, Hole, Mode, Via) -->
+    { \+ callable(Closure) },
+    !,
+    [site(invalid(Closure), Mode, Via, Hole)].
+closure(Closure, Extra, Out, Mode, Via) -->
+    { Extra > 0,
+      lambda(Closure)
+    },
+    !,
+    lambda(Closure, Extra, Out, Mode, Via).
+closure(Closure, Extra, Out, Mode, Via) -->
+    { length(Arguments, Extra),
+      extend_goal(Closure, Arguments, Goal)
+    },
+    (   { \+ takes_goals(Goal) }
+    ->  argument_traits(Goal, Mode, Via),
+        [site(goal(Goal, Extra), Mode, Via, Out)]
+    ;   { Extra == 0 }
+    ->  meta_call(Goal, Out, Mode, Via)
+    ;   body(Goal, _, Mode, Via, _),
+        [site(late(Closure), Mode, Via, Out)]
+    ).
+
+qualified(Module, Closure, _, Hole, Mode, Via) -->
+    { var(Module)
+    ; var(Closure),
+      qualifier(_, Module)
+    },
+    !,
+    unknown(Module:Closure, Hole, Mode, Via).
+qualified(Module, Closure, Extra, Out, Mode, Via) -->
+    { callable(Closure),
+      length(Arguments, Extra),
+      extend_goal(Closure, Arguments, Goal),
+      functor(Goal, Name, Arity),
+      qualifier(Library, Module),
+      (   pure_predicate(Name, Arity, Library, _, _)
+      ;   Library == lists,
+          Name/Arity == memberchk/2
+      ;   Library == yall,
+          memberchk(Name, [>>, /])
+      ;   Library == system,
+          reserved(Name, Arity, _)
+      )
+    },
+    !,
+    % A guarded built-in must not be reached past its guard.
+    (   { reserved(Name, Arity, _)
+        ; pure_predicate(Name, Arity, Library, _, kb_guards)
+        }
+    ->  closure(Closure, Extra, Out, Mode, Via)
+    ;   [site(library(Module, Goal, Extra), Mode, Via, Out)]
+    ).
+qualified(Module, Closure, _, Hole, Mode, Via) -->
+    [site(unsafe(Module:Closure), Mode, Via, Hole)].
+
+qualifier(system, system).
+qualifier(Library, Module) :-
+    library_module(Library, Module).
+
+takes_goals(Goal) :-
+    functor(Goal, Name, Arity),
+    (   Name == call
+    ->  Arity > 0
+    ;   reserved(Name, Arity, Reason),
+        (   Reason == calls_goal
+        ->  Name \== apply
+        ;   memberchk(Name, [',', ;, ->, \+, :, catch, phrase])
+        )
+    ).
+
+%   meta_call(+Goal, -Out, ?Mode, +Via)//
+
+meta_call(Goal, call(Out), Mode, Via) -->
+    { control(Goal) },
+    !,
+    body(Goal, Out, Mode, Via, _).
+meta_call(Module:Goal, Out, Mode, Via) -->
+    !,
+    closure(Module:Goal, 0, Out, Mode, Via).
+meta_call(_^Goal, call(Out), Mode, Via) -->
+    !,
+    argument(closure(0, same), Goal, Out, Mode, Via).
+meta_call('$non_default'(Goal), Hole, Mode, Via) -->
+    !,
+    (   { callable(Goal),
+          extend_goal(Goal, [], Plain)
+        }
+    ->  [site(non_default(Plain), Mode, Via, Hole)]
+    ;   [site(invalid(Goal), Mode, Via, Hole)]
+    ).
+meta_call(Goal, catch(Out, Ball, (kb_query_state:rethrow_abort, call(Handler))), Mode, Via) -->
+    { Goal = catch(Tried, Ball, Recovery)
+    ; Goal = catch_with_backtrace(Tried, Ball, Recovery)
+    },
+    !,
+    argument(closure(0, same), Tried, Out, Mode, Via),
+    argument(closure(0, same), Recovery, Handler, Mode, Via).
+meta_call(tnot(Goal), Out, Mode, Via) -->
+    !,
+    body(\+ Goal, Out, Mode, Via, _).
+meta_call(assertion(Goal), kb_runtime:assured(Out, Goal), _, Via) -->
+    !,
+    argument(closure(0, set), Goal, Out, set, Via).
+meta_call(with_output_to(Sink, Goal), kb_guards:output_to(Sink, Out), Mode, Via) -->
+    !,
+    argument(closure(0, bag), Goal, Out, Mode, Via).
+meta_call(phrase(Body, List), Out, Mode, Via) -->
+    !,
+    meta_call(phrase(Body, List, []), Out, Mode, Via).
+meta_call(phrase(Body, List, Rest), kb_runtime:parse(Out, List, Rest), Mode, Via) -->
+    !,
+    argument(grammar(same), Body, Out, Mode, Via).
+meta_call(call_dcg(Body, State0, State), call(Out, State0, State), Mode, Via) -->
+    !,
+    argument(grammar(same), Body, Out, Mode, Via).
+meta_call(Goal, Out, Mode, Via) -->
+    { Goal =.. [call, Closure|Arguments] },
+    !,
+    { length(Arguments, Extra) },
+    (   { callable(Closure),
+          Closure \= _:_
+        }
+    ->  { extend_goal(Closure, Arguments, Called),
+          Out = call(Inner)
+        },
+        argument(closure(0, same), Called, Inner, Mode, Via)
+    ;   { Out =.. [call, Inner|Arguments] },
+        argument(closure(Extra, same), Closure, Inner, Mode, Via)
+    ).
+meta_call(Goal, Out, Mode, Via) -->
+    { Goal =.. [Name, Parameters, Body|Arguments],
+      memberchk(Name, [>>, /])
+    },
+    !,
+    { Lambda =.. [Name, Parameters, Body],
+      length(Arguments, Extra),
+      Out =.. [call, Inner|Arguments]
+    },
+    lambda(Lambda, Extra, Inner, Mode, Via).
+meta_call(Goal, Out, Mode, Via) -->
+    { calls_goals(Goal, Module, Listed),
+      aggregate_kinds(Goal, Listed, Kinds),
+      Goal =.. [Name|Arguments],
+      functor(Goal, Name, Arity),
+      findall(trait(Trait), has_trait(Name, Arity, Trait), Traits)
+    },
+    list(Traits),
+    (   { open_quantifier(Kinds, Arguments) }
+    ->  unknown(Goal, Out, Mode, Via)
+    ;   arguments(Kinds, Arguments, Outs, Mode, Via),
+        { Called =.. [Name|Outs],
+          Out = Module:Called
+        }
+    ).
+
+control((_, _)).
+control((_ ; _)).
+control('|'(_, _)).
+control((_ -> _)).
+control((_ *-> _)).
+control(\+ _).
+
+list(Items, List, Rest) :-
+    append(Items, Rest, List).
+
+% A set, a maximum or a minimum is the same however often an answer comes.
+aggregate_kinds(Goal, [data, Listed, data], [data, Kind, data]) :-
+    (   Goal = aggregate_all(Template, _, _)
+    ;   Goal = aggregate(Template, _, _)
+    ),
+    compound(Template),
+    compound_name_arity(Template, Name, 1),
+    memberchk(Name, [set, max, min]),
+    !,
+    (   Listed = quantified(_)
+    ->  Kind = quantified(set)
+    ;   Kind = closure(0, set)
+    ).
+aggregate_kinds(_, Kinds, Kinds).
+
+% The variable may yet be bound to Var^Goal, which bagof/3 itself must see.
+open_quantifier([Kind|Kinds], [Argument|Arguments]) :-
+    (   Kind = quantified(_)
+    ->  strip_quantifiers(Argument, Goal),
+        var(Goal)
+    ;   open_quantifier(Kinds, Arguments)
+    ).
+
+arguments([], [], [], _, _) -->
+    [].
+arguments([Kind|Kinds], [Argument|Arguments], [Out|Outs], Mode, Via) -->
+    argument(Kind, Argument, Out, Mode, Via),
+    arguments(Kinds, Arguments, Outs, Mode, Via).
+
+argument(data, Argument, Argument, _, _) -->
+    [].
+argument(closure(Extra, Wanted), Closure, Out, Outer, OuterVia) -->
+    { inner_place(Wanted, Outer, OuterVia, Mode, Via) },
+    (   { Extra == 0 }
+    ->  body(Closure, Out, Mode, Via, _)
+    ;   closure(Closure, Extra, Out, Mode, Via)
+    ).
+argument(quantified(Wanted), Argument, Out, Mode, Via) -->
+    (   { Argument = Variables^Goal }
+    ->  { Out = Variables^Inner },
+        argument(quantified(Wanted), Goal, Inner, Mode, Via)
+    ;   argument(closure(0, Wanted), Argument, Out, Mode, Via)
+    ).
+argument(grammar(Wanted), Body, kb_runtime:grammar(Walker, Body), Outer, OuterVia) -->
+    { inner_place(Wanted, Outer, OuterVia, Mode, Via) },
+    (   { nonvar(Body),
+          catch(dcg_translate_rule((phrase --> Body), (_ :- Goal)), error(_, _), fail)
+        }
+    ->  body(Goal, _, Mode, Via, _)
+    ;   [trait(unknown)]
+    ),
+    [site(late(call), Mode, Via, Walker)].
+
+inner_place(none, _, _, set, negated) :-
+    !.
+inner_place(same, Mode, Outer, Mode, Via) :-
+    !,
+    nested(Outer, Via).
+inner_place(Mode, _, Outer, Mode, Via) :-
+    nested(Outer, Via).
+
+lambda(_>>_).
+lambda(_/_).
+
+lambda(Free/Closure, Extra, yall:(Free/Out), Mode, Via) -->
+    argument(closure(Extra, same), Closure, Out, Mode, Via).
+lambda(Head>>Body, Extra, Out, Mode, Via) -->
+    (   { lambda_head(Head, Copy, Taken) }
+    ->  { Left is max(0, Extra - Taken),
+          Out = yall:(Copy>>Inner)
+        },
+        argument(closure(Left, same), Body, Inner, Mode, Via)
+    ;   unknown(Head>>Body, Out, Mode, Via)
+    ).
+
+lambda_head(Head, Copy, Taken) :-
+    nonvar(Head),
+    (   Head = Free/Parameters
+    ->  Copy = Free/Fresh
+    ;   Parameters = Head,
+        Copy = Fresh
+    ),
+    is_list(Parameters),
+    append(Parameters, [], Fresh),
+    length(Parameters, Taken).
+
+% Arithmetic can read the clock or throw dice, and format/2 can call goals.
+argument_traits(Goal, _, _) -->
+    { arithmetic(Goal) },
+    !,
+    (   { acyclic_term(Goal),
+          sub_term(Function, Goal),
+          nonvar(Function),
+          chance_function(Function)
+        }
+    ->  [trait(chance)]
+    ;   []
+    ).
+argument_traits(Goal, Mode, Via) -->
+    { Goal = format(Format, Arguments)
+    ; Goal = format(_, Format, Arguments)
+    },
+    !,
+    (   { format_arguments(Format, Arguments, Uses) }
+    ->  format_goals(Uses, Mode, Via)
+    ;   { atomic(Format),
+          \+ sub_atom(Format, _, _, _, @)
+        }
+    ->  []
+    ;   [trait(unknown)]
+    ).
+argument_traits(_, _, _) -->
+    [].
+
+format_goals([], _, _) -->
+    [].
+format_goals([Use|Uses], Mode, Via) -->
+    (   { Use = goal-Goal }
+    ->  argument(closure(0, bag), Goal, _, Mode, Via)
+    ;   []
+    ),
+    format_goals(Uses, Mode, Via).
+
+arithmetic(_ is _).
+arithmetic(_ < _).
+arithmetic(_ > _).
+arithmetic(_ =< _).
+arithmetic(_ >= _).
+arithmetic(_ =:= _).
+arithmetic(_ =\= _).
+
+chance_function(random(_)).
+chance_function(random_float).
+chance_function(cputime).
+chance_function(realtime).
+
+%!  extend_goal(+Closure:callable, +Arguments:list, -Goal) is det.
+%
+%   Goal is a new term, and `name()` becomes `name`.
+
+extend_goal(Closure, Arguments, Goal) :-
+    (   compound(Closure)
+    ->  compound_name_arguments(Closure, Name, Given),
+        append(Given, Arguments, All),
+        Goal =.. [Name|All]
+    ;   Goal =.. [Closure|Arguments]
+    ).
+
+%!  strip_quantifiers(+Quantified, -Goal) is det.
+
+strip_quantifiers(Quantified, Goal) :-
+    (   nonvar(Quantified),
+        Quantified = _^Inner
+    ->  strip_quantifiers(Inner, Goal)
+    ;   Goal = Quantified
+    ).
+
+%!  conjuncts(+Body, -Goals:list) is det.
+
+conjuncts(Body, Goals) :-
+    conjuncts(Body, Goals, []).
+
+conjuncts(Body, Goals, Rest) :-
+    (   nonvar(Body),
+        Body = (A, B)
+    ->  conjuncts(A, Goals, Middle),
+        conjuncts(B, Middle, Rest)
+    ;   Goals = [Body|Rest]
+    ).

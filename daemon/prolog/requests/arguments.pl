@@ -1,0 +1,73 @@
+:- module(kb_arguments,
+          [ argument/4,                 % +Request, +Key, +Default, -Value
+            request_syntax/3,           % +Ns, +Request, -Syntax
+            parse_goal/5,               % +Ns, +Request, +Text, -Goal, -Names
+            parse_term/5                % +Ns, +Request, +Text, -Term, -Names
+          ]).
+:- use_module('../base/limits', [daemon_limit/2]).
+:- use_module('../base/refusal', [refuse/2]).
+:- use_module('../text/reading', [bind_names/3, check_no_dots/2, checked_id/2, read_text/5]).
+:- use_module('../analyse/source_clauses', [namespace_syntax/3]).
+
+/** <module> The arguments that several requests share */
+
+%!  argument(+Request:dict, +Key, +Default, -Value) is det.
+
+argument(Request, Key, Default, Value) :-
+    (   get_dict(Key, Request, Given),
+        Given \== null
+    ->  Value = Given
+    ;   Value = Default
+    ).
+
+%!  request_syntax(+Ns, +Request:dict, -Syntax) is det.
+
+request_syntax(Ns, Request, Syntax) :-
+    (   argument(Request, strings_as_atoms, false, true)
+    ->  namespace_syntax(Ns, atom, Syntax)
+    ;   namespace_syntax(Ns, string, Syntax)
+    ).
+
+%!  parse_term(+Ns, +Request:dict, +Text, -Term, -Names:list) is det.
+%
+%   Reads Text as the request's `bind` and `strings_as_atoms` say. Names has
+%   Name=Variable for the variables that stay unbound.
+
+parse_term(Ns, Request, Text, Term, Names) :-
+    request_syntax(Ns, Request, Syntax),
+    read_text(Text, Syntax, Term, All, _),
+    (   Term == end_of_file
+    ->  refuse(invalid_argument,
+               [ detail("the text holds no term"),
+                 hint("Send a term such as likes(ann, X).")
+               ])
+    ;   true
+    ),
+    string_length(Text, Length),
+    daemon_limit(maxNesting, Max),
+    (   Length > Max
+    ->  checked_id(Term, _)
+    ;   true
+    ),
+    check_no_dots(Text, Term),
+    argument(Request, bind, _{}, Bind),
+    bind_names(Bind, All, Names).
+
+%!  parse_goal(+Ns, +Request:dict, +Text, -Goal, -Names:list) is det.
+%
+%   As parse_term/5, without a leading `?-`.
+
+parse_goal(Ns, Request, Text, Goal, Names) :-
+    parse_term(Ns, Request, Text, Term, Names),
+    (   subsumes_term((?- _), Term)
+    ->  Term = (?- Goal)
+    ;   subsumes_term((_ :- _), Term)
+    ->  refuse(syntax_error,
+               [ detail("this is a rule, and a goal was expected"),
+                 hint("Store the rule with prolog_assert, or pass it as `assume`; then ask for \c
+                       its head."),
+                 line(1),
+                 column(1)
+               ])
+    ;   Goal = Term
+    ).

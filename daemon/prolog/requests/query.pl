@@ -1,0 +1,209 @@
+:- module(kb_query,
+          [ query/3,                    % +Ns, +Request, -Reply
+            goal_depends/3,             % +Ns, +Goal, -Predicates
+            new_solution/2,             % +Seen, +Variables
+            check_goal/1                % +Goal
+          ]).
+:- use_module(library(apply), [maplist/2, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(terms), [term_factorized/3]).
+:- use_module('../base/host', [send/1]).
+:- use_module('../base/limits', [tuning/2]).
+:- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
+:- use_module('../store/indexes', [new_indexes/3]).
+:- use_module('../store/store', [stored_edges/4]).
+:- use_module('../analyse/call_graph', [node_predicate/2, reach/3]).
+:- use_module('../eval/goal_checks', [check_site/1, site_node/3, sites_traits/3]).
+:- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
+:- use_module('../eval/runtime', [prepare/4]).
+:- use_module('../lint/empty_answers', [explain_empty/3]).
+:- use_module('../lint/negations', [lint_negations/3]).
+:- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
+:- use_module(arguments, [argument/4, parse_goal/5]).
+
+/** <module> The `query` request */
+
+% Arithmetic is compiled, since it runs for every row.
+:- set_prolog_flag(optimise, true).
+
+%!  query(+Ns, +Request:dict, -Reply:dict) is det.
+
+query(Ns, Request, Reply) :-
+    get_dict(goal, Request, Text),
+    parse_goal(Ns, Request, Text, Goal, Names),
+    check_goal(Goal),
+    lint_negations([], Goal, Names),
+    shown_names(Names, Shown),
+    (   argument(Request, strict_negation, false, true)
+    ->  Options = [strict_negation([])]
+    ;   Options = []
+    ),
+    statistics(cputime, Start),
+    Progress = progress(unannounced, 0, true),
+    call_cleanup(run_query(Ns, [restart(restart)|Options],
+                           send_rows(Ns, Request, Goal, Shown, Progress)),
+                 send_warnings),
+    statistics(cputime, End),
+    Progress = progress(_, Count, Exhausted),
+    (   Count == 0
+    ->  lint_goal_literals(Ns, Request, Text, Goal, empty)
+    ;   lint_goal_literals(Ns, Request, Text, Goal, answered)
+    ),
+    tuning(mismatch_seconds, Quick),
+    (   Count == 0,
+        End - Start < Quick
+    ->  argument(Request, strings_as_atoms, false, StringsAsAtoms),
+        explain_empty(Ns, Goal, StringsAsAtoms)
+    ;   true
+    ),
+    send_warnings,
+    findall(Pair, reply_pair(Ns, Request, Goal, End - Start, Pair), Pairs),
+    dict_pairs(Reply, _, [exhausted-Exhausted|Pairs]).
+
+%!  check_goal(+Goal) is det.
+%
+%   Refuses a goal that is wrong in every knowledge base.
+
+check_goal(Goal) :-
+    body_sites(Goal, _, Sites),
+    maplist(check_site, Sites).
+
+restart :-
+    send(_{restart: true}).
+
+send_warnings :-
+    take_warnings(Warnings),
+    forall(member(Warning, Warnings),
+           send(_{warning: Warning})).
+
+% Warnings go first, since a query that is killed sends nothing more.
+send_rows(Ns, Request, Goal, Shown, Progress) :-
+    term_variables(Goal, Variables),
+    prepare(context(Ns, set, direct), Goal, Code, Sites),
+    (   arg(1, Progress, unannounced)
+    ->  announce(Ns, Sites, Shown),
+        nb_setarg(1, Progress, announced),
+        send_warnings
+    ;   true
+    ),
+    nb_setarg(2, Progress, 0),
+    nb_setarg(3, Progress, true),
+    argument(Request, offset, 0, Offset),
+    argument(Request, limit, 0, Limit),
+    (   Limit == 0
+    ->  current_prolog_flag(max_tagged_integer, Last)
+    ;   Last is Offset + Limit
+    ),
+    value_style(Request, Style),
+    setup_call_cleanup(
+        trie_new(Seen),
+        catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
+              Ball,
+              stopped(Ball, Last, Progress)),
+        trie_destroy(Seen)).
+
+rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
+    (   call(Code),
+        rethrow_abort,
+        new_solution(Seen, Variables),
+        arg(2, Progress, Before),
+        Count is Before + 1,
+        nb_setarg(2, Progress, Count),
+        Count > Offset,
+        (   Count > Last
+        ->  true
+        ;   row(Shown, Style, Values, Constraints),
+            send(_{row: Values, constraints: Constraints}),
+            fail
+        )
+    ->  nb_setarg(3, Progress, false)
+    ;   true
+    ).
+
+% An error past the rows that were asked for only cuts the search short.
+stopped(Ball, Last, Progress) :-
+    (   arg(2, Progress, Count),
+        Count >= Last
+    ->  nb_setarg(3, Progress, false)
+    ;   throw(Ball)
+    ).
+
+announce(Ns, Sites, Shown) :-
+    sites_traits(Ns, Sites, Traits),
+    (   Traits == []
+    ->  true
+    ;   forall(forewarning(Ns, Traits, Event),
+               send(Event))
+    ),
+    columns(Shown, Columns),
+    send(_{columns: Columns}).
+
+forewarning(Ns, Traits, _{tentative: true}) :-
+    may_restart(Ns, Traits).
+% A runaway recursion can be too busy growing its stacks to say where it is.
+forewarning(_, Traits, _{recursions: Names}) :-
+    setof(Predicate, member(recurs(Predicate), Traits), Predicates),
+    maplist(term_string, Predicates, Names).
+
+may_restart(Ns, Traits) :-
+    (   memberchk(unknown, Traits)
+    ->  \+ \+ stored_edges(_, Ns, _, _)
+    ;   memberchk(loops, Traits),
+        memberchk(counts, Traits)
+    ).
+
+%!  new_solution(+Seen:trie, +Variables:list) is semidet.
+%
+%   No variant of these bindings, with their constraints, is in Seen yet.
+
+new_solution(Seen, [Only]) :-
+    atomic(Only),
+    !,
+    trie_insert(Seen, Only).
+new_solution(Seen, Variables) :-
+    (   term_attvars(Variables, [])
+    ->  Solution = Variables
+    ;   copy_term(Variables, Plain, Constraints),
+        Solution = Plain-Constraints
+    ),
+    (   acyclic_term(Solution)
+    ->  trie_insert(Seen, Solution)
+    ;   term_factorized(Solution, Skeleton, Substitutions),
+        trie_insert(Seen, cyclic(Skeleton, Substitutions))
+    ).
+
+reply_pair(Ns, Request, Goal, _, depends-Depends) :-
+    argument(Request, want_depends, false, true),
+    goal_depends(Ns, Goal, Predicates),
+    (   Predicates == any
+    ->  Depends = null
+    ;   maplist(predicate_text, Predicates, Depends)
+    ).
+reply_pair(Ns, _, Goal, Seconds, indexes-Indexes) :-
+    tuning(slow_seconds, Slow),
+    Seconds > Slow,
+    goal_depends(Ns, Goal, Predicates),
+    new_indexes(Ns, Predicates, Indexes),
+    Indexes \== [].
+
+%!  goal_depends(+Ns, +Goal, -Predicates) is det.
+%
+%   Predicates is the list of those that Goal can reach, or `any`.
+
+goal_depends(Ns, Goal, Predicates) :-
+    body_sites(Goal, _, Sites),
+    sites_traits(Ns, Sites, Traits),
+    (   memberchk(unknown, Traits)
+    ->  Predicates = any
+    ;   findall(Predicate,
+                ( member(Site, Sites),
+                  site_node(Site, Node, _),
+                  reach(Ns, Node, reach(Calls, _)),
+                  member(call(Reached, _, _), Calls),
+                  node_predicate(Reached, Predicate)
+                ),
+                Found),
+        sort(Found, Predicates)
+    ).

@@ -1,0 +1,172 @@
+:- module(kb_retract_patterns,
+          [ find/3,                     % +Ns, +Request, -Reply
+            match/3,                    % +Ns, +Request, -Reply
+            pattern_match/4             % +Ns, +Term, +Names, -Match
+          ]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module('../base/host', [clause_id/3]).
+:- use_module('../base/refusal', [catch_refusal/3, refuse/2]).
+:- use_module('../text/operators', [operator_module/2]).
+:- use_module('../text/printing', [brief/2, clause_text/4, predicate_text/2]).
+:- use_module('../text/reading', [base_syntax/1, read_text/5]).
+:- use_module('../store/clause_forms', [clause_form/2]).
+:- use_module('../store/store',
+              [open_facts/3, part/4, segment_goal/3, stored_directive/3, stored_rule/5]).
+:- use_module(arguments, [argument/4, parse_term/5]).
+:- use_module(read, [term_item/5]).
+
+/** <module> Retract patterns
+
+A pattern takes the clauses that are instances of it. It is head(Head) for
+facts and rules, fact(Head), rule(Head, Body), grammar(Head, Rule) or
+directive(Goal).
+*/
+
+%!  find(+Ns, +Request:dict, -Reply:dict) is det.
+
+find(Ns, Request, Match) :-
+    get_dict(pattern, Request, Text),
+    parse_term(Ns, Request, Text, Term, Names),
+    pattern_match(Ns, Term, Names, Match).
+
+%!  pattern_match(+Ns, +Term, +Names:list, -Match:dict) is det.
+
+pattern_match(Ns, Term, Names,
+              _{predicate: Predicate, ids: Ids, pattern: Text, declaration: Declaration}) :-
+    pattern(Term, Pattern),
+    pattern_predicate(Pattern, Predicate),
+    findall(Id, taken(Pattern, Ns, Id), Ids),
+    operator_module([], Base),
+    clause_text(Term, Names, Base, Closed),
+    sub_string(Closed, 0, _, 1, Text),
+    declaration(Pattern, Declaration).
+
+pattern(Term, Pattern) :-
+    (   nonvar(Term),
+        term_pattern(Term, Pattern)
+    ->  true
+    ;   refuse(invalid_argument,
+               [ detail("a pattern must name a predicate"),
+                 hint("Write a head with _ for any value, such as likes(ann, _).")
+               ])
+    ).
+
+term_pattern((:- Goal), directive(Goal)) :-
+    !.
+term_pattern((Head :- Body), fact(Head)) :-
+    Body == true,
+    !,
+    is_head(Head).
+term_pattern((Head :- Body), rule(Head, Body)) :-
+    !,
+    is_head(Head).
+term_pattern((Left --> Right), grammar(Head, (Left --> Right))) :-
+    !,
+    catch(dcg_translate_rule((Left --> []), (Head :- _)), error(_, _), fail).
+term_pattern(Term, _) :-
+    mistaken(Term, Detail, Hint),
+    !,
+    refuse(invalid_argument, [detail(Detail), hint(Hint)]).
+term_pattern(Head, head(Head)) :-
+    is_head(Head).
+
+% No clause can have one of these as its head.
+mistaken(Name/Arity, "a pattern is a head, and not Name/Arity", "Write ~w."-[Text]) :-
+    (   atom(Name),
+        integer(Arity),
+        between(0, 20, Arity)
+    ->  functor(Head, Name, Arity),
+        brief(Head, Text)
+    ;   Text = "a head with _ for any value, such as likes(_, _)"
+    ).
+mistaken(Call, "a pattern needs no ~w/1 around it"-[Name], "Send what is inside by itself.") :-
+    compound(Call),
+    compound_name_arity(Call, Name, 1),
+    memberchk(Name, [retract, retractall, abolish]).
+mistaken((_, _), "a pattern is one head, and not several goals",
+         "Retract each by itself. To retract what a goal finds, use prolog_transact with \c
+          `require` and `retract`.").
+
+is_head(Head) :-
+    callable(Head),
+    \+ is_dict(Head),
+    \+ functor(Head, _, 0, compound).
+
+pattern_predicate(directive(_), ":-") :-
+    !.
+pattern_predicate(Pattern, Text) :-
+    arg(1, Pattern, Head),
+    functor(Head, Name, Arity),
+    predicate_text(Name/Arity, Text).
+
+declaration(Pattern, Item) :-
+    (   Pattern \= directive(_),
+        arg(1, Pattern, Head),
+        functor(Head, Name, Arity),
+        catch_refusal(term_item((:- dynamic(Name/Arity)), [], [], Found, _), _, fail)
+    ->  Item = Found
+    ;   Item = null
+    ).
+
+taken(directive(Goal), Ns, Id) :-
+    !,
+    stored_directive(Atom, Ns, Stored),
+    takes(directive(Goal), directive(Stored), _),
+    atom_string(Atom, Id).
+taken(Pattern, Ns, Id) :-
+    arg(1, Pattern, Head),
+    functor(Head, Name, Arity),
+    part(Name, Arity, Ns, Part),
+    taken_from(Part, Pattern, Ns, Id).
+
+taken_from(rule(Atom), Pattern, Ns, Id) :-
+    stored_rule(Atom, Ns, Head, _, source(Term, _, Body)),
+    takes(Pattern, rule(Head, Body), Term),
+    atom_string(Atom, Id).
+taken_from(facts(Segment), Pattern, Ns, Id) :-
+    memberchk(Pattern, [head(Head), fact(Head)]),
+    functor(Head, Name, Arity),
+    copy_term(Head, Probe),
+    segment_goal(Segment, Probe, Goal),
+    (   open_facts(Name, Arity, Ns)
+    ->  clause(Goal, true, Reference),
+        functor(Fact, Name, Arity),
+        segment_goal(Segment, Fact, Whole),
+        clause(Whole, true, Reference),
+        subsumes_term(Head, Fact)
+    ;   call(Goal),
+        Fact = Probe
+    ),
+    clause_id(Fact, Id, _).
+
+takes(head(Pattern), fact(Head), _) :-
+    subsumes_term(Pattern, Head).
+takes(fact(Pattern), fact(Head), _) :-
+    subsumes_term(Pattern, Head).
+takes(head(Pattern), rule(Head, _), _) :-
+    subsumes_term(Pattern, Head).
+takes(rule(HeadPattern, BodyPattern), rule(Head, Body), _) :-
+    subsumes_term(HeadPattern-BodyPattern, Head-Body).
+takes(grammar(_, Pattern), rule(_, _), Term) :-
+    subsumes_term(Pattern, Term).
+takes(directive(Pattern), directive(Goal), _) :-
+    subsumes_term(Pattern, Goal).
+
+%!  match(+Ns, +Request:dict, -Reply:dict) is det.
+
+match(Ns, Request, _{predicate: Predicate, matches: Matches}) :-
+    get_dict(pattern, Request, Text),
+    parse_term(Ns, Request, Text, Term, _),
+    pattern(Term, Pattern),
+    pattern_predicate(Pattern, Predicate),
+    argument(Request, texts, [], Texts),
+    base_syntax(Syntax),
+    maplist(matches(Pattern, Syntax), Texts, Matches).
+
+matches(Pattern, Syntax, Text, Matches) :-
+    (   catch_refusal(read_text(Text, Syntax, Term, _, _), _, fail),
+        clause_form(Term, Form),
+        takes(Pattern, Form, Term)
+    ->  Matches = true
+    ;   Matches = false
+    ).

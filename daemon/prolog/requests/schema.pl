@@ -1,0 +1,114 @@
+:- module(kb_schema,
+          [ schema/2,                   % +Ns, -Reply
+            survey/2,                   % +Ns, -Reply
+            chance_rule/2,              % +Ns, ?Id
+            table_detail/2              % +Predicate, -Detail
+          ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module(library(solution_sequences), [call_nth/2]).
+:- use_module('../base/limits', [tuning/2]).
+:- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../store/store', [defined/2, part/4, stored_edges/4]).
+:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, group/3, reach_traits/3]).
+:- use_module('../eval/goal_checks', [undefined/2, undefined_text/4]).
+:- use_module(query, [goal_depends/3]).
+
+/** <module> The `schema` and `survey` requests: a namespace as a whole */
+
+%!  schema(+Ns, -Reply:dict) is det.
+
+schema(Ns, _{predicates: Predicates, undefined: Undefined}) :-
+    findall(Entry, predicate_entry(Ns, Entry), Predicates),
+    findall(Called-Id,
+            ( stored_edges(Id, Ns, _, Edges),
+              member(calls(Called, _, _), Edges),
+              Called = _/_
+            ),
+            Calls),
+    sort(Calls, Sorted),
+    group_pairs_by_key(Sorted, Grouped),
+    findall(Entry,
+            ( call_nth(( member(Predicate-Ids, Grouped),
+                         undefined(Ns, Predicate)
+                       ),
+                       Nth),
+              undefined_entry(Ns, Nth, Predicate, Ids, Entry)
+            ),
+            Undefined).
+
+predicate_entry(Ns, _{predicate: Text, name: Quoted, facts: Facts, rules: Rules,
+                      recursive: Recursive}) :-
+    defined(Ns, Name/Arity),
+    predicate_text(Name/Arity, Text),
+    format(string(Quoted), "~q/~d", [Name, Arity]),
+    aggregate_all(sum(Count),
+                  ( part(Name, Arity, Ns, facts(Segment)),
+                    functor(Stored, Segment, Arity),
+                    predicate_property(kb_data:Stored, number_of_clauses(Count))
+                  ),
+                  Facts),
+    aggregate_all(count, part(Name, Arity, Ns, rule(_)), Rules),
+    group(Ns, Name/Arity, Group),
+    (   Group == none
+    ->  Recursive = false
+    ;   Recursive = true
+    ).
+
+% Looking for near names takes time in the size of the namespace, so only the first get it.
+undefined_entry(Ns, Nth, Name/Arity, [Id|Ids], _{name: Quoted, detail: Detail, callers: Callers}) :-
+    format(string(Quoted), "~q/~d", [Name, Arity]),
+    (   tuning(warnings, Max),
+        Nth =< Max
+    ->  once(stored_edges(Id, Ns, Caller, _)),
+        undefined_text(Ns, Name/Arity, Caller, Detail)
+    ;   string_concat(Quoted, " is not defined, so it has no answers.", Detail)
+    ),
+    maplist(atom_string, [Id|Ids], Callers).
+
+%!  survey(+Ns, -Reply:dict) is det.
+
+survey(Ns, _{watched: Watched, blocked: Blocked}) :-
+    goal_depends(Ns, never(_), Predicates),
+    (   Predicates == any
+    ->  Watched = null
+    ;   maplist(predicate_text, Predicates, Watched)
+    ),
+    findall(_{id: Text, detail: Detail},
+            ( blocked(Ns, Id, Detail),
+              atom_string(Id, Text)
+            ),
+            Blocked).
+
+blocked(Ns, Id, Detail) :-
+    blocked_rule(Ns, Id, Culprit),
+    format(string(Detail), "the rule calls ~q, which is not allowed in a query", [Culprit]).
+blocked(Ns, Id, Detail) :-
+    blocked_table(Ns, Id, Predicate),
+    table_detail(Predicate, Detail).
+blocked(Ns, Id, "the integrity rule reaches the clock or randomness") :-
+    chance_rule(Ns, Id).
+
+%!  table_detail(+Predicate, -Detail:string) is det.
+
+table_detail(Predicate, Detail) :-
+    format(string(Detail),
+           "~q depends on its own negation, and a table on it would give wrong answers",
+           [Predicate]).
+
+%!  chance_rule(+Ns, ?Id) is nondet.
+%
+%   Id is an integrity rule that can reach the clock or randomness.
+
+chance_rule(Ns, Id) :-
+    part(never, 1, Ns, rule(Id)),
+    stored_edges(Id, Ns, _, Edges),
+    once(( member(Edge, Edges),
+           (   Edge = calls(Node, _, _)
+           ->  reach_traits(Ns, Node, Traits),
+               memberchk(chance, Traits)
+           ;   Edge == trait(chance)
+           )
+         )).

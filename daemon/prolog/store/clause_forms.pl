@@ -1,0 +1,134 @@
+:- module(kb_clause_forms,
+          [ clause_form/2,              % +Term, -Form
+            mark_defaults/3,            % +Head, +Body, -Marked
+            is_default/1,               % +Marked
+            rule_edges/3                % +Head, +Marked, -Edges
+          ]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(occurs), [occurrences_of_var/3]).
+:- use_module('../policy/builtins', [has_trait/3, reserved/3]).
+:- use_module('../policy/safety_walk', [body_sites/3, conjuncts/2]).
+
+/** <module> What can be said of one clause by itself */
+
+%!  clause_form(+Term, -Form) is det.
+%
+%   Form is fact(Head), rule(Head, Body) or directive(Goal). A grammar rule is
+%   translated, which may raise an error.
+
+clause_form(Term, fact(Term)) :-
+    var(Term),
+    !.
+clause_form((Head :- Body), Form) :-
+    !,
+    (   Body == true
+    ->  Form = fact(Head)
+    ;   Form = rule(Head, Body)
+    ).
+clause_form((:- Goal), directive(Goal)) :-
+    !.
+clause_form((?- Goal), directive(Goal)) :-
+    !.
+clause_form((Head --> Body), Form) :-
+    !,
+    dcg_translate_rule((Head --> Body), Clause),
+    clause_form(Clause, Form).
+clause_form(Head, fact(Head)).
+
+%!  mark_defaults(+Head, +Body, -Marked) is det.
+%
+%   Marked is Body with '$non_default'/1 around each negated goal that makes
+%   the rule a default.
+
+mark_defaults(Head, Body, Marked) :-
+    mark_defaults(Body, Head, Head-Body, Marked).
+
+mark_defaults(Goal, _, _, Goal) :-
+    var(Goal),
+    !.
+mark_defaults((A, B), Head, Clause, (MarkedA, MarkedB)) :-
+    !,
+    mark_defaults(A, Head, Clause, MarkedA),
+    mark_defaults(B, Head, Clause, MarkedB).
+mark_defaults(Negation, Head, Clause, \+ '$non_default'(Goal)) :-
+    (   Negation = (\+ Goal)
+    ;   Negation = not(Goal)
+    ),
+    compound(Goal),
+    compound(Head),
+    Goal \== Head,
+    compound_name_arguments(Goal, Name, Arguments),
+    compound_name_arguments(Head, Name, Own),
+    maplist(kept_or_free(Clause), Arguments, Own),
+    !.
+mark_defaults(Goal, _, _, Goal).
+
+kept_or_free(_, Argument, Own) :-
+    Argument == Own,
+    !.
+kept_or_free(Clause, Argument, _) :-
+    var(Argument),
+    occurrences_of_var(Argument, Clause, 1).
+
+%!  is_default(+Marked) is semidet.
+
+is_default(Marked) :-
+    conjuncts(Marked, Goals),
+    member(Goal, Goals),
+    subsumes_term(\+ '$non_default'(_), Goal),
+    !.
+
+%!  rule_edges(+Head, +Marked, -Edges:list) is det.
+%
+%   Edges are trait(Trait) and calls(Node, Via, Arguments), where Node is
+%   Name/Arity or non_default(Name/Arity) and Arguments is `flat` or
+%   `compound`. Reserved predicates leave only their traits.
+
+rule_edges(Head, Body, Edges) :-
+    body_sites(Body, _, Sites),
+    (   argument_shape(Head, compound)
+    ->  Found = [trait(compound_head)|Rest]
+    ;   Found = Rest
+    ),
+    foldl(site_edges, Sites, Rest, []),
+    sort(Found, Edges).
+
+site_edges(trait(Trait)) -->
+    [trait(Trait)].
+site_edges(site(What, Mode, Via, _)) -->
+    (   { Mode == bag }
+    ->  [trait(counts)]
+    ;   []
+    ),
+    call_edges(What, Via).
+
+call_edges(goal(Goal, _), Via) -->
+    !,
+    { functor(Goal, Name, Arity) },
+    (   { reserved(Name, Arity, _) }
+    ->  traits(Name, Arity)
+    ;   { argument_shape(Goal, Shape) },
+        [calls(Name/Arity, Via, Shape)]
+    ).
+call_edges(non_default(Goal), Via) -->
+    !,
+    { functor(Goal, Name, Arity) },
+    [calls(non_default(Name/Arity), Via, flat)].
+call_edges(library(_, Goal, _), _) -->
+    !,
+    { functor(Goal, Name, Arity) },
+    traits(Name, Arity).
+call_edges(_, _) -->
+    [].
+
+traits(Name, Arity, Edges, Rest) :-
+    findall(trait(Trait), has_trait(Name, Arity, Trait), Edges, Rest).
+
+argument_shape(Goal, Shape) :-
+    (   compound(Goal),
+        arg(_, Goal, Argument),
+        compound(Argument)
+    ->  Shape = compound
+    ;   Shape = flat
+    ).
