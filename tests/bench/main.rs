@@ -4,6 +4,7 @@
 //! that the benchmarks work; its figures mean nothing.
 
 mod calls;
+mod cliffs;
 mod engine;
 mod logic;
 mod measure;
@@ -27,6 +28,7 @@ const TOPICS: &[&[Benchmark]] = &[
     team::BENCHMARKS,
     memory::BENCHMARKS,
     logic::BENCHMARKS,
+    cliffs::BENCHMARKS,
 ];
 
 fn main() {
