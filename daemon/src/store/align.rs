@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use longest_increasing_subsequence::lis;
+
 use super::document::{Document, Entry, POSITION_GAP, Position};
 use super::layer::LayerFile;
 use super::state::{Change, Row};
@@ -60,7 +62,8 @@ pub fn compare(file: &LayerFile, old: &Document, new: &Document, revision: u64, 
     }
 }
 
-/// The most clauses that are in both versions in the same order, as pairs of indexes.
+/// The most clauses that are in both versions in the same order, as pairs of indexes. A general
+/// diff would take quadratic time on a large file that was sorted or shuffled.
 fn kept_pairs(old: &[&Entry], new: &[Entry]) -> Vec<(usize, usize)> {
     let same = |(was, is): &(&&Entry, &Entry)| was.id == is.id;
     let prefix = old.iter().zip(new).take_while(same).count();
@@ -73,22 +76,6 @@ fn kept_pairs(old: &[&Entry], new: &[Entry]) -> Vec<(usize, usize)> {
     let middle: Vec<_> =
         (prefix..new_end).filter_map(|index| Some((unused.get_mut(&new[index].id)?.pop()?, index))).collect();
     let ends = (0..suffix).map(|index| (old_end + index, new_end + index));
-    (0..prefix).map(|index| (index, index)).chain(longest_rising(&middle)).chain(ends).collect()
-}
-
-/// The longest subsequence whose first members rise.
-fn longest_rising(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
-    let (mut best_ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
-    for (index, pair) in pairs.iter().enumerate() {
-        let length = best_ends.partition_point(|&end| pairs[end].0 < pair.0);
-        previous.push(length.checked_sub(1).map(|shorter| best_ends[shorter]));
-        match best_ends.get_mut(length) {
-            Some(end) => *end = index,
-            None => best_ends.push(index),
-        }
-    }
-    let chain = std::iter::successors(best_ends.last().copied(), |&index| previous[index]);
-    let mut rising: Vec<_> = chain.map(|index| pairs[index]).collect();
-    rising.reverse();
-    rising
+    let in_order = lis(&middle).into_iter().map(|index| middle[index]);
+    (0..prefix).map(|index| (index, index)).chain(in_order).chain(ends).collect()
 }
