@@ -5,6 +5,7 @@
 /** <module> Saves one of our programs as a state
 
 The build runs `swipl save_state.pl -- ENTRY STATE`, where ENTRY is the main file of a program.
+The daemon does the same when it meets another SWI-Prolog (src/child/states.rs).
 */
 
 :- initialization(save, main).
@@ -16,4 +17,5 @@ save :-
     retractall(system:'$init_goal'(_, _, _)),
     retractall(system:main_goal(_)),
     set_prolog_flag(toplevel_goal, default),
-    qsave_program(State, [autoload(false), class(development), init_file(none), goal(true)]).
+    qsave_program(State, [autoload(false), class(development), init_file(none), goal(true)]),
+    halt.

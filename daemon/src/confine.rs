@@ -87,6 +87,9 @@ const HARMLESS_CALLS: &[libc::c_long] = &[
     #[cfg(target_arch = "x86_64")] libc::SYS_access,
     #[cfg(target_arch = "x86_64")] libc::SYS_readlink,
     #[cfg(target_arch = "x86_64")] libc::SYS_poll,
+    // What a library that was built for a glibc before 2.33 calls, such as conda-forge's SWI-Prolog.
+    #[cfg(target_arch = "x86_64")] libc::SYS_stat,
+    #[cfg(target_arch = "x86_64")] libc::SYS_lstat,
 ];
 
 fn restrict_calls(may_open: bool) -> Result<(), Box<dyn std::error::Error>> {

@@ -55,6 +55,8 @@ enum Role {
     #[command(hide = true)]
     Zygote,
     #[command(hide = true)]
+    Compiler { main_file: String, state: String },
+    #[command(hide = true)]
     Searcher { daemon: i32, limits: String },
 }
 
@@ -63,6 +65,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.role {
         Some(Role::Keeper) => child::run(child::Program::Keeper),
         Some(Role::Zygote) => child::run(child::Program::Zygote),
+        Some(Role::Compiler { main_file, state }) => child::compile(&main_file, &state),
         Some(Role::Searcher { daemon, limits }) => fol::searcher::run(daemon, &limits),
         None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout()),
         None => run_daemon(&arguments),

@@ -32,7 +32,7 @@ const CALL_GRACE: Duration = Duration::from_millis(300);
 const REPLY_GRACE: Duration = Duration::from_millis(100);
 
 pub fn run(place: Place, config: Config) -> io::Result<()> {
-    crate::child::swipl_version()?;
+    crate::child::prepare()?;
     place.create().map_err(|cause| named(&place.kb_dir, cause))?;
     tenure::begin(&place.kb_dir)?;
     let inherited = listenfd::ListenFd::from_env().take_unix_listener(0)?;

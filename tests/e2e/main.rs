@@ -19,4 +19,5 @@ mod round_trip;
 mod shim;
 mod supervision;
 mod units;
+mod upgrades;
 mod views;

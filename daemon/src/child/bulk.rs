@@ -2,8 +2,7 @@
 
 use std::ffi::c_int;
 
-use swipl::fli::*;
-
+use super::fli::*;
 use super::prolog::with_text;
 use crate::clause::plain::{Argument, PlainFact};
 
@@ -15,7 +14,8 @@ pub unsafe extern "C" fn assert_plain(lines: term_t, template: term_t) -> foreig
         let Some(text) = with_text(lines, CVT_STRING, |text| String::from_utf8_lossy(text).into_owned()) else {
             return 0;
         };
-        if PL_strip_module(template, &mut module, head) == 0 || PL_get_functor(head, &mut functor) == 0 {
+        if !PL_strip_module(template, &mut module, head).succeeded() || !PL_get_functor(head, &mut functor).succeeded()
+        {
             return 0;
         }
         let add = |line| PlainFact::parse(line).is_some_and(|fact| assert(module, functor, &fact.arguments));
@@ -26,12 +26,12 @@ pub unsafe extern "C" fn assert_plain(lines: term_t, template: term_t) -> foreig
 unsafe fn assert(module: module_t, functor: functor_t, arguments: &[Argument<'_>]) -> bool {
     unsafe {
         let frame = PL_open_foreign_frame();
-        let head = PL_new_term_refs(arguments.len() as c_int + 1);
+        let head = PL_new_term_refs(arguments.len() + 1);
         let added = head != 0
             && PL_functor_arity_sz(functor) == arguments.len()
             && arguments.iter().zip(head + 1..).all(|(argument, term)| put(term, *argument))
-            && PL_cons_functor_v(head, functor, head + 1) != 0
-            && PL_assert(head, module, PL_ASSERTZ as c_int) != 0;
+            && PL_cons_functor_v(head, functor, head + 1).succeeded()
+            && PL_assert(head, module, PL_ASSERTZ as c_int).succeeded();
         // Discarding the frame would discard an exception too.
         if added {
             PL_discard_foreign_frame(frame)
@@ -47,10 +47,11 @@ unsafe fn put(term: term_t, argument: Argument<'_>) -> bool {
         let encoding = if text.is_ascii() { REP_ISO_LATIN_1 } else { REP_UTF8 };
         unsafe { PL_put_chars(term, (kind | encoding) as c_int, text.len(), text.as_ptr().cast()) }
     };
-    0 != match argument {
+    let status = match argument {
         Argument::Atom(name) => put_text(PL_ATOM, name),
         Argument::String(text) => put_text(PL_STRING, text),
         Argument::Integer(value, _) => unsafe { PL_put_int64(term, value) },
         Argument::Float(value, _) => unsafe { PL_put_float(term, value) },
-    }
+    };
+    status.succeeded()
 }

@@ -3,8 +3,7 @@
 use std::ffi::c_int;
 use std::sync::LazyLock;
 
-use swipl::fli::*;
-
+use super::fli::*;
 use super::json::dict_pairs;
 use super::prolog::with_text;
 use crate::clause::{ClauseId, IdBuilder};
@@ -50,9 +49,9 @@ impl Walk {
             match PL_term_type(term) as u32 {
                 PL_VARIABLE => {
                     self.id.variable(self.variables);
-                    let marked = PL_put_uint64(self.scratch, self.variables) != 0
-                        && PL_cons_functor_v(self.scratch, *MET_VARIABLE, self.scratch) != 0
-                        && PL_unify(term, self.scratch) != 0;
+                    let marked = PL_put_uint64(self.scratch, self.variables).succeeded()
+                        && PL_cons_functor_v(self.scratch, *MET_VARIABLE, self.scratch).succeeded()
+                        && PL_unify(term, self.scratch).succeeded();
                     self.variables += 1;
                     marked.then_some(())
                 }
@@ -63,17 +62,17 @@ impl Walk {
                 }
                 PL_FLOAT => {
                     let mut value = 0.0;
-                    (PL_get_float(term, &mut value) != 0).then(|| self.id.float(value))
+                    PL_get_float(term, &mut value).succeeded().then(|| self.id.float(value))
                 }
                 PL_NIL => {
                     self.id.empty_list();
                     Some(())
                 }
                 PL_DICT => self.visit_dict(term, depth),
-                PL_TERM if PL_is_functor(term, *MET_VARIABLE) != 0 => {
+                PL_TERM if PL_is_functor(term, *MET_VARIABLE).succeeded() => {
                     let mut number = 0;
                     PL_get_arg_sz(1, term, self.scratch);
-                    (PL_get_int64(self.scratch, &mut number) != 0).then(|| self.id.variable(number as u64))
+                    PL_get_int64(self.scratch, &mut number).succeeded().then(|| self.id.variable(number as u64))
                 }
                 PL_TERM | PL_LIST_PAIR => self.visit_compound(term, depth),
                 _ => with_text(term, CVT_WRITEQ, |text| self.id.atom(text)),
@@ -116,7 +115,7 @@ impl Walk {
     unsafe fn push(&mut self, term: term_t, argument: usize, depth: i64) -> Option<()> {
         unsafe {
             let reference = self.spare.pop().unwrap_or_else(|| PL_new_term_ref());
-            (reference != 0 && PL_get_arg_sz(argument, term, reference) != 0)
+            (reference != 0 && PL_get_arg_sz(argument, term, reference).succeeded())
                 .then(|| self.pending.push((reference, depth)))
         }
     }

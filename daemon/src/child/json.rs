@@ -4,8 +4,8 @@ use std::ffi::c_int;
 use std::io::Write;
 
 use serde_json::Value;
-use swipl::fli::*;
 
+use super::fli::*;
 use super::prolog::with_text;
 
 /// What the daemon's JSON reader takes.
@@ -14,39 +14,38 @@ const MAX_DEPTH: u32 = 120;
 /// False if the stacks are full.
 pub unsafe fn put(term: term_t, value: &Value) -> bool {
     let put_text = |kind: u32, text: &str| unsafe {
-        PL_put_chars(term, (kind | REP_UTF8) as c_int, text.len(), text.as_ptr().cast())
+        PL_put_chars(term, (kind | REP_UTF8) as c_int, text.len(), text.as_ptr().cast()).succeeded()
     };
     unsafe {
-        let done = match value {
+        match value {
             Value::Null => put_text(PL_ATOM, "null"),
-            Value::Bool(flag) => PL_put_bool(term, (*flag).into()),
+            Value::Bool(flag) => PL_put_bool(term, (*flag).into()).succeeded(),
             Value::Number(number) => match (number.as_i64(), number.as_u64()) {
-                (Some(integer), _) => PL_put_int64(term, integer),
-                (_, Some(large)) => PL_put_uint64(term, large),
-                _ => PL_put_float(term, number.as_f64().unwrap_or_default()),
+                (Some(integer), _) => PL_put_int64(term, integer).succeeded(),
+                (_, Some(large)) => PL_put_uint64(term, large).succeeded(),
+                _ => PL_put_float(term, number.as_f64().unwrap_or_default()).succeeded(),
             },
             Value::String(text) => put_text(PL_STRING, text),
             Value::Array(items) => {
                 PL_put_nil(term);
                 let head = PL_new_term_ref();
-                let done = items.iter().rev().all(|item| put(head, item) && PL_cons_list(term, head, term) != 0);
+                let done = items.iter().rev().all(|item| put(head, item) && PL_cons_list(term, head, term).succeeded());
                 PL_reset_term_refs(head);
-                done.into()
+                done
             }
             Value::Object(fields) => {
-                let values = PL_new_term_refs(fields.len() as c_int + 1);
+                let values = PL_new_term_refs(fields.len() + 1);
                 let keys: Vec<atom_t> = fields
                     .keys()
                     .map(|key| PL_new_atom_mbchars(REP_UTF8 as c_int, key.len(), key.as_ptr().cast()))
                     .collect();
                 let done = fields.values().enumerate().all(|(index, field)| put(values + index, field))
-                    && PL_put_dict(term, 0, keys.len(), keys.as_ptr(), values) > 0;
+                    && PL_put_dict(term, 0, keys.len(), keys.as_ptr(), values).succeeded();
                 keys.into_iter().for_each(|key| PL_unregister_atom(key));
                 PL_reset_term_refs(values);
-                done.into()
+                done
             }
-        };
-        done != 0
+        }
     }
 }
 
@@ -87,7 +86,7 @@ unsafe fn write_list(list: term_t, out: &mut Vec<u8>, depth: u32) -> Result<(), 
         let (rest, head) = (PL_copy_term_ref(list), PL_new_term_ref());
         out.push(b'[');
         let start = out.len();
-        while PL_get_list(rest, head, rest) != 0 {
+        while PL_get_list(rest, head, rest).succeeded() {
             if out.len() > start {
                 out.push(b',');
             }

@@ -2,12 +2,16 @@
 //! serve calls. All of it is single-threaded, and only this module touches SWI-Prolog.
 
 mod bulk;
+mod fli;
 mod identity;
+mod installation;
 mod json;
 mod outbox;
 mod prolog;
+mod states;
 
-use std::ffi::CStr;
+use std::borrow::Cow;
+use std::ffi::{CStr, OsString};
 use std::fs::File;
 use std::io::{self, IoSliceMut, Read};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
@@ -22,9 +26,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::confine::{self, Confinement};
 use crate::frame::{self, HEADER_BYTES, Kind};
+use installation::Installation;
 use prolog::Prolog;
-
-pub use prolog::swipl_version;
 
 /// Which of our Prolog programs a parent runs.
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +39,18 @@ pub enum Program {
 }
 
 impl Program {
-    fn state(self) -> &'static [u8] {
+    fn built_state(self) -> &'static [u8] {
         match self {
             Self::Keeper => include_bytes!(concat!(env!("OUT_DIR"), "/kb.state")),
             Self::Zygote => include_bytes!(concat!(env!("OUT_DIR"), "/solve.state")),
+        }
+    }
+
+    /// Below `prolog/`.
+    fn main_file(self) -> &'static str {
+        match self {
+            Self::Keeper => "main.pl",
+            Self::Zygote => "solve/main.pl",
         }
     }
 
@@ -62,8 +73,16 @@ impl Program {
 /// The daemon's first frame to a parent.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    pub daemon_pid: u32,
-    pub limits: Limits,
+    daemon_pid: u32,
+    limits: Limits,
+    /// For saved states. A child has no environment to find it by. As text of the system, it need not be UTF-8.
+    cache: OsString,
+}
+
+impl Setup {
+    pub fn new(limits: &Limits) -> Self {
+        Self { daemon_pid: std::process::id(), limits: limits.clone(), cache: states::cache_folder().into() }
+    }
 }
 
 /// A fork's first frame to the daemon.
@@ -73,6 +92,26 @@ pub struct Greeting {
     pub confinement: Confinement,
 }
 
+/// The version of SWI-Prolog, if this binary can work with it.
+pub fn swipl_version() -> io::Result<String> {
+    Ok(Installation::loaded()?.version.to_string())
+}
+
+/// Makes sure that both programs can start on this machine's SWI-Prolog, or says what to do.
+pub fn prepare() -> io::Result<()> {
+    let (swipl, cache) = (Installation::loaded()?, states::cache_folder());
+    let load = |program| states::load(program, &swipl, &cache).map(drop);
+    std::thread::scope(|scope| {
+        let zygote = scope.spawn(|| load(Program::Zygote));
+        load(Program::Keeper).and(zygote.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// Compiles the program that starts at `main_file` into a saved state. The working directory holds our sources.
+pub fn compile(main_file: &str, state: &str) -> io::Result<()> {
+    prolog::run_script(&Installation::loaded()?.home, "save_state.pl", &[main_file, state])
+}
+
 /// Runs a parent on the socket that is its standard input, until the daemon closes it.
 pub fn run(program: Program) -> io::Result<()> {
     let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -80,8 +119,14 @@ pub fn run(program: Program) -> io::Result<()> {
     let Some((body, _)) = receive_with_socket(&control)? else { return Ok(()) };
     let setup: Setup = serde_json::from_slice(&body)?;
     confine::become_child(program.process_names().0, Pid::from_raw(setup.daemon_pid as i32))?;
+    // SWI-Prolog may have been upgraded since the daemon started.
+    let swipl = Installation::loaded()?;
+    let state = match states::load(program, &swipl, Path::new(&setup.cache))? {
+        Cow::Borrowed(built) => built,
+        Cow::Owned(cached) => cached.leak(),
+    };
     outbox::catch_abort()?;
-    let prolog = Prolog::boot(program.state(), program.module(), &serde_json::to_value(&setup.limits)?)?;
+    let prolog = Prolog::boot(&swipl.home, state, program.module(), &serde_json::to_value(&setup.limits)?)?;
     // SAFETY: no handler is installed. The kernel reaps the forks.
     unsafe { signal(Signal::SIGCHLD, SigHandler::SigIgn) }?;
     outbox::open(control.try_clone()?, 0);
@@ -95,7 +140,7 @@ pub fn run(program: Program) -> io::Result<()> {
         // SAFETY: this process has one thread. If the fork fails, the daemon sees the socket close.
         if let Ok(ForkResult::Child) = unsafe { fork() } {
             drop(control);
-            let served = serve(&prolog, socket.into(), program, parent, &setup.limits);
+            let served = serve(&prolog, socket.into(), program, parent, &swipl.home, &setup.limits);
             // SAFETY: ends the process without the exit handlers that belong to the parent.
             unsafe { libc::_exit(served.is_err().into()) }
         }
@@ -104,7 +149,14 @@ pub fn run(program: Program) -> io::Result<()> {
 }
 
 /// The life of a fork.
-fn serve(prolog: &Prolog, mut socket: UnixStream, program: Program, parent: Pid, limits: &Limits) -> io::Result<()> {
+fn serve(
+    prolog: &Prolog,
+    mut socket: UnixStream,
+    program: Program,
+    parent: Pid,
+    home: &Path,
+    limits: &Limits,
+) -> io::Result<()> {
     confine::become_child(program.process_names().1, parent)?;
     confine::volunteer_for_oom_kill();
     let nowhere = File::options().write(true).open("/dev/null")?;
@@ -115,7 +167,7 @@ fn serve(prolog: &Prolog, mut socket: UnixStream, program: Program, parent: Pid,
     outbox::start_flush_timer()?;
     outbox::report_abort_as_memory_limit(limits.max_memory_bytes)?;
     prolog.forked();
-    let confinement = confine::confine(Path::new(prolog::HOME), limits.max_memory_bytes);
+    let confinement = confine::confine(home, limits.max_memory_bytes);
     outbox::reply(&serde_json::to_vec(&Greeting { pid: std::process::id(), confinement })?);
     loop {
         let mut header = [0; HEADER_BYTES];

@@ -5,51 +5,52 @@
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::ptr::null_mut;
 
 use serde_json::{Value, json};
-use swipl::fli::*;
 
+use super::fli::*;
 use super::{bulk, identity, json, outbox};
-
-/// SWI-Prolog's own directory, which holds its library.
-pub const HOME: &str = env!("PLKB_SWIPL_HOME");
 
 /// A started engine, with the program's `handle/2`.
 pub struct Prolog {
     handle: predicate_t,
 }
 
-/// The version of the library that was loaded, if it is the one that made our saved states.
-pub fn swipl_version() -> io::Result<String> {
-    let dotted = |number: u32| format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100);
-    // SAFETY: returns a constant, and needs no engine.
-    let found = unsafe { PL_version_info(PL_VERSION_SYSTEM as c_int) };
-    let built = env!("PLKB_SWIPL_VERSION").parse().unwrap_or(0);
-    if found != built {
-        let (built, found) = (dotted(built), dotted(found));
-        return Err(io::Error::other(format!(
-            "plkbd was built for SWI-Prolog {built} but found {found}; build and install plkb again"
-        )));
+/// Starts the engine, once in a process. It runs from a saved state if it was given one.
+fn initialise(home: &Path, arguments: &[&str]) -> io::Result<()> {
+    let home = CString::new([b"--home=", home.as_os_str().as_bytes()].concat())?;
+    // The engine keeps these pointers.
+    let mut argv = vec![c"plkbd".to_owned().into_raw(), home.into_raw()];
+    for &argument in ["-q", "--no-tty", "--no-packs", "-f", "none"].iter().chain(arguments) {
+        argv.push(CString::new(argument)?.into_raw());
     }
-    Ok(dotted(found))
+    let count = argv.len() as c_int;
+    argv.push(null_mut());
+    // SAFETY: the arguments live for ever.
+    let started = unsafe { PL_initialise(count, argv.leak().as_mut_ptr()) };
+    if started.succeeded() { Ok(()) } else { Err(io::Error::other("SWI-Prolog did not start")) }
+}
+
+/// Runs a Prolog script as the `swipl` command would. Unless it cannot start, the script ends the process.
+pub fn run_script(home: &Path, script: &str, arguments: &[&str]) -> io::Result<()> {
+    initialise(home, &[&["--on-error=status", script, "--"], arguments].concat())?;
+    // SAFETY: the engine is up, on this thread.
+    unsafe { PL_toplevel() };
+    Err(io::Error::other(format!("{script} did not halt")))
 }
 
 impl Prolog {
     /// Starts the engine from a saved state, and calls `start/1` of the program's module.
-    pub fn boot(state: &'static [u8], module: &CStr, limits: &Value) -> io::Result<Self> {
-        let home = CString::new(format!("--home={HOME}"))?;
-        let arguments = [c"plkbd", &home, c"-q", c"--no-tty", c"--no-packs", c"-f", c"none"];
-        // The engine keeps these pointers.
-        let mut argv: Vec<*mut c_char> = arguments.iter().map(|&text| text.to_owned().into_raw()).collect();
-        argv.push(null_mut());
-        // SAFETY: the state and the arguments live for ever, and this runs once.
+    pub fn boot(home: &Path, state: &'static [u8], module: &CStr, limits: &Value) -> io::Result<Self> {
+        // SAFETY: the state lives for ever, and this runs once.
         unsafe {
-            if PL_set_resource_db_mem(state.as_ptr(), state.len()) == 0
-                || PL_initialise(arguments.len() as c_int, argv.leak().as_mut_ptr()) == 0
-            {
-                return Err(io::Error::other("SWI-Prolog did not start"));
+            if !PL_set_resource_db_mem(state.as_ptr(), state.len()).succeeded() {
+                return Err(io::Error::other("the saved state is unreadable"));
             }
+            initialise(home, &[])?;
             register(c"send", 1, send as *const ());
             register(c"clause_id", 3, clause_id as *const ());
             register(c"assert_plain", 2, bulk::assert_plain as *const ());
@@ -104,7 +105,8 @@ pub unsafe fn with_text<T>(term: term_t, kinds: u32, read: impl FnOnce(&[u8]) ->
     let (mut length, mut text) = (0, null_mut());
     // SAFETY: on success the engine's buffer holds `length` bytes until its next conversion.
     unsafe {
-        (PL_get_nchars(term, &mut length, &mut text, kinds | REP_UTF8 | BUF_DISCARDABLE) != 0)
+        PL_get_nchars(term, &mut length, &mut text, kinds | REP_UTF8 | BUF_DISCARDABLE)
+            .succeeded()
             .then(|| read(if length == 0 { &[] } else { std::slice::from_raw_parts(text.cast(), length) }))
     }
 }
@@ -118,10 +120,12 @@ unsafe fn call(predicate: predicate_t, arguments: term_t) -> Result<(), String> 
     unsafe {
         // Not PL_Q_NODEBUG, which would silence the hook that finds an error's line in a one-off program.
         let query = PL_open_query(null_mut(), PL_Q_CATCH_EXCEPTION as c_int, predicate, arguments);
-        let outcome = match (PL_next_solution(query), PL_exception(query)) {
-            (0, 0) => Err("the engine gave no reply".to_owned()),
-            (0, ball) => Err(with_text(ball, CVT_WRITEQ, |text| crate::error::excerpt(&String::from_utf8_lossy(text)))
-                .unwrap_or_default()),
+        let outcome = match (PL_next_solution(query).succeeded(), PL_exception(query)) {
+            (false, 0) => Err("the engine gave no reply".to_owned()),
+            (false, ball) => {
+                Err(with_text(ball, CVT_WRITEQ, |text| crate::error::excerpt(&String::from_utf8_lossy(text)))
+                    .unwrap_or_default())
+            }
             _ => Ok(()),
         };
         PL_cut_query(query);
@@ -152,8 +156,8 @@ unsafe extern "C" fn clause_id(term: term_t, id: term_t, nesting: term_t) -> for
     unsafe {
         let Some((found, depth)) = identity::of(term) else { return 0 };
         let hex = found.to_string();
-        let unified = PL_unify_chars(id, PL_STRING as c_int, hex.len(), hex.as_ptr().cast()) != 0
-            && PL_unify_int64(nesting, depth) != 0;
+        let unified = PL_unify_chars(id, PL_STRING as c_int, hex.len(), hex.as_ptr().cast()).succeeded()
+            && PL_unify_int64(nesting, depth).succeeded();
         unified.into()
     }
 }
@@ -161,7 +165,7 @@ unsafe extern "C" fn clause_id(term: term_t, id: term_t, nesting: term_t) -> for
 unsafe extern "C" fn set_alarm(seconds: term_t) -> foreign_t {
     let mut delay = 0.0;
     unsafe {
-        if PL_get_float_ex(seconds, &mut delay) == 0 {
+        if !PL_get_float_ex(seconds, &mut delay).succeeded() {
             return 0;
         }
         let micros = (delay * 1e6).ceil().clamp(0.0, 1e15) as i64;

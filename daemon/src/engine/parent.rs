@@ -28,8 +28,7 @@ pub struct Parent {
 impl Parent {
     pub async fn start(program: Program, limits: &Limits) -> Result<Self> {
         let mut process = spawn(program).map_err(Error::engine)?;
-        let setup = Setup { daemon_pid: std::process::id(), limits: limits.clone() };
-        let _: IgnoredAny = process.call(&setup, PATIENCE).await?;
+        let _: IgnoredAny = process.call(&Setup::new(limits), PATIENCE).await?;
         Ok(Self { process })
     }
 
