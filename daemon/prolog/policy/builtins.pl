@@ -9,14 +9,16 @@
           ]).
 :- use_module(library(apply), [maplist/4]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/versions', [dropped/2]).
+:- use_module(known_names, [known_name/3]).
 :- use_module(pure_list,
               [argument_modes/1, foreign_library/1, guarded/1, pure_builtins/1, pure_library/3,
                trait_of/2]).
 
 /** <module> What each of SWI-Prolog's names means here
 
-The tables are made from pure_list.pl when the program is built, so no answer
-depends on what a process has loaded since.
+The tables are made from pure_list.pl and known_names.pl when the program is
+built, so no answer depends on what a process has loaded since.
 */
 
 :- forall(( pure_library(Library, _, Exports),
@@ -42,7 +44,11 @@ listed(Name, Arity, Library, Visibility, Module) :-
     library_file_module(Library, Module),
     module_property(Module, exports(Exports)),
     member(Name/Arity, Exports),
-    selected(Selection, Name/Arity).
+    selected(Selection, Name/Arity),
+    once(known_name(Name, Arity, _)).
+listed(Name, Arity, Library, Visibility, kb_versions) :-
+    dropped(Library, Name/Arity),
+    pure_library(Library, Visibility, _).
 
 selected(all, _).
 selected(only(Listed), Predicate) :-
@@ -86,15 +92,17 @@ listed_trait(Name, Arity, Trait) :-
     ).
 
 existing(Name, Arity, Where) :-
-    current_predicate(system:Name/Arity),
-    functor(Head, Name, Arity),
-    (   predicate_property(system:Head, iso)
-    ->  Where = iso
-    ;   Where = system
-    ).
-existing(Name, Arity, library) :-
-    '$in_library'(Name, Arity, _),
-    \+ current_predicate(system:Name/Arity).
+    known_name(Name, Arity, Where),
+    Where \== imported.
+% SWI-Prolog's internals, whatever this version has.
+existing(Name, Arity, Where) :-
+    (   current_predicate(system:Name/Arity),
+        Where = system
+    ;   '$in_library'(Name, Arity, _),
+        \+ current_predicate(system:Name/Arity),
+        Where = library
+    ),
+    sub_atom(Name, 0, _, _, $).
 
 term_expansion(table_of(Fact, Source), Facts) :-
     findall(Fact, Source, Found),

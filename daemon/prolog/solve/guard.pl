@@ -71,6 +71,11 @@ install_guards(OnHalt) :-
 
 :- public check/1.
 
+% This only asks for the directory, which is `/`. SWI-Prolog 10 does so for every load.
+check(working_directory(Old, New)) :-
+    var(Old),
+    Old == New,
+    !.
 check(Goal) :-
     reaches(Goal, Action, Kind, Object),
     !,

@@ -12,6 +12,7 @@
 :- use_module(library(prolog_clause), [clause_info/4]).
 :- use_module(library(prolog_stack), [prolog_stack_frame_property/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../base/versions', [exception_hook/3]).
 :- use_module('../proof/calls', [body_goal/2]).
 :- use_module('../proof/recorder', [walked_clause/2]).
 :- use_module(source,
@@ -38,7 +39,8 @@ frames_searched(300).
 %   time it is caught.
 
 watch_exceptions :-
-    asserta((user:prolog_exception_hook(Ball, _, Frame, _) :- solve_stack:note(Ball, Frame))).
+    exception_hook(Ball, Frame, Hook),
+    asserta((Hook :- solve_stack:note(Ball, Frame))).
 
 %!  watch_query(+Goal) is det.
 %

@@ -9,6 +9,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/host', [send/1]).
+:- use_module('../base/versions', [keep_constraints_as_written/0]).
 :- use_module('../proof/justify', [justifier/3, justify/4]).
 :- use_module('../proof/recorder', [prove/4, walker/3]).
 :- use_module(program, [note_optimised/1, program/2]).
@@ -43,7 +44,7 @@ prepare_trace(Parts, Query) :-
         reads_clauses(Text)
     ->  assertz((system:term_expansion(Term, _) :- solve_trace:note_optimised(Term), fail))
     ;   set_prolog_flag(optimise_unify, false),
-        set_prolog_flag(clpfd_goal_expansion, false)
+        keep_constraints_as_written
     ).
 
 reads_clauses(Text) :-
