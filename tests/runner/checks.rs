@@ -69,7 +69,8 @@ fn holds(value: &Value, word: &str, text: &str) -> Result<bool, String> {
             let (pointer, count) = text.split_once(' ').ok_or("wanted `count /pointer N`")?;
             parse_json(count)? == json!(value.pointer(pointer).and_then(Value::as_array).map(Vec::len))
         }
-        "error" => text.is_empty() || text.split_whitespace().any(|code| value["error"] == code),
+        "error" if text.is_empty() => return Err(format!("`error` must name its code: {:?}", codes(value))),
+        "error" => text.split_whitespace().any(|wanted| codes(value).contains(&wanted)),
         "exits" => value["exit"] == parse_json(text)?,
         "prints" => value["stdout"].as_str().is_some_and(|printed| printed.trim_matches('\n') == text),
         "says" => mentions(value, text),
@@ -79,6 +80,12 @@ fn holds(value: &Value, word: &str, text: &str) -> Result<bool, String> {
         "with" | "arg" | "keep" | "soon" => true,
         other => return Err(format!("there is no detail `{other}`")),
     })
+}
+
+/// A failure's codes. The tools for formulas, rule bases and programs keep them under keys of their own.
+fn codes(value: &Value) -> Vec<&str> {
+    let places = ["/error", "/code", "/error_code", "/metadata/error_category", "/metadata/error_code"];
+    places.into_iter().filter_map(|place| value.pointer(place)?.as_str()).collect()
 }
 
 pub fn parse_json(text: &str) -> Result<Value, String> {
