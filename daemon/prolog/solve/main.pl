@@ -75,7 +75,8 @@ operation("run", Request, _{}) :-
     _{parts:Parts, query:Query, trace:Trace, seconds:Seconds} :< Request,
     get_time(Start),
     first_look(Delay),
-    alarm(Delay, look(suspect), _, [remove(true)]),
+    % Atomic, or a catch/3 in it could swallow the exception of the program's own time limit.
+    alarm(Delay, sig_atomic(look(suspect)), _, [remove(true)]),
     (   Trace == true
     ->  prepare_trace(Parts, Query)
     ;   true
