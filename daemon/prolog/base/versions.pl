@@ -1,6 +1,8 @@
 :- module(kb_versions,
           [ exception_hook/3,           % ?Ball, ?Frame, -Head
             keep_constraints_as_written/0,
+            answers_unconstrained/2,    % +Worker, -Checked
+            calls_unconstrained/3,      % +Head, +Body, -Checked
             dropped/2,                  % ?Library, ?Predicate
             top_sort/3                  % +Graph, ?Tail, -Sorted
           ]).
@@ -33,6 +35,40 @@ exception_hook(Ball, Frame, Head) :-
 keep_constraints_as_written :-
     create_prolog_flag(clpfd_goal_expansion, false, []),
     create_prolog_flag(optimise_clpfd, false, []).
+
+%!  answers_unconstrained(+Worker, -Checked) is det.
+%!  calls_unconstrained(+Head, +Body, -Checked) is det.
+%
+%   Up to 9.2, a table refuses a call or an answer with a pending constraint.
+%   Later ones take it, and can lose answers. Checked raises the same error.
+
+answers_unconstrained(Worker, Checked) :-
+    (   tables_take_constraints
+    ->  Checked = kb_versions:unconstrained_answer(Worker)
+    ;   Checked = Worker
+    ).
+
+calls_unconstrained(Head, Body, Checked) :-
+    (   tables_take_constraints
+    ->  Checked = (kb_versions:unconstrained(Head), Body)
+    ;   Checked = Body
+    ).
+
+tables_take_constraints :-
+    current_prolog_flag(version, Version),
+    Version >= 90300.
+
+:- public unconstrained_answer/1.
+
+unconstrained_answer(Worker) :-
+    call(Worker),
+    unconstrained(Worker).
+
+unconstrained(Goal) :-
+    (   term_attvars(Goal, [])
+    ->  true
+    ;   throw(error(type_error(free_of_attvar, Goal), _))
+    ).
 
 %!  dropped(?Library, ?Predicate) is nondet.
 %

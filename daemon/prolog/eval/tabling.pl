@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(apply), [convlist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/versions', [answers_unconstrained/2, calls_unconstrained/3]).
 :- use_module('../base/refusal', [refuse/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module(query_state, [abort_refusing/1]).
@@ -28,7 +29,9 @@ table_clauses(Spec, Head, Worker, [(Head :- Body)|Facts]) :-
     expand_term((:- table(kb_code:Spec)), Terms),
     convlist(table_fact, Terms, Facts),
     memberchk((:- initialization(Wrap, now)), Terms),
-    wrapper_body(Wrap, Table, Closure, kb_code:Worker, Body),
+    answers_unconstrained(kb_code:Worker, Checked),
+    wrapper_body(Wrap, Table, Closure, Checked, Tabled),
+    calls_unconstrained(Head, Tabled, Body),
     '$set_predicate_attribute'(kb_code:Table, tabled, true),
     '$wrap_predicate'(kb_code:Table, table, Closure, _, fail),
     Table =.. [_|Arguments],
