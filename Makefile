@@ -2,68 +2,99 @@
 
 CARGO ?= cargo
 PREFIX ?= $(HOME)/.local
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := target/venv
+DIST_VENV := target/dist-venv
+BARE_ROOT ?= /var/tmp/plkb-bare-root
 PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*')
+SHELL_SOURCE = $(shell grep -rlE '^.!/.*(ba|/)sh$$' .ci examples packaging scripts tests)
 
-.PHONY: build release install uninstall deb demo test lint test-prolog test-rust test-python test-release stress bench tools test-tools clean
+# SWIPL=/path/to/swipl builds and tests with another SWI-Prolog than the one on PATH.
+ifneq ($(findstring /,$(SWIPL)),)
+export PATH := $(dir $(SWIPL)):$(PATH)
+endif
+# The `swipl` crate, a default feature of plkbd, does not compile against 9.3.11 or later. Its bindings do.
+SWIPL_FLAGS = $(shell $(or $(SWIPL),swipl) --dump-runtime-variables | \
+    awk -F '"' '/^PLVERSION=/ && $$2 >= 90311 { print "--no-default-features" }')
+WORKSPACE = --workspace --locked $(SWIPL_FLAGS)
+
+.PHONY: build release install uninstall deb dist demo test lint lint-prolog test-prolog test-rust test-python
+.PHONY: test-release test-dist stress bench tools test-tools dist-tools clean
 
 release: tools
-	$(CARGO) build --workspace --locked --release
+	$(CARGO) build $(WORKSPACE) --bins --release
 
 build: tools
-	$(CARGO) build --workspace --locked --bins --examples
+	$(CARGO) build $(WORKSPACE) --bins
 
 install: release
-	packaging/install target/release "$(DESTDIR)$(PREFIX)"
+	packaging/install "$(TARGET)/release" "$(DESTDIR)$(PREFIX)"
 
 uninstall:
 	packaging/uninstall "$(DESTDIR)$(PREFIX)"
 
 deb: release
 	scripts/install-tools deb
-	packaging/build-deb target/release dist
+	packaging/build-deb "$(TARGET)/release" dist
+
+dist: release dist-tools
+	PATH="$(CURDIR)/$(DIST_VENV)/bin:$$PATH" packaging/build-dist "$(TARGET)/release" dist
 
 demo: build
 	scripts/install-tools demo
-	PATH="$(CURDIR)/target/debug:$$PATH" scripts/demo
+	PATH="$(TARGET)/debug:$$PATH" scripts/demo
 
 test: lint test-prolog test-rust test-python
 
-lint: test-tools
+lint: test-tools lint-prolog
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --workspace --locked --all-targets -- -D warnings
-	scripts/check-prolog
+	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
+	shellcheck $(SHELL_SOURCE)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(if $(PYTHON_SOURCE),$(VENV)/bin/mypy $(PYTHON_SOURCE))
+
+lint-prolog: tools
+	scripts/check-prolog
 
 test-prolog: tools
 	scripts/test-prolog
 
 test-rust: test-tools build
-	$(CARGO) test --workspace --locked --no-fail-fast
+	$(CARGO) test $(WORKSPACE) --no-fail-fast
 
-test-python: test-tools build
-	PLKB_BIN="$(CURDIR)/target/debug" $(VENV)/bin/pytest tests/python
+test-python: test-tools
+	$(CARGO) build $(WORKSPACE) --bins --examples
+	PLKB_BIN="$(TARGET)/debug" $(VENV)/bin/pytest tests/python
 
 # What ships is optimised, and an optimiser can have faults of its own.
 test-release: test-tools release
-	$(CARGO) test --workspace --locked --release --test cases --test logic
+	$(CARGO) test $(WORKSPACE) --release --test cases --test logic
+
+# Needs root or sudo, to make a bare Debian in BARE_ROOT.
+test-dist: dist
+	scripts/install-tools test-dist
+	PATH="$(CURDIR)/$(DIST_VENV)/bin:$$PATH" packaging/check-dist dist "$(BARE_ROOT)"
 
 stress: release
-	$(CARGO) bench --workspace --locked --bench stress -- $(ONLY)
+	$(CARGO) bench $(WORKSPACE) --bench stress -- $(ONLY)
 
 # ONLY picks benchmarks by a word of their names, as in `make bench ONLY=scale`.
 bench: test-tools release
 	scripts/install-tools bench
-	$(CARGO) bench --workspace --locked --bench bench -- $(ONLY)
+	$(CARGO) bench $(WORKSPACE) --bench bench -- $(ONLY)
 
 tools:
 	@scripts/install-tools build
+	@scripts/refresh-bindings "$(TARGET)"
 
 test-tools: tools
 	@scripts/install-tools test
 	@scripts/python-env $(VENV) tests/python/requirements.txt
+
+dist-tools:
+	@scripts/install-tools dist
+	@scripts/python-env $(DIST_VENV) packaging/requirements.txt
 
 clean:
 	$(CARGO) clean
