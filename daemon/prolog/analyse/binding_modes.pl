@@ -7,7 +7,7 @@
 :- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../base/memo', [memo/3]).
-:- use_module('../policy/safety_walk', [conjuncts/2]).
+:- use_module('../policy/meta_goals', [conjuncts/2, control/2]).
 :- use_module('../store/store', [defined/2, open_facts/3, part/4, shape/2, stored_rule/5]).
 :- use_module(call_graph,
               [explicit_table/3, group/3, meaning/3, node_edges/3, node_parts/3, reach_traits/3]).
@@ -84,7 +84,7 @@ steady_after(Ns, Goal, Steady0-Seen0, Steady-Seen) :-
     term_variables(Goal, Variables),
     exclude(among(Seen0), Variables, New),
     append(New, Seen0, Seen),
-    (   disjunction(Goal, Left, Right)
+    (   control(Goal, or(Left, Right))
     ->  steady(Ns, Left, Steady0-Seen0, InLeft-_),
         steady(Ns, Right, Steady0-Seen0, InRight-_),
         include(among(InRight), InLeft, Steady)
@@ -92,12 +92,6 @@ steady_after(Ns, Goal, Steady0-Seen0, Steady-Seen) :-
     ->  append(New, Steady0, Steady)
     ;   Steady = Steady0
     ).
-
-disjunction(Goal, Left, Right) :-
-    nonvar(Goal),
-    Goal = (Left ; Right),
-    \+ Left = (_ -> _),
-    \+ Left = (_ *-> _).
 
 grounds(Ns, Goal, Steady) :-
     nonvar(Goal),

@@ -4,7 +4,7 @@
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [contains_var/2]).
-:- use_module('../policy/safety_walk', [conjuncts/2]).
+:- use_module('../policy/meta_goals', [conjuncts/2, control/2]).
 :- use_module('../store/store', [defined/2, part/4, segment_goal/3, stored_rule/5]).
 
 /** <module> Recursion that makes its values, and does not find them
@@ -106,8 +106,12 @@ part_reads(facts(Segment), _, _, Name/Arity) :-
     append(_, [Input, _], Arguments),
     forall(Fact, subsumes_term([_|_], Input)).
 
-choice((Left ; Right), Left, Right).
-choice('|'(Left, Right), Left, Right).
+choice(Body, Left, Right) :-
+    control(Body, Form),
+    (   Form = if(_, If, Then, Right)
+    ->  Left = (If, Then)
+    ;   Form = or(Left, Right)
+    ).
 
 nonterminal(Body, Name/Arity) :-
     callable(Body),

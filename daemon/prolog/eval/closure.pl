@@ -9,7 +9,8 @@
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [at_any_depth/1]).
-:- use_module('../policy/safety_walk', [body_sites/3, conjuncts/2]).
+:- use_module('../policy/meta_goals', [conjuncts/2]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [stored_edges/4, stored_rule/5]).
 :- use_module('../analyse/binding_modes', [among/2, steady_variables/3]).
 :- use_module('../analyse/call_graph', [group/3, node_parts/3, reach_traits/3]).

@@ -11,7 +11,8 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [memo/3, recall/2, remember/2]).
 :- use_module('../policy/builtins', [pure_predicate/5, swi_defines/3]).
-:- use_module('../policy/safety_walk', [body_sites/3, extend_goal/3]).
+:- use_module('../policy/meta_goals', [extend_goal/3]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store',
               [all_or_nothing/1, defined/2, more_facts_than/3, part/4, segment_goal/3, shape/2,
                stored_rule/5]).
@@ -143,6 +144,8 @@ link(Place, Site) :-
         ;   Mode = Wanted
         ),
         once(site_code(What, context(Ns, Mode, Via), Inside, Hole))
+    ;   Site = support(Kind, Module)
+    ->  memberchk(Kind-Module, [runtime-kb_runtime, guards-kb_guards])
     ;   true
     ).
 

@@ -12,7 +12,8 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/builtins', [pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/directives', [directive_effects/2]).
-:- use_module('../policy/safety_walk', [body_sites/3, conjuncts/2, extend_goal/3]).
+:- use_module('../policy/meta_goals', [conjuncts/2, extend_goal/3]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [defined/2, step_form/2, stored_rule/5]).
 :- use_module('../analyse/binding_modes', [relational_goal/2]).
 :- use_module('../analyse/call_graph',

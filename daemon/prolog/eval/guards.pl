@@ -4,7 +4,7 @@
 :- use_module(library(listing), [portray_clause/2]).
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../policy/format_spec', [format_arguments/3]).
-:- use_module('../policy/safety_walk', [extend_goal/3]).
+:- use_module('../policy/meta_goals', [extend_goal/3]).
 :- use_module('../store/store', [defined/2, stored_rule/5]).
 :- use_module('../analyse/call_graph', [meaning/3]).
 :- use_module('../analyse/source_clauses', [source_clause/4]).

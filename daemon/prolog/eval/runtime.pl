@@ -7,7 +7,8 @@
 :- use_module(library(error), [instantiation_error/1, must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/memo', [at_any_depth/1]).
-:- use_module('../policy/safety_walk', [body_sites/3, extend_goal/3]).
+:- use_module('../policy/meta_goals', [extend_goal/3]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module(compile, [entry/4, link_sites/3]).
 :- use_module(goal_checks, [admit_sites/2]).
 :- use_module(query_state,

@@ -6,6 +6,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/versions', [answers_unconstrained/2, calls_unconstrained/3]).
 :- use_module('../base/refusal', [refuse/2]).
+:- use_module('../policy/meta_goals', [map_body/3]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module(query_state, [abort_refusing/1]).
 
@@ -55,16 +56,10 @@ wrapper_body('$moded_wrap_tabled'(_:Table, _, Test, Variant, Moded), Table, Clos
 
 guard_suspensions(Predicate, Holes, Clause, Code, Guarded) :-
     term_variables(Clause, Variables),
-    guarded(Code, Holes, kb_tabling:unconstrained(Variables, Predicate), Guarded).
+    map_body(guarded(Holes, kb_tabling:unconstrained(Variables, Predicate)), Code, Guarded).
 
-guarded(Code, Holes, Check, Guarded) :-
-    (   compound(Code),
-        compound_name_arguments(Code, Name, [A, B]),
-        memberchk(Name, [',', ;, ->, *->])
-    ->  guarded(A, Holes, Check, GuardedA),
-        guarded(B, Holes, Check, GuardedB),
-        Guarded =.. [Name, GuardedA, GuardedB]
-    ;   term_variables(Code, Variables),
+guarded(Holes, Check, Code, Guarded) :-
+    (   term_variables(Code, Variables),
         member(Variable, Variables),
         among(Holes, Variable)
     ->  Guarded = (Check, Code)

@@ -9,7 +9,8 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/refusal', [catch_refusal/3]).
 :- use_module('../text/printing', [brief/2]).
-:- use_module('../policy/safety_walk', [body_sites/3, strip_quantifiers/2]).
+:- use_module('../policy/meta_goals', [control/2, strip_quantifiers/2, subgoal/4]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [defined/2, stored_rule/5]).
 :- use_module('../analyse/call_graph', [node_parts/3]).
 :- use_module('../eval/goal_checks', [sites_traits/3]).
@@ -86,26 +87,13 @@ loosely(Goal, _, _, _) -->
 loosely(!, _, _, Choice) -->
     !,
     { prolog_cut_to(Choice) }.
-loosely((A, B), Ns, Depth, Choice) -->
+loosely(Goal, Ns, Depth, Choice) -->
+    { control(Goal, Form),
+      arg(1, Form, First),
+      First \== (*->)
+    },
     !,
-    loosely(A, Ns, Depth, Choice),
-    loosely(B, Ns, Depth, Choice).
-loosely((Either ; Else), Ns, Depth, Choice) -->
-    { \+ subsumes_term((_ *-> _), Either) },
-    !,
-    (   { subsumes_term((_ -> _), Either) }
-    ->  { Either = (If -> Then) },
-        (   called(If, Ns, Depth)
-        ->  loosely(Then, Ns, Depth, Choice)
-        ;   loosely(Else, Ns, Depth, Choice)
-        )
-    ;   (   loosely(Either, Ns, Depth, Choice)
-        ;   loosely(Else, Ns, Depth, Choice)
-        )
-    ).
-loosely((If -> Then), Ns, Depth, Choice) -->
-    !,
-    loosely((If -> Then ; fail), Ns, Depth, Choice).
+    form_loosely(Form, Ns, Depth, Choice).
 loosely(Asked = Stored, _, _, _) -->
     !,
     similar(Stored, Asked).
@@ -149,13 +137,28 @@ loosely(Goal, Ns, _, _) -->
       call(Code)
     }.
 
-comes_to(call(Goal), Goal).
+form_loosely(and(A, B), Ns, Depth, Choice) -->
+    loosely(A, Ns, Depth, Choice),
+    loosely(B, Ns, Depth, Choice).
+form_loosely(or(A, B), Ns, Depth, Choice) -->
+    (   loosely(A, Ns, Depth, Choice)
+    ;   loosely(B, Ns, Depth, Choice)
+    ).
+form_loosely(if(Arrow, If, Then), Ns, Depth, Choice) -->
+    form_loosely(if(Arrow, If, Then, fail), Ns, Depth, Choice).
+form_loosely(if(_, If, Then, Else), Ns, Depth, Choice) -->
+    (   called(If, Ns, Depth)
+    ->  loosely(Then, Ns, Depth, Choice)
+    ;   loosely(Else, Ns, Depth, Choice)
+    ).
+
+% The first goal has an answer if the second has one.
 comes_to(once(Goal), (Goal, !)).
 comes_to(memberchk(Element, List), (member(Element, List), !)).
-comes_to(distinct(Goal), Goal).
 comes_to(distinct(_, Goal), Goal).
-comes_to(order_by(_, Goal), Goal).
 comes_to(limit(_, Goal), Goal).
+comes_to(Call, Goal) :-
+    subgoal(Call, called, Goal, []).
 
 collects(bagof(Template, Goal, List), Template, Goal, List, true).
 collects(setof(Template, Goal, Set), Template, Goal, List, sort(List, Set)).

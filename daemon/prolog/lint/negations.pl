@@ -4,8 +4,8 @@
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../text/printing', [brief/3]).
-:- use_module('../policy/builtins', [pure_predicate/5]).
-:- use_module('../policy/safety_walk', [body_sites/3, conjuncts/2, strip_quantifiers/2]).
+:- use_module('../policy/builtins', [pure_predicate/5, reserved/3]).
+:- use_module('../policy/meta_goals', [conjuncts/2, negation/2, subgoal/4]).
 :- use_module('../store/store', [part/4, stored_rule/5]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../eval/query_state', [warn/1]).
@@ -17,21 +17,22 @@
 %   Warns of each variable that is first met under a negation, and bound later.
 
 lint_negations(Head, Body, Names) :-
-    forall(( too_early(Body, Head, Negation, Variable, Binder),
+    forall(( too_early(Body, Head, [], Negation, Variable, Binder),
              member(Name=Named, Names),
              Named == Variable
            ),
            ( brief(Negation, Names, Negated),
              brief(Binder, Names, Binding),
-             warn("~w is still unbound in ~w, which so asks that there is no such ~w at all. Put \c
-                   ~w before it, or write _ there if that is meant."-[Name, Negated, Name, Binding])
+             warn("~w is still unbound in ~w, so this means `there is no such ~w at all`. Move the \c
+                   negation after ~w, or write _ there if that is meant."-
+                  [Name, Negated, Name, Binding])
            )).
 
-% The variables of Earlier may be bound when Body starts.
-too_early(Body, Earlier, Negation, Variable, Binder) :-
+% The variables of Earlier may be bound when Body starts. The goals Later run after it.
+too_early(Body, Earlier, Later, Negation, Variable, Binder) :-
     conjuncts(Body, Goals),
-    append(Before, [Goal|After], Goals),
-    nonvar(Goal),
+    append(Before, [Goal|Rest], Goals),
+    append(Rest, Later, After),
     (   negation(Goal, Negated),
         \+ negation(Negated, _),
         Negation = Goal,
@@ -39,39 +40,35 @@ too_early(Body, Earlier, Negation, Variable, Binder) :-
         term_variables(Negated, Variables),
         member(Variable, Variables),
         \+ among(Seen, Variable),
-        once(( member(Later, After),
-               binds(Later, Variable, Binder)
+        once(( member(Next, After),
+               binds(Next, Variable, Binder)
              ))
-    ;   inner_body(Goal, Inner),
-        too_early(Inner, Earlier-Before, Negation, Variable, Binder)
+    ;   subgoal(Goal, Role, Inner, Given),
+        following(Role, Goal, After, Following),
+        too_early(Inner, Earlier-Before-Given, Following, Negation, Variable, Binder)
     ).
 
-negation(Goal, Negated) :-
-    nonvar(Goal),
-    (   Goal = (\+ Negated)
-    ->  true
-    ;   Goal = not(Negated)
+following(Role, Goal, After, Following) :-
+    (   Role == condition
+    ->  once(subgoal(Goal, branch, Then, _)),
+        Following = [Then|After]
+    ;   runs_in_place(Role)
+    ->  Following = After
+    ;   Following = []
     ).
 
-inner_body((Either ; _), Either).
-inner_body((_ ; Or), Or).
-inner_body((If -> Then), (If, Then)).
-inner_body(\+ Goal, Goal).
-inner_body(once(Goal), Goal).
-inner_body(forall(If, Then), (If, \+ \+ Then)).
-inner_body(findall(_, Goal, _), Goal).
-inner_body(aggregate_all(_, Goal, _), Goal).
-inner_body(aggregate_all(_, _, Goal, _), Goal).
-inner_body(bagof(_, Quantified, _), Goal) :-
-    strip_quantifiers(Quantified, Goal).
-inner_body(setof(_, Quantified, _), Goal) :-
-    strip_quantifiers(Quantified, Goal).
+% Such a goal runs at once, and what it binds stays bound afterwards.
+runs_in_place(Role) :-
+    memberchk(Role, [conjunct, alternative, condition, branch, called, picked]).
 
-binds(Later, Variable, Goal) :-
-    body_sites(Later, _, Sites),
-    member(site(goal(Goal, 0), _, direct, _), Sites),
-    (   functor(Goal, Name, Arity, _),
-        pure_predicate(Name, Arity, _, _, _)
+binds(Goal, Variable, Binder) :-
+    subgoal(Goal, Role, Inner, _),
+    runs_in_place(Role),
+    binds(Inner, Variable, Binder).
+binds(Goal, Variable, Goal) :-
+    callable(Goal),
+    functor(Goal, Name, Arity, _),
+    (   ( pure_predicate(Name, Arity, _, _, _) ; reserved(Name, Arity, _) )
     ->  output(Goal, Output)
     ;   Output = Goal
     ),

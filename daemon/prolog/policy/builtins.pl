@@ -11,9 +11,9 @@
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/versions', [dropped/2]).
 :- use_module(known_names, [known_name/3]).
+:- use_module(meta_goals, [role_mode/2, takes_goals/2]).
 :- use_module(pure_list,
-              [argument_modes/1, foreign_library/1, guarded/1, pure_builtins/1, pure_library/3,
-               trait_of/2]).
+              [foreign_library/1, guarded/1, pure_builtins/1, pure_library/3, trait_of/2]).
 
 /** <module> What each of SWI-Prolog's names means here
 
@@ -56,22 +56,31 @@ selected(only(Listed), Predicate) :-
 selected(except(Listed), Predicate) :-
     \+ memberchk(Predicate, Listed).
 
+% SWI-Prolog's own declaration says which arguments are goals, so that none is missed.
 listed_meta(Head, Module, Arguments) :-
     listed(Name, Arity, _, _, Module),
     Module \== kb_guards,
     functor(Head, Name, Arity),
-    predicate_property(Module:Head, meta_predicate(Spec)),
-    functor(Modes, Name, Arity),
-    ignore(argument_modes(Modes)),
-    Spec =.. [_|Specs],
-    Modes =.. [_|ModeList],
-    maplist(argument_kind, Specs, ModeList, Arguments),
-    \+ \+ ( member(Argument, Arguments),
-            Argument \== data
-          ).
+    declared_goals(Module:Head, Specs),
+    (   takes_goals(Head, Roles)
+    ->  true
+    ;   findall(data, member(_, Specs), Roles)
+    ),
+    maplist(argument_kind, Specs, Roles, Arguments).
 
-argument_kind(Spec, Mode, Kind) :-
-    ignore(Mode = bag),
+declared_goals(Goal, Specs) :-
+    predicate_property(Goal, meta_predicate(Head)),
+    Head =.. [_|Specs],
+    once(( member(Spec, Specs),
+           ( integer(Spec) ; memberchk(Spec, [^, //, :]) )
+         )).
+
+argument_kind(Spec, Listed, Kind) :-
+    (   ( Listed = ^(Role) ; Listed = Role ),
+        role_mode(Role, Mode)
+    ->  true
+    ;   Mode = bag
+    ),
     (   integer(Spec)
     ->  Kind = closure(Spec, Mode)
     ;   Spec == (^)

@@ -3,7 +3,6 @@
             pure_library/3,             % ?Library, ?Visibility, ?Exports
             foreign_library/1,          % ?Library
             guarded/1,                  % ?Predicate
-            argument_modes/1,           % ?Spec
             trait_of/2                  % ?Trait, -Predicates
           ]).
 
@@ -160,34 +159,6 @@ guarded(write_term/2).
 guarded(write_term/3).
 guarded(writeln/2).
 guarded(writeq/2).
-
-%!  argument_modes(?Spec) is nondet.
-%
-%   What matters of the answers of each goal that a predicate calls: only
-%   their `set`, only whether there are `none`, or the `same` as of the call
-%   itself. For any goal not listed, their number and order do.
-
-argument_modes(call_cleanup(same, _)).
-argument_modes(call_residue_vars(same, _)).
-argument_modes(distinct(same)).
-argument_modes(foldl(same, _, _, _)).
-argument_modes(foldl(same, _, _, _, _)).
-argument_modes(foldl(same, _, _, _, _, _)).
-argument_modes(forall(none, none)).
-argument_modes(foreach(set, same)).
-argument_modes(freeze(_, same)).
-argument_modes(maplist(same, _)).
-argument_modes(maplist(same, _, _)).
-argument_modes(maplist(same, _, _, _)).
-argument_modes(maplist(same, _, _, _, _)).
-argument_modes(not(none)).
-argument_modes(order_by(_, same)).
-argument_modes(setof(_, set, _)).
-argument_modes(setup_call_catcher_cleanup(_, same, _, _)).
-argument_modes(setup_call_cleanup(_, same, _)).
-argument_modes(when(_, same)).
-argument_modes(aggregate(_, _, set, _)).
-argument_modes(aggregate_all(_, _, set, _)).
 
 %!  trait_of(?Trait, -Predicates:list) is nondet.
 %

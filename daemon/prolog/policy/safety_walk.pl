@@ -1,24 +1,23 @@
 :- module(kb_safety_walk,
-          [ body_sites/3,               % +Body, -Skeleton, -Sites
-            extend_goal/3,              % +Closure, +Arguments, -Goal
-            strip_quantifiers/2,        % +Quantified, -Goal
-            conjuncts/2                 % +Body, -Goals
+          [ body_sites/3                % +Body, -Skeleton, -Sites
           ]).
 :- use_module(library(lists), [append/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(builtins,
               [calls_goals/3, has_trait/3, library_module/2, pure_predicate/5, reserved/3]).
 :- use_module(format_spec, [format_arguments/3]).
+:- use_module(meta_goals, [control/2, extend_goal/3, strip_quantifiers/2, takes_goals/2]).
 
-/** <module> The one walk over a goal
+/** <module> The safety walk: finding every call in a goal
 
 Every goal that runs has passed through here, whether it came from a rule, a
-query or a variable at run time. The walk takes control constructs and
-predicates that call goals apart, and leaves a _site_ for each call inside.
-Those predicates are all reserved, so the result is the same in any namespace.
+query or a variable at run time. The walk takes apart the predicates of
+meta_goals.pl. They are all reserved, so the result is the same in any namespace.
 
-A site is site(What, Mode, Via, Hole), or trait(Trait) for a property of the
-body. Hole is the variable of the skeleton that the call's code goes into.
+The result is a _skeleton_, which is the goal with a variable (a _hole_) in place
+of each call, and a list of _sites_, one for each call. A site is
+site(What, Mode, Via, Hole). The list also has trait(Trait) for a property of the
+body, and support(Kind, Module) where the skeleton needs one of our own modules.
 
   - Mode is `set` if only the set of the call's answers matters, `bag` if
     their number or order can, and `same` if that is up to the caller.
@@ -50,34 +49,10 @@ body(Goal, Hole, Mode, Via, _) -->
     { var(Goal) },
     !,
     unknown(Goal, Hole, Mode, Via).
-body((A, B), (OutA, OutB), Mode, Via, Cuts) -->
+body(Goal, Out, Mode, Via, Cuts) -->
+    { control(Goal, Form) },
     !,
-    body(A, OutA, ModeA, Via, Cuts),
-    body(B, OutB, Mode, Via, CutsB),
-    { before(CutsB, Mode, ModeA, Cuts) }.
-body((A ; B), (OutA ; OutB), Mode, Via, Cuts) -->
-    !,
-    { (   conditional(A)
-      ->  nested(Via, ElseVia)
-      ;   ElseVia = Via
-      )
-    },
-    body(A, OutA, Mode, Via, Cuts),
-    body(B, OutB, Mode, ElseVia, Cuts).
-body('|'(A, B), Out, Mode, Via, Cuts) -->
-    !,
-    body((A ; B), Out, Mode, Via, Cuts).
-body((If -> Then), (OutIf -> OutThen), Mode, Via, Cuts) -->
-    !,
-    { nested(Via, Inner) },
-    argument(closure(0, bag), If, OutIf, Mode, Via),
-    body(Then, OutThen, Mode, Inner, Cuts).
-body((If *-> Then), (OutIf *-> OutThen), Mode, Via, Cuts) -->
-    !,
-    { nested(Via, Inner) },
-    body(If, OutIf, IfMode, Inner, _),
-    body(Then, OutThen, Mode, Inner, ThenCuts),
-    { before(ThenCuts, Mode, IfMode, Cuts) }.
+    form(Form, Out, Mode, Via, Cuts).
 body(!, !, _, _, cuts) -->
     !,
     [trait(cuts)].
@@ -87,18 +62,33 @@ body(\+ Goal, \+ Out, _, _, _) -->
 body(Goal, Out, Mode, Via, _) -->
     closure(Goal, 0, Out, Mode, Via).
 
+form(and(A, B), (OutA, OutB), Mode, Via, Cuts) -->
+    body(A, OutA, ModeA, Via, Cuts),
+    body(B, OutB, Mode, Via, CutsB),
+    { before(CutsB, Mode, ModeA, Cuts) }.
+form(or(A, B), (OutA ; OutB), Mode, Via, Cuts) -->
+    body(A, OutA, Mode, Via, Cuts),
+    body(B, OutB, Mode, Via, Cuts).
+form(if(->, If, Then), (OutIf -> OutThen), Mode, Via, Cuts) -->
+    { nested(Via, Inner) },
+    argument(closure(0, bag), If, OutIf, Mode, Via),
+    body(Then, OutThen, Mode, Inner, Cuts).
+form(if(*->, If, Then), (OutIf *-> OutThen), Mode, Via, Cuts) -->
+    { nested(Via, Inner) },
+    body(If, OutIf, IfMode, Inner, _),
+    body(Then, OutThen, Mode, Inner, ThenCuts),
+    { before(ThenCuts, Mode, IfMode, Cuts) }.
+form(if(Arrow, If, Then, Else), (Out ; OutElse), Mode, Via, Cuts) -->
+    { nested(Via, Inner) },
+    form(if(Arrow, If, Then), Out, Mode, Via, Cuts),
+    body(Else, OutElse, Mode, Inner, Cuts).
+
+% A cut keeps the first answer of the goals before it, so their order matters.
 before(Later, Mode, EarlierMode, Cuts) :-
     (   var(Later)
     ->  EarlierMode = Mode
     ;   EarlierMode = bag,
         Cuts = Later
-    ).
-
-conditional(Goal) :-
-    nonvar(Goal),
-    (   Goal = (_ -> _)
-    ->  true
-    ;   Goal = (_ *-> _)
     ).
 
 nested(negated, negated) :-
@@ -131,7 +121,7 @@ closure(Closure, Extra, Out, Mode, Via) -->
     { length(Arguments, Extra),
       extend_goal(Closure, Arguments, Goal)
     },
-    (   { \+ takes_goals(Goal) }
+    (   { \+ has_goals_inside(Goal) }
     ->  argument_traits(Goal, Mode, Via),
         [site(goal(Goal, Extra), Mode, Via, Out)]
     ;   { Extra == 0 }
@@ -177,21 +167,24 @@ qualifier(system, system).
 qualifier(Library, Module) :-
     library_module(Library, Module).
 
-takes_goals(Goal) :-
+% apply/2 is guarded, so its goal is walked when it is called.
+has_goals_inside(Goal) :-
     functor(Goal, Name, Arity),
     (   Name == call
     ->  Arity > 0
     ;   reserved(Name, Arity, Reason),
         (   Reason == calls_goal
         ->  Name \== apply
-        ;   memberchk(Name, [',', ;, ->, \+, :, catch, phrase])
+        ;   once(( Goal = _:_ ; control(Goal, _) ; takes_goals(Goal, _) ))
         )
     ).
 
 %   meta_call(+Goal, -Out, ?Mode, +Via)//
 
 meta_call(Goal, call(Out), Mode, Via) -->
-    { control(Goal) },
+    { control(Goal, _)
+    ; Goal = (\+ _)
+    },
     !,
     body(Goal, Out, Mode, Via, _).
 meta_call(Module:Goal, Out, Mode, Via) -->
@@ -208,27 +201,31 @@ meta_call('$non_default'(Goal), Hole, Mode, Via) -->
     ->  [site(non_default(Plain), Mode, Via, Hole)]
     ;   [site(invalid(Goal), Mode, Via, Hole)]
     ).
-meta_call(Goal, catch(Out, Ball, (kb_query_state:rethrow_abort, call(Handler))), Mode, Via) -->
+meta_call(Goal, catch(Out, Ball, (Module:rethrow_abort, call(Handler))), Mode, Via) -->
     { Goal = catch(Tried, Ball, Recovery)
     ; Goal = catch_with_backtrace(Tried, Ball, Recovery)
     },
     !,
+    [support(runtime, Module)],
     argument(closure(0, same), Tried, Out, Mode, Via),
     argument(closure(0, same), Recovery, Handler, Mode, Via).
 meta_call(tnot(Goal), Out, Mode, Via) -->
     !,
     body(\+ Goal, Out, Mode, Via, _).
-meta_call(assertion(Goal), kb_runtime:assured(Out, Goal), _, Via) -->
+meta_call(assertion(Goal), Module:assured(Out, Goal), _, Via) -->
     !,
+    [support(runtime, Module)],
     argument(closure(0, set), Goal, Out, set, Via).
-meta_call(with_output_to(Sink, Goal), kb_guards:output_to(Sink, Out), Mode, Via) -->
+meta_call(with_output_to(Sink, Goal), Module:output_to(Sink, Out), Mode, Via) -->
     !,
+    [support(guards, Module)],
     argument(closure(0, bag), Goal, Out, Mode, Via).
 meta_call(phrase(Body, List), Out, Mode, Via) -->
     !,
     meta_call(phrase(Body, List, []), Out, Mode, Via).
-meta_call(phrase(Body, List, Rest), kb_runtime:parse(Out, List, Rest), Mode, Via) -->
+meta_call(phrase(Body, List, Rest), Module:parse(Out, List, Rest), Mode, Via) -->
     !,
+    [support(runtime, Module)],
     argument(grammar(same), Body, Out, Mode, Via).
 meta_call(call_dcg(Body, State0, State), call(Out, State0, State), Mode, Via) -->
     !,
@@ -272,13 +269,6 @@ meta_call(Goal, Out, Mode, Via) -->
           Out = Module:Called
         }
     ).
-
-control((_, _)).
-control((_ ; _)).
-control('|'(_, _)).
-control((_ -> _)).
-control((_ *-> _)).
-control(\+ _).
 
 list(Items, List, Rest) :-
     append(Items, Rest, List).
@@ -326,7 +316,7 @@ argument(quantified(Wanted), Argument, Out, Mode, Via) -->
         argument(quantified(Wanted), Goal, Inner, Mode, Via)
     ;   argument(closure(0, Wanted), Argument, Out, Mode, Via)
     ).
-argument(grammar(Wanted), Body, kb_runtime:grammar(Walker, Body), Outer, OuterVia) -->
+argument(grammar(Wanted), Body, Module:grammar(Walker, Body), Outer, OuterVia) -->
     { inner_place(Wanted, Outer, OuterVia, Mode, Via) },
     (   { nonvar(Body),
           catch(dcg_translate_rule((phrase --> Body), (_ :- Goal)), error(_, _), fail)
@@ -334,7 +324,7 @@ argument(grammar(Wanted), Body, kb_runtime:grammar(Walker, Body), Outer, OuterVi
     ->  body(Goal, _, Mode, Via, _)
     ;   [trait(unknown)]
     ),
-    [site(late(call), Mode, Via, Walker)].
+    [support(runtime, Module), site(late(call), Mode, Via, Walker)].
 
 inner_place(none, _, _, set, negated) :-
     !.
@@ -418,37 +408,3 @@ chance_function(random(_)).
 chance_function(random_float).
 chance_function(cputime).
 chance_function(realtime).
-
-%!  extend_goal(+Closure:callable, +Arguments:list, -Goal) is det.
-%
-%   Goal is a new term, and `name()` becomes `name`.
-
-extend_goal(Closure, Arguments, Goal) :-
-    (   compound(Closure)
-    ->  compound_name_arguments(Closure, Name, Given),
-        append(Given, Arguments, All),
-        Goal =.. [Name|All]
-    ;   Goal =.. [Closure|Arguments]
-    ).
-
-%!  strip_quantifiers(+Quantified, -Goal) is det.
-
-strip_quantifiers(Quantified, Goal) :-
-    (   nonvar(Quantified),
-        Quantified = _^Inner
-    ->  strip_quantifiers(Inner, Goal)
-    ;   Goal = Quantified
-    ).
-
-%!  conjuncts(+Body, -Goals:list) is det.
-
-conjuncts(Body, Goals) :-
-    conjuncts(Body, Goals, []).
-
-conjuncts(Body, Goals, Rest) :-
-    (   nonvar(Body),
-        Body = (A, B)
-    ->  conjuncts(A, Goals, Middle),
-        conjuncts(B, Middle, Rest)
-    ;   Goals = [Body|Rest]
-    ).

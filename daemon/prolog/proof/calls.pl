@@ -1,10 +1,11 @@
 :- module(proof_calls,
-          [ body_goal/2,                % +Body, -Goal
-            recursive_group/3           % :Program, +Predicate, -Group
+          [ recursive_group/3,          % :Program, +Predicate, -Group
+            calls_unknown/2             % :Program, +Predicate
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(ugraphs), [reachable/3, transpose_ugraph/2, vertices_edges_to_ugraph/3]).
+:- use_module('../policy/meta_goals', [body_goal/2, has_unknown_goal/1]).
 
 /** <module> Which predicates call which
 
@@ -12,36 +13,8 @@ Program is as in recorder.pl.
 */
 
 :- meta_predicate
-    recursive_group(1, +, -).
-
-%!  body_goal(+Body, -Goal) is nondet.
-%
-%   Goal is written in Body, perhaps inside a control construct.
-
-body_goal(Body, Goal) :-
-    callable(Body),
-    (   inner_goals(Body, Inner)
-    ->  member(Part, Inner),
-        body_goal(Part, Goal)
-    ;   Goal = Body
-    ).
-
-inner_goals((A,B), [A,B]).
-inner_goals((A;B), [A,B]).
-inner_goals((A->B), [A,B]).
-inner_goals((A*->B), [A,B]).
-inner_goals(\+ A, [A]).
-inner_goals(not(A), [A]).
-inner_goals(_^A, [A]).
-inner_goals(call(A), [A]).
-inner_goals(once(A), [A]).
-inner_goals(ignore(A), [A]).
-inner_goals(forall(A,B), [A,B]).
-inner_goals(catch(A,_,B), [A,B]).
-inner_goals(findall(_,A,_), [A]).
-inner_goals(bagof(_,A,_), [A]).
-inner_goals(setof(_,A,_), [A]).
-inner_goals(aggregate_all(_,A,_), [A]).
+    recursive_group(1, +, -),
+    calls_unknown(1, +).
 
 %!  recursive_group(:Program, +Predicate, -Group:list) is det.
 %
@@ -57,6 +30,14 @@ recursive_group(Program, Predicate, Group) :-
     ;   Group = []
     ).
 
+%!  calls_unknown(:Program, +Predicate) is semidet.
+%
+%   Predicate reaches a goal that is only known at run time, such as call(G, X).
+
+calls_unknown(Program, Predicate) :-
+    edges([Predicate], Program, [], Edges),
+    memberchk(_-unknown, Edges).
+
 edges([], _, _, []).
 edges([Caller|Queue], Program, Seen, Edges) :-
     (   memberchk(Caller, Seen)
@@ -68,10 +49,14 @@ edges([Caller|Queue], Program, Seen, Edges) :-
         edges(Next, Program, [Caller|Seen], Rest)
     ).
 
-calls(Program, Name/Arity, CalleeName/CalleeArity) :-
+calls(Program, Name/Arity, Callee) :-
     functor(Head, Name, Arity),
     call(Program, rule(Head, Body)),
-    body_goal(Body, Goal),
-    call(Program, kind(Goal, Kind)),
-    memberchk(Kind, [defined, tabled]),
-    functor(Goal, CalleeName, CalleeArity).
+    (   has_unknown_goal(Body),
+        Callee = unknown
+    ;   body_goal(Body, Goal),
+        call(Program, kind(Goal, Kind)),
+        memberchk(Kind, [defined, tabled]),
+        functor(Goal, CalleeName, CalleeArity, _),
+        Callee = CalleeName/CalleeArity
+    ).

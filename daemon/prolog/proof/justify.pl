@@ -7,9 +7,8 @@
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module(calls, [recursive_group/3]).
 :- use_module(recorder, [prove/4, resolve/5, walker/3]).
-:- use_module(well_founded, [shallow_derivation/6]).
+:- use_module(well_founded, [tabled_recursion/4, well_founded_derivation/5]).
 
 /** <module> Filling in a proof's open steps
 
@@ -122,9 +121,11 @@ derivation(Justifier, open(Goal, Call, Exit, Use), Ref, Steps) :-
     Justifier = justifier(Program, Walker, Deadline, _, Groups, Proved),
     in_time(Justifier),
     acyclic_term(Exit),
-    tabled_group(Program, Groups, Exit, Group),
-    (   Group \== []
-    ->  shallow_derivation(Program, Group, Proved, Deadline, Exit, by(Head, Ref, Steps))
+    functor(Exit, Name, Arity, _),
+    (   trie_lookup(Proved, Exit, by(Head, Ref, Steps))
+    ->  true
+    ;   tabled_recursion(Program, Groups, Name/Arity, Recursion)
+    ->  well_founded_derivation(Recursion, Proved, Deadline, Exit, by(Head, Ref, Steps))
     ;   member(Start, [Call, Exit]),
         copy_term(Start, Head),
         catch(resolve(Walker, Head, Use, Ref, Steps), _, fail),
@@ -139,19 +140,3 @@ in_time(Justifier) :-
     arg(3, Justifier, Deadline),
     get_time(Now),
     Now < Deadline.
-
-% Goal's recursive group if one of its members is tabled, else [].
-tabled_group(Program, Groups, Goal, Group) :-
-    functor(Goal, Name, Arity),
-    (   trie_lookup(Groups, Name/Arity, Group)
-    ->  true
-    ;   recursive_group(Program, Name/Arity, Members),
-        (   member(MemberName/MemberArity, Members),
-            functor(Head, MemberName, MemberArity),
-            call(Program, kind(Head, Kind)),
-            Kind == tabled
-        ->  Group = Members
-        ;   Group = []
-        ),
-        trie_insert(Groups, Name/Arity, Group)
-    ).

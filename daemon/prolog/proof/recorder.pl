@@ -7,8 +7,9 @@
             walked_clause/2             % +Frame, -Ref
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [append/3]).
 :- use_module(library(option), [option/3]).
+:- use_module('../policy/meta_goals',
+              [called_goal/2, control/2, map_body/3, negation/2, subgoal/4]).
 
 /** <module> The proof recorder
 
@@ -19,7 +20,7 @@ nothing of the program but what this closure answers:
     Kind is `defined` or `tabled` for the program's own predicates, else
     `builtin`, `constraint` or `library`.
   - call(Program, clause(+Goal, -Body, -Ref))
-    Goal's clauses in order, with no variable as a goal.
+    Goal's clauses in order.
   - call(Program, rule(+Goal, -Body))
     The same without the facts.
   - call(Program, run(+Goal, +Use))
@@ -74,7 +75,7 @@ prove(Walker, Goal, Use, Steps) :-
 %   As prove/4, but a cut in Body prunes back to Choice.
 
 prove_body(Walker, Body, Use, Choice, Steps) :-
-    walk(Body, Walker, Use, Choice, Steps, []).
+    walk_body(Body, Walker, Use, Choice, Steps, []).
 
 %!  resolve(+Walker, +Goal, +Use, -Ref, -Steps) is nondet.
 %
@@ -88,7 +89,7 @@ resolve(Walker, Goal, Use, Ref, Steps) :-
 
 % The last goal keeps the frame and its Ref alive for walked_clause/2.
 in_clause(Ref, Body, Walker, Use, Choice, Steps) :-
-    walk(Body, Walker, Use, Choice, Steps, []),
+    walk_body(Body, Walker, Use, Choice, Steps, []),
     keep(Ref).
 
 keep(_).
@@ -115,75 +116,30 @@ walked_clause(Frame, Ref) :-
 opaque(Goal, Walker, Use, S0, S) :-
     (   var(Goal)
     ->  leaf(Goal, Walker, Use, S0, S)
-    ;   as_body(Goal, Body),
-        cut_barrier(Choice),
-        walk(Body, Walker, Use, Choice, S0, S)
+    ;   cut_barrier(Choice),
+        walk_body(Goal, Walker, Use, Choice, S0, S)
     ).
 
 % A variable that is later bound to a cut must not cut, as in a compiled body.
-as_body(Goal, call(Goal)) :-
-    var(Goal),
-    !.
-as_body(Goal, Body) :-
-    control(Goal, Left0, Right0, Body, Left, Right),
-    !,
-    as_body(Left0, Left),
-    as_body(Right0, Right).
-as_body(Goal, Goal).
+walk_body(Written, Walker, Use, Choice, S0, S) :-
+    map_body(call_if_variable, Written, Body),
+    walk(Body, Walker, Use, Choice, S0, S).
 
-control((A,B), A, B, (C,D), C, D).
-control((A;B), A, B, (C;D), C, D).
-control('|'(A,B), A, B, (C;D), C, D).
-control((A->B), A, B, (C->D), C, D).
-control((A*->B), A, B, (C*->D), C, D).
+call_if_variable(Goal, Called) :-
+    (   var(Goal)
+    ->  Called = call(Goal)
+    ;   Called = Goal
+    ).
 
 walk(true, _, _, _, S, S) :-
     !.
 walk(!, _, _, Choice, [cut|S], S) :-
     !,
     prolog_cut_to(Choice).
-walk((A,B), Walker, Use, Choice, S0, S) :-
+walk(Goal, Walker, Use, Choice, S0, S) :-
+    control(Goal, Form),
     !,
-    (   cuts(B)
-    ->  walk(A, Walker, sequence, Choice, S0, S1),
-        walk(B, Walker, Use, Choice, S1, S)
-    ;   Use == set,
-        facts_first(A, B, Walker, Facts, Rest)
-    ->  walk(Facts, Walker, Use, Choice, S1, S2),
-        walk(A, Walker, Use, Choice, S0, S1),
-        walk(Rest, Walker, Use, Choice, S2, S)
-    ;   walk(A, Walker, Use, Choice, S0, S1),
-        walk(B, Walker, Use, Choice, S1, S)
-    ).
-walk((If->Then;Else), Walker, Use, Choice, S0, S) :-
-    !,
-    put_dict(on_failure, Walker, none, Blameless),
-    (   opaque(If, Blameless, sequence, S0, S1)
-    ->  walk(Then, Walker, Use, Choice, S1, S)
-    ;   negation(If, S0, S1),
-        walk(Else, Walker, Use, Choice, S1, S)
-    ).
-walk((If*->Then;Else), Walker, Use, Choice, S0, S) :-
-    !,
-    put_dict(_{on_failure:none, assume:[]}, Walker, Blameless),
-    (   opaque(If, Blameless, Use, S0, S1)
-    *-> walk(Then, Walker, Use, Choice, S1, S)
-    ;   negation(If, S0, S1),
-        walk(Else, Walker, Use, Choice, S1, S)
-    ).
-walk((A;B), Walker, Use, Choice, S0, S) :-
-    !,
-    (   walk(A, Walker, Use, Choice, S0, S)
-    ;   walk(B, Walker, Use, Choice, S0, S)
-    ).
-walk((If->Then), Walker, Use, Choice, S0, S) :-
-    !,
-    once(opaque(If, Walker, sequence, S0, S1)),
-    walk(Then, Walker, Use, Choice, S1, S).
-walk((If*->Then), Walker, Use, Choice, S0, S) :-
-    !,
-    opaque(If, Walker, Use, S0, S1),
-    walk(Then, Walker, Use, Choice, S1, S).
+    walk_form(Form, Walker, Use, Choice, S0, S).
 walk(once(Goal), Walker, _, _, S0, S) :-
     !,
     once(opaque(Goal, Walker, sequence, S0, S)).
@@ -194,6 +150,7 @@ walk(catch(Goal, Ball, Recovery), Walker, Use, _, S0, S) :-
           opaque(Recovery, Walker, Use, S0, S)).
 walk(Call, Walker, Use, _, S0, S) :-
     called_goal(Call, Goal),
+    is_builtin(Call, Walker),
     !,
     opaque(Goal, Walker, Use, S0, S).
 walk(Goal, Walker, Use, _, S0, S) :-
@@ -205,27 +162,56 @@ walk(Goal, Walker, Use, _, S0, S) :-
         fail
     ).
 
-cuts(!).
-cuts((A,B)) :-
-    (   cuts(A)
-    ;   cuts(B)
+walk_form(and(A, B), Walker, Use, Choice, S0, S) :-
+    (   cuts(B)
+    ->  walk(A, Walker, sequence, Choice, S0, S1),
+        walk(B, Walker, Use, Choice, S1, S)
+    ;   Use == set,
+        facts_first(A, B, Walker, Facts, Rest)
+    ->  walk(Facts, Walker, Use, Choice, S1, S2),
+        walk(A, Walker, Use, Choice, S0, S1),
+        walk(Rest, Walker, Use, Choice, S2, S)
+    ;   walk(A, Walker, Use, Choice, S0, S1),
+        walk(B, Walker, Use, Choice, S1, S)
     ).
-cuts((A;B)) :-
-    cuts((A,B)).
-cuts((_->B)) :-
-    cuts(B).
-cuts((_*->B)) :-
-    cuts(B).
+walk_form(or(A, B), Walker, Use, Choice, S0, S) :-
+    (   walk(A, Walker, Use, Choice, S0, S)
+    ;   walk(B, Walker, Use, Choice, S0, S)
+    ).
+walk_form(if(Arrow, If, Then), Walker, Use, Choice, S0, S) :-
+    condition(Arrow, If, Walker, Use, S0, S1),
+    walk(Then, Walker, Use, Choice, S1, S).
+walk_form(if(Arrow, If, Then, Else), Walker, Use, Choice, S0, S) :-
+    % The condition picks the branch, so it is never assumed, and its failure is no fault.
+    put_dict(_{on_failure:none, assume:[]}, Walker, Blameless),
+    (   condition(Arrow, If, Blameless, Use, S0, S1)
+    *-> walk(Then, Walker, Use, Choice, S1, S)
+    ;   negation_step(If, S0, S1),
+        walk(Else, Walker, Use, Choice, S1, S)
+    ).
 
-called_goal(Call, Goal) :-
-    compound(Call),
-    compound_name_arguments(Call, call, [Closure|Extra]),
-    callable(Closure),
-    \+ is_dict(Closure),
-    Closure \= _:_,
-    Closure =.. Parts0,
-    append(Parts0, Extra, Parts),
-    Goal =.. Parts.
+condition(->, If, Walker, _, S0, S) :-
+    once(opaque(If, Walker, sequence, S0, S)).
+condition(*->, If, Walker, Use, S0, S) :-
+    opaque(If, Walker, Use, S0, S).
+
+cuts(Goal) :-
+    (   Goal == !
+    ->  true
+    ;   control(Goal, _),
+        subgoal(Goal, Role, Part, _),
+        Role \== condition,
+        cuts(Part)
+    ).
+
+% A one-off program may have an apply/2 of its own.
+is_builtin(Goal, _) :-
+    functor(Goal, call, _),
+    !.
+is_builtin(Goal, Walker) :-
+    get_dict(program, Walker, Program),
+    call(Program, kind(Goal, Kind)),
+    Kind == builtin.
 
 % In `r(a, Z), e(Z, b)` the facts narrow Z far more cheaply than the recursion.
 facts_first(Goal, After, Walker, Facts, Rest) :-
@@ -274,11 +260,10 @@ leaf(Kind, Goal, Program, Walker, Use, [open(Goal, Call, Exit, Use)|S], S) :-
     ),
     copy_term_nat(Goal, Exit).
 leaf(_, Goal, Program, _, Use, S0, S) :-
-    nonvar(Goal),
-    negated(Goal, Inner),
+    negation(Goal, Inner),
     !,
     call(Program, run(Goal, Use)),
-    negation(Inner, S0, S).
+    negation_step(Inner, S0, S).
 leaf(_, Goal, Program, Walker, Use, [gathered(Goal, Inner, InnerUse)|S], S) :-
     get_dict(gather, Walker, true),
     nonvar(Goal),
@@ -306,12 +291,8 @@ enter(Walker, Inside) :-
     put_dict(depth, Walker, Less, Inside).
 
 % A copy, since later bindings would show a narrower claim than was tested.
-negation(Goal, [negation(Copy)|S], S) :-
+negation_step(Goal, [negation(Copy)|S], S) :-
     copy_term_nat(Goal, Copy).
-
-negated(\+ Goal, Goal).
-negated(not(Goal), Goal).
-negated(tnot(Goal), Goal).
 
 % What later bindings could turn false.
 tests_instantiation(var(_)).
@@ -319,6 +300,7 @@ tests_instantiation(_ \== _).
 tests_instantiation(_ =@= _).
 tests_instantiation(_ \=@= _).
 
+% The built-ins whose solutions a proof lists below them.
 gathers(forall(Each, Test), (Each, once(Test)), set).
 gathers(findall(_, Goal, _), Goal, sequence).
 gathers(aggregate_all(_, Goal, _), Goal, sequence).

@@ -1,9 +1,12 @@
 :- module(proof_well_founded,
-          [ shallow_derivation/6        % :Program, +Group, +Proved, +Deadline, +Goal, -Step
+          [ tabled_recursion/4,         % :Program, +Cache, +Predicate, -Recursion
+            well_founded_derivation/5   % +Recursion, +Proved, +Deadline, +Goal, -Step
           ]).
 :- set_module(base(system)).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, partition/4]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module(calls, [calls_unknown/2, recursive_group/3]).
 :- use_module(recorder, [resolve/5, walker/3]).
 
 /** <module> Well-founded proofs of tabled answers
@@ -16,24 +19,63 @@ clause recurses once.
 */
 
 :- meta_predicate
-    shallow_derivation(1, +, +, +, +, -).
+    tabled_recursion(1, +, +, -).
 
-%!  shallow_derivation(:Program, +Group, +Proved, +Deadline, +Goal, -Step) is semidet.
+%!  tabled_recursion(:Program, +Cache:trie, +Predicate, -Recursion) is semidet.
 %
-%   Step is by(Goal, Ref, Steps) for an answer Goal of the recursive Group.
-%   Proved is a trie of the derivations accepted so far, which all calls for
-%   one proof must share. Fails if none is found by the time Deadline.
+%   Predicate may call itself through a tabled predicate.
 
-shallow_derivation(Program, Group, Proved, Deadline, Goal, Step) :-
-    (   trie_lookup(Proved, Goal, Step)
-    ->  true
-    ;   walker(Program, [assume(Group)], Walker),
-        trie_new(Waiting),
-        trie_insert(Waiting, Goal, []),
-        Search = search(Walker, Group, Proved, Waiting),
-        explore([Goal], [], Search, Deadline, Goal),
-        trie_lookup(Proved, Goal, Step)
+tabled_recursion(Program, Cache, Predicate, recursion(Program, Cache, Group)) :-
+    cached(Cache, group(Predicate), Group, recursive_group(Program, Predicate, Group)),
+    (   Group == []
+    ->  is_tabled(Program, Predicate),
+        reaches_unknown(Program, Cache, Predicate)
+    ;   once(( member(Member, Group),
+               is_tabled(Program, Member)
+             ))
     ).
+
+is_tabled(Program, Name/Arity) :-
+    functor(Head, Name, Arity),
+    call(Program, kind(Head, Kind)),
+    Kind == tabled.
+
+reaches_unknown(Program, Cache, Predicate) :-
+    cached(Cache, unknown(Predicate), true, calls_unknown(Program, Predicate)).
+
+:- meta_predicate
+    cached(+, +, ?, 0).
+
+cached(Cache, Key, Value, Goal) :-
+    (   trie_lookup(Cache, Key, Known)
+    ->  Known = value(Value)
+    ;   once(Goal)
+    ->  trie_insert(Cache, Key, value(Value))
+    ;   trie_insert(Cache, Key, failed),
+        fail
+    ).
+
+% A goal that is only known at run time could be any, so it may lead back too.
+may_lead_back(recursion(Program, Cache, Group), Goal) :-
+    functor(Goal, Name, Arity, _),
+    (   memberchk(Name/Arity, Group)
+    ->  true
+    ;   reaches_unknown(Program, Cache, Name/Arity)
+    ).
+
+%!  well_founded_derivation(+Recursion, +Proved, +Deadline, +Goal, -Step) is semidet.
+%
+%   Step is by(Goal, Ref, Steps) for an answer Goal of Recursion. Proved is a
+%   trie of the derivations accepted so far, which all calls for one proof must
+%   share. Fails if none is found by the time Deadline.
+
+well_founded_derivation(Recursion, Proved, Deadline, Goal, Step) :-
+    Recursion = recursion(Program, _, Group),
+    walker(Program, [assume(Group)], Walker),
+    trie_new(Waiting),
+    trie_insert(Waiting, Goal, []),
+    explore([Goal], [], search(Walker, Recursion, Proved, Waiting), Deadline, Goal),
+    trie_lookup(Proved, Goal, Step).
 
 explore(_, _, search(_, _, Proved, _), _, Root) :-
     trie_lookup(Proved, Root, _),
@@ -45,7 +87,9 @@ explore([], Found, Search, Deadline, Root) :-
 explore([Goal|Level], Found0, Search, Deadline, Root) :-
     get_time(Now),
     Now < Deadline,
-    findall(Step, derivation(Search, Goal, Step), Steps),
+    findall(Step, derivation(Search, Goal, Step), All),
+    partition(hides_recursion(Search), All, Unclear, Clear),
+    append(Clear, Unclear, Steps),
     foldl(discover(Search), Steps, Found0, Found),
     settle(Steps, Search),
     explore(Level, Found, Search, Deadline, Root).
@@ -58,6 +102,14 @@ derivation(search(Walker, _, _, _), Goal, Step) :-
     arg(1, Step, Answer),
     Answer =@= Goal.
 
+% A proof does not look inside maplist/2 and the like, so it cannot tell what they rest on.
+hides_recursion(search(_, recursion(_, _, Group), _, _), by(_, _, Steps)) :-
+    member(Step, Steps),
+    memberchk(Step, [builtin(Call), library(Call)]),
+    body_goal(Call, Goal),
+    functor(Goal, Name, Arity, _),
+    memberchk(Name/Arity, Group).
+
 discover(Search, Step, Found0, Found) :-
     Search = search(_, _, _, Waiting),
     findall(Premise,
@@ -67,10 +119,9 @@ discover(Search, Step, Found0, Found) :-
             ),
             Found, Found0).
 
-unproved_premise(search(_, Group, Proved, _), by(_, _, Steps), Premise) :-
+unproved_premise(search(_, Recursion, Proved, _), by(_, _, Steps), Premise) :-
     member(open(_, _, Premise, _), Steps),
-    functor(Premise, Name, Arity),
-    memberchk(Name/Arity, Group),
+    may_lead_back(Recursion, Premise),
     \+ trie_lookup(Proved, Premise, _).
 
 % Accepts each derivation, or leaves it waiting for one premise. Those that

@@ -5,6 +5,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module(library(option), [option/2]).
+:- use_module('../policy/meta_goals', [negation/2]).
 :- use_module(justify, [justifier/3, justify/4]).
 :- use_module(recorder, [cut_barrier/1, prove/4, prove_body/5, walker/3]).
 
@@ -102,9 +103,7 @@ cause(Inquiry, Depth, Above, Use, Goal, Cause) :-
         Cause = tried(Attempts)
     ).
 cause(Inquiry, Depth, _, _, Goal, holds(Proof)) :-
-    (   Goal = (\+ Inner)
-    ;   Goal = not(Inner)
-    ),
+    negation(Goal, Inner),
     !,
     Inquiry = inquiry(Program, Justifier, _, _),
     walker(Program, [], Walker),

@@ -6,7 +6,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../text/spelling', [closest/4]).
-:- use_module('../proof/calls', [body_goal/2]).
+:- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module(libraries, [library_export/2]).
 :- use_module(loops, [loop_advice/2]).
 :- use_module(slips, [has_token/2, slip/3]).

@@ -4,7 +4,8 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [list_to_set/2, member/2]).
-:- use_module('../proof/calls', [body_goal/2, recursive_group/3]).
+:- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module('../proof/calls', [recursive_group/3]).
 :- use_module(program, [program/2]).
 :- use_module(source, [program_module/1]).
 

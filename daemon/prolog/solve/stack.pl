@@ -13,10 +13,11 @@
 :- use_module(library(prolog_stack), [prolog_stack_frame_property/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/versions', [exception_hook/3]).
-:- use_module('../proof/calls', [body_goal/2]).
+:- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../proof/recorder', [walked_clause/2]).
 :- use_module(source,
-              [program_clause/2, program_module/1, program_predicate/1, source_id/1, source_text/1]).
+              [program_clause/2, program_module/1, program_predicate/1, source_id/1,
+               source_text/1]).
 
 /** <module> Where in its own clauses a program is
 */

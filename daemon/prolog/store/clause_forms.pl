@@ -8,7 +8,8 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [occurrences_of_var/3]).
 :- use_module('../policy/builtins', [has_trait/3, reserved/3]).
-:- use_module('../policy/safety_walk', [body_sites/3, conjuncts/2]).
+:- use_module('../policy/meta_goals', [conjuncts/2, negation/2]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 
 /** <module> What can be said of one clause by itself */
 
@@ -52,9 +53,8 @@ mark_defaults((A, B), Head, Clause, (MarkedA, MarkedB)) :-
     mark_defaults(A, Head, Clause, MarkedA),
     mark_defaults(B, Head, Clause, MarkedB).
 mark_defaults(Negation, Head, Clause, \+ '$non_default'(Goal)) :-
-    (   Negation = (\+ Goal)
-    ;   Negation = not(Goal)
-    ),
+    negation(Negation, Goal),
+    Negation \= tnot(_),
     compound(Goal),
     compound(Head),
     Goal \== Head,
@@ -94,6 +94,8 @@ rule_edges(Head, Body, Edges) :-
     foldl(site_edges, Sites, Rest, []),
     sort(Found, Edges).
 
+site_edges(support(_, _)) -->
+    [].
 site_edges(trait(Trait)) -->
     [trait(Trait)].
 site_edges(site(What, Mode, Via, _)) -->
