@@ -4,18 +4,20 @@
 :- reexport('base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
 :- reexport('text/printing', [brief/2, brief/3, goal_text/3, predicate_text/2]).
 :- reexport('text/row_values', [columns/2, row/4, shown_names/2, term_value/2, value_style/2]).
+:- reexport('policy/static_checks', [check_goal/1]).
 :- reexport('store/store', [claimed/2, defined/2]).
+:- reexport('analyse/goal_reach', [goal_depends/3, undefined/2]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
-:- reexport('eval/compile', [with_wrapped/3]).
-:- reexport('eval/goal_checks', [undefined/2]).
 :- reexport('eval/query_state',
             [abort_query/1, rethrow_abort/0, run_query/3, take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
+:- reexport('eval/wrapping', [with_wrapped/3]).
 :- reexport('requests/arguments', [argument/4, parse_goal/5, parse_term/5]).
-:- reexport('requests/query', [check_goal/1, goal_depends/3, new_solution/2]).
+:- reexport('requests/query', [new_solution/2]).
 :- use_module('base/hooks', []).
-:- use_module('analyse/call_graph', [explicit_table/3, group/3, meaning/3]).
-:- use_module('eval/compile', [strategy/4]).
+:- use_module('analyse/call_graph', [goal_node/3, group/3, meaning/3, node_predicate/2]).
+:- use_module('plan/plan', [plan/5]).
+:- use_module('eval/wrapping', [current_wrapping/1]).
 
 /** <module> What other features may call
 
@@ -30,27 +32,19 @@ A feature that runs a goal does this:
 %!  goal_class(+Ns, +Goal:callable, +Mode, -Class) is det.
 %
 %   How Goal runs in Mode. Class is `library` (also for control constructs and
-%   what is unsafe), `undefined`, or own(Strategy, Group). Strategy is as from
-%   strategy/4, or moded(Modes) for a mode-directed table. Group is `none`, or
-%   the same term for all predicates that call each other. Goal may be inside
-%   '$non_default'/1.
+%   what is unsafe), `undefined`, or own(Plan, Group), with a plan of plan/5.
+%   Group is `none`, or the same term for all predicates that call each other.
+%   Goal may be inside '$non_default'/1.
 
 goal_class(Ns, Goal, Mode, Class) :-
-    (   Goal = '$non_default'(Head)
-    ->  Node = non_default(Name/Arity)
-    ;   Head = Goal,
-        Node = Name/Arity
-    ),
-    functor(Head, Name, Arity, _),
-    meaning(Ns, Name/Arity, Meaning),
+    goal_node(Goal, _, Node),
+    node_predicate(Node, Predicate),
+    meaning(Ns, Predicate, Meaning),
     (   Meaning == own
     ->  group(Ns, Node, Group),
-        (   explicit_table(Ns, Node, Modes),
-            Modes \== all
-        ->  Strategy = moded(Modes)
-        ;   strategy(Ns, Node, Mode, Strategy)
-        ),
-        Class = own(Strategy, Group)
+        current_wrapping(Wrapped-_),
+        plan(Ns, Wrapped, Node, Mode, Plan),
+        Class = own(Plan, Group)
     ;   Meaning == undefined
     ->  Class = undefined
     ;   Class = library

@@ -1,6 +1,7 @@
 :- module(kb_call_graph,
           [ meaning/3,                  % +Ns, +Predicate, -Meaning
             node_predicate/2,           % +Node, -Predicate
+            goal_node/3,                % +Goal, -Head, -Node
             node_parts/3,               % +Ns, +Node, -Parts
             node_edges/3,               % +Ns, +Node, -Edges
             blocked_rule/3,             % +Ns, ?Id, -Culprit
@@ -10,7 +11,8 @@
             group_members/3,            % +Ns, +Group, -Nodes
             group_class/3,              % +Ns, +Group, -Class
             explicit_table/3,           % +Ns, +Node, -Modes
-            blocked_table/3             % +Ns, ?Id, -Predicate
+            blocked_table/3,            % +Ns, ?Id, -Predicate
+            chance_rule/2               % +Ns, ?Id
           ]).
 :- use_module(library(apply), [include/3, maplist/2]).
 :- use_module(library(lists), [member/2]).
@@ -62,6 +64,18 @@ given_meaning(_, Name/Arity, unsafe) :-
 
 node_predicate(non_default(Predicate), Predicate).
 node_predicate(Name/Arity, Name/Arity).
+
+%!  goal_node(+Goal:callable, -Head, -Node) is det.
+%
+%   Goal is Head, or Head inside '$non_default'/1.
+
+goal_node(Goal, Head, Node) :-
+    (   Goal = '$non_default'(Head)
+    ->  Node = non_default(Name/Arity)
+    ;   Head = Goal,
+        Node = Name/Arity
+    ),
+    functor(Head, Name, Arity, _).
 
 %!  node_parts(+Ns, +Node, -Parts:list) is det.
 %
@@ -296,3 +310,18 @@ blocked_table(Ns, Id, Name/Arity) :-
 negates_itself(Ns, Node) :-
     group(Ns, Node, Group),
     group_class(Ns, Group, negating).
+
+%!  chance_rule(+Ns, ?Id) is nondet.
+%
+%   Id is an integrity rule that can reach the clock or randomness.
+
+chance_rule(Ns, Id) :-
+    part(never, 1, Ns, rule(Id)),
+    stored_edges(Id, Ns, _, Edges),
+    once(( member(Edge, Edges),
+           (   Edge = calls(Node, _, _)
+           ->  reach_traits(Ns, Node, Traits),
+               memberchk(chance, Traits)
+           ;   Edge == trait(chance)
+           )
+         )).

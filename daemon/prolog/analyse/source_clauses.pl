@@ -9,7 +9,7 @@
 :- use_module('../text/operators', [operator_module/2]).
 :- use_module('../text/printing', [clause_text/4]).
 :- use_module('../store/store', [namespace_operators/2, segment_goal/3, stored_rule/5]).
-:- use_module(call_graph, [node_parts/3]).
+:- use_module(call_graph, [goal_node/3, node_parts/3]).
 
 /** <module> A namespace's clauses as their authors wrote them */
 
@@ -21,12 +21,7 @@
 %   fact(Name, Reference), for source_id/2.
 
 source_clause(Ns, Goal, Body, Source) :-
-    (   Goal = '$non_default'(Head)
-    ->  Node = non_default(Name/Arity)
-    ;   Head = Goal,
-        Node = Name/Arity
-    ),
-    functor(Head, Name, Arity),
+    goal_node(Goal, Head, Node),
     node_parts(Ns, Node, Parts),
     member(Part, Parts),
     part_clause(Part, Ns, Head, Body, Source).

@@ -1,9 +1,7 @@
 :- module(kb_compile,
           [ link_sites/3,               % +Ns, +Mode, +Sites
             entry/4,                    % +Ns, +Node, +Mode, -Closure
-            strategy/4,                 % +Ns, +Node, +Mode, -Strategy
-            compile_rule/5,             % +Ns, +Predicate, +Arguments, +Body, -Closure
-            with_wrapped/3              % +Predicates, :Wrapper, :Goal
+            compile_rule/5              % +Ns, +Predicate, +Arguments, +Body, -Closure
           ]).
 :- use_module(library(apply), [convlist/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
@@ -16,32 +14,31 @@
 :- use_module('../store/store',
               [all_or_nothing/1, defined/2, more_facts_than/3, part/4, segment_goal/3, shape/2,
                stored_rule/5]).
-:- use_module('../analyse/call_graph',
-              [explicit_table/3, group/3, group_class/3, group_members/3, meaning/3, node_parts/3,
-               node_predicate/2, reach_traits/3]).
-:- use_module(closure, [closure_steps/3]).
+:- use_module('../analyse/call_graph', [group/3, meaning/3, node_parts/3, node_predicate/2]).
+:- use_module('../plan/plan', [may_lose_constraints/2, plan/5, wrapped_within/3]).
 :- use_module(fd_arithmetic, [constraint_code/2]).
 :- use_module(fixpoint, []).
 :- use_module(tabling, [guard_suspensions/5, table_clauses/4]).
 :- use_module(timeout_hint, [note_recursion/2]).
+:- use_module(wrapping, [current_wrapping/1]).
 
-/** <module> From stored rules to code
+/** <module> From a plan to code
 
-A worker compiles what a goal can reach into static predicates of `kb_code`,
-one for each _role_ that a node is needed in:
+A worker compiles what a goal can reach into static predicates of `kb_code`.
+plan/plan.pl says how each node runs, and that takes one or more _roles_, each
+a predicate of its own:
 
-  | plain(Mode)   | its clauses as they are |
-  | tabled        | the same, tabled |
-  | checked       | the same, with the ancestors of the call as a last argument |
-  | sorted        | the way into `tabled` from outside the group |
-  | watched       | the way into `checked`, until the group is found to loop |
-  | closure       | a graph search in place of `sorted` |
-  | wrapped(Mode) | a call of the wrapper of with_wrapped/3 |
-  | searched      | in place of `sorted`, where the group has a wrapped member |
+  | plain(Mode)    | its clauses as they are |
+  | tabled(Kind)   | the same, tabled |
+  | checked        | the same, with the ancestors of the call as a last argument |
+  | sorted(Kind)   | the way into `tabled` from outside the group |
+  | watched        | the way into `checked`, until the group is found to loop |
+  | closure(Steps) | a graph search |
+  | wrapped(Mode)  | a call of the wrapper of with_wrapped/3 |
+  | searched(Kind) | in place of `sorted`, where the group has a wrapped member |
+
+Code is kept for its _program_: program(Ns, Shape, Wrapped-Wrapper).
 */
-
-:- meta_predicate
-    with_wrapped(+, 1, 0).
 
 :- set_module(kb_code:base(system)).
 :- multifile
@@ -49,130 +46,68 @@ one for each _role_ that a node is needed in:
     kb_code:'$table_mode'/3,
     kb_code:'$table_update'/4.
 
-%!  with_wrapped(+Predicates:list, :Wrapper, :Goal) is semidet.
-%
-%   While Goal runs, a call of one of Predicates, also from a rule, becomes
-%   call(Wrapper, around(Call, Stored)), where Stored is a goal that runs
-%   Call's own clauses. Wrapper is ground, and the code is kept for its next use.
-%
-%   Inside a tabled recursion nobody can tell yet whether Stored has an answer.
-%   There call(Wrapper, known(Call)) is one more clause, and once the table is
-%   complete, call(Wrapper, missing(Call)) is run for each call that has none.
-
-with_wrapped(Predicates, Wrapper, Goal) :-
-    sort(Predicates, Sorted),
-    memo(wrapping(Sorted, Wrapper), Number,
-         ( flag(kb_wrappings, Number, Number + 1),
-           remember(wrapping(Number), Sorted-Wrapper)
-         )),
-    wrapping(Outer),
-    setup_call_cleanup(nb_setval(kb_wrapping, Number),
-                       once(Goal),
-                       nb_setval(kb_wrapping, Outer)).
-
-wrapping(Wrapping) :-
-    (   nb_current(kb_wrapping, Current)
-    ->  Wrapping = Current
-    ;   Wrapping = none
-    ).
-
-wrapper(Predicate, Wrapper) :-
-    wrapping(Number),
-    Number \== none,
-    recall(wrapping(Number), Predicates-Wrapper),
-    memberchk(Predicate, Predicates).
-
-% Wrapped calls stay within such a group, where others go through their entry.
-wrapped_within(Ns, Group) :-
-    \+ wrapping(none),
-    group_members(Ns, Group, Members),
-    once(( member(Wrapped, Members),
-           wrapper(Wrapped, _)
-         )),
-    (   group_class(Ns, Group, data)
-    ->  true
-    ;   forall(member(Node, Members), explicit_table(Ns, Node, _))
-    ).
-
-% All empty namespaces have the same shape, and code names its namespace.
-program(Ns, Ns-Shape-Wrapping) :-
+program(Ns, program(Ns, Shape, Wrapping)) :-
     shape(Ns, Shape),
-    wrapping(Wrapping).
+    current_wrapping(Wrapping).
 
-%!  strategy(+Ns, +Node, +Mode, -Strategy) is det.
-%
-%   How a call of an own predicate runs: `plain`, `tabled`, `closure`, or
-%   `checked` for loops.
+program_plan(program(Ns, _, Wrapped-_), Node, Mode, Plan) :-
+    plan(Ns, Wrapped, Node, Mode, Plan).
 
-strategy(Ns, Node, Mode, Strategy) :-
+wrapper(program(_, _, Wrapped-Wrapper), Node, Wrapper) :-
+    memberchk(Node, Wrapped).
+
+in_wrapped_group(program(Ns, _, Wrapped-_), Node) :-
     group(Ns, Node, Group),
-    group_class(Ns, Group, Class),
-    (   explicit_table(Ns, Node, Modes)
-    ->  (   Class-Modes == data-all
-        ->  set_strategy(Ns, Node, Strategy)
-        ;   Strategy = tabled
-        )
-    ;   Class \== data
-    ->  Strategy = plain
-    ;   Mode == set
-    ->  set_strategy(Ns, Node, Strategy)
-    ;   Strategy = checked
-    ).
-
-set_strategy(Ns, Node, Strategy) :-
-    (   wrapping(none),
-        closure_steps(Ns, Node, _)
-    ->  Strategy = closure
-    ;   Strategy = tabled
-    ).
+    wrapped_within(Ns, Wrapped, Group).
 
 %!  link_sites(+Ns, +Mode, +Sites:list) is det.
 %
 %   Fills the holes of a goal that is not part of a rule.
 
 link_sites(Ns, Mode, Sites) :-
-    maplist(link(place(Ns, Mode, outside)), Sites).
+    program(Ns, Program),
+    maplist(link(place(Program, Mode, outside)), Sites).
 
-%   A place is place(Ns, Mode, Inside), where Inside is `outside` or
+%   A place is place(Program, Mode, Inside), where Inside is `outside` or
 %   inside(Group, Role, Ancestors).
 
-link(Place, Site) :-
+link(place(Program, Outer, Inside), Site) :-
     (   Site = site(What, Wanted, Via, Hole)
-    ->  Place = place(Ns, Outer, Inside),
-        (   Wanted == same
+    ->  (   Wanted == same
         ->  Mode = Outer
         ;   Mode = Wanted
         ),
-        once(site_code(What, context(Ns, Mode, Via), Inside, Hole))
+        arg(1, Program, Ns),
+        once(site_code(What, Program, context(Ns, Mode, Via), Inside, Hole))
     ;   Site = support(Kind, Module)
     ->  memberchk(Kind-Module, [runtime-kb_runtime, guards-kb_guards])
     ;   true
     ).
 
-site_code(goal(Goal, Extra), Context, Inside, Code) :-
+site_code(goal(Goal, Extra), Program, Context, Inside, Code) :-
     functor(Goal, Name, Arity),
-    call_code(Name/Arity, Goal, Extra, Context, Inside, Code).
-site_code(non_default(Goal), Context, _, Code) :-
+    call_code(Program, Name/Arity, Goal, Extra, Context, Inside, Code).
+site_code(non_default(Goal), Program, Context, _, Code) :-
     functor(Goal, Name, Arity),
-    call_code(non_default(Name/Arity), Goal, 0, Context, outside, Code).
-site_code(library(Module, Goal, Extra), _, _, Code) :-
+    call_code(Program, non_default(Name/Arity), Goal, 0, Context, outside, Code).
+site_code(library(Module, Goal, Extra), _, _, _, Code) :-
     functor(Goal, Name, _),
     applied(Module:Name, Goal, Extra, Code).
-site_code(late(Closure), Context, _, kb_runtime:call_late(Context, Closure)).
-site_code(unsafe(Goal), _, _, kb_query_state:abort_unsafe(qualified(Goal))).
-site_code(invalid(Goal), _, _, throw(error(type_error(callable, Goal), _))).
+site_code(late(Closure), _, Context, _, kb_runtime:call_late(Context, Closure)).
+site_code(unsafe(Goal), _, _, _, kb_query_state:abort_unsafe(qualified(Goal))).
+site_code(invalid(Goal), _, _, _, throw(error(type_error(callable, Goal), _))).
 
-call_code(Node, Goal, Extra, context(Ns, Mode, _), inside(Group, Role, Ancestors), Code) :-
+call_code(Program, Node, Goal, Extra, context(Ns, Mode, _), inside(Group, Role, Ancestors), Code) :-
     Group \== none,
     group(Ns, Node, Group),
-    (   wrapper(Node, _)
-    ->  wrapped_within(Ns, Group)
+    (   wrapper(Program, Node, _)
+    ->  in_wrapped_group(Program, Node)
     ;   true
     ),
-    strategy(Ns, Node, Mode, Strategy),
-    inner_role(Strategy, Role, Inner),
+    program_plan(Program, Node, Mode, Plan),
+    inner_role(Plan, Role, Inner),
     !,
-    code(Ns, Node, Inner, Closure),
+    code(Program, Node, Inner, Closure),
     applied(Closure, Goal, Extra, Call),
     (   Inner == checked
     ->  Call = Module:Plain,
@@ -180,9 +115,9 @@ call_code(Node, Goal, Extra, context(Ns, Mode, _), inside(Group, Role, Ancestors
         Code = Module:Checked
     ;   Code = Call
     ).
-call_code(Node, Goal, Extra, Context, Inside, Code) :-
-    Context = context(Ns, Mode, _),
-    entry(Ns, Node, Mode, Entry),
+call_code(Program, Node, Goal, Extra, Context, Inside, Code) :-
+    Context = context(_, Mode, _),
+    program_entry(Program, Node, Mode, Entry),
     (   Entry = kb_guards:Name
     ->  Guard =.. [Name, Context],
         applied(kb_guards:Guard, Goal, Extra, Code)
@@ -196,8 +131,8 @@ call_code(Node, Goal, Extra, Context, Inside, Code) :-
 
 % A table that is not complete yet cannot be sorted.
 inner_role(checked, checked, checked).
-inner_role(tabled, searched, searched).
-inner_role(tabled, Role, tabled) :-
+inner_role(tabled(Kind), searched, searched(Kind)).
+inner_role(tabled(Kind), Role, tabled(Kind)) :-
     Role \== checked.
 
 applied(Module:Closure, Goal, Extra, Code) :-
@@ -222,16 +157,20 @@ applied(Module:Closure, Goal, Extra, Code) :-
 
 entry(Ns, Node, Mode, Closure) :-
     program(Ns, Program),
+    program_entry(Program, Node, Mode, Closure).
+
+program_entry(Program, Node, Mode, Closure) :-
     memo(entry(Program, Node, Mode), Closure,
-         (   wrapper(Node, _)
-         ->  code(Ns, Node, wrapped(Mode), Closure)
-         ;   unwrapped_entry(Ns, Node, Mode, Closure)
+         (   wrapper(Program, Node, _)
+         ->  code(Program, Node, wrapped(Mode), Closure)
+         ;   unwrapped_entry(Program, Node, Mode, Closure)
          )).
 
-unwrapped_entry(Ns, Node, Mode, Closure) :-
+unwrapped_entry(Program, Node, Mode, Closure) :-
+    arg(1, Program, Ns),
     node_predicate(Node, Predicate),
     meaning(Ns, Predicate, Meaning),
-    meaning_entry(Meaning, Ns, Node, Mode, Closure).
+    meaning_entry(Meaning, Program, Node, Mode, Closure).
 
 meaning_entry(library(Module), _, Name/Arity, _, Module:Target) :-
     !,
@@ -239,147 +178,126 @@ meaning_entry(library(Module), _, Name/Arity, _, Module:Target) :-
     ->  atom_concat(safe_, Name, Target)
     ;   Target = Name
     ).
-meaning_entry(fallback(Module:Closure, _), Ns, _/_, _, Module:Target) :-
+meaning_entry(fallback(Module:Closure, _), program(Ns, _, _), _/_, _, Module:Target) :-
     !,
     extend_goal(Closure, [Ns], Target).
-meaning_entry(own, Ns, Node, Mode, Closure) :-
+meaning_entry(own, Program, Node, Mode, Closure) :-
     !,
-    strategy(Ns, Node, Mode, Strategy),
-    (   Strategy == plain,
-        Node = Name/Arity,
-        findall(Part, part(Name, Arity, Ns, Part), [facts(Segment)])
+    program_plan(Program, Node, Mode, Plan),
+    (   Plan = facts(Segment)
     ->  Closure = kb_data:Segment
-    ;   Strategy == tabled,
-        group(Ns, Node, Group),
-        wrapped_within(Ns, Group)
-    ->  code(Ns, Node, searched, Closure)
-    ;   entry_role(Strategy, Mode, Role),
-        code(Ns, Node, Role, Closure)
+    ;   Plan = tabled(Kind),
+        in_wrapped_group(Program, Node)
+    ->  code(Program, Node, searched(Kind), Closure)
+    ;   entry_role(Plan, Mode, Role),
+        code(Program, Node, Role, Closure)
     ).
-meaning_entry(_, Ns, Node, _, Closure) :-
-    code(Ns, Node, plain(set), Closure).
+meaning_entry(_, Program, Node, _, Closure) :-
+    code(Program, Node, plain(set), Closure).
 
 entry_role(plain, Mode, plain(Mode)).
-entry_role(tabled, _, sorted).
-entry_role(closure, _, closure).
+entry_role(tabled(Kind), _, sorted(Kind)).
+entry_role(closure(Steps), _, closure(Steps)).
 entry_role(checked, _, watched).
 
 % The name is known before the clauses are made, since they may call it.
-code(Ns, Node, Role, kb_code:Name) :-
-    program(Ns, Program),
+code(Program, Node, Role, kb_code:Name) :-
     (   recall(code(Program, Node, Role), Known)
     ->  Name = Known
-    ;   node_predicate(Node, Predicate),
-        new_name(Predicate, Name),
-        Predicate = _/Arity,
+    ;   new_name(Node, Name),
+        node_predicate(Node, _/Arity),
         length(Arguments, Arity),
         all_or_nothing(( remember(code(Program, Node, Role), Name),
-                         define(Role, Ns, Node, Name, Arguments)
+                         define(Role, Program, Node, Name, Arguments)
                        ))
     ).
 
-new_name(Predicate, Name) :-
+new_name(Node, Name) :-
+    node_predicate(Node, Predicate),
     flag(kb_compiled, Number, Number + 1),
     internal_name(Predicate, Number, Name).
 
-define(plain(Mode), Ns, Node, Name, Arguments) :-
-    define_clauses(Ns, Node, Mode, plain, Name, Arguments).
-define(checked, Ns, Node, Name, Arguments) :-
+define(plain(Mode), Program, Node, Name, Arguments) :-
+    define_clauses(Program, Node, Mode, plain, Name, Arguments).
+define(checked, Program, Node, Name, Arguments) :-
+    arg(1, Program, Ns),
     node_predicate(Node, Predicate),
-    new_name(Predicate, Inner),
+    new_name(Node, Inner),
     group(Ns, Node, Group),
     Call =.. [Inner|Arguments],
     extend_goal(Call, [Ancestors], Stored),
-    (   wrapped_call(Node, Arguments, Wrapper, Source)
+    (   wrapped_call(Program, Node, Arguments, Wrapper, Source)
     ->  Body = call(Wrapper, around(Source, kb_code:Stored))
     ;   Body = Stored
     ),
     append(Arguments, [Above], All),
     emit(Name, All, (kb_runtime:descend(Call, Group, Predicate, Above, Ancestors), Body)),
-    define_clauses(Ns, Node, bag, checked, Inner, All).
-define(watched, Ns, Node, Name, Arguments) :-
+    define_clauses(Program, Node, bag, checked, Inner, All).
+define(watched, Program, Node, Name, Arguments) :-
+    arg(1, Program, Ns),
     group(Ns, Node, Group),
-    code(Ns, Node, checked, kb_code:Checked),
+    code(Program, Node, checked, kb_code:Checked),
     Plain =.. [Checked|Arguments],
     emit(Name, Arguments, kb_runtime:watch(Ns, Node, Group, kb_code:Plain)).
-define(tabled, Ns, Node, Name, Arguments) :-
-    (   explicit_table(Ns, Node, Modes),
-        Modes \== all
-    ->  Modes =.. [_|Listed],
-        maplist(table_mode(Ns), Listed, Compiled),
-        define_table(Ns, Node, Compiled, Name, Arguments)
-    ;   group(Ns, Node, Group),
-        posts_constraints(Ns, Node, Group)
-    ->  node_predicate(Node, Predicate),
-        new_name(Predicate, Inner),
-        Call =.. [Inner|Arguments],
-        emit(Name, Arguments, kb_fixpoint:memoized(Group, kb_code:Call)),
-        define_clauses(Ns, Node, set, tabled, Inner, Arguments)
-    ;   define_table(Ns, Node, all, Name, Arguments)
-    ).
-define(sorted, Ns, Node, Name, Arguments) :-
-    code(Ns, Node, tabled, kb_code:Tabled),
+define(tabled(Kind), Program, Node, Name, Arguments) :-
+    new_name(Node, Inner),
+    Head =.. [Name|Arguments],
+    Worker =.. [Inner|Arguments],
+    (   Kind == rounds
+    ->  arg(1, Program, Ns),
+        group(Ns, Node, Group),
+        Clauses = [(Head :- kb_fixpoint:memoized(Group, kb_code:Worker))]
+    ;   new_name(Node, Table),
+        table_spec(Kind, Program, Table, Arguments, Spec),
+        table_clauses(Spec, Head, Worker, Clauses)
+    ),
+    maplist(add_static, Clauses),
+    define_clauses(Program, Node, set, tabled, Inner, Arguments).
+define(sorted(Kind), Program, Node, Name, Arguments) :-
+    code(Program, Node, tabled(Kind), kb_code:Tabled),
     Call =.. [Tabled|Arguments],
     note_recursion(Name, tabled),
     % Not as a last call, so that its frame is there to be named at a timeout.
     emit(Name, Arguments, (kb_runtime:sorted_answer(kb_code:Call), true)).
-define(closure, Ns, Node, Name, [From, To]) :-
-    closure_steps(Ns, Node, steps(Before, Base, After)),
+define(closure(steps(Before, Base, After)), program(Ns, _, _), Node, Name, [From, To]) :-
     maplist(step_closure(Ns, Node), [Before, Base, After], [First, Middle, Last]),
     emit(Name, [From, To],
          (kb_closure:closure(Name, steps(First, Middle, Last), From, To), true)).
-define(wrapped(Mode), Ns, Node, Name, Arguments) :-
-    wrapped_call(Node, Arguments, Wrapper, Call),
+define(wrapped(Mode), Program, Node, Name, Arguments) :-
+    arg(1, Program, Ns),
+    wrapped_call(Program, Node, Arguments, Wrapper, Call),
     (   defined(Ns, Node)
-    ->  unwrapped_entry(Ns, Node, Mode, Entry),
+    ->  unwrapped_entry(Program, Node, Mode, Entry),
         applied(Entry, Call, 0, Stored)
     ;   Stored = fail
     ),
     emit(Name, Arguments, call(Wrapper, around(Call, Stored))).
-define(searched, Ns, Node, Name, Arguments) :-
-    code(Ns, Node, sorted, kb_code:Sorted),
-    node_predicate(Node, Predicate),
-    new_name(Predicate, Inner),
+define(searched(Kind), Program, Node, Name, Arguments) :-
+    code(Program, Node, sorted(Kind), kb_code:Sorted),
+    new_name(Node, Inner),
     Answers =.. [Sorted|Arguments],
     Clauses =.. [Inner|Arguments],
-    (   wrapped_call(Node, Arguments, Wrapper, Call)
+    (   wrapped_call(Program, Node, Arguments, Wrapper, Call)
     ->  Missing = call(Wrapper, missing(Call))
     ;   Missing = fail
     ),
     emit(Name, Arguments, kb_runtime:search(kb_code:Answers, kb_code:Clauses, Missing)),
-    define_clauses(Ns, Node, set, searched, Inner, Arguments).
+    define_clauses(Program, Node, set, searched, Inner, Arguments).
 
-wrapped_call(Name/Arity, Arguments, Wrapper, Call) :-
-    wrapper(Name/Arity, Wrapper),
+wrapped_call(Program, Name/Arity, Arguments, Wrapper, Call) :-
+    wrapper(Program, Name/Arity, Wrapper),
     Call =.. [Name|Arguments].
-
-define_table(Ns, Node, Modes, Name, Arguments) :-
-    node_predicate(Node, Predicate),
-    new_name(Predicate, Table),
-    new_name(Predicate, Inner),
-    (   Modes == all
-    ->  length(Arguments, Arity),
-        Spec = Table/Arity
-    ;   Spec =.. [Table|Modes]
-    ),
-    define_clauses(Ns, Node, set, tabled, Inner, Arguments),
-    Head =.. [Name|Arguments],
-    Worker =.. [Inner|Arguments],
-    table_clauses(Spec, Head, Worker, Clauses),
-    maplist(add_static, Clauses).
-
-% All members of a group reach the same.
-posts_constraints(Ns, Node, Group) :-
-    (   Group = group(Member)
-    ->  true
-    ;   Member = Node
-    ),
-    reach_traits(Ns, Member, Traits),
-    memberchk(constrains, Traits).
 
 step_closure(_, _, none, none).
 step_closure(Ns, Predicate, step(From, To, Body), Closure) :-
     compile_rule(Ns, Predicate, [From, To], Body, Closure).
+
+table_spec(variants, _, Table, Arguments, Table/Arity) :-
+    length(Arguments, Arity).
+table_spec(moded(Modes), program(Ns, _, _), Table, _, Spec) :-
+    Modes =.. [_|Listed],
+    maplist(table_mode(Ns), Listed, Compiled),
+    Spec =.. [Table|Compiled].
 
 table_mode(Ns, Mode, Compiled) :-
     (   Mode =.. [Kind, Combiner/Arity]
@@ -401,7 +319,8 @@ compile_rule(Ns, Predicate, Arguments, Body, kb_code:Name) :-
     link_sites(Ns, set, Sites),
     emit(Name, Arguments, Code).
 
-define_clauses(Ns, Node, Mode, Role, Name, Arguments) :-
+define_clauses(Program, Node, Mode, Role, Name, Arguments) :-
+    arg(1, Program, Ns),
     node_parts(Ns, Node, Parts),
     node_predicate(Node, Predicate),
     group(Ns, Node, Group),
@@ -411,7 +330,7 @@ define_clauses(Ns, Node, Mode, Role, Name, Arguments) :-
     ),
     findall(Own-Code,
             ( member(Part, Parts),
-              Place = place(Ns, Mode, inside(Group, Role, Ancestors)),
+              Place = place(Program, Mode, inside(Group, Role, Ancestors)),
               part_clause(Part, Predicate, Place, Head, Code),
               Head =.. [_|Given],
               (   Role == checked
@@ -426,14 +345,14 @@ define_clauses(Ns, Node, Mode, Role, Name, Arguments) :-
                emit(Name, Own, Code))
     ),
     (   Role == tabled,
-        wrapped_call(Node, Arguments, Wrapper, Call),
-        wrapped_within(Ns, Group)
+        wrapped_call(Program, Node, Arguments, Wrapper, Call),
+        in_wrapped_group(Program, Node)
     ->  emit(Name, Arguments, call(Wrapper, known(Call)))
     ;   true
     ).
 
 part_clause(rule(Id), Predicate, Place, Head, Code) :-
-    Place = place(Ns, _, inside(Group, _, _)),
+    Place = place(program(Ns, _, _), _, inside(Group, _, _)),
     stored_rule(Id, Ns, Head, Body, _),
     body_sites(Body, Skeleton, Sites),
     (   may_lose_constraints(Ns, Group)
@@ -442,7 +361,8 @@ part_clause(rule(Id), Predicate, Place, Head, Code) :-
     ;   Code = Skeleton
     ),
     maplist(link(Place), Sites).
-part_clause(facts(Segment), Name/Arity, place(Ns, _, _), Head, Code) :-
+
+part_clause(facts(Segment), Name/Arity, place(program(Ns, _, _), _, _), Head, Code) :-
     functor(Head, Name, Arity),
     segment_goal(Segment, Head, Goal),
     tuning(inlined_facts, Max),
@@ -452,14 +372,6 @@ part_clause(facts(Segment), Name/Arity, place(Ns, _, _), Head, Code) :-
         Code = true
     ;   Code = Goal
     ).
-
-may_lose_constraints(Ns, group(Root)) :-
-    posts_constraints(Ns, Root, group(Root)),
-    group_members(Ns, group(Root), Members),
-    member(Node, Members),
-    explicit_table(Ns, Node, Modes),
-    Modes \== all,
-    !.
 
 recursive_hole(Ns, Group, site(goal(Goal, _), _, _, Hole), Hole) :-
     functor(Goal, Name, Arity),

@@ -13,14 +13,13 @@
 :- use_module('../policy/builtins', [pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, extend_goal/3]).
-:- use_module('../policy/safety_walk', [body_sites/3]).
+:- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/store', [defined/2, step_form/2, stored_rule/5]).
 :- use_module('../analyse/binding_modes', [relational_goal/2]).
 :- use_module('../analyse/call_graph',
               [explicit_table/3, group/3, meaning/3, node_parts/3, node_predicate/2, reach/3]).
-:- use_module('../requests/query', [goal_depends/3]).
+:- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
 :- use_module(compile, [entry/4]).
-:- use_module(goal_checks, [site_node/3, sites_traits/3]).
 
 /** <module> Where a change can give a rule new answers
 

@@ -10,7 +10,7 @@
 :- use_module('../policy/meta_goals', [extend_goal/3]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module(compile, [entry/4, link_sites/3]).
-:- use_module(goal_checks, [admit_sites/2]).
+:- use_module(goal_checks, [check_reach/2]).
 :- use_module(query_state,
               [first_time/1, forced/1, note/2, noted/2, restart_tabled/2, rethrow_abort/0,
                run_option/1]).
@@ -39,7 +39,7 @@ solve(Ns, Mode, Goal) :-
 prepare(Context, Goal, Code, Sites) :-
     Context = context(Ns, Mode, _),
     body_sites(Goal, Code, Sites),
-    admit_sites(Context, Sites),
+    check_reach(Context, Sites),
     link_sites(Ns, Mode, Sites).
 
 %!  call_late(+Context, +Closure, ?Argument...) is nondet.

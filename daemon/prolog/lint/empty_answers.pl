@@ -13,7 +13,7 @@
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [defined/2, stored_rule/5]).
 :- use_module('../analyse/call_graph', [node_parts/3]).
-:- use_module('../eval/goal_checks', [sites_traits/3]).
+:- use_module('../analyse/goal_reach', [sites_traits/3]).
 :- use_module('../eval/query_state', [run_query/3, warn/1]).
 :- use_module('../eval/runtime', [prepare/4]).
 

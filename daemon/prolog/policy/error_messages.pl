@@ -1,7 +1,8 @@
 :- module(kb_error_messages,
           [ check_definable/1,          % +Head
             refuse_unsafe/1,            % +Culprit
-            exception_refusal/1         % +Ball
+            exception_refusal/1,        % +Ball
+            table_detail/2              % +Predicate, -Detail
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/internal_names', [source_term/2]).
@@ -270,3 +271,10 @@ known_error(syntax_error(What),
 known_error(assertion_failed(Goal),
             "the assertion ~w failed", [Goal],
             "Mend the data or the assertion.").
+
+%!  table_detail(+Predicate, -Detail:string) is det.
+
+table_detail(Predicate, Detail) :-
+    format(string(Detail),
+           "~q depends on its own negation, and a table on it would give wrong answers",
+           [Predicate]).

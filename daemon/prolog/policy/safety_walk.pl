@@ -1,5 +1,6 @@
 :- module(kb_safety_walk,
-          [ body_sites/3                % +Body, -Skeleton, -Sites
+          [ body_sites/3,               % +Body, -Skeleton, -Sites
+            site_node/3                 % +Site, -Node, -Via
           ]).
 :- use_module(library(lists), [append/3]).
 :- use_module(library(occurs), [sub_term/2]).
@@ -408,3 +409,16 @@ chance_function(random(_)).
 chance_function(random_float).
 chance_function(cputime).
 chance_function(realtime).
+
+%!  site_node(+Site, -Node, -Via) is semidet.
+%
+%   Site calls a predicate by name. Node is as in analyse/call_graph.pl.
+
+site_node(site(What, _, Via, _), Node, Via) :-
+    (   What = goal(Goal, _)
+    ->  functor(Goal, Name, Arity),
+        Node = Name/Arity
+    ;   What = non_default(Goal),
+        functor(Goal, Name, Arity),
+        Node = non_default(Name/Arity)
+    ).

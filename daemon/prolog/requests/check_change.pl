@@ -12,17 +12,16 @@
 :- use_module('../text/reading', [base_syntax/1, read_text/5]).
 :- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/directives', [directive_effects/2]).
-:- use_module('../policy/error_messages', [refuse_unsafe/1]).
+:- use_module('../policy/error_messages', [refuse_unsafe/1, table_detail/2]).
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../store/store', [defined/2, stored_edges/4, with_steps/3]).
-:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, meaning/3]).
+:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, meaning/3]).
+:- use_module('../analyse/goal_reach', [hides_library/2]).
 :- use_module('../analyse/similar_names', [near_names/4]).
 :- use_module('../analyse/source_clauses', [rule_text/3]).
-:- use_module('../eval/goal_checks', [hides_library/2]).
 :- use_module('../eval/query_state', [take_warnings/1, warn/1]).
 :- use_module('../lint/negations', [lint_standoff/3]).
 :- use_module(arguments, [argument/4]).
-:- use_module(schema, [chance_rule/2, table_detail/2]).
 
 /** <module> The `vet` request: what is wrong with a change in this namespace */
 

@@ -13,13 +13,13 @@
 :- use_module('../text/printing', [brief/2, goal_text/3, name_variables/3]).
 :- use_module('../store/store', [shape/2, with_steps/3]).
 :- use_module('../analyse/binding_modes', [steady_variables/3]).
+:- use_module('../analyse/call_graph', [chance_rule/2]).
 :- use_module('../analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
 :- use_module('../eval/compile', [compile_rule/5]).
 :- use_module('../eval/delta', [may_change/3, rule_seeds/5, seedable/2, steps_changes/3]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
 :- use_module(arguments, [argument/4]).
-:- use_module(schema, [chance_rule/2]).
 
 /** <module> Integrity rules: the clauses of never/1
 

@@ -1,21 +1,18 @@
 :- module(kb_query,
           [ query/3,                    % +Ns, +Request, -Reply
-            goal_depends/3,             % +Ns, +Goal, -Predicates
-            new_solution/2,             % +Seen, +Variables
-            check_goal/1                % +Goal
+            new_solution/2              % +Seen, +Variables
           ]).
-:- use_module(library(apply), [maplist/2, maplist/3]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_factorized/3]).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
-:- use_module('../policy/safety_walk', [body_sites/3]).
+:- use_module('../policy/static_checks', [check_goal/1]).
 :- use_module('../store/indexes', [new_indexes/3]).
 :- use_module('../store/store', [stored_edges/4]).
-:- use_module('../analyse/call_graph', [node_predicate/2, reach/3]).
-:- use_module('../eval/goal_checks', [check_site/1, site_node/3, sites_traits/3]).
+:- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
 :- use_module('../lint/empty_answers', [explain_empty/3]).
@@ -61,14 +58,6 @@ query(Ns, Request, Reply) :-
     send_warnings,
     findall(Pair, reply_pair(Ns, Request, Goal, End - Start, Pair), Pairs),
     dict_pairs(Reply, _, [exhausted-Exhausted|Pairs]).
-
-%!  check_goal(+Goal) is det.
-%
-%   Refuses a goal that is wrong in every knowledge base.
-
-check_goal(Goal) :-
-    body_sites(Goal, _, Sites),
-    maplist(check_site, Sites).
 
 restart :-
     send(_{restart: true}).
@@ -187,23 +176,3 @@ reply_pair(Ns, _, Goal, Seconds, indexes-Indexes) :-
     goal_depends(Ns, Goal, Predicates),
     new_indexes(Ns, Predicates, Indexes),
     Indexes \== [].
-
-%!  goal_depends(+Ns, +Goal, -Predicates) is det.
-%
-%   Predicates is the list of those that Goal can reach, or `any`.
-
-goal_depends(Ns, Goal, Predicates) :-
-    body_sites(Goal, _, Sites),
-    sites_traits(Ns, Sites, Traits),
-    (   memberchk(unknown, Traits)
-    ->  Predicates = any
-    ;   findall(Predicate,
-                ( member(Site, Sites),
-                  site_node(Site, Node, _),
-                  reach(Ns, Node, reach(Calls, _)),
-                  member(call(Reached, _, _), Calls),
-                  node_predicate(Reached, Predicate)
-                ),
-                Found),
-        sort(Found, Predicates)
-    ).

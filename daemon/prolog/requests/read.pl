@@ -20,10 +20,10 @@
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/error_messages', [check_definable/1]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
+:- use_module('../policy/static_checks', [check_site/1]).
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../store/store', [namespace_operators/2]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
-:- use_module('../eval/goal_checks', [check_site/1]).
 :- use_module('../eval/query_state', [room_for_warning/0, take_warnings/1]).
 :- use_module('../lint/clause_lint', [lint_clause/5]).
 :- use_module(arguments, [argument/4, request_syntax/3]).

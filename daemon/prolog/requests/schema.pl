@@ -1,8 +1,6 @@
 :- module(kb_schema,
           [ schema/2,                   % +Ns, -Reply
-            survey/2,                   % +Ns, -Reply
-            chance_rule/2,              % +Ns, ?Id
-            table_detail/2              % +Predicate, -Detail
+            survey/2                    % +Ns, -Reply
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [maplist/3]).
@@ -11,10 +9,10 @@
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../policy/error_messages', [table_detail/2]).
 :- use_module('../store/store', [defined/2, part/4, stored_edges/4]).
-:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, group/3, reach_traits/3]).
-:- use_module('../eval/goal_checks', [undefined/2, undefined_text/4]).
-:- use_module(query, [goal_depends/3]).
+:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, group/3]).
+:- use_module('../analyse/goal_reach', [goal_depends/3, undefined/2, undefined_text/4]).
 
 /** <module> The `schema` and `survey` requests: a namespace as a whole */
 
@@ -90,25 +88,3 @@ blocked(Ns, Id, Detail) :-
     table_detail(Predicate, Detail).
 blocked(Ns, Id, "the integrity rule reaches the clock or randomness") :-
     chance_rule(Ns, Id).
-
-%!  table_detail(+Predicate, -Detail:string) is det.
-
-table_detail(Predicate, Detail) :-
-    format(string(Detail),
-           "~q depends on its own negation, and a table on it would give wrong answers",
-           [Predicate]).
-
-%!  chance_rule(+Ns, ?Id) is nondet.
-%
-%   Id is an integrity rule that can reach the clock or randomness.
-
-chance_rule(Ns, Id) :-
-    part(never, 1, Ns, rule(Id)),
-    stored_edges(Id, Ns, _, Edges),
-    once(( member(Edge, Edges),
-           (   Edge = calls(Node, _, _)
-           ->  reach_traits(Ns, Node, Traits),
-               memberchk(chance, Traits)
-           ;   Edge == trait(chance)
-           )
-         )).

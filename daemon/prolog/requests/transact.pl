@@ -8,6 +8,7 @@
 :- use_module('../text/printing', [brief/3]).
 :- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
 :- use_module('../policy/directives', [directive_effects/2]).
+:- use_module('../policy/static_checks', [check_goal/1]).
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1, warn/1]).
@@ -17,7 +18,6 @@
 :- use_module('../lint/negations', [lint_negations/3]).
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(arguments, [argument/4, parse_goal/5, parse_term/5, request_syntax/3]).
-:- use_module(query, [check_goal/1]).
 :- use_module(read, [file_operators/2, term_item/5]).
 :- use_module(retract_patterns, [pattern_match/4]).
 

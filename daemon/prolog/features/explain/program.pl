@@ -36,8 +36,8 @@ answer(run(Goal, Use), Ns) :-
 
 class_kind(library, builtin).
 class_kind(undefined, defined).
-class_kind(own(Strategy, _), Kind) :-
-    (   Strategy == plain
+class_kind(own(Plan, _), Kind) :-
+    (   memberchk(Plan, [plain, facts(_)])
     ->  Kind = defined
     ;   Kind = tabled
     ).

@@ -1,0 +1,151 @@
+:- module(kb_goal_reach,
+          [ goal_depends/3,             % +Ns, +Goal, -Predicates
+            sites_traits/3,             % +Ns, +Sites, -Traits
+            call_summary/3,             % +Ns, +Node, -Summary
+            hides_library/2,            % +Ns, +Predicate
+            undefined/2,                % +Ns, +Predicate
+            undefined_text/4            % +Ns, +Predicate, +Caller, -Text
+          ]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../base/hooks', []).
+:- use_module('../base/memo', [memo/3]).
+:- use_module('../text/spelling', [did_you_mean/2]).
+:- use_module('../policy/builtins', [has_trait/3, pure_predicate/5, swi_defines/3]).
+:- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
+:- use_module('../store/store', [setting/3, shape/2]).
+:- use_module(call_graph,
+              [explicit_table/3, group/3, group_class/3, meaning/3, node_predicate/2, reach/3]).
+:- use_module(similar_names, [near_names/4]).
+
+/** <module> What a goal can reach through the rules */
+
+%!  goal_depends(+Ns, +Goal, -Predicates) is det.
+%
+%   Predicates is the list of those that Goal can reach, or `any`.
+
+goal_depends(Ns, Goal, Predicates) :-
+    body_sites(Goal, _, Sites),
+    sites_traits(Ns, Sites, Traits),
+    (   memberchk(unknown, Traits)
+    ->  Predicates = any
+    ;   findall(Predicate,
+                ( member(Site, Sites),
+                  site_node(Site, Node, _),
+                  reach(Ns, Node, reach(Calls, _)),
+                  member(call(Reached, _, _), Calls),
+                  node_predicate(Reached, Predicate)
+                ),
+                Found),
+        sort(Found, Predicates)
+    ).
+
+%!  sites_traits(+Ns, +Sites:list, -Traits:list) is det.
+%
+%   The traits of a goal and of all that it reaches. Besides those of pure_list.pl
+%   and the walk, `counts` is for a call in bag mode, `loops` for recursion over
+%   data, `tables` for a table directive, and recurs(Predicate) for the recursion
+%   that is most likely not to end.
+
+sites_traits(Ns, Sites, Traits) :-
+    findall(Trait,
+            ( member(Site, Sites),
+              site_trait(Ns, Site, Trait)
+            ),
+            Traits).
+
+site_trait(_, trait(Trait), Trait).
+site_trait(_, site(_, bag, _, _), counts).
+site_trait(_, site(library(_, Goal, _), _, _, _), Trait) :-
+    functor(Goal, Name, Arity),
+    has_trait(Name, Arity, Trait).
+site_trait(Ns, Site, Trait) :-
+    site_node(Site, Node, _),
+    call_summary(Ns, Node, summary(_, Traits)),
+    member(Trait, Traits).
+
+%!  call_summary(+Ns, +Node, -Summary) is det.
+%
+%   Summary is summary(Findings, Traits): the undefined, unsafe and hiding
+%   predicates that a call of Node can reach, and the traits of all it reaches.
+
+call_summary(Ns, Node, Summary) :-
+    shape(Ns, Shape),
+    memo(summary(Shape, Node), Summary, find_summary(Ns, Node, Summary)).
+
+find_summary(Ns, Node, summary(Findings, Traits)) :-
+    reach(Ns, Node, reach(Calls, Own)),
+    findall(Finding,
+            ( member(Call, Calls),
+              finding(Ns, Call, Finding)
+            ),
+            Findings),
+    findall(Trait,
+            ( member(call(Reached, _, _), Calls),
+              recursion_trait(Ns, Reached, Trait)
+            ),
+            Found,
+            Own),
+    (   likely_endless(Ns, Calls, Predicate)
+    ->  sort([recurs(Predicate)|Found], Traits)
+    ;   sort(Found, Traits)
+    ).
+
+likely_endless(Ns, Calls, Predicate) :-
+    member(Classes, [[other, negating], [data]]),
+    member(call(Node, _, _), Calls),
+    group(Ns, Node, Group),
+    Group \== none,
+    group_class(Ns, Group, Class),
+    memberchk(Class, Classes),
+    node_predicate(Node, Predicate).
+
+finding(Ns, call(Predicate, Caller, Sign), Finding) :-
+    Predicate = _/_,
+    meaning(Ns, Predicate, Meaning),
+    (   Meaning == undefined
+    ->  Finding = undefined(Predicate, Caller, Sign)
+    ;   Meaning == unsafe
+    ->  Finding = unsafe(Predicate)
+    ;   Meaning == own,
+        hides_library(Ns, Predicate),
+        Finding = hiding(Predicate)
+    ).
+
+recursion_trait(Ns, Node, loops) :-
+    group(Ns, Node, Group),
+    group_class(Ns, Group, data).
+recursion_trait(Ns, Node, tables) :-
+    explicit_table(Ns, Node, _).
+
+%!  hides_library(+Ns, +Predicate) is semidet.
+%
+%   A definition of Predicate would hide a built-in or library predicate.
+
+hides_library(Ns, Name/Arity) :-
+    (   swi_defines(Name, Arity, system)
+    ;   pure_predicate(Name, Arity, Library, Visibility, _),
+        (   Visibility == autoloaded
+        ;   setting(Ns, import(Library), _)
+        )
+    ),
+    !.
+
+%!  undefined(+Ns, +Predicate) is semidet.
+
+undefined(Ns, Predicate) :-
+    meaning(Ns, Predicate, undefined),
+    \+ kb_hooks:always_defined(Ns, Predicate).
+
+%!  undefined_text(+Ns, +Predicate, +Caller, -Text:string) is det.
+%
+%   Caller is a node, or `goal`.
+
+undefined_text(Ns, Predicate, Caller, Text) :-
+    near_names(Ns, Predicate, library, Near),
+    did_you_mean(Near, Suggestion),
+    (   node_predicate(Caller, Rule)
+    ->  format(string(Called), ", which ~q calls,", [Rule])
+    ;   Called = ""
+    ),
+    format(string(Text), "~q~w is not defined, so it has no answers.~w",
+           [Predicate, Called, Suggestion]).
