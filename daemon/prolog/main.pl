@@ -2,36 +2,32 @@
           [ start/1,                    % +Limits
             handle/2                    % +Request, -Reply
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('base/hooks', []).
 :- use_module('base/limits', [daemon_limit/2, set_limits/1, tuning/2]).
 :- use_module('base/preload', [link_libraries/0]).
 :- use_module('base/refusal', [catch_refusal/3, is_refusal/2]).
+:- use_module('base/request_keys', [argument/4, check_keys/2]).
 :- use_module('text/operators', [print_with/1]).
 :- use_module('text/printing', [brief/2]).
 :- use_module('policy/error_messages', [exception_refusal/1]).
-:- use_module('store/indexes', [build_indexes/2, index_large_predicates/1]).
-:- use_module('store/store', [apply_steps/2, with_steps/3]).
+:- use_module('store/store', [with_steps/3]).
 :- use_module('eval/guards', []).
 :- use_module('eval/query_state', [begin_request/0, must_retire/0, retire/0]).
-:- use_module('requests/arguments', [argument/4]).
-:- use_module('requests/check_change', [vet/3]).
-:- use_module('requests/integrity', [integrity/3, violations/3]).
-:- use_module('requests/query', [query/3]).
-:- use_module('requests/read', [read_pieces/3, show/3]).
-:- use_module('requests/retract_patterns', [find/3, match/3]).
-:- use_module('requests/schema', [schema/2, survey/2]).
-:- use_module('requests/transact', [transact/3]).
-:- use_module(api, []).
-:- use_module('features/explain/explain', []).
-:- use_module('features/interview/interview', []).
-:- use_module('features/memory/memory', []).
+:- use_module('eval/timeout_hint', [send_where/1]).
 
 /** <module> The knowledge base, as the keeper and its workers run it
 
-docs/engine.md has the protocol, and a map of the folders.
+docs/engine.md has the protocol, and a map of the folders. Each file in requests/
+and features/ is loaded, and declares what it serves through base/hooks.pl.
 */
 
+:- prolog_load_context(directory, Here),
+   working_directory(Old, Here),
+   maplist(expand_file_name, ['requests/*.pl', 'features/*/*.pl'], [Requests, Features]),
+   working_directory(_, Old),
+   forall(( member(File, Requests) ; member(File, Features) ), use_module(File, [])).
 :- link_libraries.
 
 %!  start(+Limits:dict) is det.
@@ -68,54 +64,21 @@ release_stacks :-
 reply(Request, Reply) :-
     get_dict(op, Request, OpText),
     atom_string(Op, OpText),
+    (   kb_hooks:request(Op, Keys, Handler)
+    ->  check_keys(Request, [op, ns, steps|Keys])
+    ;   throw(error(existence_error(request, Op), _))
+    ),
     argument(Request, ns, "default", NsText),
     atom_string(Ns, NsText),
-    argument(Request, steps, [], Steps),
+    % Only the steps of `apply` outlast the request.
     (   Op == apply
-    ->  apply_change(Ns, Steps, Reply)
-    ;   with_steps(Ns, Steps, serve(Op, Ns, Request, Reply))
+    ->  Steps = []
+    ;   argument(Request, steps, [], Steps)
+    ),
+    (   with_steps(Ns, Steps, call(Handler, Ns, Request, Reply))
     ->  true
     ;   throw(no_reply(Op))
     ).
-
-apply_change(Ns, Steps, _{}) :-
-    apply_steps(Ns, Steps),
-    (   member(Step, Steps),
-        get_dict(text, Step, Text),
-        string_length(Text, Length),
-        tuning(indexed_facts, Many),
-        Length > 10 * Many
-    ->  index_large_predicates(Ns)
-    ;   true
-    ).
-
-serve(index, Ns, Request, _{}) :-
-    argument(Request, indexes, [], Indexes),
-    build_indexes(Ns, Indexes).
-serve(read, Ns, Request, Reply) :-
-    read_pieces(Ns, Request, Reply).
-serve(show, Ns, Request, Reply) :-
-    show(Ns, Request, Reply).
-serve(find, Ns, Request, Reply) :-
-    find(Ns, Request, Reply).
-serve(match, Ns, Request, Reply) :-
-    match(Ns, Request, Reply).
-serve(query, Ns, Request, Reply) :-
-    query(Ns, Request, Reply).
-serve(vet, Ns, Request, Reply) :-
-    vet(Ns, Request, Reply).
-serve(transact, Ns, Request, Reply) :-
-    transact(Ns, Request, Reply).
-serve(integrity, Ns, Request, Reply) :-
-    integrity(Ns, Request, Reply).
-serve(violations, Ns, Request, Reply) :-
-    violations(Ns, Request, Reply).
-serve(survey, Ns, _, Reply) :-
-    survey(Ns, Reply).
-serve(schema, Ns, _, Reply) :-
-    schema(Ns, Reply).
-serve(Op, Ns, Request, Reply) :-
-    kb_hooks:op(Op, Ns, Request, Reply).
 
 error_reply(Ball, _{error: Error}) :-
     (   is_refusal(Ball, Error)

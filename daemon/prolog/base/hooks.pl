@@ -1,14 +1,15 @@
 :- module(kb_hooks, []).
 
-/** <module> Where other features plug into the knowledge base
+/** <module> Where requests and features plug into the knowledge base
 
-A feature adds clauses to these, as `kb_hooks:op(...)`, and loads its module
-from main.pl. What it may call is in api.pl.
+A module adds clauses to these, as in `kb_hooks:request(...)`. What a feature may
+call is in api.pl.
 */
 
-%!  op(+Op:atom, +Ns:atom, +Request:dict, -Reply:dict) is semidet.
+%!  request(?Op:atom, ?Keys:list(atom), ?Handler) is nondet.
 %
-%   Serves a request. Its `steps` are already in force.
+%   A request whose `op` is Op may have Keys, besides `op`, `ns` and `steps`.
+%   call(Handler, Ns, Request, Reply) serves it, with its `steps` in force.
 
 %!  always_defined(+Ns, +Predicate) is semidet.
 %
@@ -41,7 +42,7 @@ from main.pl. What it may call is in api.pl.
 %   Why Goal holds, for the detail of a `constraint_violation`.
 
 :- multifile
-    op/4,
+    request/3,
     always_defined/2,
     claims/2,
     holds_goal/1,

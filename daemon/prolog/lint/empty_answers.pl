@@ -1,6 +1,5 @@
 :- module(kb_empty_answers,
-          [ explain_empty/2,            % +Ns, +Goal
-            explain_empty/3             % +Ns, +Goal, +StringsAsAtoms
+          [ explain_empty/3             % +Ns, +Goal, +Quotes
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, select/4]).
@@ -24,13 +23,11 @@ The goal is tried again, for a bounded time, by an interpreter to which "Oslo",
 texts that it had to confuse.
 */
 
-%!  explain_empty(+Ns, +Goal) is det.
-%!  explain_empty(+Ns, +Goal, +StringsAsAtoms:boolean) is det.
+%!  explain_empty(+Ns, +Goal, +Quotes) is det.
+%
+%   Quotes says whether "text" in Goal was read as an `atom` or a `string`.
 
-explain_empty(Ns, Goal) :-
-    explain_empty(Ns, Goal, false).
-
-explain_empty(Ns, Goal, StringsAsAtoms) :-
+explain_empty(Ns, Goal, Quotes) :-
     tuning(mismatch_inferences, Budget),
     (   catch_refusal(
             run_query(Ns, [quiet],
@@ -39,7 +36,7 @@ explain_empty(Ns, Goal, StringsAsAtoms) :-
             fail),
         nonvar(Pairs)
     ->  forall(member(Asked-Stored, Pairs),
-               warn_of(Asked, Stored, StringsAsAtoms))
+               warn_of(Asked, Stored, Quotes))
     ;   true
     ).
 
@@ -51,7 +48,7 @@ mismatches(Ns, Goal, Pairs) :-
     sort(Found, Pairs).
 
 % Where "text" reads as an atom, the caller has no way to write the string itself.
-warn_of(Asked, Stored, true) :-
+warn_of(Asked, Stored, atom) :-
     string(Stored),
     !,
     atom_string(Atom, Stored),

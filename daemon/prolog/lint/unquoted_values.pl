@@ -1,5 +1,5 @@
 :- module(kb_unquoted_values,
-          [ lint_goal_literals/5,       % +Ns, +Request, +Text, +Goal, +Outcome
+          [ lint_goal_literals/5,       % +Ns, +Quotes, +Text, +Goal, +Outcome
             lint_arithmetic/3           % +Ns, +Fact, +Names
           ]).
 :- use_module(library(apply), [maplist/2]).
@@ -9,8 +9,8 @@
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [defined/2, part/4, segment_goal/3, stored_rule/5]).
 :- use_module('../analyse/call_graph', [node_predicate/2, reach/3]).
+:- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 :- use_module('../eval/query_state', [warn/1]).
-:- use_module('../requests/arguments', [request_syntax/3]).
 :- use_module(clause_lint, [compound_slips/3, may_slip_to_compound/2, warn_literal/2]).
 
 /** <module> Warnings for a compound where the stored facts have none
@@ -18,20 +18,20 @@
 `a-b` may be a pair and `1+2` an expression, so only the facts can tell a slip.
 */
 
-%!  lint_goal_literals(+Ns, +Request:dict, +Text, +Goal, +Outcome) is det.
+%!  lint_goal_literals(+Ns, +Quotes, +Text, +Goal, +Outcome) is det.
 %
-%   Warns of unquoted dates and names in Goal, which was read from Text. Outcome
-%   is `empty` or `answered`: an answer hides a slip only below a negation or
+%   Warns of unquoted dates and names in Goal, which was read from Text with "text"
+%   as Quotes: an `atom` or a `string`. Outcome is `empty` or `answered`: an answer hides a slip only below a negation or
 %   an aggregate.
 
-lint_goal_literals(Ns, Request, Text, Goal, Outcome) :-
+lint_goal_literals(Ns, Quotes, Text, Goal, Outcome) :-
     (   may_slip_to_compound(Goal, Text),
         body_sites(Goal, _, Sites),
         (   Outcome == empty
         ;   member(site(_, _, Via, _), Sites),
             Via \== direct
         )
-    ->  request_syntax(Ns, Request, Syntax),
+    ->  namespace_syntax(Ns, Quotes, Syntax),
         compound_slips(Text, Syntax, Slips),
         forall(( member(slip(Kind, Source, Term), Slips),
                  once(misplaced(Ns, Sites, Kind, Source, Term))

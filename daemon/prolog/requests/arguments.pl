@@ -1,31 +1,24 @@
 :- module(kb_arguments,
-          [ argument/4,                 % +Request, +Key, +Default, -Value
-            request_syntax/3,           % +Ns, +Request, -Syntax
+          [ request_quotes/2,           % +Request, -Quotes
             parse_goal/5,               % +Ns, +Request, +Text, -Goal, -Names
             parse_term/5                % +Ns, +Request, +Text, -Term, -Names
           ]).
 :- use_module('../base/limits', [daemon_limit/2]).
 :- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/reading', [bind_names/3, check_no_dots/2, checked_id/2, read_text/5]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 
 /** <module> The arguments that several requests share */
 
-%!  argument(+Request:dict, +Key, +Default, -Value) is det.
+%!  request_quotes(+Request:dict, -Quotes) is det.
+%
+%   Whether "text" reads as an `atom` or a `string`.
 
-argument(Request, Key, Default, Value) :-
-    (   get_dict(Key, Request, Given),
-        Given \== null
-    ->  Value = Given
-    ;   Value = Default
-    ).
-
-%!  request_syntax(+Ns, +Request:dict, -Syntax) is det.
-
-request_syntax(Ns, Request, Syntax) :-
+request_quotes(Request, Quotes) :-
     (   argument(Request, strings_as_atoms, false, true)
-    ->  namespace_syntax(Ns, atom, Syntax)
-    ;   namespace_syntax(Ns, string, Syntax)
+    ->  Quotes = atom
+    ;   Quotes = string
     ).
 
 %!  parse_term(+Ns, +Request:dict, +Text, -Term, -Names:list) is det.
@@ -34,7 +27,8 @@ request_syntax(Ns, Request, Syntax) :-
 %   Name=Variable for the variables that stay unbound.
 
 parse_term(Ns, Request, Text, Term, Names) :-
-    request_syntax(Ns, Request, Syntax),
+    request_quotes(Request, Quotes),
+    namespace_syntax(Ns, Quotes, Syntax),
     read_text(Text, Syntax, Term, All, _),
     (   Term == end_of_file
     ->  refuse(invalid_argument,

@@ -1,6 +1,4 @@
-:- module(kb_check_change,
-          [ vet/3                       % +Ns, +Request, -Reply
-          ]).
+:- module(kb_check_change, []).
 :- use_module(library(apply), [exclude/3, include/3, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
@@ -8,12 +6,12 @@
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/printing', [predicate_text/2]).
-:- use_module('../text/reading', [base_syntax/1, read_text/5]).
 :- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/error_messages', [refuse_unsafe/1, table_detail/2]).
-:- use_module('../store/clause_forms', [clause_form/2]).
+:- use_module('../store/clause_forms', [text_form/2]).
 :- use_module('../store/store', [defined/2, stored_edges/4, with_steps/3]).
 :- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, meaning/3]).
 :- use_module('../analyse/goal_reach', [hides_library/2]).
@@ -21,13 +19,12 @@
 :- use_module('../analyse/source_clauses', [rule_text/3]).
 :- use_module('../eval/query_state', [take_warnings/1, warn/1]).
 :- use_module('../lint/negations', [lint_standoff/3]).
-:- use_module(arguments, [argument/4]).
 
 /** <module> The `vet` request: what is wrong with a change in this namespace */
 
-%!  vet(+Ns, +Request:dict, -Reply:dict) is det.
+kb_hooks:request(vet, [change, added, defined, lint], kb_check_change:check_change).
 
-vet(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
+check_change(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
     argument(Request, change, [], Steps),
     argument(Request, added, [], Texts),
     maplist(text_form, Texts, Forms),
@@ -50,11 +47,6 @@ vet(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
     findall(Fault, standing_fault(Ns, Fault), Before),
     with_steps(Ns, Steps, check_state(Ns, Forms, Before, New)),
     take_warnings(Warnings).
-
-text_form(Text, Form) :-
-    base_syntax(Syntax),
-    read_text(Text, Syntax, Term, _, _),
-    clause_form(Term, Form).
 
 introduced(Listed, _, Predicate) :-
     member(Text, Listed),

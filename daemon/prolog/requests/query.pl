@@ -1,12 +1,13 @@
 :- module(kb_query,
-          [ query/3,                    % +Ns, +Request, -Reply
-            new_solution/2              % +Seen, +Variables
+          [ new_solution/2              % +Seen, +Variables
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_factorized/3]).
+:- use_module('../base/hooks', []).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
 :- use_module('../policy/static_checks', [check_goal/1]).
@@ -18,14 +19,17 @@
 :- use_module('../lint/empty_answers', [explain_empty/3]).
 :- use_module('../lint/negations', [lint_negations/3]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
-:- use_module(arguments, [argument/4, parse_goal/5]).
+:- use_module(arguments, [parse_goal/5, request_quotes/2]).
 
 /** <module> The `query` request */
 
 % Arithmetic is compiled, since it runs for every row.
 :- set_prolog_flag(optimise, true).
 
-%!  query(+Ns, +Request:dict, -Reply:dict) is det.
+kb_hooks:request(query,
+                 [goal, bind, strings_as_atoms, limit, offset, values_as_text, strict_negation,
+                  want_depends],
+                 kb_query:query).
 
 query(Ns, Request, Reply) :-
     get_dict(goal, Request, Text),
@@ -44,16 +48,15 @@ query(Ns, Request, Reply) :-
                  send_warnings),
     statistics(cputime, End),
     Progress = progress(_, Count, Exhausted),
+    request_quotes(Request, Quotes),
     (   Count == 0
-    ->  lint_goal_literals(Ns, Request, Text, Goal, empty)
-    ;   lint_goal_literals(Ns, Request, Text, Goal, answered)
-    ),
-    tuning(mismatch_seconds, Quick),
-    (   Count == 0,
-        End - Start < Quick
-    ->  argument(Request, strings_as_atoms, false, StringsAsAtoms),
-        explain_empty(Ns, Goal, StringsAsAtoms)
-    ;   true
+    ->  lint_goal_literals(Ns, Quotes, Text, Goal, empty),
+        tuning(mismatch_seconds, Quick),
+        (   End - Start < Quick
+        ->  explain_empty(Ns, Goal, Quotes)
+        ;   true
+        )
+    ;   lint_goal_literals(Ns, Quotes, Text, Goal, answered)
     ),
     send_warnings,
     findall(Pair, reply_pair(Ns, Request, Goal, End - Start, Pair), Pairs),

@@ -1,19 +1,16 @@
 :- module(kb_retract_patterns,
-          [ find/3,                     % +Ns, +Request, -Reply
-            match/3,                    % +Ns, +Request, -Reply
-            pattern_match/4             % +Ns, +Term, +Names, -Match
+          [ pattern_match/4,            % +Ns, +Term, +Names, -Match
+            pattern/2,                  % +Term, -Pattern
+            pattern_predicate/2,        % +Pattern, -Text
+            takes/3                     % +Pattern, +Form, +Term
           ]).
-:- use_module(library(apply), [maplist/3]).
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/refusal', [catch_refusal/3, refuse/2]).
 :- use_module('../text/operators', [operator_module/2]).
 :- use_module('../text/printing', [brief/2, clause_text/4, predicate_text/2]).
-:- use_module('../text/reading', [base_syntax/1, read_text/5]).
-:- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../store/store',
               [open_facts/3, part/4, segment_goal/3, stored_directive/3, stored_rule/5]).
-:- use_module(arguments, [argument/4, parse_term/5]).
-:- use_module(read, [term_item/5]).
+:- use_module(items, [term_item/5]).
 
 /** <module> Retract patterns
 
@@ -21,13 +18,6 @@ A pattern takes the clauses that are instances of it. It is head(Head) for
 facts and rules, fact(Head), rule(Head, Body), grammar(Head, Rule) or
 directive(Goal).
 */
-
-%!  find(+Ns, +Request:dict, -Reply:dict) is det.
-
-find(Ns, Request, Match) :-
-    get_dict(pattern, Request, Text),
-    parse_term(Ns, Request, Text, Term, Names),
-    pattern_match(Ns, Term, Names, Match).
 
 %!  pattern_match(+Ns, +Term, +Names:list, -Match:dict) is det.
 
@@ -40,6 +30,8 @@ pattern_match(Ns, Term, Names,
     clause_text(Term, Names, Base, Closed),
     sub_string(Closed, 0, _, 1, Text),
     declaration(Pattern, Declaration).
+
+%!  pattern(+Term, -Pattern) is det.
 
 pattern(Term, Pattern) :-
     (   nonvar(Term),
@@ -92,6 +84,8 @@ is_head(Head) :-
     \+ is_dict(Head),
     \+ functor(Head, _, 0, compound).
 
+%!  pattern_predicate(+Pattern, -Text:string) is det.
+
 pattern_predicate(directive(_), ":-") :-
     !.
 pattern_predicate(Pattern, Text) :-
@@ -139,6 +133,8 @@ taken_from(facts(Segment), Pattern, Ns, Id) :-
     ),
     clause_id(Fact, Id, _).
 
+%!  takes(+Pattern, +Form, +Term) is semidet.
+
 takes(head(Pattern), fact(Head), _) :-
     subsumes_term(Pattern, Head).
 takes(fact(Pattern), fact(Head), _) :-
@@ -151,22 +147,3 @@ takes(grammar(_, Pattern), rule(_, _), Term) :-
     subsumes_term(Pattern, Term).
 takes(directive(Pattern), directive(Goal), _) :-
     subsumes_term(Pattern, Goal).
-
-%!  match(+Ns, +Request:dict, -Reply:dict) is det.
-
-match(Ns, Request, _{predicate: Predicate, matches: Matches}) :-
-    get_dict(pattern, Request, Text),
-    parse_term(Ns, Request, Text, Term, _),
-    pattern(Term, Pattern),
-    pattern_predicate(Pattern, Predicate),
-    argument(Request, texts, [], Texts),
-    base_syntax(Syntax),
-    maplist(matches(Pattern, Syntax), Texts, Matches).
-
-matches(Pattern, Syntax, Text, Matches) :-
-    (   catch_refusal(read_text(Text, Syntax, Term, _, _), _, fail),
-        clause_form(Term, Form),
-        takes(Pattern, Form, Term)
-    ->  Matches = true
-    ;   Matches = false
-    ).

@@ -1,24 +1,21 @@
-:- module(kb_schema,
-          [ schema/2,                   % +Ns, -Reply
-            survey/2                    % +Ns, -Reply
-          ]).
+:- module(kb_schema, []).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
+:- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/printing', [predicate_text/2]).
-:- use_module('../policy/error_messages', [table_detail/2]).
 :- use_module('../store/store', [defined/2, part/4, stored_edges/4]).
-:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, group/3]).
-:- use_module('../analyse/goal_reach', [goal_depends/3, undefined/2, undefined_text/4]).
+:- use_module('../analyse/call_graph', [group/3]).
+:- use_module('../analyse/goal_reach', [undefined/2, undefined_text/4]).
 
-/** <module> The `schema` and `survey` requests: a namespace as a whole */
+/** <module> The `schema` request: a namespace's predicates, and those that it lacks */
 
-%!  schema(+Ns, -Reply:dict) is det.
+kb_hooks:request(schema, [], kb_schema:schema).
 
-schema(Ns, _{predicates: Predicates, undefined: Undefined}) :-
+schema(Ns, _, _{predicates: Predicates, undefined: Undefined}) :-
     findall(Entry, predicate_entry(Ns, Entry), Predicates),
     findall(Called-Id,
             ( stored_edges(Id, Ns, _, Edges),
@@ -65,26 +62,3 @@ undefined_entry(Ns, Nth, Name/Arity, [Id|Ids], _{name: Quoted, detail: Detail, c
     ;   string_concat(Quoted, " is not defined, so it has no answers.", Detail)
     ),
     maplist(atom_string, [Id|Ids], Callers).
-
-%!  survey(+Ns, -Reply:dict) is det.
-
-survey(Ns, _{watched: Watched, blocked: Blocked}) :-
-    goal_depends(Ns, never(_), Predicates),
-    (   Predicates == any
-    ->  Watched = null
-    ;   maplist(predicate_text, Predicates, Watched)
-    ),
-    findall(_{id: Text, detail: Detail},
-            ( blocked(Ns, Id, Detail),
-              atom_string(Id, Text)
-            ),
-            Blocked).
-
-blocked(Ns, Id, Detail) :-
-    blocked_rule(Ns, Id, Culprit),
-    format(string(Detail), "the rule calls ~q, which is not allowed in a query", [Culprit]).
-blocked(Ns, Id, Detail) :-
-    blocked_table(Ns, Id, Predicate),
-    table_detail(Predicate, Detail).
-blocked(Ns, Id, "the integrity rule reaches the clock or randomness") :-
-    chance_rule(Ns, Id).

@@ -1,29 +1,32 @@
-:- module(kb_transact,
-          [ transact/3                  % +Ns, +Request, -Reply
-          ]).
+:- module(kb_transact, []).
 :- use_module(library(apply), [foldl/4, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, member/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
+:- use_module('../base/hooks', []).
 :- use_module('../base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
+:- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/printing', [brief/3]).
 :- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/static_checks', [check_goal/1]).
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
+:- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1, warn/1]).
 :- use_module('../eval/runtime', [solve/3]).
 :- use_module('../lint/clause_lint', [lint_literals/3]).
-:- use_module('../lint/empty_answers', [explain_empty/2]).
+:- use_module('../lint/empty_answers', [explain_empty/3]).
 :- use_module('../lint/negations', [lint_negations/3]).
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
-:- use_module(arguments, [argument/4, parse_goal/5, parse_term/5, request_syntax/3]).
-:- use_module(read, [file_operators/2, term_item/5]).
+:- use_module(arguments, [parse_goal/5, parse_term/5]).
+:- use_module(items, [file_operators/2, term_item/5]).
 :- use_module(retract_patterns, [pattern_match/4]).
 
 /** <module> The `transact` request: from a precondition to concrete clauses */
 
-%!  transact(+Ns, +Request:dict, -Reply:dict) is det.
+kb_hooks:request(transact,
+                 [require, retract, assert, bind, operators, values_as_text],
+                 kb_transact:transact).
 
 transact(Ns, Request, Reply) :-
     argument(Request, require, "", Given),
@@ -34,7 +37,7 @@ transact(Ns, Request, Reply) :-
                       check_goal(Goal)
                     )),
         lint_negations([], Goal, Own),
-        lint_goal_literals(Ns, Request, Given, Goal, answered)
+        lint_goal_literals(Ns, string, Given, Goal, answered)
     ),
     argument(Request, retract, [], Patterns),
     argument(Request, assert, [], Pieces),
@@ -61,7 +64,7 @@ parse_pattern(Ns, Request, Argument, Text, parsed(Term, Names)) :-
 
 parse_piece(Ns, Request, Text, Parsed) :-
     catch_refusal(( parse_term(Ns, Request, Text, Term, Names),
-                    request_syntax(Ns, Request, Syntax),
+                    namespace_syntax(Ns, string, Syntax),
                     lint_literals(Term, Text, Syntax),
                     Parsed = parsed(Term, Names)
                   ),
@@ -97,9 +100,9 @@ asserted(Asserts, Predicate) :-
 require(Ns, Request, Goal, Names, Asserted) :-
     (   run_query(Ns, [strict_negation(Asserted)], solve(Ns, set, Goal))
     ->  true
-    ;   explain_empty(Ns, Goal),
+    ;   explain_empty(Ns, Goal, string),
         argument(Request, require, "", Given),
-        lint_goal_literals(Ns, Request, Given, Goal, empty),
+        lint_goal_literals(Ns, string, Given, Goal, empty),
         take_warnings(Warnings),
         atomic_list_concat(["Nothing was changed. Query the current state, and try again."
                            |Warnings], ' ', Hint),

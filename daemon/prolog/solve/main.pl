@@ -4,6 +4,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module('../base/host', [send/1]).
+:- use_module('../base/request_keys', [check_keys/2]).
 :- use_module(guard, [install_guards/1]).
 :- use_module(libraries, [prepare_libraries/0]).
 :- use_module(load, [capture_messages/0, faulty/0, load_program/1]).
@@ -63,7 +64,12 @@ detach_from_user :-
 
 handle(Request, Reply) :-
     get_dict(op, Request, Op),
+    keys(Op, Keys),
+    check_keys(Request, [op|Keys]),
     operation(Op, Request, Reply).
+
+keys("parse", [text]).
+keys("run", [parts, query, max_results, max_bytes, trace, values_as_text, seconds]).
 
 operation("parse", Request, _{fault:Fault}) :-
     get_dict(text, Request, Text),

@@ -2,11 +2,13 @@
           [ clause_form/2,              % +Term, -Form
             mark_defaults/3,            % +Head, +Body, -Marked
             is_default/1,               % +Marked
-            rule_edges/3                % +Head, +Marked, -Edges
+            rule_edges/3,               % +Head, +Marked, -Edges
+            text_form/2                 % +Text, -Form
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [occurrences_of_var/3]).
+:- use_module('../text/reading', [base_syntax/1, read_text/5]).
 :- use_module('../policy/builtins', [has_trait/3, reserved/3]).
 :- use_module('../policy/meta_goals', [conjuncts/2, negation/2]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
@@ -134,3 +136,12 @@ argument_shape(Goal, Shape) :-
     ->  Shape = compound
     ;   Shape = flat
     ).
+
+%!  text_form(+Text, -Form) is det.
+%
+%   The form of an item's text.
+
+text_form(Text, Form) :-
+    base_syntax(Syntax),
+    read_text(Text, Syntax, Term, _, _),
+    clause_form(Term, Form).

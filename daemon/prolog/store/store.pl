@@ -23,6 +23,7 @@
 :- use_module('../base/host', [assert_plain/2, clause_id/3]).
 :- use_module('../base/internal_names', [internal_name/3]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/request_keys', [check_keys/2]).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../text/reading', [base_syntax/1]).
 :- use_module('../policy/directives', [directive_effects/2]).
@@ -188,6 +189,7 @@ apply_steps(Ns, Steps) :-
            apply_step(Step, Ns)).
 
 apply_step(Step, Ns) :-
+    check_keys(Step, [do, text, plain, predicate]),
     (   get_dict(plain, Step, Predicate)
     ->  predicate_text(Name/Arity, Predicate),
         functor(Head, Name, Arity),

@@ -1,8 +1,8 @@
 :- module(explain_explain, []).
 :- use_module(library(apply), [maplist/3]).
-:- use_module('../../base/host', [send/1]).
 :- use_module('../../api',
-              [argument/4, check_goal/1, parse_goal/5, run_query/3, solve/3, take_warnings/1]).
+              [argument/4, check_goal/1, parse_goal/5, run_query/3, send/1, solve/3,
+               take_warnings/1]).
 :- use_module(explanation, [bare_explanation/2, explanation/5, proof_deadline/3]).
 :- use_module(program, [stored_program/2]).
 
@@ -12,7 +12,11 @@
 % The check of a write has little time, and its error little room.
 violation_options([depth(6), steps(40)], 0.2).
 
-kb_hooks:op(explain, Ns, Request, Reply) :-
+kb_hooks:request(explain,
+                 [goal, bind, strict_negation, depth, max_steps, seconds],
+                 explain_explain:explain).
+
+explain(Ns, Request, Reply) :-
     _{goal:Text, depth:Depth, max_steps:Size} :< Request,
     parse_goal(Ns, Request, Text, Goal, _),
     check_goal(Goal),

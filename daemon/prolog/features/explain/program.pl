@@ -1,8 +1,7 @@
 :- module(explain_program,
           [ stored_program/2            % +Ns, +Question
           ]).
-:- use_module('../../api', [goal_class/4, solve/3, source_clause/4]).
-:- use_module('../../store/store', [part/4, stored_rule/5]).
+:- use_module('../../api', [goal_class/4, part/4, solve/3, source_clause/4, stored_rule/5]).
 
 /** <module> A namespace, as the proof recorder sees it
 

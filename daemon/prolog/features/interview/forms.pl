@@ -7,8 +7,7 @@
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [is_set/1, member/2]).
 :- use_module(library(occurs), [occurrences_of_var/3]).
-:- use_module('../../api', [brief/2, check_goal/1, refuse/2]).
-:- use_module('../../policy/builtins', [reserved/3]).
+:- use_module('../../api', [brief/2, check_goal/1, refuse/2, reserved/3]).
 
 /** <module> The right forms of askable/2,3 and mcp_tool/4
 

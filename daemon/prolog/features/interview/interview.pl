@@ -18,10 +18,17 @@
 :- dynamic
     found_row/1.
 
-kb_hooks:op(published, Ns, Request, _{tools:Tools}) :-
+kb_hooks:request(published, [facts], interview_interview:published).
+kb_hooks:request(interview,
+                 [goal, bind, tool, facts, arguments, answers, max_rows, values_as_text, depth,
+                  max_steps, seconds],
+                 interview_interview:interview).
+
+published(Ns, Request, _{tools:Tools}) :-
     get_dict(facts, Request, Texts),
     maplist(described(Ns), Texts, Tools).
-kb_hooks:op(interview, Ns, Request, Reply) :-
+
+interview(Ns, Request, Reply) :-
     (   argument(Request, facts, [], Texts),
         get_dict(tool, Request, Name),
         Name \== null

@@ -1,9 +1,7 @@
 :- module(memory_memory, []).
 :- use_module(library(apply), [maplist/3]).
-:- use_module('../../base/hooks', []).
-:- use_module('../../text/reading', [base_syntax/1, read_text/5]).
-:- use_module('../../store/clause_forms', [clause_form/2]).
-:- use_module('../../api', [term_value/2]).
+:- use_module('../../api', [term_value/2, text_form/2]).
+:- use_module(relations, []).
 
 /** <module> Typed memory's part in the knowledge base
 
@@ -22,9 +20,13 @@ kb_hooks:fallback(path/5, memory_relations:path, [relation/3]).
 kb_hooks:fallback(neighbors/4, memory_relations:neighbors, [relation/3]).
 kb_hooks:fallback(memory_graph/3, memory_relations:graph_pattern, [relation/3]).
 
-kb_hooks:op(fields, _, Request, _{fields: Fields}) :-
+kb_hooks:request(fields, [texts], memory_memory:fields).
+kb_hooks:request(names, [texts], memory_memory:names).
+
+fields(_, Request, _{fields: Fields}) :-
     each_text(Request, fact_values, Fields).
-kb_hooks:op(names, _, Request, _{names: Names}) :-
+
+names(_, Request, _{names: Names}) :-
     each_text(Request, constraint_name, Names).
 
 typed(entity/1).
@@ -36,18 +38,12 @@ typed(context/2).
 typed(statement/1).
 
 :- meta_predicate
-    each_text(+, 2, -),
-    text_result(+, 2, +, -).
+    each_text(+, 2, -).
 
 each_text(Request, Describe, Results) :-
     get_dict(texts, Request, Texts),
-    base_syntax(Syntax),
-    maplist(text_result(Syntax, Describe), Texts, Results).
-
-text_result(Syntax, Describe, Text, Result) :-
-    read_text(Text, Syntax, Term, _, _),
-    clause_form(Term, Form),
-    call(Describe, Form, Result).
+    maplist(text_form, Texts, Forms),
+    maplist(Describe, Forms, Results).
 
 fact_values(fact(Head), Values) :-
     Head =.. [_|Arguments],

@@ -1,0 +1,23 @@
+:- module(kb_apply, []).
+:- use_module(library(lists), [member/2]).
+:- use_module('../base/hooks', []).
+:- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/request_keys', [argument/4]).
+:- use_module('../store/indexes', [index_large_predicates/1]).
+:- use_module('../store/store', [apply_steps/2]).
+
+/** <module> The `apply` request: a lasting change to the clauses */
+
+kb_hooks:request(apply, [], kb_apply:apply).
+
+apply(Ns, Request, _{}) :-
+    argument(Request, steps, [], Steps),
+    apply_steps(Ns, Steps),
+    (   member(Step, Steps),
+        get_dict(text, Step, Text),
+        string_length(Text, Length),
+        tuning(indexed_facts, Many),
+        Length > 10 * Many
+    ->  index_large_predicates(Ns)
+    ;   true
+    ).

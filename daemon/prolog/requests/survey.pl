@@ -1,0 +1,32 @@
+:- module(kb_survey, []).
+:- use_module(library(apply), [maplist/3]).
+:- use_module('../base/hooks', []).
+:- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../policy/error_messages', [table_detail/2]).
+:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2]).
+:- use_module('../analyse/goal_reach', [goal_depends/3]).
+
+/** <module> The `survey` request: what integrity rules watch, and which rules are not in force */
+
+kb_hooks:request(survey, [], kb_survey:survey).
+
+survey(Ns, _, _{watched: Watched, blocked: Blocked}) :-
+    goal_depends(Ns, never(_), Predicates),
+    (   Predicates == any
+    ->  Watched = null
+    ;   maplist(predicate_text, Predicates, Watched)
+    ),
+    findall(_{id: Text, detail: Detail},
+            ( blocked(Ns, Id, Detail),
+              atom_string(Id, Text)
+            ),
+            Blocked).
+
+blocked(Ns, Id, Detail) :-
+    blocked_rule(Ns, Id, Culprit),
+    format(string(Detail), "the rule calls ~q, which is not allowed in a query", [Culprit]).
+blocked(Ns, Id, Detail) :-
+    blocked_table(Ns, Id, Predicate),
+    table_detail(Predicate, Detail).
+blocked(Ns, Id, "the integrity rule reaches the clock or randomness") :-
+    chance_rule(Ns, Id).
