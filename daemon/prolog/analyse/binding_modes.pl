@@ -1,14 +1,12 @@
 :- module(kb_binding_modes,
           [ relational_goal/2,          % +Ns, +Goal
             steady_variables/3,         % +Ns, +Body, -Variables
-            only_facts/2,               % +Ns, +Predicate
             among/2                     % +Variables, +Variable
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/2]).
-:- use_module(library(lists), [append/3, member/2]).
-:- use_module('../base/memo', [memo/3]).
+:- use_module(library(lists), [append/3, intersection/3, member/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2]).
-:- use_module('../store/store', [defined/2, open_facts/3, part/4, shape/2, stored_rule/5]).
+:- use_module('../store/store', [defined/2, open_facts/3, shape_memo/4, stored_rule/5]).
 :- use_module(call_graph,
               [explicit_table/3, group/3, meaning/3, node_edges/3, node_parts/3, reach_traits/3]).
 
@@ -25,19 +23,14 @@ can be called in any direction. Closures and integrity checks rely on both.
 
 relational_goal(Ns, Goal) :-
     callable(Goal),
-    \+ compound_name_arity_is_zero(Goal),
+    \+ functor(Goal, _, 0, compound),
     functor(Goal, Name, Arity),
-    shape(Ns, Shape),
-    memo(relational(Shape, Name/Arity), Verdict,
-         (   relational(Ns, Name/Arity)
-         ->  Verdict = true
-         ;   Verdict = false
-         )),
+    shape_memo(Ns, relational(Name/Arity), Verdict,
+               (   relational(Ns, Name/Arity)
+               ->  Verdict = true
+               ;   Verdict = false
+               )),
     Verdict == true.
-
-compound_name_arity_is_zero(Goal) :-
-    compound(Goal),
-    compound_name_arity(Goal, _, 0).
 
 relational(Ns, Predicate) :-
     meaning(Ns, Predicate, undefined),
@@ -50,9 +43,7 @@ relational(Ns, Name/Arity) :-
     node_edges(Ns, Name/Arity, Edges),
     \+ memberchk(trait(cuts), Edges),
     reach_traits(Ns, Name/Arity, Traits),
-    \+ ( member(Trait, [prints, chance, mutates, unknown]),
-         memberchk(Trait, Traits)
-       ),
+    intersection([prints, chance, mutates, unknown], Traits, []),
     node_parts(Ns, Name/Arity, Parts),
     forall(( member(rule(Id), Parts),
              stored_rule(Id, Ns, Head, Body, _)
@@ -61,13 +52,6 @@ relational(Ns, Name/Arity) :-
              term_variables(Head, Variables),
              maplist(among(Steady), Variables)
            )).
-
-%!  only_facts(+Ns, +Predicate) is semidet.
-
-only_facts(Ns, Name/Arity) :-
-    defined(Ns, Name/Arity),
-    \+ part(Name, Arity, Ns, rule(_)),
-    \+ explicit_table(Ns, Name/Arity, _).
 
 %!  steady_variables(+Ns, +Body, -Variables:list) is det.
 %

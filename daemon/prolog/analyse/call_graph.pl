@@ -23,10 +23,10 @@
 :- use_module('../store/clause_forms', [is_default/1]).
 :- use_module('../store/store',
               [all_or_nothing/1, claimed/2, declared/5, defined/2, part/4, setting/3, shape/2,
-               stored_edges/4, stored_rule/5]).
+               shape_memo/4, stored_edges/4, stored_rule/5]).
 :- use_module(infinite_answers, [generates/2]).
 
-/** <module> What calls what
+/** <module> The call graph, and its groups of mutually recursive predicates
 
 A node is Name/Arity, or non_default(Name/Arity) for that predicate without
 its default rules. Everything here is worked out on demand, once for each
@@ -111,11 +111,10 @@ blocked_rule(Ns, Id, Name/Arity) :-
 %   As from rule_edges/3, for all of a node's rules.
 
 node_edges(Ns, Node, Edges) :-
-    shape(Ns, Shape),
-    memo(edges(Shape, Node), Edges,
-         ( findall(Edge, node_edge(Ns, Node, Edge), Found),
-           sort(Found, Edges)
-         )).
+    shape_memo(Ns, edges(Node), Edges,
+               ( findall(Edge, node_edge(Ns, Node, Edge), Found),
+                 sort(Found, Edges)
+               )).
 
 node_edge(Ns, Node, Edge) :-
     node_predicate(Node, Predicate),
@@ -145,16 +144,14 @@ meaning_edge(fallback(_, Dependencies), _, _, calls(Predicate, nested, compound)
 %   if a negation lies on the way and else `plain`, so at most twice.
 
 reach(Ns, Node, Reach) :-
-    shape(Ns, Shape),
-    memo(reach(Shape, Node), Reach, find_reach(Ns, Node, Reach)).
+    shape_memo(Ns, reach(Node), Reach, find_reach(Ns, Node, Reach)).
 
 %!  reach_traits(+Ns, +Node, -Traits:list) is det.
 %
-%   Those of reach/3, without copying its calls.
+%   The traits of reach/3, without the cost of copying its calls.
 
 reach_traits(Ns, Node, Traits) :-
-    shape(Ns, Shape),
-    memo(traits(Shape, Node), Traits, reach(Ns, Node, reach(_, Traits))).
+    shape_memo(Ns, traits(Node), Traits, reach(Ns, Node, reach(_, Traits))).
 
 find_reach(Ns, Node, reach(Calls, Traits)) :-
     trie_new(Seen),

@@ -8,11 +8,10 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../base/memo', [memo/3]).
 :- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/builtins', [has_trait/3, pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
-:- use_module('../store/store', [setting/3, shape/2]).
+:- use_module('../store/store', [setting/3, shape_memo/4]).
 :- use_module(call_graph,
               [explicit_table/3, group/3, group_class/3, meaning/3, node_predicate/2, reach/3]).
 :- use_module(similar_names, [near_names/4]).
@@ -69,8 +68,7 @@ site_trait(Ns, Site, Trait) :-
 %   predicates that a call of Node can reach, and the traits of all it reaches.
 
 call_summary(Ns, Node, Summary) :-
-    shape(Ns, Shape),
-    memo(summary(Shape, Node), Summary, find_summary(Ns, Node, Summary)).
+    shape_memo(Ns, summary(Node), Summary, find_summary(Ns, Node, Summary)).
 
 find_summary(Ns, Node, summary(Findings, Traits)) :-
     reach(Ns, Node, reach(Calls, Own)),

@@ -7,11 +7,12 @@
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2]).
 :- use_module('../store/store', [defined/2, part/4, segment_goal/3, stored_rule/5]).
 
-/** <module> Recursion that makes its values, and does not find them
+/** <module> Recursion with infinitely many answers
 
-A grammar, or `nat(N) :- nat(M), succ(M, N)`, has flat heads and calls, and yet
-may have endless answers, which a table would wait for. Only two forms are let
-off tabling, since for them it would end no call that plain Prolog does not.
+Recursion with no compound arguments is usually tabled. Two forms are not: a grammar that reads
+input before it recurses, and a rule that builds ever larger values, such as `nat(N) :- nat(M),
+succ(M, N)`. They have infinitely many answers, so a table would never complete. They run as
+plain Prolog.
 */
 
 %!  generates(+Ns, +Members:list) is semidet.
@@ -118,8 +119,8 @@ nonterminal(Body, Name/Arity) :-
     functor(Body, Name, Given, _),
     Arity is Given + 2.
 
-% The rule only builds a larger value for its head from an answer, or for its
-% call from its head, with no test that could stop it.
+% The rule builds a larger value at each level of its recursion, and has no test that could stop
+% it.
 always_grows(Ns, Head, Body) :-
     compound(Head),
     conjuncts(Body, Goals),

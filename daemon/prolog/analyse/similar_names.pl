@@ -1,12 +1,11 @@
 :- module(kb_similar_names,
           [ near_names/4                % +Ns, +Predicate, +Scope, -Near
           ]).
-:- use_module('../base/memo', [memo/3]).
 :- use_module('../text/spelling', [closest/4]).
 :- use_module('../policy/builtins', [pure_predicate/5]).
-:- use_module('../store/store', [defined/2, shape/2]).
+:- use_module('../store/store', [defined/2, shape_memo/4]).
 
-/** <module> Predicates that a name may be a slip for */
+/** <module> Predicates that a misspelt name may have meant */
 
 %!  near_names(+Ns, +Predicate, +Scope, -Near:list) is det.
 %
@@ -14,8 +13,7 @@
 %   is `library`, those of the libraries.
 
 near_names(Ns, Predicate, Scope, Near) :-
-    shape(Ns, Shape),
-    memo(near(Shape, Predicate, Scope), Near, find_near(Ns, Predicate, Scope, Near)).
+    shape_memo(Ns, near(Predicate, Scope), Near, find_near(Ns, Predicate, Scope, Near)).
 
 find_near(Ns, Predicate, Scope, Near) :-
     closest(Predicate, Other, defined(Ns, Other), Own),

@@ -22,7 +22,7 @@ call is in api.pl.
 
 %!  holds_goal(?Fact) is nondet.
 %
-%   The variables of such a fact are a goal's, and no slips for names.
+%   Fact holds a goal, so its variables are meant, and get no warning.
 
 %!  fallback(?Predicate, ?Closure, ?Dependencies:list) is nondet.
 %
@@ -32,10 +32,9 @@ call is in api.pl.
 
 %!  check_clause(+Head, +Body, +Names:list) is semidet.
 %
-%   The daemon must know the name, in `clause/plain.rs`, or plain facts skip this.
-%   Called for each clause that is read; refuses a malformed one with
-%   refuse/2. Whether it succeeds is ignored. Keep Head indexable: this runs
-%   for every fact.
+%   Called for each clause that is read, to refuse a malformed one with refuse/2. Also list the
+%   predicate in the daemon's `clause/plain.rs`, or its plain facts are loaded without this
+%   check. Whether it succeeds is ignored. Keep Head indexable: this runs for every fact.
 
 %!  proof_text(+Ns, +Goal, -Text:string) is semidet.
 %

@@ -8,8 +8,8 @@
 
 /** <module> Internal names, and the way back from them
 
-Stored facts and compiled rules have names that no goal can spell its way to,
-so every name is free for users. No message may show them.
+Stored facts and compiled rules have internal names, in modules that a goal cannot call, so
+users may choose any name. No message may show them.
 */
 
 %!  internal_name(+Predicate, +Tag, -Name:atom) is det.

@@ -25,15 +25,15 @@ daemon_limit(Key, Value) :-
 tuning(inlined_facts, 32).
 % From this many facts on, an index is worth building in the keeper.
 tuning(indexed_facts, 5000).
-% A query that took this many seconds may have built such an index.
+% A query that took this many seconds may have built an index that the keeper should have.
 tuning(slow_seconds, 0.005).
-% A worker that remembers more, mostly of past programs, is replaced.
+% A worker whose cache (memo.pl) has more entries than this is replaced.
 tuning(memo_entries, 200000).
 % Larger stacks are given back after a request.
 tuning(kept_stack_bytes, 100000000).
 % SWI-Prolog allows 1024 arguments, and compiled predicates need a few more.
 tuning(arity, 1000).
-% A reply with more warnings would not be read.
+% The most warnings in one reply.
 tuning(warnings, 20).
 % With more changed facts than this, an integrity rule is checked from scratch.
 tuning(changed_facts, 20000).
@@ -43,9 +43,9 @@ tuning(violations, 100).
 tuning(cached_nodes, 2000000).
 % The work spent on finding out why an answer is empty.
 tuning(mismatch_inferences, 20000).
-% A query that took longer is not run again for that.
+% A query that took longer than this is not run again to find out why it is empty.
 tuning(mismatch_seconds, 0.25).
-% Up to this many facts of a predicate are compared one by one for that.
+% The facts of a predicate that are then compared with the goal one by one.
 tuning(mismatch_facts, 200).
 % Deeper lists go out as text, since JSON readers limit nesting.
 tuning(list_depth, 40).

@@ -6,11 +6,11 @@
             memo_size/1                 % -Entries
           ]).
 
-/** <module> What a process has worked out
+/** <module> A cache that lasts as long as the process
 
 Entries live in a trie and not in clauses, so those made inside snapshot/1
-outlast it. Nothing is ever forgotten: a key names the state it was true of,
-and a worker that has gathered too much is replaced.
+outlast it. Nothing is ever forgotten: a key includes the state that its value depends on, and a
+worker whose cache grows too large is replaced.
 */
 
 :- meta_predicate
@@ -42,8 +42,8 @@ remember(Key, Value) :-
 
 %!  at_any_depth(:Goal) is semidet.
 %
-%   For work whose result is kept. Under a user's call_with_depth_limit/3 its
-%   deeper calls would just fail, and the result would be wrong.
+%   Runs Goal free of a user's call_with_depth_limit/3, under which deep calls just fail. Use it
+%   for work whose result is cached, which would otherwise be wrong for good.
 
 at_any_depth(Goal) :-
     once(call_with_depth_limit(Goal, 1000000000, _)).

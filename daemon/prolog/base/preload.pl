@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 
-/** <module> Leaving nothing for a worker to load
+/** <module> Resolving autoloads at build time, so that no worker has to
 
 SWI-Prolog's libraries find each other at the first call, through autoload/1,2.
 That would cost every new worker a search of the disk. Turning autoloading off

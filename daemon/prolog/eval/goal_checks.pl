@@ -15,8 +15,8 @@
 
 /** <module> The checks on a goal before it runs
 
-Unsafe calls are refused. Undefined predicates that the goal can reach, and
-those that hide a library's, are reported.
+A goal that can reach an unsafe predicate is refused. One that can reach an undefined predicate,
+or one that hides a library predicate, gets a warning.
 */
 
 %!  check_reach(+Context, +Sites:list) is det.

@@ -2,6 +2,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2, permission_error/3]).
 :- use_module(library(listing), [portray_clause/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../policy/format_spec', [format_arguments/3]).
 :- use_module('../policy/meta_goals', [extend_goal/3]).
@@ -33,7 +34,8 @@ safe_current_op(_, Priority, Type, Name) :-
     strip_module(Name, _, Plain),
     current_op(Priority, Type, user:Plain).
 
-% One global holds them all, so that a user's cannot meet ours or outlive the query.
+% One global holds all of the user's globals, so they cannot clash with ours or outlive the
+% query.
 safe_b_setval(_, Key, Value) :-
     must_be(atom, Key),
     user_globals(Globals),
@@ -102,45 +104,19 @@ safe_copy_term(_, Term, Copy, Goals) :-
                  *           PRINTING           *
                  *******************************/
 
-safe_nl(_, Stream) :-
-    stream(Stream, Out),
-    nl(Out).
+% These only need their first argument checked, which is a stream.
+term_expansion(stream_guards(Predicates), Clauses) :-
+    findall((Head :- stream(Stream, Out), Goal),
+            ( member(Name/Arity, Predicates),
+              functor(Goal, Name, Arity),
+              Goal =.. [_, Out|Arguments],
+              atom_concat(safe_, Name, Guard),
+              Head =.. [Guard, _, Stream|Arguments]
+            ),
+            Clauses).
 
-safe_flush_output(_, Stream) :-
-    stream(Stream, Out),
-    flush_output(Out).
-
-safe_tab(_, Stream, Count) :-
-    stream(Stream, Out),
-    tab(Out, Count).
-
-safe_put_char(_, Stream, Char) :-
-    stream(Stream, Out),
-    put_char(Out, Char).
-
-safe_write(_, Stream, Term) :-
-    stream(Stream, Out),
-    write(Out, Term).
-
-safe_writeln(_, Stream, Term) :-
-    stream(Stream, Out),
-    writeln(Out, Term).
-
-safe_writeq(_, Stream, Term) :-
-    stream(Stream, Out),
-    writeq(Out, Term).
-
-safe_print(_, Stream, Term) :-
-    stream(Stream, Out),
-    print(Out, Term).
-
-safe_write_canonical(_, Stream, Term) :-
-    stream(Stream, Out),
-    write_canonical(Out, Term).
-
-safe_portray_clause(_, Stream, Term) :-
-    stream(Stream, Out),
-    portray_clause(Out, Term).
+stream_guards([ nl/1, flush_output/1, tab/2, put_char/2, write/2, writeln/2, writeq/2, print/2,
+                write_canonical/2, portray_clause/2 ]).
 
 safe_write_term(Context, Term, Options) :-
     safe_write_term(Context, current_output, Term, Options).

@@ -129,6 +129,6 @@ refuse_throwing(Rule, Error) :-
     get_dict(detail, Error, Detail),
     refuse(Code,
            [ detail("the integrity rule `~w` cannot be checked: ~w"-[Rule, Detail]),
-             hint("Mend the data that it stumbles on, or make the rule test its values first, \c
+             hint("Fix the data that causes the error, or make the rule test its values first, \c
                    for example with number/1.")
            ]).

@@ -69,11 +69,7 @@ run_query(Ns, Options, Goal) :-
 attempt(Module:Options, Forced, Goal) :-
     trie_new(Notes),
     nb_setval(kb_query_state, run(Options, Forced, none, Notes)),
-    (   catch(( Goal,
-                rethrow_abort
-              ),
-              Ball,
-              true)
+    (   catch((Goal, rethrow_abort), Ball, true)
     ->  (   var(Ball)
         ->  Result = true
         ;   Result = thrown(Ball)
@@ -175,10 +171,11 @@ notes(Notes) :-
 
 %!  restart_tabled(+Group, +Predicate)
 %
-%   Predicate has called a variant of its own ancestor.
+%   Predicate has called itself with the same arguments. The query starts again with Group
+%   tabled.
 
 restart_tabled(Group, Predicate) :-
-    warn("~q runs in a circle here, which plain Prolog would never leave, so the query was run \c
+    warn("~q runs in a circle here, and plain Prolog would never stop, so the query was run \c
           again with it tabled. Each of its answers counts once, in the standard order."-
          [Predicate]),
     abort_query(restart_tabled(Group)).

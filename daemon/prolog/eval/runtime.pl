@@ -65,7 +65,7 @@ late_code(Context, Goal, Code) :-
     ;   note_target(Sites, Context, Goal)
     ).
 
-% A call that is only renamed needs no second walk in this query.
+% A plain call of one predicate is remembered, so that this query need not walk it again.
 note_target(Sites, Context, Goal) :-
     (   Sites = [site(goal(Call, 0), _, _, _)],
         Call == Goal,
@@ -79,26 +79,15 @@ note_target(Sites, Context, Goal) :-
     ;   true
     ).
 
-call_late(C, G, A1) :-
-    call_extended(C, G, [A1]).
-call_late(C, G, A1, A2) :-
-    call_extended(C, G, [A1, A2]).
-call_late(C, G, A1, A2, A3) :-
-    call_extended(C, G, [A1, A2, A3]).
-call_late(C, G, A1, A2, A3, A4) :-
-    call_extended(C, G, [A1, A2, A3, A4]).
-call_late(C, G, A1, A2, A3, A4, A5) :-
-    call_extended(C, G, [A1, A2, A3, A4, A5]).
-call_late(C, G, A1, A2, A3, A4, A5, A6) :-
-    call_extended(C, G, [A1, A2, A3, A4, A5, A6]).
-call_late(C, G, A1, A2, A3, A4, A5, A6, A7) :-
-    call_extended(C, G, [A1, A2, A3, A4, A5, A6, A7]).
-call_late(C, G, A1, A2, A3, A4, A5, A6, A7, A8) :-
-    call_extended(C, G, [A1, A2, A3, A4, A5, A6, A7, A8]).
+term_expansion(call_late_with_up_to(Max), Clauses) :-
+    findall((Head :- extended(Closure, Arguments, Goal), call_late(Context, Goal)),
+            ( between(1, Max, Count),
+              length(Arguments, Count),
+              Head =.. [call_late, Context, Closure|Arguments]
+            ),
+            Clauses).
 
-call_extended(Context, Closure, Arguments) :-
-    extended(Closure, Arguments, Goal),
-    call_late(Context, Goal).
+call_late_with_up_to(8).
 
 extended(Closure, Arguments, Goal) :-
     must_be(callable, Closure),
@@ -108,7 +97,7 @@ extended(Closure, Arguments, Goal) :-
     ;   extend_goal(Closure, Arguments, Goal)
     ).
 
-% The walk put off the very goal that is now due.
+% The walk left the whole goal for later again, so it is still not bound enough to call.
 still_unknown(kb_runtime:call_late(_, _), _) :-
     !.
 still_unknown(Code, Goal) :-
@@ -156,8 +145,8 @@ sorted_answer(Goal) :-
     sort(Found, Answers),
     member(Variables, Answers).
 
-% Where a table's answers are not enough, its clauses are run once more, only to
-% reach the calls that have none.
+% The answers of a tabled call in a wrapped group. When they run out, its clauses are run once
+% more, so that the wrapper hears of each call that has no answer.
 search(Answers, Clauses, Missing) :-
     (   \+ Answers
     ->  first_search(Clauses),

@@ -10,7 +10,7 @@
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module(query_state, [abort_refusing/1]).
 
-/** <module> Compiled code's way into SWI-Prolog's tabling
+/** <module> Tabling compiled code with SWI-Prolog's tables
 
 table/1 wraps a predicate in a clause that it asserts. The end of a snapshot/1
 would free that clause, and leave the predicate jumping to it. So the wrapped

@@ -1,8 +1,8 @@
 :- module(kb_clause_lint,
           [ lint_clause/5,              % +Form, +Term, +Names, +Text, +Syntax
             lint_literals/3,            % +Term, +Text, +Syntax
-            may_slip_to_compound/2,     % +Term, +Text
-            compound_slips/3,           % +Text, +Syntax, -Slips
+            may_misread_compound/2,     % +Term, +Text
+            misread_compounds/3,        % +Text, +Syntax, -Found
             warn_literal/2              % +Kind, +Source
           ]).
 :- use_module(library(apply), [maplist/2]).
@@ -69,24 +69,24 @@ warn_variable(Head, Names, Name) :-
 %   Warns of dates, names and numbers that Prolog reads as something else.
 
 lint_literals(Term, Text, Syntax) :-
-    (   may_slip(Term, Text)
+    (   may_misread(Term, Text)
     ->  read_positions(Text, Syntax, Read, Positions),
-        forall(slip(Read, Positions, clause, Text, Kind, Source),
+        forall(misread(Read, Positions, clause, Text, Kind, Source),
                warn_literal(Kind, Source))
     ;   true
     ).
 
-may_slip(Term, Text) :-
-    (   may_slip_to_compound(Term, Text)
+may_misread(Term, Text) :-
+    (   may_misread_compound(Term, Text)
     ->  true
     ;   has_padded(Text)
     ).
 
-%!  may_slip_to_compound(+Term, +Text) is semidet.
+%!  may_misread_compound(+Term, +Text) is semidet.
 %
-%   A quick test, without which compound_slips/3 finds nothing.
+%   A quick test, without which misread_compounds/3 finds nothing.
 
-may_slip_to_compound(Term, Text) :-
+may_misread_compound(Term, Text) :-
     (   sub_string(Text, _, _, _, "-")
     ;   sub_string(Text, _, _, _, "/")
     ),
@@ -97,18 +97,18 @@ may_slip_to_compound(Term, Text) :-
     ),
     !.
 
-%!  compound_slips(+Text, +Syntax, -Slips:list) is det.
+%!  misread_compounds(+Text, +Syntax, -Found:list) is det.
 %
-%   slip(Kind, Source, Term) for the first few dates and names that read as a compound.
+%   misread(Kind, Source, Term) for the first few dates and names that read as a compound.
 
-compound_slips(Text, Syntax, Slips) :-
+misread_compounds(Text, Syntax, Found) :-
     read_positions(Text, Syntax, Read, Positions),
-    findall(slip(Kind, Source, Term),
-            limit(10, ( slip(Read, Positions, clause, Text, Kind, Source),
+    findall(misread(Kind, Source, Term),
+            limit(10, ( misread(Read, Positions, clause, Text, Kind, Source),
                         catch_refusal(read_text(Source, Syntax, Term, _, _), _, fail),
                         compound(Term)
                       )),
-            Slips).
+            Found).
 
 has_padded(Text) :-
     once(sub_string(Text, _, _, _, "0")),
@@ -169,11 +169,11 @@ word(Term) :-
     ;   integer(Term)
     ).
 
-%   slip(+Term, +Position, +Place, +Text, -Kind, -Source) is nondet.
+%   misread(+Term, +Position, +Place, +Text, -Kind, -Source) is nondet.
 %
 %   In a list, or given to a library predicate, Key-Value is a usual pair.
 
-slip(Term, From-To, _, Text, Kind, Source) :-
+misread(Term, From-To, _, Text, Kind, Source) :-
     integer(Term),
     source(Text, From, To, Source),
     padded(Source),
@@ -186,12 +186,12 @@ slip(Term, From-To, _, Text, Kind, Source) :-
     ->  Kind = thousands
     ;   Kind = padded
     ).
-slip(Term, term_position(From, To, _, _, _), _, Text, division, Source) :-
+misread(Term, term_position(From, To, _, _, _), _, Text, division, Source) :-
     slashed_date(Term),
     source(Text, From, To, Source),
     split_string(Source, " (", "", [_]),
     !.
-slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
+misread(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
     hyphenated(Term, Parts),
     !,
     source(Text, From, To, Source),
@@ -205,7 +205,7 @@ slip(Term, term_position(From, To, _, _, _), Place, Text, Kind, Source) :-
         atom(First),
         Kind = name
     ).
-slip(Term, term_position(_, _, _, _, Positions), _, Text, Kind, Source) :-
+misread(Term, term_position(_, _, _, _, Positions), _, Text, Kind, Source) :-
     compound_name_arity(Term, Name, Arity),
     (   pure_predicate(Name, Arity, _, _, _)
     ->  Place = library
@@ -213,12 +213,12 @@ slip(Term, term_position(_, _, _, _, Positions), _, Text, Kind, Source) :-
     ),
     nth1(Index, Positions, Position),
     arg(Index, Term, Argument),
-    slip(Argument, Position, Place, Text, Kind, Source).
-slip(Term, list_position(_, _, Positions, _), _, Text, Kind, Source) :-
+    misread(Argument, Position, Place, Text, Kind, Source).
+misread(Term, list_position(_, _, Positions, _), _, Text, Kind, Source) :-
     element(Term, Positions, Element, Position),
-    slip(Element, Position, list, Text, Kind, Source).
-slip(Term, parentheses_term_position(_, _, Position), Place, Text, Kind, Source) :-
-    slip(Term, Position, Place, Text, Kind, Source).
+    misread(Element, Position, list, Text, Kind, Source).
+misread(Term, parentheses_term_position(_, _, Position), Place, Text, Kind, Source) :-
+    misread(Term, Position, Place, Text, Kind, Source).
 
 source(Text, From, To, Source) :-
     Length is To - From,

@@ -2,7 +2,7 @@
           [ explain_empty/3             % +Ns, +Goal, +Quotes
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
-:- use_module(library(lists), [append/3, member/2, select/4]).
+:- use_module(library(lists), [append/3, intersection/3, member/2, select/4]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/limits', [tuning/2]).
@@ -19,8 +19,8 @@
 /** <module> Answers that are empty only because of quotes or letter case
 
 The goal is tried again, for a bounded time, by an interpreter to which "Oslo",
-'Oslo' and oslo are the same. If that finds an answer, the warning names the
-texts that it had to confuse.
+'Oslo' and oslo are the same. If that finds an answer, the warning names the texts that it had
+to treat as equal.
 */
 
 %!  explain_empty(+Ns, +Goal, +Quotes) is det.
@@ -228,10 +228,9 @@ is_text(Term) :-
     ;   string(Term)
     ).
 
-% Nothing is printed twice, and the inference limit never lands inside tabling.
+% Goal is safe to run again: it prints nothing, and has no table for the inference limit to
+% interrupt.
 harmless(Ns, Goal) :-
     body_sites(Goal, _, Sites),
     sites_traits(Ns, Sites, Traits),
-    \+ ( member(Trait, [prints, sleeps, chance, unknown, loops, tables]),
-         memberchk(Trait, Traits)
-       ).
+    intersection([prints, sleeps, chance, unknown, loops, tables], Traits, []).

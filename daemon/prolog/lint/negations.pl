@@ -1,6 +1,6 @@
 :- module(kb_negations,
           [ lint_negations/3,           % +Head, +Body, +Names
-            lint_standoff/3             % +Ns, +Head, +Body
+            lint_mutual_negation/3      % +Ns, +Head, +Body
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../text/printing', [brief/3]).
@@ -80,17 +80,18 @@ output(between(_, _, Number), Number).
 output(Number is _, Number).
 output(Left = _, Left).
 
-%!  lint_standoff(+Ns, +Head, +Body) is det.
+%!  lint_mutual_negation(+Ns, +Head, +Body) is det.
 %
-%   Warns if this rule and a stored one each negate the other's very head. Both
-%   must get there by the same goals, or those might keep the two apart.
+%   Warns of two rules that negate each other, such as `a(X) :- \+ b(X)` and `b(X) :- \+ a(X)`.
+%   Both must have the same goals before the negation, since different ones might prevent the
+%   loop.
 
-lint_standoff(Ns, Head, Body) :-
-    forall(standoff(Ns, Head, Body, Both),
+lint_mutual_negation(Ns, Head, Body) :-
+    forall(mutual_negation(Ns, Head, Body, Both),
            warn("~q and ~q each hold only if the other does not, for the same arguments, so a \c
                  query of either may never end. Let one of them depend on facts instead."-Both)).
 
-standoff(Ns, Head, Body, Both) :-
+mutual_negation(Ns, Head, Body, Both) :-
     negates(Body, Before, Other),
     functor(Head, Name, Arity, _),
     functor(Other, OtherName, OtherArity, _),

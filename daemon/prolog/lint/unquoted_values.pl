@@ -11,29 +11,30 @@
 :- use_module('../analyse/call_graph', [node_predicate/2, reach/3]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 :- use_module('../eval/query_state', [warn/1]).
-:- use_module(clause_lint, [compound_slips/3, may_slip_to_compound/2, warn_literal/2]).
+:- use_module(clause_lint, [may_misread_compound/2, misread_compounds/3, warn_literal/2]).
 
-/** <module> Warnings for a compound where the stored facts have none
+/** <module> Warnings for unquoted dates and names, such as 2026-03-01 or web-1
 
-`a-b` may be a pair and `1+2` an expression, so only the facts can tell a slip.
+`a-b` may be a pair and `1+2` an expression, so they get a warning only where the stored facts
+have no term of that form.
 */
 
 %!  lint_goal_literals(+Ns, +Quotes, +Text, +Goal, +Outcome) is det.
 %
 %   Warns of unquoted dates and names in Goal, which was read from Text with "text"
-%   as Quotes: an `atom` or a `string`. Outcome is `empty` or `answered`: an answer hides a slip only below a negation or
-%   an aggregate.
+%   as Quotes: an `atom` or a `string`. Outcome is `empty` or `answered`: a goal that has
+%   answers is checked only if it has a negation or an aggregate, which could hide the mistake.
 
 lint_goal_literals(Ns, Quotes, Text, Goal, Outcome) :-
-    (   may_slip_to_compound(Goal, Text),
+    (   may_misread_compound(Goal, Text),
         body_sites(Goal, _, Sites),
         (   Outcome == empty
         ;   member(site(_, _, Via, _), Sites),
             Via \== direct
         )
     ->  namespace_syntax(Ns, Quotes, Syntax),
-        compound_slips(Text, Syntax, Slips),
-        forall(( member(slip(Kind, Source, Term), Slips),
+        misread_compounds(Text, Syntax, Found),
+        forall(( member(misread(Kind, Source, Term), Found),
                  once(misplaced(Ns, Sites, Kind, Source, Term))
                ),
                warn_literal(Kind, Source))
@@ -64,7 +65,7 @@ compared(Sites, Term, Variable) :-
     var(Variable),
     Other == Term.
 
-% Probe is the way down to Sought in Term, with Hole in its place and nothing beside it.
+% Probe is Term with Hole in place of Sought, and a fresh variable for each other argument.
 place(Term, Sought, Probe, Hole) :-
     (   Term == Sought
     ->  Probe = Hole
@@ -80,8 +81,8 @@ same_functor(Term, Skeleton) :-
     compound_name_arity(Term, Name, Arity),
     compound_name_arity(Skeleton, Name, Arity).
 
-% A rule may take any term. So this needs the text itself in a fact, or a date
-% that no rule takes apart.
+% A rule may expect a compound. So warn only if a fact has the same text in quotes, or if it is
+% a date and no rule takes such a term apart.
 rules_want_text(Ns, Predicate, Kind, Source, Skeleton) :-
     findall(Each, reached(Ns, Predicate, Each), Found),
     sort(Found, Reached),

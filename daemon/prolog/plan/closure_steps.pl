@@ -2,7 +2,7 @@
           [ closure_steps/3             % +Ns, +Node, -Steps
           ]).
 :- use_module(library(apply), [maplist/2]).
-:- use_module(library(lists), [member/2, select/3]).
+:- use_module(library(lists), [intersection/3, member/2, select/3]).
 :- use_module(library(occurs), [free_of_var/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2]).
@@ -36,9 +36,7 @@ closure_steps(Ns, Name/2, Steps) :-
          group(Ns, Other, Group)
        ),
     reach_traits(Ns, Name/2, Traits),
-    \+ ( member(Trait, [chance, mutates, unknown]),
-         memberchk(Trait, Traits)
-       ),
+    intersection([chance, mutates, unknown], Traits, []),
     stored_rule(StepId, Ns, Head, Body, _),
     conjuncts(Body, Goals),
     maplist(nonvar, Goals),

@@ -15,7 +15,7 @@
 :- use_module(pure_list,
               [foreign_library/1, guarded/1, pure_builtins/1, pure_library/3, trait_of/2]).
 
-/** <module> What each of SWI-Prolog's names means here
+/** <module> Which of SWI-Prolog's predicates are pure, reserved or unsafe
 
 The tables are made from pure_list.pl and known_names.pl when the program is
 built, so no answer depends on what a process has loaded since.
@@ -37,7 +37,8 @@ listed(Name, Arity, system, autoloaded, system) :-
     pure_builtins(Predicates),
     member(Name/Arity, Predicates).
 listed(Name, Arity, system, autoloaded, kb_guards) :-
-    guarded(Name/Arity).
+    guarded(Predicates),
+    member(Name/Arity, Predicates).
 listed(Name, Arity, Library, Visibility, Module) :-
     pure_library(Library, Visibility, Selection),
     Selection \== only([]),

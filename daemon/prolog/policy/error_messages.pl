@@ -4,6 +4,7 @@
             exception_refusal/1,        % +Ball
             table_detail/2              % +Predicate, -Detail
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../base/limits', [daemon_limit/2, tuning/2]).
@@ -11,7 +12,7 @@
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [foreign_predicate/3, reserved/3]).
 
-/** <module> The words for reserved names, unsafe goals and exceptions */
+/** <module> Error messages for reserved names, unsafe goals and exceptions */
 
 %!  check_definable(+Head) is det.
 %
@@ -219,15 +220,10 @@ error_words(Formal, Problem, Hint) :-
     subsumes_term(Pattern, Formal),
     !,
     Pattern = Formal,
-    briefs(Terms, Texts),
+    maplist(brief, Terms, Texts),
     format(string(Problem), Format, Texts).
 error_words(Formal, Problem, "Handle it with catch/3, or change what raises it.") :-
     brief(Formal, Problem).
-
-briefs([], []).
-briefs([Term|Terms], [Text|Texts]) :-
-    brief(Term, Text),
-    briefs(Terms, Texts).
 
 known_error(instantiation_error,
             "arguments are not sufficiently instantiated", [],
@@ -270,7 +266,7 @@ known_error(syntax_error(What),
             "Check the text. atom_number/2 fails, and raises nothing, on text that is no number.").
 known_error(assertion_failed(Goal),
             "the assertion ~w failed", [Goal],
-            "Mend the data or the assertion.").
+            "Fix the data or the assertion.").
 
 %!  table_detail(+Predicate, -Detail:string) is det.
 

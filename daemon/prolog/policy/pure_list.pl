@@ -2,7 +2,7 @@
           [ pure_builtins/1,            % -Predicates
             pure_library/3,             % ?Library, ?Visibility, ?Exports
             foreign_library/1,          % ?Library
-            guarded/1,                  % ?Predicate
+            guarded/1,                  % -Predicates
             trait_of/2                  % ?Trait, -Predicates
           ]).
 
@@ -123,42 +123,17 @@ foreign_library(snowball).
 foreign_library(unicode).
 foreign_library(uri).
 
-%!  guarded(?Predicate) is nondet.
+%!  guarded(-Predicates:list) is det.
 %
 %   Pure for some arguments only, or in need of the namespace. A call goes to
 %   the predicate of guards.pl whose name has `safe_` in front.
 
-guarded(apply/2).
-guarded(b_getval/2).
-guarded(b_setval/2).
-guarded(clause/2).
-guarded(copy_term/3).
-guarded(current_op/3).
-guarded(current_predicate/1).
-guarded(current_predicate/2).
-guarded(flush_output/1).
-guarded(format/1).
-guarded(format/2).
-guarded(format/3).
-guarded(format_time/3).
-guarded(format_time/4).
-guarded(frozen/2).
-guarded(nl/1).
-guarded(normalize_space/2).
-guarded(portray_clause/2).
-guarded(print/2).
-guarded(put_char/2).
-guarded(read_term_from_atom/3).
-guarded(tab/2).
-guarded(term_string/3).
-guarded(throw/1).
-guarded(write/2).
-guarded(write_canonical/2).
-guarded(write_length/3).
-guarded(write_term/2).
-guarded(write_term/3).
-guarded(writeln/2).
-guarded(writeq/2).
+guarded([ apply/2, b_getval/2, b_setval/2, clause/2, copy_term/3, current_op/3,
+          current_predicate/1, current_predicate/2, flush_output/1, format/1, format/2,
+          format/3, format_time/3, format_time/4, frozen/2, nl/1, normalize_space/2,
+          portray_clause/2, print/2, put_char/2, read_term_from_atom/3, tab/2, term_string/3,
+          throw/1, write/2, write_canonical/2, write_length/3, write_term/2, write_term/3,
+          writeln/2, writeq/2 ]).
 
 %!  trait_of(?Trait, -Predicates:list) is nondet.
 %

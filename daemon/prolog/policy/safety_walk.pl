@@ -34,9 +34,9 @@ body, and support(Kind, Module) where the skeleton needs one of our own modules.
 
 %!  body_sites(+Body, -Skeleton, -Sites:list) is det.
 %
-%   Skeleton shares only data with Body, so that setarg/3 cannot turn a checked
-%   goal into another, and has no variable of its own once its holes are
-%   filled, which would be a free variable to bagof/3.
+%   Skeleton shares only data with Body, so that setarg/3 cannot turn a checked goal into
+%   another. Once its holes are filled it has no variable that Body lacks, since bagof/3 would
+%   take that for a free variable.
 
 body_sites(Body, Skeleton, Sites) :-
     once(body(Body, Skeleton, same, direct, _, Sites, [])).

@@ -104,7 +104,7 @@ expand(gathered(Goal, Inner, Use), Justifier, over(Goal, Below, More), Below0, B
     ).
 expand(Step, _, Step, [], []).
 
-% At the edge a fact is still shown as one, and a rule is still named.
+% At the depth limit a fact is still shown in full, and a rule is still named.
 conclude(gathered(Goal, _, _), _, over(Goal, [], true)) :-
     !.
 conclude(Step0, Justifier, Step) :-

@@ -290,11 +290,11 @@ enter(Walker, Inside) :-
     Less is Depth-1,
     put_dict(depth, Walker, Less, Inside).
 
-% A copy, since later bindings would show a narrower claim than was tested.
+% The goal is copied, since later bindings would show a narrower negation than was tested.
 negation_step(Goal, [negation(Copy)|S], S) :-
     copy_term_nat(Goal, Copy).
 
-% What later bindings could turn false.
+% Later bindings could make these tests look false, so they are shown as they were run.
 tests_instantiation(var(_)).
 tests_instantiation(_ \== _).
 tests_instantiation(_ =@= _).

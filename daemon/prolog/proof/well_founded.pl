@@ -124,8 +124,8 @@ unproved_premise(search(_, Recursion, Proved, _), by(_, _, Steps), Premise) :-
     may_lead_back(Recursion, Premise),
     \+ trie_lookup(Proved, Premise, _).
 
-% Accepts each derivation, or leaves it waiting for one premise. Those that
-% an acceptance wakes come last, so that shallower ones win.
+% Accepts each derivation, or leaves it waiting for one premise. Derivations that were waiting
+% for an accepted one are considered last, so that shallower ones win.
 settle([], _) :-
     !.
 settle(Steps, Search) :-

@@ -18,7 +18,7 @@
 :- use_module('../analyse/similar_names', [near_names/4]).
 :- use_module('../analyse/source_clauses', [rule_text/3]).
 :- use_module('../eval/query_state', [take_warnings/1, warn/1]).
-:- use_module('../lint/negations', [lint_standoff/3]).
+:- use_module('../lint/negations', [lint_mutual_negation/3]).
 
 /** <module> The `vet` request: what is wrong with a change in this namespace */
 
@@ -44,7 +44,7 @@ check_change(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
                warn_if_near(Ns, Predicate))
     ;   true
     ),
-    findall(Fault, standing_fault(Ns, Fault), Before),
+    findall(Fault, existing_fault(Ns, Fault), Before),
     with_steps(Ns, Steps, check_state(Ns, Forms, Before, New)),
     take_warnings(Warnings).
 
@@ -99,10 +99,10 @@ numbered_alike(Name/_, Other/_) :-
     split_string(Name, "", "0123456789", [Stem]),
     split_string(Other, "", "0123456789", [Stem]).
 
-% A hand-written file may have brought these in, and they block no other write.
-standing_fault(Ns, table(Predicate)) :-
+% Faults that were there before the change, as from a file edited by hand, do not block it.
+existing_fault(Ns, table(Predicate)) :-
     blocked_table(Ns, _, Predicate).
-standing_fault(Ns, chance(Id)) :-
+existing_fault(Ns, chance(Id)) :-
     chance_rule(Ns, Id).
 
 check_state(Ns, Forms, Before, New) :-
@@ -112,12 +112,12 @@ check_state(Ns, Forms, Before, New) :-
              blocked_rule(Ns, Id, Culprit)
            ),
            refuse_unsafe(predicate(Culprit))),
-    forall(( standing_fault(Ns, Fault),
+    forall(( existing_fault(Ns, Fault),
              \+ memberchk(Fault, Before)
            ),
            refuse_fault(Fault, Ns)),
     forall(member(rule(Head, Body), Forms),
-           lint_standoff(Ns, Head, Body)),
+           lint_mutual_negation(Ns, Head, Body)),
     forall(( member(Predicate, New),
              hides_library(Ns, Predicate)
            ),

@@ -56,7 +56,7 @@ seeds(Ns, Changes, Steady, Body, Seeds) :-
     ;   Seeds = []
     ).
 
-% What any rule gave before the change is an old violation.
+% A violation that any rule already gave before the change is not blamed on the change.
 new_answers(_, _, [], []) :-
     !.
 new_answers(_, [], Broken, Broken).
@@ -86,7 +86,7 @@ refuse_broken(Ns, Broken) :-
     ),
     refuse(constraint_violation,
            [ detail("the write would make ~w true:~n~w"-[Goal, Proof]),
-             hint("Nothing was changed. Mend the write, or retract what it conflicts with in \c
+             hint("Nothing was changed. Fix the write, or retract what it conflicts with in \c
                    the same prolog_transact."),
              violations(Violations)
            ]).

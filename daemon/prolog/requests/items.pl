@@ -123,7 +123,8 @@ file_text(Term, Form, Names, Operators, Text, Implied) :-
                ])
     ).
 
-% Only a text that has one of the operators of plain `swipl` can read otherwise there.
+% Plain `swipl` has a few more operators, such as `$`. A text that has one must read the same
+% there.
 swipl_text(Usual, Term, Names, Operators, [Writer|Readers], Text) :-
     (   toplevel_operator(op(_, _, Name)),
         sub_string(Usual, _, _, _, Name)

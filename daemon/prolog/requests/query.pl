@@ -134,7 +134,7 @@ announce(Ns, Sites, Shown) :-
 
 forewarning(Ns, Traits, _{tentative: true}) :-
     may_restart(Ns, Traits).
-% A runaway recursion can be too busy growing its stacks to say where it is.
+% A runaway recursion may not answer the signal at its deadline, so it is named in advance.
 forewarning(_, Traits, _{recursions: Names}) :-
     setof(Predicate, member(recurs(Predicate), Traits), Predicates),
     maplist(term_string, Predicates, Names).

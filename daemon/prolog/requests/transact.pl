@@ -71,7 +71,8 @@ parse_piece(Ns, Request, Text, Parsed) :-
                   Error,
                   Parsed = faulty(Error)).
 
-% With a faulty piece nothing is run, and the other items only keep its place.
+% If a piece cannot be read, nothing is run. The other items are dummies that keep its index
+% right.
 fault_only(faulty(Error), _{error: Error}).
 fault_only(parsed(_, _), ["00000000000000000000000000000000", "true/0", fact, "true."]).
 

@@ -13,7 +13,7 @@
 :- use_module('../policy/meta_goals', [conjuncts/2, negation/2]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 
-/** <module> What can be said of one clause by itself */
+/** <module> The form of one clause, and what it calls */
 
 %!  clause_form(+Term, -Form) is det.
 %
@@ -41,8 +41,8 @@ clause_form(Head, fact(Head)).
 
 %!  mark_defaults(+Head, +Body, -Marked) is det.
 %
-%   Marked is Body with '$non_default'/1 around each negated goal that makes
-%   the rule a default.
+%   Marked is Body with '$non_default'/1 around each negated goal that makes the rule a default:
+%   a negation of the rule's own predicate, as in `tier(X, basic) :- user(X), \+ tier(X, _)`.
 
 mark_defaults(Head, Body, Marked) :-
     mark_defaults(Body, Head, Head-Body, Marked).

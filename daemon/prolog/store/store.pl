@@ -3,6 +3,7 @@
             with_steps/3,               % +Ns, +Steps, :Goal
             step_form/2,                % +Step, -Form
             shape/2,                    % +Ns, -Shape
+            shape_memo/4,               % +Ns, +Key, ?Value, :Goal
             all_or_nothing/1,           % :Goal
             defined/2,                  % +Ns, ?Predicate
             claimed/2,                  % +Ns, ?Predicate
@@ -23,6 +24,7 @@
 :- use_module('../base/host', [assert_plain/2, clause_id/3]).
 :- use_module('../base/internal_names', [internal_name/3]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/memo', [memo/3]).
 :- use_module('../base/request_keys', [check_keys/2]).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../text/reading', [base_syntax/1]).
@@ -41,6 +43,7 @@ may rely on. Most facts come and go without changing it.
 
 :- meta_predicate
     with_steps(+, +, 0),
+    shape_memo(+, +, ?, 0),
     all_or_nothing(0).
 
 %!  part(?Name, ?Arity, ?Ns, ?Part) is nondet.
@@ -89,11 +92,19 @@ shape(Ns, Number-Epoch) :-
     ;   Number = 0
     ).
 
+%!  shape_memo(+Ns, +Key, ?Value, :Goal) is semidet.
+%
+%   As memo/3, for a value that holds as long as the shape of Ns does.
+
+shape_memo(Ns, Key, Value, Goal) :-
+    shape(Ns, Shape),
+    memo(Shape-Key, Value, Goal).
+
 %!  all_or_nothing(:Goal) is semidet.
 %
-%   Goal remembers several things that only hold together. If it is cut short,
-%   as by an inference limit that the user then catches, every shape changes, so
-%   that none of them is used.
+%   Goal caches several entries that are only valid together. An exception, such as an inference
+%   limit that the user catches, can leave some of them out. Then every shape changes, so that
+%   none of the entries is used.
 
 all_or_nothing(Goal) :-
     catch(Goal, Ball,
@@ -200,7 +211,7 @@ apply_step(Step, Ns) :-
                apply_form(Form, Ns))
     ).
 
-% It would look for garbage among the new atoms again and again.
+% A bulk load makes many atoms, and atom garbage collection would scan them again and again.
 without_atom_collection(Goal) :-
     current_prolog_flag(agc_margin, Margin),
     setup_call_cleanup(set_prolog_flag(agc_margin, 0),
@@ -277,14 +288,11 @@ fact_to_add(Head, Ns, Stored) :-
 add(fact(Head), _, _, Ns) :-
     fact_to_add(Head, Ns, Stored),
     assertz(kb_data:Stored),
-    (   ground(Head)
-    ->  true
-    ;   functor(Head, Name, Arity),
-        (   open_facts(Name, Arity, Ns)
-        ->  true
-        ;   assertz(open_facts(Name, Arity, Ns)),
-            reshape(Ns)
-        )
+    (   \+ ground(Head),
+        functor(Head, Name, Arity),
+        assert_new(open_facts(Name, Arity, Ns))
+    ->  reshape(Ns)
+    ;   true
     ).
 add(rule(Head, Body), Term, Names, Ns) :-
     term_id((Head :- Body), Id),
@@ -293,10 +301,7 @@ add(rule(Head, Body), Term, Names, Ns) :-
     rule_edges(Head, Marked, Edges),
     assertz(stored_rule(Id, Ns, Head, Marked, source(Term, Names, Body))),
     assertz(stored_edges(Id, Ns, Name/Arity, Edges)),
-    (   has_rules(Name, Arity, Ns)
-    ->  true
-    ;   assertz(has_rules(Name, Arity, Ns))
-    ),
+    ignore(assert_new(has_rules(Name, Arity, Ns))),
     add_part(Name/Arity, Ns, rule(Id)).
 add(directive(Goal), _, _, Ns) :-
     term_id((:- Goal), Id),
@@ -305,6 +310,10 @@ add(directive(Goal), _, _, Ns) :-
     forall(member(Effect, Effects),
            add_effect(Effect, Id, Ns)),
     reshape(Ns).
+
+assert_new(Fact) :-
+    \+ Fact,
+    assertz(Fact).
 
 term_id(Term, Id) :-
     clause_id(Term, Text, _),
@@ -346,17 +355,15 @@ free_segment(Name/Arity, Ns, Segment) :-
 add_part(Name/Arity, Ns, Part) :-
     close_segment(Name/Arity, Ns, _),
     assertz(part(Name, Arity, Ns, Part)),
-    (   has_parts(Name, Arity, Ns)
-    ->  true
-    ;   assertz(has_parts(Name, Arity, Ns))
-    ),
+    ignore(assert_new(has_parts(Name, Arity, Ns))),
     reshape(Ns).
 
 close_segment(Name/Arity, Ns, Stored) :-
     functor(Head, Name, Arity),
     retractall(last_segment(Head, Ns, Stored, _)).
 
-% Called on the side of a change that has fewer facts, since a snapshot goes both ways.
+% A few facts among rules are compiled with them, so changing one changes the shape. The count
+% is taken without the changed fact: before an add, and after an erase.
 reshape_if_inlined(Stored, Ns) :-
     functor(Stored, Segment, Arity),
     tuning(inlined_facts, Max),
