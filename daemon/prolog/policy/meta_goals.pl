@@ -7,6 +7,7 @@
             has_unknown_goal/1,         % +Body
             negation/2,                 % +Goal, -Negated
             called_goal/2,              % +Call, -Goal
+            grammar_goal/2,             % +Body, -Goal
             map_body/3,                 % :Map, +Body, -Mapped
             extend_goal/3,              % +Closure, +Arguments, -Goal
             strip_quantifiers/2,        % +Quantified, -Goal
@@ -224,7 +225,7 @@ role_goal(Listed, Argument, Role, Goal) :-
             applied(Argument, Extra, Goal)
         ;   Role == grammar,
             nonvar(Argument)
-        ->  catch(dcg_translate_rule((phrase --> Argument), (_ :- Goal)), error(_, _), fail)
+        ->  ignore(grammar_goal(Argument, Goal))
         ;   Goal = Argument
         )
     ).
@@ -303,6 +304,19 @@ called_goal(Call, Goal) :-
     \+ is_dict(Closure),
     is_list(Extra),
     extend_goal(Closure, Extra, Goal).
+
+%!  grammar_goal(+Body, -Goal) is semidet.
+%
+%   Goal runs the grammar body Body. Fails if Body is malformed, or is still too
+%   unbound to translate, as `lists:X` is.
+
+grammar_goal(Body, Goal) :-
+    nonvar(Body),
+    catch(dcg_translate_rule((phrase --> Body), (_ :- Goal)), error(_, _), fail),
+    \+ ( subsumes_term(phrase(_, _, _), Goal),
+         arg(1, Goal, Inner),
+         Inner == Body
+       ).
 
 %!  map_body(:Map, +Body, -Mapped) is det.
 %

@@ -7,7 +7,8 @@
 :- use_module(builtins,
               [calls_goals/3, has_trait/3, library_module/2, pure_predicate/5, reserved/3]).
 :- use_module(format_spec, [format_arguments/3]).
-:- use_module(meta_goals, [control/2, extend_goal/3, strip_quantifiers/2, takes_goals/2]).
+:- use_module(meta_goals,
+              [control/2, extend_goal/3, grammar_goal/2, strip_quantifiers/2, takes_goals/2]).
 
 /** <module> The safety walk: finding every call in a goal
 
@@ -319,9 +320,7 @@ argument(quantified(Wanted), Argument, Out, Mode, Via) -->
     ).
 argument(grammar(Wanted), Body, Module:grammar(Walker, Body), Outer, OuterVia) -->
     { inner_place(Wanted, Outer, OuterVia, Mode, Via) },
-    (   { nonvar(Body),
-          catch(dcg_translate_rule((phrase --> Body), (_ :- Goal)), error(_, _), fail)
-        }
+    (   { grammar_goal(Body, Goal) }
     ->  body(Goal, _, Mode, Via, _)
     ;   [trait(unknown)]
     ),

@@ -22,8 +22,9 @@ agrees(closure(Extra, _), Role) :-
 test(rows_agree_with_swi_prolog, Others == []) :-
     findall(Goal,
             ( calls_goals(Goal, _, Kinds),
-              takes_goals(Goal, Roles),
-              \+ maplist(agrees, Kinds, Roles)
+              \+ ( takes_goals(Goal, Roles),
+                   maplist(agrees, Kinds, Roles)
+                 )
             ),
             Others).
 test(every_row_is_reserved, Free == []) :-
@@ -41,7 +42,7 @@ test(grammars_and_quantifiers, Names == [a/2, phrase/2, b/1, setof/3]) :-
     names((phrase(a, _), setof(_, X^b(X), _)), Names).
 test(a_variable_is_left_alone, Names-Goal =@= [a/0, findall/3]-_) :-
     names((Goal ; findall(_, (a, Goal), _)), Names).
-test(unknown_goals, forall(member(Body, [_, (a, \+ _), call(_, 1), maplist(_, []), apply(a, _)]))) :-
+test(unknown_goals, forall(member(Body, [_, (a, \+ _), call(_, 1), maplist(_, []), apply(a, _), phrase(m:_, _)]))) :-
     has_unknown_goal(Body).
 test(known_goals, fail) :-
     has_unknown_goal((a(_), call(b, _), findall(_, c, _))).
