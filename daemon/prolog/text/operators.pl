@@ -125,7 +125,9 @@ check_not_standard(Priority, Type, Name) :-
 
 changes(op(Priority, Type, Name), standard) :-
     current_op(_, _, system:Name),
-    \+ current_op(Priority, Type, system:Name).
+    \+ ( current_op(Standard, Type, system:Name),
+         Standard == Priority
+       ).
 % A name can be a prefix operator and another kind at once, as CLP(B)'s `#` is.
 changes(op(Priority, Type, Name), 'CLP(FD)') :-
     clpfd_operator(op(_, Given, Name)),
