@@ -17,9 +17,8 @@ fn a_full_disk_refuses_writes_and_reads_go_on() {
     let rig = rig.with_env("PLKB_SOCKET", socket);
     let mount =
         "mkdir -p kb; unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=4m,mode=700 small kb && exec $0'";
-    if rig.sh(&format!("{mount} true")).code != 0 {
-        return eprintln!("skipped: this system lets us mount no small file system");
-    }
+    let trial = rig.sh(&format!("{mount} true"));
+    assert_eq!(trial.code, 0, "this test needs user namespaces, to mount a small file system: {}", trial.stderr);
     rig.start_as(rig.command("sh").args(["-c", &format!("{} plkbd", mount.replace("unshare", "exec unshare"))]));
     let kb = rig.grpc();
     kb.assert("n(0)");

@@ -2,12 +2,11 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
 use plkb_proto::QueryRequest;
-use plkb_tests::processes::is_root;
+use plkb_tests::processes::{Process, is_root};
 use plkb_tests::{Rig, Run, eventually};
 
 #[test]
@@ -53,12 +52,9 @@ fn a_second_daemon_names_the_first_by_whatever_path() {
 fn the_daemon_and_its_children_have_no_network_socket() {
     let rig = Rig::started();
     rig.grpc().rows("true");
-    let targets = rig.daemon().family().into_iter().flat_map(|process| {
-        let descriptors = fs::read_dir(format!("/proc/{}/fd", process.0)).into_iter().flatten().flatten();
-        descriptors.filter_map(|entry| fs::read_link(entry.path()).ok())
-    });
-    let inode = |target: &str| Some(target.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned());
-    let sockets: Vec<_> = targets.filter_map(|target| inode(target.to_str()?)).collect();
+    let files = rig.daemon().family().into_iter().flat_map(Process::open_files);
+    let inode = |file: String| Some(file.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned());
+    let sockets: Vec<_> = files.filter_map(inode).collect();
     assert!(!sockets.is_empty());
     for table in ["tcp", "tcp6", "udp", "udp6"] {
         let listed = fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default();
@@ -69,10 +65,6 @@ fn the_daemon_and_its_children_have_no_network_socket() {
 
 #[test]
 fn another_user_is_refused_even_if_the_socket_is_open_to_all() {
-    const NOBODY: u32 = 65534;
-    if !is_root() {
-        return eprintln!("skipped: only root can act as another user");
-    }
     let rig = Rig::stopped();
     let socket = rig.home().join("socket");
     let rig = rig.with_env("PLKB_SOCKET", &socket);
@@ -83,11 +75,17 @@ fn another_user_is_refused_even_if_the_socket_is_open_to_all() {
     // Not our CLI, which might turn back by itself. A server that accepts us speaks first, with its settings.
     let knock = "unix_domain_socket(S), tcp_connect(S, socket), tcp_open_socket(S, Pair), \
         catch(get_byte(Pair, Byte), _, Byte = -1), (Byte == -1 -> write(refused) ; write(greeted))";
-    let knock_as = |user| {
+    let knock_as = |user: &[&str]| {
         let arguments = ["-q", "-f", "none", "-g", "use_module(library(socket))", "-g", knock, "-t", "halt"];
-        Run::of(rig.command("swipl").uid(user).args(arguments)).ok()
+        Run::of(rig.command("env").args(user).arg("swipl").args(arguments)).ok()
     };
-    assert_eq!([knock_as(0), knock_as(NOBODY)], ["greeted", "refused"]);
+    // An ordinary user can act only as one of its subordinate ids, from /etc/subuid.
+    let another: &[&str] = if is_root() {
+        &["setpriv", "--reuid=65534"]
+    } else {
+        &["unshare", "--map-auto", "--map-root-user", "--setuid=1"]
+    };
+    assert_eq!([knock_as(&[]), knock_as(another)], ["greeted", "refused"]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod language_models;
 mod lifecycle;
 mod logic;
 mod model;
+mod namespaces;
 mod oracles;
 mod programs;
 mod proofs;

@@ -136,9 +136,12 @@ fn a_subscription_outlives_the_daemon_and_does_not_revive_it() {
     host.request("resources/subscribe", json!({"uri": "plkb://layers/core"}));
     rig.stop();
     rig.write("core.pl", "edited(1).\n");
-    // Longer than the shim's pause between tries.
-    std::thread::sleep(std::time::Duration::from_millis(1500));
-    assert_eq!(rig.plkb(&["stop", "--json"]).json()["stopped"], false);
+    // With no daemon and no request, the shim wakes only to try the socket again.
+    for _ in 0..3 {
+        let before = host.process().wakeups();
+        plkb_tests::eventually("the shim tries again", || host.process().wakeups() > before);
+        assert_eq!(rig.plkb(&["stop", "--json"]).json()["stopped"], false);
+    }
     rig.start();
     let notice = host.receive(|message| message["method"] == "notifications/resources/updated");
     assert_eq!(notice["params"]["uri"], "plkb://layers/core");

@@ -34,6 +34,11 @@ impl Process {
         !matches!(self.stat_text(3).as_deref(), None | Some("Z" | "X"))
     }
 
+    /// Whether SIGSTOP has stopped it.
+    pub fn is_stopped(self) -> bool {
+        self.stat_text(3).as_deref() == Some("T")
+    }
+
     /// The CPU time that it has used, in clock ticks.
     pub fn cpu_ticks(self) -> u64 {
         self.stat(14).unwrap_or(0) + self.stat(15).unwrap_or(0)
@@ -49,9 +54,15 @@ impl Process {
         field(&self.file("status"), "VmRSS:")
     }
 
+    /// What each of its descriptors refers to: a path, or a name such as `socket:[123]`.
+    pub fn open_files(self) -> Vec<String> {
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.0)).into_iter().flatten().flatten();
+        descriptors.filter_map(|entry| Some(fs::read_link(entry.path()).ok()?.display().to_string())).collect()
+    }
+
     /// How many files it has open.
     pub fn descriptors(self) -> usize {
-        fs::read_dir(format!("/proc/{}/fd", self.0)).map_or(0, Iterator::count)
+        self.open_files().len()
     }
 
     /// How often its threads have gone to sleep: a process that polls keeps adding to this.

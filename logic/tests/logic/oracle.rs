@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use plkb_logic::{Formula, Term};
 
-pub fn is_installed() -> bool {
-    crate::eprover().arg("--version").output().is_ok()
+pub fn require_eprover() {
+    crate::eprover().arg("--version").output().expect("this test needs eprover on PATH");
 }
 
 /// Whether the closed formulas have a model, if E can tell in a second.

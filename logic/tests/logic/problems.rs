@@ -108,9 +108,7 @@ fn a_search_that_outgrows_its_memory_says_so() {
 
 #[test]
 fn e_takes_over_and_its_proof_is_in_the_users_names() {
-    if !oracle::is_installed() {
-        return eprintln!("skipped: eprover is not on PATH");
-    }
+    oracle::require_eprover();
     let premises = [
         "\"twice over\"(1) = 1 & all x (\"twice over\"(Näch(x)) = Näch(Näch(\"twice over\"(x))))".to_owned(),
         "Gerade(1) & all x (Gerade(x) -> Gerade(Näch(Näch(x))))".to_owned(),

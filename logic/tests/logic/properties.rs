@@ -120,9 +120,7 @@ fn a_saturated_problem_has_a_model() {
 
 #[test]
 fn no_verdict_contradicts_e() {
-    if !oracle::is_installed() {
-        return eprintln!("skipped: eprover is not on PATH");
-    }
+    oracle::require_eprover();
     let compared = Cell::new(0);
     for_seeds(120, |rng| {
         let problem = random_problem(rng);

@@ -148,9 +148,11 @@ fn read_own_writes(kb: &Grpc, client: usize, rng: &mut Rng) {
 }
 
 fn footprint(rig: &Rig) -> Footprint {
-    eventually("idle workers are retired", || rig.daemon().children_named("plkb-worker").len() <= 1);
-    // For the last worker, closed connections and the background sync.
-    thread::sleep(Duration::from_millis(1500));
+    eventually("idle workers are retired", || rig.daemon().children_named("plkb-worker").is_empty());
+    let socket = rig.socket().display().to_string();
+    let sockets =
+        || fs::read_to_string("/proc/net/unix").expect("/proc").lines().filter(|it| it.ends_with(&socket)).count();
+    eventually("only the listening socket is open", || sockets() <= 1);
     let family = rig.daemon().family();
     Footprint {
         memory_kib: family.iter().map(|process| process.pss_kib()).sum(),

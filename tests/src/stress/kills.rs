@@ -44,7 +44,7 @@ pub fn run(rng: &mut Rng, kills: usize) -> String {
                 scope.spawn(move || writer.write_until_cut_off(&kb, writes));
             }
             let flowing = comes_true(|| writes.load(Relaxed) >= enough);
-            // Now and then long enough for the background sync to be under way.
+            // The pause picks a random moment for the kill. Now and then it is long enough for the background sync to be under way.
             let longest = if rng.u8(..20) == 0 { 1_200_000 } else { 10_000 };
             thread::sleep(Duration::from_micros(rng.u64(..longest)));
             rig.kill();
