@@ -4,6 +4,7 @@
 :- reexport('base/host', [send/1]).
 :- reexport('base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
 :- reexport('base/request_keys', [argument/4]).
+:- reexport('text/excerpt', [excerpt/3]).
 :- reexport('text/printing', [brief/2, brief/3, goal_text/3, predicate_text/2]).
 :- reexport('text/row_values', [columns/2, row/4, shown_names/2, term_value/2, value_style/2]).
 :- reexport('policy/builtins', [reserved/3]).

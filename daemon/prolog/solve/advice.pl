@@ -2,14 +2,14 @@
           [ advice/3                    % +Ball, +Context, -Advice
           ]).
 :- set_module(base(system)).
-:- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module('../text/spelling', [closest/4]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module('../text/spelling', [closest/4, did_you_mean/2]).
+:- use_module('../text/syntax_advice', [syntax_advice/5]).
+:- use_module('../text/tokens', [text_tokens/2]).
 :- use_module(libraries, [library_export/2]).
 :- use_module(loops, [loop_advice/2]).
-:- use_module(slips, [has_token/2, slip/3]).
 :- use_module(source, [program_module/1, program_predicate/1]).
 :- use_module(stack, [raised_in/1]).
 
@@ -34,29 +34,28 @@ ball_fix(time_limit_exceeded,
          'The program''s own call_with_time_limit/2 ran out. Catch `time_limit_exceeded`, or allow more time.'-[]).
 ball_fix(_, 'The program threw this itself. Wrap the goal in catch/3, or mend what led to the throw.'-[]).
 
-fix(syntax_error(missing_comma_between_numbers), _, _,
-    'Separate numbers with commas, as in [1, 2, 3]. Quote a phone number or the like.'-[]).
-fix(syntax_error(list_as_query), _, _,
-    'Send the goal itself, with no backticks or brackets around it. To see a list, write `L = [1, 2]`.'-[]).
 fix(syntax_error(_), _, Context, '`~w` is an operator only after `:- use_module(library(~w)).` \c
                                    Put that line first in the code.'-[Name, Library]) :-
     get_dict(text, Context, Text),
     missing_operator(Text, Name, Library).
-fix(syntax_error(Kind), _, Context, Fix) :-
-    get_dict(text, Context, Text),
-    slip(Kind, Text, Fix).
-fix(syntax_error(Kind), _, _, Fix-[]) :-
-    syntax_fix(Kind, Fix).
+fix(syntax_error(Kind), _, Context, 'The likely cause: ~w. ~w'-[Problem, Hint]) :-
+    program_module(Module),
+    (   get_dict(text, Context, Text)
+    ->  true
+    ;   Text = ""
+    ),
+    syntax_advice(Kind, Text, Module, Problem, Hint).
 fix(Formal, _, Context,
     'A period with no space after it reads as access to a dict. Put a space or a new line after \c
      each clause''s period.'-[]) :-
     (   Formal = type_error(dict, _)
     ;   Formal = instantiation_error,
         get_dict(text, Context, Text),
-        sub_atom(Text, Before, _, _, ').'),
-        Next is Before+2,
-        sub_atom(Text, Next, 1, _, Char),
-        char_type(Char, lower)
+        text_tokens(Text, Tokens),
+        append(_, [other(')'), symbol('.'), Next|_], Tokens),
+        memberchk(Next, [word(Name), functor(Name)]),
+        atom_concat(').', Name, Joined),
+        sub_atom(Text, _, _, _, Joined)
     ).
 fix(existence_error(procedure, Qualified), _, _, Fix) :-
     strip_module(Qualified, _, Predicate),
@@ -192,29 +191,17 @@ constraint_for(=\=, #\=).
 
 missing_operator(Text, Name, Library) :-
     program_module(Module),
+    text_tokens(Text, Tokens),
     library_export(Library, op(_, _, Name)),
+    Name \== (#),                       % more often meant to start a comment
     \+ current_op(_, _, Module:Name),
-    has_token(Text, Name),
-    \+ ( Name == (#),
-         has_token(Text, '#!=')
-       ).
+    member(Token, [word(Name), symbol(Name)]),
+    memberchk(Token, Tokens).
 
 foreign_library(clpz, 'write library(clpfd), which has the same constraints').
 foreign_library(dcgs, 'grammar rules and phrase/2 are built in: leave the line out').
-foreign_library(Name, 'leave the line out, as the like is built in') :-
+foreign_library(Name, 'its predicates or similar ones are built in: leave the line out') :-
     memberchk(Name, [between, format, iso_ext, freeze, charsio, si]).
-
-syntax_fix(end_of_file, 'The last clause is not finished. End it with a period, and close its brackets.').
-syntax_fix(end_of_clause, 'The clause ends too early: a bracket is still open, or a comma stands before the period.').
-syntax_fix(end_of_clause_expected, 'Send one goal. Join several with commas, not periods.').
-syntax_fix(end_of_file_in_quoted(_), 'A quote is never closed. Inside quotes, write an apostrophe twice.').
-syntax_fix(end_of_file_in_block_comment, 'A comment that starts with /* is never closed.').
-syntax_fix(operator_expected,
-           'Two terms stand side by side. Look there for a missing comma, or a missing period at the end of \c
-            the clause before. A predicate''s name starts in lower case and touches its `(`; quote other names.').
-syntax_fix(operator_clash, 'Two operators of one priority meet. Add parentheses, or split `A < B < C` into two goals.').
-syntax_fix(_, 'Check there that brackets and quotes match, that commas stand only between terms, \c
-               and that each clause ends with a period.').
 
 undefined_fix((=>)/2, 'Prolog writes "at least" as `>=`, and "if, then" as `( If -> Then ; Else )`.'-[]).
 undefined_fix(Predicate, '~q is in library(~w). Put `:- use_module(library(~w)).` first in the code.'-
@@ -227,25 +214,19 @@ undefined_fix(Predicate, '~q is in library(~w). Put `:- use_module(library(~w)).
     \+ ( near_own(Predicate, _),
          \+ sub_atom(Name, 0, _, _, #)
        ).
-undefined_fix(Predicate, '~q is not defined. Did you mean ~w?'-[Predicate, Names]) :-
-    near_own(Predicate, Names).
-undefined_fix(Predicate, '~q is not defined. ~wGive it clauses or, if it may have none, add `:- dynamic ~q.` \c
-                          A program does not see the knowledge base.'-[Predicate, Guess, Predicate]) :-
-    findall(Known, common_predicate(Known), Common),
-    (   near_names(Predicate, Common, Names)
-    ->  format(string(Guess), 'Did you mean ~w? If not: ', [Names])
-    ;   Guess = ""
-    ).
+undefined_fix(Predicate, '~q is not defined.~w'-[Predicate, Question]) :-
+    near_own(Predicate, Question).
+undefined_fix(Predicate, '~q is not defined.~w To define it, give it clauses or, if it may have none, add \c
+                          `:- dynamic ~q.` A program does not see the knowledge base.'-
+                         [Predicate, Question, Predicate]) :-
+    closest(Predicate, Known, common_predicate(Known), Near),
+    did_you_mean(Near, Question).
 
-near_own(Predicate, Names) :-
+near_own(Predicate, Question) :-
     findall(Name/Arity, (program_predicate(Head), functor(Head, Name, Arity)), Own),
-    near_names(Predicate, Own, Names).
-
-near_names(Predicate, Known, Names) :-
-    closest(Predicate, Other, member(Other, Known), Near),
+    closest(Predicate, Other, member(Other, Own), Near),
     Near \== [],
-    maplist(term_to_atom, Near, Texts),
-    atomic_list_concat(Texts, ' or ', Names).
+    did_you_mean(Near, Question).
 
 common_predicate(Predicate) :-
     member(Module, [lists, apply, aggregate, pairs, clpfd]),
@@ -260,7 +241,7 @@ protected_fix((',')/2, 'A comma joins two facts, or a rule lacks its `:-`. End e
 protected_fix(Name/Arity, Format-[Name/Arity, Argument]) :-
     functor(Head, Name, Arity),
     (   program_predicate(Head)
-    ->  Format = '~q has clauses in the code, so it is fixed. Add `:- dynamic ~q.` above them.',
+    ->  Format = '~q has clauses in the code, so it cannot be changed. Add `:- dynamic ~q.` above them.',
         Argument = Name/Arity
     ;   Format = '~q is built in or imported, and cannot be defined again. Give yours another name, such as ~q.',
         atom_concat(my_, Name, Argument)

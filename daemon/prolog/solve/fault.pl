@@ -4,6 +4,8 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
+:- use_module('../text/excerpt', [excerpt/3]).
+:- use_module('../text/syntax_advice', [syntax_advice/5]).
 :- use_module(advice, [advice/3]).
 :- use_module(source, [line_place/2, source_line/2]).
 :- use_module(stack, [raised_at/3, watched_query/1]).
@@ -98,26 +100,10 @@ ball_text(Ball, Text) :-
     ;   format(string(Text), 'Uncaught exception: ~W', [Ball, [quoted(true), max_depth(12)]])
     ).
 
-error_text(existence_error(procedure, Qualified), _, Text) :-
+error_text(Formal, _, Text) :-
+    own_wording(Formal, Format, Arguments),
     !,
-    strip_module(Qualified, _, Predicate),
-    format(string(Text), 'Unknown procedure: ~q', [Predicate]).
-error_text(permission_error(modify, static_procedure, Qualified), _, Text) :-
-    !,
-    strip_module(Qualified, _, Predicate),
-    format(string(Text), 'No permission to modify static procedure ~q', [Predicate]).
-error_text(syntax_error(missing_comma_between_numbers), _, Text) :-
-    !,
-    Text = "Syntax error: a comma is missing between numbers".
-error_text(syntax_error(list_as_query), _, Text) :-
-    !,
-    Text = "Syntax error: a list, or text in backticks, is not a goal".
-error_text(existence_error(source_sink, library(Name)), _, Text) :-
-    !,
-    format(string(Text), 'Unknown library: ~q', [Name]).
-error_text(resource_error(Resource), _, Text) :-
-    !,
-    format(string(Text), 'Out of memory (~w)', [Resource]).
+    format(string(Text), Format, Arguments).
 error_text(Formal, Context, Text) :-
     (   subsumes_term(context(_, _), Context),
         Context = context(Culprit, Comment0)
@@ -129,6 +115,17 @@ error_text(Formal, Context, Text) :-
     ;   true
     ),
     message_text(error(Formal, Shown), Text).
+
+own_wording(existence_error(procedure, Qualified), 'Unknown procedure: ~q', [Predicate]) :-
+    strip_module(Qualified, _, Predicate).
+own_wording(permission_error(modify, static_procedure, Qualified),
+            'No permission to modify static procedure ~q', [Predicate]) :-
+    strip_module(Qualified, _, Predicate).
+own_wording(existence_error(source_sink, library(Name)), 'Unknown library: ~q', [Name]).
+own_wording(resource_error(Resource), 'Out of memory (~w)', [Resource]).
+own_wording(syntax_error(Kind), 'Syntax error: ~w', [Problem]) :-
+    memberchk(Kind, [missing_comma_between_numbers, list_as_query, text_after_period]),
+    syntax_advice(Kind, "", system, Problem, _).
 
 ours(Culprit) :-
     nonvar(Culprit),
@@ -151,11 +148,7 @@ message_text(Message, Text) :-
     ),
     normalize_space(string(Line), Full),
     longest_message(Max),
-    (   sub_string(Line, 0, Max, After, Start),
-        After > 0
-    ->  string_concat(Start, "...", Text)
-    ;   Text = Line
-    ).
+    excerpt(Line, Max, Text).
 
 wording(Message, Text) :-
     phrase(prolog:translate_message(Message), Lines),

@@ -10,8 +10,8 @@
 
 /** <module> Clear errors for what a program cannot do
 
-The kernel's confinement is the wall. But behind it shell/2 reports success
-and exists_file/1 still answers, so the built-ins that reach outside raise a
+The kernel's confinement is what stops a program. But under it shell/2 reports
+success and exists_file/1 still answers, so the built-ins that reach outside raise a
 permission error here first.
 */
 

@@ -12,9 +12,9 @@
 
 /** <module> The libraries that are loaded before any program is
 
-A program must not be able to tell. Nothing is imported into `user`, and the
-libraries' expansion hooks sleep until a program loads the library: yall's,
-for one, changes what a lambda shares with its clause.
+A program must behave as if they were not. So nothing is imported into `user`,
+and a library's expansion hooks are taken out until a program loads it: those of
+yall, for example, change what a lambda shares with its clause.
 */
 
 preloaded(Library) :-

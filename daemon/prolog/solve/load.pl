@@ -13,7 +13,7 @@
 :- use_module(source,
               [in_later_part/1, line_place/2, same_part/2, set_source/2, source_id/1, source_text/1]).
 
-/** <module> Loading a program as swipl does, and hearing what the loader says
+/** <module> Loading a program as swipl does, and reporting the loader's errors and warnings
 */
 
 most_reports(20).
@@ -31,7 +31,7 @@ most_reports(20).
 %   From now on errors and warnings become events, and are not printed.
 
 capture_messages :-
-    asserta((user:message_hook(Message, Kind, _) :- solve_load:heard(Kind, Message))).
+    asserta((user:message_hook(Message, Kind, _) :- solve_load:on_message(Kind, Message))).
 
 %!  load_program(+Parts:list(dict)) is det.
 %
@@ -52,7 +52,7 @@ load_program(Parts) :-
                      solve_load:later_module(Exports, Directives)))
     ;   true
     ),
-    catch(load_files(user:Id, [stream(Stream), silent(true)]), Ball, heard(error, Ball)),
+    catch(load_files(user:Id, [stream(Stream), silent(true)]), Ball, on_message(error, Ball)),
     forall(( member(When, [program, main]),
              system:'$init_goal'(when(When), Goal, Id:Line),
              \+ faulty
@@ -72,14 +72,14 @@ later_module(Exports, Directives) :-
 check_numbers(Layout) :-
     loading_origin(line(_)),
     source_text(Text),
-    catch(check_digit_groups(Text, Layout), Ball, heard(error, Ball)),
+    catch(check_digit_groups(Text, Layout), Ball, on_message(error, Ball)),
     fail.
 
 initialize(Goal, Line) :-
     source_id(Id),
     (   catch(Goal, Ball, report(Ball, line(Line)))
     ->  true
-    ;   heard(warning, initialization_failure(Goal, Id:Line))
+    ;   on_message(warning, initialization_failure(Goal, Id:Line))
     ).
 
 %!  report(+Ball, +Origin) is det.
@@ -99,14 +99,14 @@ may_report(Counter) :-
     most_reports(Max),
     Count < Max.
 
-:- public heard/2.
+:- public on_message/2.
 
-heard(error, Message) :-
+on_message(error, Message) :-
     loading,
     !,
     load_error(Message, Ball, Origin),
     report(Ball, Origin).
-heard(Kind, Message) :-
+on_message(Kind, Message) :-
     memberchk(Kind, [error, warning]),
     (   \+ follows_fault(Message),
         may_report(plkb_warnings)
@@ -153,7 +153,7 @@ syntax_origin(From, Line, Offset, Origin) :-
     ;   Origin = line(From, 0, From)
     ).
 
-% A library that is being loaded stands for the line that asked for it.
+% An error inside a library is placed at the program's line that loads it.
 loading_origin(Origin) :-
     source_id(Id),
     (   source_location(Id, Line)

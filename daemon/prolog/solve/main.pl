@@ -53,7 +53,7 @@ warm_up_loader :-
                        close(Stream)),
     unload_file('/warm-up').
 
-% A program may define its own format/3 in `user`, and must not lend it to us.
+% A program may define its own format/3 in `user`, and our modules must not inherit it.
 detach_from_user :-
     forall(( current_module(Module),
              import_module(Module, user)

@@ -6,6 +6,8 @@
 :- use_module('../base/host', [send/1]).
 :- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
 :- use_module('../text/digit_groups', [check_digit_groups/2]).
+:- use_module('../text/excerpt', [line_and_column/4]).
+:- use_module('../text/sole_term', [sole_term/4]).
 :- use_module(load, [report/2]).
 :- use_module(source, [program_module/1]).
 :- use_module(stack, [watch_query/1]).
@@ -34,12 +36,14 @@ run_query(Request, More) :-
 % Reports a syntax error, and fails.
 read_query(Text, Module, Goal, Names) :-
     Options = [module(Module), variable_names(Names), subterm_positions(Layout)],
-    catch(( sole_term(Text, Term, Options),
+    catch(( sole_term(Text, Term, Options, _),
             check_digit_groups(Text, Layout),
             query_goal(Term, Goal)
           ),
           error(syntax_error(Kind), Where),
-          ( syntax_place(Where, Text, Line, Column),
+          ( ignore(Where = stream(_, _, _, Offset)),
+            ignore(Offset = 0),
+            line_and_column(Text, Offset, Line, Column),
             report(error(syntax_error(Kind), _), query(Text, Line, Column)),
             fail
           )).
@@ -55,37 +59,9 @@ query_goal(Term, Goal) :-
     (   is_list(Goal),
         \+ subsumes_term([library(_)|_], Goal)
     ->  throw(error(syntax_error(list_as_query), _))
+    ;   Goal == end_of_file
+    ->  throw(error(syntax_error(end_of_file), _))
     ;   true
-    ).
-
-% The added period ends a query that has none, and is all that may follow one that has.
-sole_term(Text, Term, Options) :-
-    string_concat(Text, "\n.", Closed),
-    open_string(Closed, Stream),
-    read_term(Stream, Term, Options),
-    line_count(Stream, Line),
-    line_position(Stream, Offset),
-    read_string(Stream, _, Rest),
-    (   (   Rest == ""
-        ;   string_concat(After, "\n.", Rest),
-            open_string(After, Tail),
-            catch(read_term(Tail, end_of_file, []), _, fail)
-        )
-    ->  true
-    ;   throw(error(syntax_error(end_of_clause_expected), stream(Stream, Line, Offset, 0)))
-    ).
-
-syntax_place(Where, Text, Line, Column) :-
-    split_string(Text, "\n", "", Lines),
-    length(Lines, Count),
-    (   var(Where)
-    ->  Line = 1,
-        Column = 0
-    ;   Where = stream(_, Line, Offset, _),
-        between(1, Count, Line)
-    ->  Column is Offset+1
-    ;   Line = Count,
-        Column = 0
     ).
 
 more_solutions(Module, Goal, Names, Request) :-

@@ -38,7 +38,7 @@ source_id('/program').
 
 set_source(Parts, Text) :-
     foldl(add_part, Parts, Texts, 1, _),
-    % A clause left unfinished cannot join this, nor so the next part's first.
+    % The separator keeps an unfinished clause from joining the first clause of the next part.
     atomic_list_concat(Texts, '\n?- true.\n', Text),
     assertz(source_text(Text)).
 
@@ -83,7 +83,7 @@ source_line(Line, Text) :-
 
 %!  same_part(+Line1, +Line2) is semidet.
 %
-%   The separator after a part counts as no part's.
+%   The separator line after a part belongs to no part.
 
 same_part(Line1, Line2) :-
     Next is Line2+1,

@@ -14,6 +14,7 @@
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/versions', [exception_hook/3]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module('../text/excerpt', [line_and_column/4]).
 :- use_module('../proof/recorder', [walked_clause/2]).
 :- use_module(source,
               [program_clause/2, program_module/1, program_predicate/1, source_id/1,
@@ -45,7 +46,7 @@ watch_exceptions :-
 
 %!  watch_query(+Goal) is det.
 %
-%   Keeps an error of Goal's own from being blamed on a clause that looks alike.
+%   Notes the query, so that an error in it is not blamed on a clause with a similar goal.
 
 watch_query(Goal) :-
     nb_setval(plkb_query, Goal).
@@ -110,7 +111,7 @@ library_frame(Frame, Above) :-
 raised_at(error(Formal, _), Ref, Line) :-
     nb_current(plkb_raised, raised(Raised, Seen, Above, Where)),
     \+ Raised \= Formal,
-    (   suspect(Formal, Where, Above, Goal),
+    (   raising_goal(Formal, Where, Above, Goal),
         setof(Caller, calls(Caller, Goal), Callers)
     ->  true
     ;   Callers = []
@@ -135,22 +136,22 @@ raised_at(error(Formal, _), Ref, Line) :-
 
 % What the goal that raised the error looks like. CLP(FD) raises its errors
 % far below that goal, whose own frame is gone by then.
-suspect(existence_error(procedure, Qualified), _, _, like(Missing)) :-
+raising_goal(existence_error(procedure, Qualified), _, _, like(Missing)) :-
     strip_module(Qualified, _, Name/Arity),
     !,
     functor(Missing, Name, Arity).
-suspect(_, _, Above, like(Goal)) :-
+raising_goal(_, _, Above, like(Goal)) :-
     member(Goal, Above).
-suspect(instantiation_error, clause, _, like(_ is _)).
-suspect(instantiation_error, clpfd, _, labeling).
-suspect(Formal, clpfd, _, containing(Culprit)) :-
+raising_goal(instantiation_error, clause, _, like(_ is _)).
+raising_goal(instantiation_error, clpfd, _, labeling).
+raising_goal(Formal, clpfd, _, containing(Culprit)) :-
     memberchk(Formal, [domain_error(_, Culprit), type_error(_, Culprit)]).
 
-looks(like(Goal), Written) :-
+fits(like(Goal), Written) :-
     \+ Written \= Goal.
-looks(labeling, Written) :-
+fits(labeling, Written) :-
     \+ \+ memberchk(Written, [label(_), labeling(_, _), indomain(_)]).
-looks(containing(Culprit), Written) :-
+fits(containing(Culprit), Written) :-
     sub_term(Part, Written),
     nonvar(Part),
     copy_term_nat(Culprit, Plain),
@@ -165,7 +166,7 @@ calls(Ref, Goal) :-
         clause(Module:Head, Body, Ref)
     ),
     body_goal(Body, Written),
-    looks(Goal, Written).
+    fits(Goal, Written).
 
 :- public running_line/3, written_line/3.
 
@@ -177,9 +178,7 @@ written_line(Ref, Goal, Line) :-
     body_layout(Ref, Body, Layout),
     goal_offset(Body, Layout, Goal, Offset),
     source_text(Text),
-    sub_string(Text, 0, Offset, _, Before),
-    split_string(Before, "\n", "", Lines),
-    length(Lines, Line).
+    line_and_column(Text, Offset, Line, _).
 
 body_layout(Ref, Body, Layout) :-
     catch(clause_info(Ref, _, term_position(_, _, _, _, [_, Layout]), _), _, fail),
@@ -204,7 +203,7 @@ goal_offset(Body, Layout, Goal, Offset) :-
         member(Place-Part, [2-Right, 1-Left]),
         arg(Place, Body, Inner),
         goal_offset(Inner, Part, Goal, Offset)
-    ;   looks(Goal, Body),
+    ;   fits(Goal, Body),
         arg(1, Layout, Offset),
         integer(Offset)
     ).

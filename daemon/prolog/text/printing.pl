@@ -13,6 +13,7 @@
 :- use_module(library(apply), [foldl/4, include/3, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/3, last/2]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module(excerpt, [excerpt/3]).
 
 /** <module> From a term to text for people and files */
 
@@ -71,11 +72,7 @@ brief(Term, Names, Text) :-
     tuning(quoted_characters, Max),
     size_abstract_term(Max, Term, Abstract),
     goal_text(Abstract, Names, Whole),
-    (   sub_string(Whole, 0, Max, After, Start),
-        After > 0
-    ->  string_concat(Start, "...", Text)
-    ;   Text = Whole
-    ).
+    excerpt(Whole, Max, Text).
 
 :- meta_predicate
     written(2, +, +, +, -).
@@ -130,8 +127,8 @@ fresh_name(Given, Name, Count0, Count) :-
 
 %!  label_variables(+Names:list) is det.
 %
-%   Gives each variable its name as an attribute, until backtracking. Then the
-%   names for a small part of a large term are found at once.
+%   Gives each variable its name as an attribute, until backtracking. So writing
+%   a small part of a large term need not search all of Names.
 
 label_variables(Names) :-
     maplist(label, Names).

@@ -59,7 +59,7 @@ row(Shown, Style, Values, Constraints) :-
     maplist(binding_value(Style, Names), Plain, Values),
     maplist(constraint_text(Names), Goals, Constraints).
 
-% Nearly every row is such, and a large answer spends much of its time here.
+% The fast path for a row of atoms and numbers, which nearly every row is.
 simple_values([], []).
 simple_values([_=Term|Shown], [Value|Values]) :-
     (   atom(Term)

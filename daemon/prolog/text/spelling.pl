@@ -14,7 +14,7 @@
 %!  closest(+Predicate, ?Other, :Candidates, -Near:list) is det.
 %
 %   The few values of Other, among the solutions of Candidates, that Name/Arity
-%   is most likely a slip for.
+%   is most likely a typo for.
 
 closest(Name/Arity, Other, Candidates, Near) :-
     letters(Name, Letters),

@@ -89,22 +89,22 @@ near_fact(Ns, Failed, Fact) :-
     nth1(Place, Loose, Found, Others),
     Fact =.. [Name|Loose],
     facts_compared(Compared),
-    findall(Unlike-Fact,
+    findall(Distance-Fact,
             ( limit(Compared, source_clause(Ns, Fact, true, _)),
               Found \= Wanted,
-              unlikeness(Wanted, Found, Unlike)
+              distance(Wanted, Found, Distance)
             ),
             Candidates),
     keysort(Candidates, Sorted),
     most_near_per_argument(Max),
     limit(Max, member(_-Fact, Sorted)).
 
-% "Ann" for ann is likelier to be the one that was meant than bob is.
-unlikeness(Wanted, Found, Unlike) :-
+% A value that differs only in case, as 'Ann' from ann, is most likely the one meant.
+distance(Wanted, Found, Distance) :-
     (   atomic(Wanted),
         atomic(Found),
         string_lower(Wanted, Lower),
         string_lower(Found, Lower)
-    ->  Unlike = 0
-    ;   Unlike = 1
+    ->  Distance = 0
+    ;   Distance = 1
     ).

@@ -7,7 +7,7 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4]).
 :- use_module(library(terms), [mapsubterms/3]).
-:- use_module('../../api', [goal_text/3, rule_text/3, source_id/2]).
+:- use_module('../../api', [excerpt/3, goal_text/3, rule_text/3, source_id/2]).
 
 /** <module> A proof or a failure as a list of lines, each with its depth
 
@@ -153,8 +153,4 @@ shown_rule(Ns, rule(Id), Text) :-
 
 shortened(Whole, Text) :-
     longest_goal(Max),
-    (   sub_string(Whole, 0, Max, After, Start),
-        After > 0
-    ->  string_concat(Start, "...", Text)
-    ;   Text = Whole
-    ).
+    excerpt(Whole, Max, Text).

@@ -72,7 +72,7 @@ on_call(around(Call, Stored), Ns) :-
     ).
 on_call(known(Call), Ns) :-
     already_told(Ns, Call).
-% A recursion makes open calls of its own, which are nobody's mistake.
+% A tabled recursion makes calls with unbound arguments by itself, so those are no error.
 on_call(missing(Call), Ns) :-
     told(Ns, skip, Call).
 
@@ -86,8 +86,8 @@ given_answer(Ns, Call, Id, Asked, Text, Form) :-
     distinct(Id, question(Ns, skip, Call, Id, Asked, Text, Form)),
     get_dict(Id, Answers, _).
 
-% A stored size(small) settles size(large) too, so the open question is put
-% as a goal of its own.
+% A call of size(large) first solves size(_), since a stored size(small) answers
+% that question without asking.
 told(Ns, IfUnbound, Call) :-
     distinct(Id, question(Ns, IfUnbound, Call, Id, Asked, Text, Form)),
     can_be_answered(Form, Call),
@@ -113,7 +113,7 @@ can_be_answered(filled(How), Call) :-
     ;   memberchk(Given, How)
     ).
 
-% Asked is Call as an askable covers it, with a fresh variable for the answer.
+% An askable matches Call. Asked is Call, with a fresh variable where the answer goes.
 question(Ns, IfUnbound, Call, Id, Asked, Text, Form) :-
     member(Askable, [askable(Asked, _), askable(Asked, _, _)]),
     functor(Askable, askable, Arity),

@@ -23,7 +23,7 @@ kb_hooks:check_clause(mcp_tool(Name, Description, Goal, Parameters), Body, _) :-
     ->  check_tool(mcp_tool(Name, Description, Goal, Parameters))
     ;   refuse_tool("it is a rule, and only a fact publishes a tool"-[])
     ).
-% These are likelier slips than predicates of their own.
+% With one argument too few, these are more likely mistakes than the user's own predicates.
 kb_hooks:check_clause(askable(_), true, _) :-
     refuse_askable("it has no question"-[]).
 kb_hooks:check_clause(mcp_tool(_, _, _), true, _) :-

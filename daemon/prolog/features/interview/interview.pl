@@ -44,8 +44,8 @@ interview(Ns, Request, Reply) :-
     take_warnings(Warnings),
     put_dict(_{columns:Columns, warnings:Warnings}, Found, Reply).
 
-% That a goal can reach an askable does not mean that it will. One row goes
-% through a round all the same, for its proof.
+% A goal that can reach an askable may have rows without asking. Several such rows
+% are the reply; with one or none, an interview round adds the proof or the question.
 tool_reply(Ns, Request, Goal, Shown, Reply) :-
     (   \+ can_ask(Ns, Goal)
     ->  get_dict(max_rows, Request, Max),
