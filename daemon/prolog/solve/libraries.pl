@@ -19,8 +19,8 @@ yall, for example, change what a lambda shares with its clause.
 
 preloaded(Library) :-
     member(Library,
-           [ aggregate, apply, apply_macros, assoc, backcomp, clpb, clpfd, clpq,
-             clpr, ctypes, dcg/basics, dcg/high_order, debug, dicts, dif, error,
+           [ aggregate, apply, apply_macros, arithmetic, assoc, backcomp, clpb, clpfd,
+             clpq, clpr, ctypes, dcg/basics, dcg/high_order, debug, dicts, dif, error,
              gensym, heaps, listing, lists, main, nb_set, occurs, option, ordsets,
              pairs, random, rbtrees, solution_sequences, sort, strings, terms,
              ugraphs, varnumbers, when, yall
@@ -61,7 +61,8 @@ prepare_libraries :-
            )),
     % The autoloader reads its index on first use.
     ignore(predicate_property(user:sum_list(_, _), autoload(_))),
-    assertz((user:prolog_load_file(Spec, Options) :- solve_libraries:load(Spec, Options))).
+    assertz((user:prolog_load_file(Spec, Options) :- solve_libraries:load(Spec, Options))),
+    assertz((system:term_expansion((:- Goal), Terms) :- solve_libraries:autoload_for(Goal, Terms))).
 
 expansion_hook(Library, system:(Head :- Body), Ref) :-
     member(Head, [goal_expansion(_, _), goal_expansion(_, _, _, _), term_expansion(_, _)]),
@@ -75,7 +76,19 @@ library_name(File, Library) :-
     file_base_name(File, Base),
     file_name_extension(Library, _, Base).
 
-:- public load/2.
+:- public autoload_for/2, load/2.
+
+% swipl autoloads a directive's library first, whose hooks may then expand the
+% directive, as for `:- arithmetic_function(twice/1)`.
+autoload_for(Directive, Terms) :-
+    callable(Directive),
+    functor(Directive, Name, Arity, _),
+    '$in_library'(Name, Arity, File),
+    file_base_name(File, Library),
+    sleeping(Library, _),
+    !,
+    forall(wakes(Library, Other), wake(Other)),
+    expand_term((:- Directive), Terms).
 
 % Fails to let SWI-Prolog load the file itself.
 load(Module:Spec, Options) :-

@@ -2,6 +2,7 @@
           [ capture_messages/0,
             load_program/1,             % +Parts
             report/2,                   % +Ball, +Origin
+            warn/2,                     % +Text, +Place
             faulty/0,
             load_error/3                % +Message, -Ball, -Origin
           ]).
@@ -10,6 +11,7 @@
 :- use_module('../base/host', [send/1]).
 :- use_module('../text/digit_groups', [check_digit_groups/2, has_spaced_digits/1]).
 :- use_module(fault, [fault/3, message_text/2]).
+:- use_module(lambdas, [note_lambdas/1]).
 :- use_module(source,
               [in_later_part/1, line_place/2, same_part/2, set_source/2, source_id/1, source_text/1]).
 
@@ -50,6 +52,10 @@ load_program(Parts) :-
         sub_atom(Text, _, _, _, 'module(')
     ->  asserta((system:term_expansion((:- module(_, Exports)), Directives) :-
                      solve_load:later_module(Exports, Directives)))
+    ;   true
+    ),
+    (   sub_atom(Text, _, _, _, >>)
+    ->  asserta((system:term_expansion(Term, _, _, _) :- solve_load:note_lambdas(Term), fail))
     ;   true
     ),
     catch(load_files(user:Id, [stream(Stream), silent(true)]), Ball, on_message(error, Ball)),
@@ -108,11 +114,18 @@ on_message(error, Message) :-
     report(Ball, Origin).
 on_message(Kind, Message) :-
     memberchk(Kind, [error, warning]),
-    (   \+ follows_fault(Message),
-        may_report(plkb_warnings)
-    ->  warning_text(Message, Text),
+    (   follows_fault(Message)
+    ->  true
+    ;   warning_text(Message, Text),
         warning_place(Message, Place),
-        put_dict(message, Place, Text, Warning),
+        warn(Text, Place)
+    ).
+
+%!  warn(+Text, +Place:dict) is det.
+
+warn(Text, Place) :-
+    (   may_report(plkb_warnings)
+    ->  put_dict(message, Place, Text, Warning),
         send(_{warning:Warning})
     ;   true
     ).

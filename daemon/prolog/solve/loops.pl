@@ -1,9 +1,10 @@
 :- module(solve_loops,
           [ loop_advice/2,              % +Running, -Advice
-            generator_advice/2          % +Query, -Advice
+            time_advice/2               % +Activity, -Advice
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [list_to_set/2, member/2]).
+:- use_module(library(lists), [append/3, list_to_set/2, member/2]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../proof/calls', [recursive_group/3]).
 :- use_module(program, [program/2]).
@@ -12,14 +13,62 @@
 /** <module> Advice for a program that did not end
 
 Tabling ends a recursion that meets the same goals again. It does not end one
-that counts or builds terms for ever, so that one gets other advice.
+that counts or builds terms for ever, so that one gets other advice. A recursion
+down a list ends by itself, and is named only if nothing else explains the time.
 */
+
+%!  time_advice(+Activity, -Advice:string) is semidet.
+%
+%   Activity is from activity/1.
+
+time_advice(activity(Running, Calls, Choices), Advice) :-
+    (   loop(Running, Shape, Predicate),
+        Shape \== shrinks
+    ->  worded(Shape, Predicate, Loop),
+        (   search(labeling, Calls, Search)
+        ->  format(string(Advice), '~w If each search is short: ~w', [Search, Loop])
+        ;   Advice = Loop
+        )
+    ;   append(Calls, Choices, Open),
+        search(_, Open, Search)
+    ->  Advice = Search
+    ;   memberchk(clpfd:_, Calls)
+    ->  worded(propagates, [], Advice)
+    ;   loop_advice(Running, Advice)
+    ).
+
+search(Kind, Predicates, Advice) :-
+    generator(Kind, Shown, Module, Part),
+    member(Module:Name/_, Predicates),
+    sub_atom(Name, _, _, _, Part),
+    !,
+    worded(Kind, Shown, Advice).
+
+% generator(Kind, Predicate, Module, Part): while Predicate has more solutions, a
+% predicate of Module with Part in its name is open. The likeliest come first.
+generator(labeling, label/1, clpfd, Part) :-
+    member(Part, [label, choice_order, indomain, optimise]).
+generator(generates, repeat/0, system, repeat).
+generator(generates, permutation/2, lists, perm).
+generator(generates, between/3, system, between).
+generator(generates, length/2, system, length).
+generator(generates, Name/Arity, lists, Name) :-
+    member(Name/Arity, [select/3, append/3, nth0/3, nth1/3, member/2]).
 
 %!  loop_advice(+Running:list, -Advice:string) is semidet.
 %
 %   Running has the program's predicates on the stack, innermost first.
 
 loop_advice(Running, Advice) :-
+    (   loop(Running, Shape, Predicate)
+    ->  true
+    ;   Running = [Predicate|_],
+        Shape = no_recursion
+    ),
+    worded(Shape, Predicate, Advice).
+
+% The recursion that is least likely to end.
+loop(Running, Shape, Predicate) :-
     program_module(Module),
     list_to_set(Running, Predicates),
     findall(Rank-(Shape-Predicate),
@@ -30,31 +79,14 @@ loop_advice(Running, Advice) :-
               rank(Shape, Rank)
             ),
             Ranked),
-    (   keysort(Ranked, [_-(Shape-Predicate)|_])
-    ->  advice(Shape, Format)
-    ;   Predicates = [Predicate|_],
-        advice(search, Format)
-    ),
+    keysort(Ranked, [_-(Shape-Predicate)|_]).
+
+worded(Kind, Predicate, Advice) :-
+    advice(Kind, Template),
     format(string(Name), '~q', [Predicate]),
-    atomic_list_concat(Around, 'NAME', Format),
+    atomic_list_concat(Around, 'NAME', Template),
     atomic_list_concat(Around, Name, Text),
     atom_string(Text, Advice).
-
-%!  generator_advice(+Query, -Advice:string) is semidet.
-%
-%   For when none of the program's predicates is running.
-
-generator_advice(Query, Advice) :-
-    member(Name/Arity, [ repeat/0, between/3, length/2, label/1, labeling/2, permutation/2,
-                         append/3, member/2, nth0/3, nth1/3
-                       ]),
-    body_goal(Query, Goal),
-    functor(Goal, Name, Arity),
-    !,
-    format(string(Advice),
-           'It was still in the query itself, where ~q can have too many solutions. Give it a \c
-            bound, test earlier, or raise timeout_ms.',
-           [Name/Arity]).
 
 shape(Module, Name/Arity, _, tabled) :-
     functor(Head, Name, Arity),
@@ -73,6 +105,9 @@ shape(Module, _, Group, left) :-
     first_goal(Body, First),
     First == Call,
     Call =@= Head.
+shape(Module, _, Group, shrinks) :-
+    forall(recursive_call(Module, Group, Head, _, Call),
+           has_smaller_argument(Call, Head)).
 shape(Module, _, Group, branches) :-
     computes(Module, Group),
     recursive_call(Module, Group, _, Body, Call),
@@ -86,6 +121,18 @@ rank(left, 2).
 rank(branches, 3).
 rank(tabled, 3).
 rank(grows, 4).
+rank(shrinks, 5).
+
+% As T in `p([_|T]) :- p(T)`, and [B|T] in `p([A, B|T]) :- p([B|T])`.
+has_smaller_argument(Call, Head) :-
+    compound(Call),
+    compound(Head),
+    arg(Place, Call, Smaller),
+    arg(Place, Head, Larger),
+    sub_term(Part, Larger),
+    Part == Smaller,
+    Part \== Larger,
+    \+ atomic(Part).
 
 recursive_call(Module, Group, Head, Body, Call) :-
     member(Name/Arity, Group),
@@ -135,6 +182,20 @@ advice(grows,
        'It was still recursing in NAME, whose arguments change at each step. Check that a base case \c
         is reached, and that a test (`N > 0`, or a list of visited states) guards the recursive clause. \c
         If it goes round a cycle in its data with the same arguments, add `:- table NAME.`').
-advice(search,
-       'It was still in NAME, which does not recurse: a generator there (between/3, length/2, repeat, \c
-        labeling) has too many solutions. Test earlier, narrow the ranges, or raise timeout_ms.').
+advice(shrinks,
+       'It was still in NAME, which recurses on a smaller part of an argument each time. That ends \c
+        if the argument is bound, so check that it is. If it is, there are too many combinations: \c
+        test earlier, or raise timeout_ms.').
+advice(no_recursion,
+       'It was still in NAME, which does not recurse. Its goals have too many combinations of \c
+        solutions, or one is slow. Test earlier, or raise timeout_ms.').
+advice(generates,
+       'It was still trying the solutions of NAME, which can be too many. Give it a bound, test \c
+        earlier, or raise timeout_ms.').
+advice(labeling,
+       'It was still searching for values in label/1 or labeling/2. Post every constraint before \c
+        labeling, use all_distinct/1 in place of all_different/1, try labeling([ff], Vars), narrow \c
+        the ranges, or raise timeout_ms.').
+advice(propagates,
+       'CLP(FD) was still narrowing ranges, before any labeling. Give each variable a small range \c
+        before its constraints, and look for a circle such as `X #< Y, Y #< X`.').

@@ -8,11 +8,11 @@
 :- use_module(guard, [install_guards/1]).
 :- use_module(libraries, [prepare_libraries/0]).
 :- use_module(load, [capture_messages/0, faulty/0, load_program/1]).
-:- use_module(loops, [generator_advice/2, loop_advice/2]).
+:- use_module(loops, [time_advice/2]).
 :- use_module(parse, [first_syntax_error/2]).
 :- use_module(query, [run_query/2]).
 :- use_module(source, [program_module/1]).
-:- use_module(stack, [running_predicates/1, watch_exceptions/0, watched_query/1]).
+:- use_module(stack, [activity/1, watch_exceptions/0]).
 :- use_module(time, [alarm/4]).
 :- use_module(trace, [complete_traces/2, note_database/1, prepare_trace/2]).
 
@@ -23,7 +23,7 @@ killed. So nothing here cleans up after itself. docs/engine.md has the protocol.
 */
 
 % A process that is deep in a garbage collection cannot answer at its deadline,
-% so a program that runs this many seconds says where it is.
+% so a program says where it is after this many seconds, and again at twice the time.
 first_look(0.05).
 
 %!  start(+Limits:dict) is det.
@@ -81,8 +81,7 @@ operation("run", Request, _{}) :-
     _{parts:Parts, query:Query, trace:Trace, seconds:Seconds} :< Request,
     get_time(Start),
     first_look(Delay),
-    % Atomic, or a catch/3 in it could swallow the exception of the program's own time limit.
-    alarm(Delay, sig_atomic(look(suspect)), _, [remove(true)]),
+    look_after(Delay),
     (   Trace == true
     ->  prepare_trace(Parts, Query)
     ;   true
@@ -105,22 +104,29 @@ operation("run", Request, _{}) :-
         )
     ).
 
-overdue(_Signal) :-
-    look(where).
+% Atomic, or a catch/3 in it could swallow the exception of the program's own time limit.
+look_after(Delay) :-
+    alarm(Delay, sig_atomic(look(Delay)), _, [remove(true)]).
 
-look(Event) :-
-    running_predicates(Running),
-    (   catch(loop_advice(Running, Advice), _, fail)
-    ->  dict_pairs(Found, _, [Event-_{hint:Advice}]),
-        send(Found)
-    ;   Event == where,
-        watched_query(Goal),
-        generator_advice(Goal, Advice)
-    ->  send(_{where:_{hint:Advice}})
-    ;   Event == where
-    ->  send(_{where:_{}})
+look(Delay) :-
+    (   current_advice(Advice)
+    ->  send(_{suspect:_{hint:Advice}})
     ;   true
-    ).
+    ),
+    Longer is 2*Delay,
+    look_after(Longer).
+
+overdue(_Signal) :-
+    (   current_advice(Advice)
+    ->  true
+    ;   Advice = "None of the program's predicates was running, so the time went to a goal of the \c
+                  query or a library call. Give it less to do, or raise timeout_ms."
+    ),
+    send(_{where:_{hint:Advice}}).
+
+current_advice(Advice) :-
+    activity(Activity),
+    catch(time_advice(Activity, Advice), _, fail).
 
 % An exception could be caught, so the program stays here until it is killed.
 halted(Status) :-

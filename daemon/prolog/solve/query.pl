@@ -8,8 +8,10 @@
 :- use_module('../text/digit_groups', [check_digit_groups/2]).
 :- use_module('../text/excerpt', [line_and_column/4]).
 :- use_module('../text/sole_term', [sole_term/4]).
-:- use_module(load, [report/2]).
-:- use_module(source, [program_module/1]).
+:- use_module('../text/pending_constraints', [pending_advice/2, pending_constraints/2]).
+:- use_module(lambdas, [lambda_warning/4]).
+:- use_module(load, [report/2, warn/2]).
+:- use_module(source, [line_place/2, program_module/1]).
 :- use_module(stack, [watch_query/1]).
 :- use_module(trace, [trace_text/2, traced/3]).
 
@@ -24,6 +26,8 @@ run_query(Request, More) :-
     program_module(Module),
     get_dict(query, Request, Text),
     (   read_query(Text, Module, Goal, Names),
+        forall(catch(lambda_warning(Goal, Names, Line, Advice), _, fail),
+               warn_at(Line, Advice)),
         catch(more_solutions(Module, Goal, Names, Request),
               Ball,
               ( report(Ball, query(Text)),
@@ -32,6 +36,13 @@ run_query(Request, More) :-
     ->  More = true
     ;   More = false
     ).
+
+warn_at(Line, Text) :-
+    (   Line == none
+    ->  Place = _{}
+    ;   line_place(Line, Place)
+    ),
+    warn(Text, Place).
 
 % Reports a syntax error, and fails.
 read_query(Text, Module, Goal, Names) :-
@@ -71,7 +82,7 @@ more_solutions(Module, Goal, Names, Request) :-
     send(_{columns:Columns}),
     watch_query(Goal),
     Count = count(0),
-    solution(Trace, Module, Goal, Steps),
+    call_residue_vars(solution(Trace, Module, Goal, Steps), Constrained),
     arg(1, Count, Sent),
     (   Sent < Max,
         write_length(Goal, _, [max_length(Bytes), ignore_ops(true), cycles(true)])
@@ -79,10 +90,20 @@ more_solutions(Module, Goal, Names, Request) :-
         value_style(Request, Style),
         row(Shown, Style, Values, Constraints),
         solution_trace(Trace, Steps, Proof),
+        warn_if_pending(Constrained),
         send(_{solution:_{line:Line, row:Values, constraints:Constraints, trace:Proof}}),
         Next is Sent+1,
         nb_setarg(1, Count, Next),
         fail
+    ;   true
+    ).
+
+warn_if_pending(Constrained) :-
+    (   get_flag(plkb_pending, 0),
+        pending_constraints(Constrained, Goals)
+    ->  set_flag(plkb_pending, 1),
+        pending_advice(Goals, Advice),
+        warn(Advice, _{})
     ;   true
     ).
 
@@ -93,11 +114,13 @@ solution(Trace, Module, Goal, Steps) :-
     ;   call(Module:Expanded)
     ).
 
-% Only for the functional notation on dicts, which means nothing unexpanded.
+% Only for dict access and the program's own arithmetic functions, which mean nothing unexpanded.
 expanded(Module, Goal, Expanded) :-
     (   sub_term(Part, Goal),
-        compound(Part),
-        compound_name_arity(Part, '.', 2)
+        callable(Part),
+        (   functor(Part, '.', 2, compound)
+        ;   \+ \+ arithmetic:evaluable(Part, _)
+        )
     ->  expand_goal(Module:Goal, Qualified),
         strip_module(Qualified, _, Expanded)
     ;   Expanded = Goal

@@ -4,9 +4,10 @@
             watched_query/1,            % -Goal
             raised_in/1,                % ?Where
             raised_at/3,                % +Ball, -Ref, -Line
-            running_predicates/1        % -Predicates
+            activity/1                  % -Activity
           ]).
 :- set_module(base(system)).
+:- use_module(library(apply), [convlist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(prolog_clause), [clause_info/4]).
@@ -208,18 +209,31 @@ goal_offset(Body, Layout, Goal, Offset) :-
         integer(Offset)
     ).
 
-%!  running_predicates(-Predicates:list) is det.
+%!  activity(-Activity) is det.
 %
-%   The program's predicates on the top of the stack, innermost first.
+%   Activity is activity(Running, Calls, Choices), each innermost first. Running
+%   has the program's predicates on the top of the stack, and Calls all predicates
+%   there. Choices has those that the program will backtrack into.
 
-running_predicates(Predicates) :-
+activity(activity(Running, Calls, Choices)) :-
+    frames_searched(Count),
     prolog_current_frame(Frame),
-    findall(Predicate,
-            ( frames_searched(Count),
-              limit(Count, frame_above(Frame, Above)),
-              frame_predicate(Above, Predicate)
-            ),
-            Predicates).
+    prolog_current_choice(Choice),
+    findall(Above, limit(Count, frame_above(Frame, Above)), Frames),
+    findall(Open, limit(Count, choice_frame(Choice, Open)), OpenFrames),
+    convlist(frame_predicate, Frames, Running),
+    convlist(frame_indicator, Frames, Calls),
+    convlist(frame_indicator, OpenFrames, Choices).
+
+choice_frame(Choice, Frame) :-
+    prolog_choice_attribute(Choice, frame, Frame).
+choice_frame(Choice, Frame) :-
+    prolog_choice_attribute(Choice, parent, Parent),
+    choice_frame(Parent, Frame).
+
+frame_indicator(Frame, Module:Predicate) :-
+    prolog_frame_attribute(Frame, predicate_indicator, Qualified),
+    strip_module(user:Qualified, Module, Predicate).
 
 frame_above(Frame, Frame).
 frame_above(Frame, Above) :-

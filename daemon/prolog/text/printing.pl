@@ -70,8 +70,9 @@ brief(Term, Text) :-
 
 brief(Term, Names, Text) :-
     tuning(quoted_characters, Max),
-    size_abstract_term(Max, Term, Abstract),
-    goal_text(Abstract, Names, Whole),
+    copy_term_nat(Term-Names, Plain-PlainNames),
+    size_abstract_term(Max, Plain, Abstract),
+    goal_text(Abstract, PlainNames, Whole),
     excerpt(Whole, Max, Text).
 
 :- meta_predicate
