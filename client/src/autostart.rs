@@ -17,6 +17,10 @@ use crate::{Result, daemon, systemd};
 
 /// For a new daemon to bind its socket, which it does before it loads anything.
 const START_TIME: Duration = Duration::from_secs(20);
+/// The dynamic loader's exit code. It ends `plkbd` before any code of ours can say what to do.
+const LIBRARY_MISSING: i32 = 127;
+const LIBRARY_ADVICE: &str =
+    ". SWI-Prolog was removed or has a new major version: install it, then build plkb again with `make install`";
 /// For a daemon that holds the directory without listening to finish starting or stopping.
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(2);
@@ -98,7 +102,11 @@ fn spawn_and_wait(place: &Place) -> io::Result<()> {
             break Ok(());
         }
         if let Some(status) = child.try_wait()? {
-            return Err(io::Error::other(format!("plkbd ended ({status}): {}", log_tail(&log_file, log_start))));
+            let advice = if status.code() == Some(LIBRARY_MISSING) { LIBRARY_ADVICE } else { "" };
+            return Err(io::Error::other(format!(
+                "plkbd ended ({status}): {}{advice}",
+                log_tail(&log_file, log_start)
+            )));
         }
         if began.elapsed() > START_TIME {
             break Err(io::Error::other(format!("plkbd has not opened its socket; see {}", log_file.display())));

@@ -43,6 +43,9 @@ struct Arguments {
     /// Print the man page, for packaging
     #[arg(long, hide = true)]
     man: bool,
+    /// Print the version of SWI-Prolog, or why there is none to use, for `plkb doctor`
+    #[arg(long, hide = true)]
+    swipl_version: bool,
     #[command(subcommand)]
     role: Option<Role>,
 }
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Some(Role::Compiler { main_file, state }) => child::compile(&main_file, &state),
         Some(Role::Searcher { daemon, limits }) => fol::searcher::run(daemon, &limits),
         None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout()),
+        None if arguments.swipl_version => child::swipl_version().map(|version| println!("{version}")),
         None => run_daemon(&arguments),
     };
     outcome.map_or_else(

@@ -15,7 +15,8 @@ use serde_json::json;
 use super::console::Style;
 use super::context::Context;
 
-const INSTALL_PROLOG: &str = "Install SWI-Prolog 9 (Debian and Ubuntu: sudo apt install swi-prolog-nox).";
+const INSTALL_PROLOG: &str = "Install SWI-Prolog (Debian and Ubuntu: sudo apt install swi-prolog-nox). \
+    If it was upgraded to a new major version, build plkb again with `make install`.";
 const RESTART: &str = "Run `plkb stop`; the next call starts a new daemon.";
 
 #[derive(Serialize)]
@@ -46,7 +47,10 @@ pub async fn run(context: &Context) -> Outcome {
     let mut checks = vec![config(client), program()];
     match &status {
         Ok(status) => checks.extend(daemon(status, client.place())),
-        Err(error) => checks.extend([check("daemon", Health::Fault, &error.detail, &error.hint), prolog_on_path()]),
+        Err(error) => {
+            checks.push(check("daemon", Health::Fault, &error.detail, &error.hint));
+            checks.extend(prolog());
+        }
     }
     checks.push(socket(&client.place().socket));
     checks.push(service(client.place()));
@@ -89,14 +93,12 @@ fn program() -> Check {
     }
 }
 
-/// With no daemon to ask, the `swipl` command stands in for the library that comes with it.
-fn prolog_on_path() -> Check {
-    match Command::new("swipl").arg("--version").output() {
-        Ok(output) if output.status.success() => {
-            check("SWI-Prolog", Health::Ok, String::from_utf8_lossy(&output.stdout).trim(), "")
-        }
-        _ => check("SWI-Prolog", Health::Fault, "swipl is not on PATH", INSTALL_PROLOG),
-    }
+/// With no daemon running, `plkbd` is asked which SWI-Prolog it would use.
+fn prolog() -> Option<Check> {
+    let output = Command::new(sibling_program("plkbd")?).arg("--swipl-version").output().ok()?;
+    let (health, said) =
+        if output.status.success() { (Health::Ok, output.stdout) } else { (Health::Fault, output.stderr) };
+    Some(check("SWI-Prolog", health, String::from_utf8_lossy(&said).trim(), ""))
 }
 
 fn daemon(status: &StatusReply, place: &Place) -> Vec<Check> {

@@ -5,7 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, io, mem};
 
-use super::fli::{FIRST_WITH_BOOL, PL_FLI_VERSION, PL_VERSION_FLI, PL_VERSION_SYSTEM, PL_VERSION_VM, PL_version_info};
+use super::fli::{
+    FIRST_WITH_BOOL, PL_FLI_VERSION, PL_VERSION_FLI, PL_VERSION_SYSTEM, PL_VERSION_VM, PL_version_info, PLVERSION,
+};
+
+/// The version, machine signature and home of the build's SWI-Prolog.
+const BUILT: (u32, u32, &str) = include!(concat!(env!("OUT_DIR"), "/swipl.rs"));
 
 /// A saved state holds instructions of one virtual machine, and the paths of the libraries in it.
 /// So it runs only on an installation that equals the one that made it.
@@ -16,6 +21,11 @@ pub struct Installation {
     /// SWI-Prolog's own directory, which holds its library.
     pub home: PathBuf,
 }
+
+const _: () = assert!(
+    (BUILT.0 >= FIRST_WITH_BOOL) == (PLVERSION >= FIRST_WITH_BOOL),
+    "the bindings were made for another SWI-Prolog: run `cargo clean --package swipl-fli`, with --release if you use it"
+);
 
 /// 90209 is 9.2.9.
 #[derive(Clone, Copy, Debug, Hash, PartialEq)]
@@ -30,7 +40,7 @@ impl fmt::Display for Version {
 impl Installation {
     /// The one that made the saved states in this binary.
     pub fn of_build() -> Self {
-        let (version, machine_signature, home): (u32, u32, &str) = include!(concat!(env!("OUT_DIR"), "/swipl.rs"));
+        let (version, machine_signature, home) = BUILT;
         Self { version: Version(version), machine_signature, home: home.into() }
     }
 
