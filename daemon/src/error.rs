@@ -2,11 +2,54 @@
 
 use std::fmt::{self, Display};
 use std::io;
-use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs to act on. Callers and Prolog spell it in snake case; docs/tools.md has the meanings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Busy,
+    Conflict,
+    ConstraintViolation,
+    DaemonUnavailable,
+    EngineError,
+    FileTooLarge,
+    InputTooLarge,
+    Internal,
+    InvalidArgument,
+    InvalidDomain,
+    InvalidLayer,
+    InvalidRuleBaseName,
+    LayerReadonly,
+    NotFound,
+    PathNotAllowed,
+    PreconditionFailed,
+    QueryError,
+    ReservedPredicate,
+    ResourceLimit,
+    RuleBaseNotFound,
+    RuleBaseTooLarge,
+    SessionLimit,
+    SessionNotFound,
+    StorageError,
+    SyntaxError,
+    Timeout,
+    UndefinedPredicate,
+    UnknownTool,
+    UnsafeGoal,
+    // Only one-off programs give the rest.
+    DomainError,
+    EvaluationError,
+    PermissionError,
+    TraceMechanismError,
+    TypeError,
+    UnboundVariable,
+    #[default]
+    Unknown,
+}
 
 /// Boxed, so that a `Result` stays small.
 #[derive(Clone, Debug, Deserialize)]
@@ -14,20 +57,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error(Box<Report>);
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Report {
-    pub code: String,
+    pub code: Code,
     pub detail: String,
-    #[serde(default)]
     pub hint: String,
-    #[serde(default)]
     pub line: u32,
-    #[serde(default)]
     pub column: u32,
-    #[serde(default)]
     pub argument: String,
-    #[serde(default)]
     pub max: Option<u64>,
-    #[serde(default)]
     pub violations: Vec<String>,
     /// The child died before it read the request, so the call had no part in its death.
     #[serde(skip)]
@@ -35,30 +73,30 @@ pub struct Report {
 }
 
 impl Error {
-    pub fn new(code: &str, detail: impl Into<String>) -> Self {
-        Self(Box::new(Report { code: code.into(), detail: detail.into(), ..Report::default() }))
+    pub fn new(code: Code, detail: impl Into<String>) -> Self {
+        Self(Box::new(Report { code, detail: detail.into(), ..Report::default() }))
     }
 
     pub fn invalid_argument(argument: &str, detail: impl Display) -> Self {
-        Self::new("invalid_argument", format!("{argument}: {detail}")).argument(argument)
+        Self::new(Code::InvalidArgument, format!("{argument}: {detail}")).argument(argument)
     }
 
     /// `key` is the limit's name in the config file.
     pub fn too_large(what: &str, key: &str, max: u64) -> Self {
-        let mut error = Self::new("input_too_large", format!("{what} is over the limit of {max} ({key})"));
+        let mut error = Self::new(Code::InputTooLarge, format!("{what} is over the limit of {max} ({key})"));
         error.max = Some(max);
         error.hint("Send it in smaller parts.")
     }
 
     /// A file or the journal could not be read or written.
     pub fn storage(what: impl Display, cause: impl Display) -> Self {
-        Self::new("storage_error", format!("{what}: {cause}"))
+        Self::new(Code::StorageError, format!("{what}: {cause}"))
             .hint("Nothing was changed. Check the free space and the permissions of the directory, then try again.")
     }
 
     /// A child process died, or broke the protocol.
     pub fn engine(cause: impl Display) -> Self {
-        Self::new("engine_error", format!("the engine failed: {cause}"))
+        Self::new(Code::EngineError, format!("the engine failed: {cause}"))
             .hint("Nothing was lost. Try again; if it repeats, run `plkb doctor`.")
     }
 
@@ -72,7 +110,7 @@ impl Error {
         self
     }
 
-    pub fn is(&self, code: &str) -> bool {
+    pub fn is(&self, code: Code) -> bool {
         self.code == code
     }
 }
@@ -97,6 +135,12 @@ impl Display for Error {
     }
 }
 
+impl Display for Code {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
 impl std::error::Error for Error {}
 
 impl From<rusqlite::Error> for Error {
@@ -108,7 +152,7 @@ impl From<rusqlite::Error> for Error {
 impl From<Error> for plkb_proto::Error {
     fn from(error: Error) -> Self {
         let Report { code, detail, hint, line, column, argument, max, violations, .. } = *error.0;
-        Self { code, detail, hint, line, column, argument, max, violations }
+        Self { code: code.to_string(), detail, hint, line, column, argument, max, violations }
     }
 }
 
@@ -121,11 +165,6 @@ impl<T> InFile<T> for io::Result<T> {
     fn in_file(self, name: impl Display) -> Result<T> {
         self.map_err(|cause| Error::storage(name, cause))
     }
-}
-
-/// The same, for a failure that ends the daemon.
-pub fn named(path: &Path, cause: io::Error) -> io::Error {
-    io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }
 
 /// Cuts a caller's text to a length that an error can quote.

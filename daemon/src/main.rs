@@ -1,23 +1,17 @@
 //! `plkbd`: the daemon, and, started again by itself, each of its children.
 
+// Each of these imports only from those before it in docs/architecture.md.
 mod child;
 mod clause;
-mod confine;
 mod engine;
 mod error;
-mod explain;
-mod failpoint;
-mod fol;
-mod frame;
-mod heap;
-mod interview;
+mod features;
 mod kb;
-mod memory;
+mod os;
+mod protocol;
 mod rpc;
 mod server;
-mod solve;
 mod store;
-mod tenure;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -27,6 +21,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use plkb_common::config::Config;
 use plkb_common::locate::Place;
 use tracing_subscriber::EnvFilter;
+
+use crate::protocol::startup::Program;
 
 /// Serves one plkb knowledge base on a Unix socket, in the foreground.
 ///
@@ -66,10 +62,10 @@ enum Role {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = match arguments.role {
-        Some(Role::Keeper) => child::run(child::Program::Keeper),
-        Some(Role::Zygote) => child::run(child::Program::Zygote),
+        Some(Role::Keeper) => child::run(Program::Keeper),
+        Some(Role::Zygote) => child::run(Program::Zygote),
         Some(Role::Compiler { main_file, state }) => child::compile(&main_file, &state),
-        Some(Role::Searcher { daemon, limits }) => fol::searcher::run(daemon, &limits),
+        Some(Role::Searcher { daemon, limits }) => features::fol::searcher::run(daemon, &limits),
         None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout()),
         None if arguments.swipl_version => child::swipl_version().map(|version| println!("{version}")),
         None => run_daemon(&arguments),

@@ -19,13 +19,13 @@ use tokio::sync::{Notify, oneshot};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnixListenerStream;
 
-use crate::engine::Zygote;
-use crate::error::named;
-use crate::fol::Logic;
+use crate::features;
+use crate::features::fol::Logic;
+use crate::features::solve::Programs;
 use crate::kb::Kb;
+use crate::os::daemon_lock;
+use crate::os::files::named;
 use crate::rpc::{self, Daemon};
-use crate::solve::Programs;
-use crate::tenure;
 
 /// How long calls in flight get to end, and then how long their replies get to leave.
 const CALL_GRACE: Duration = Duration::from_millis(300);
@@ -34,7 +34,7 @@ const REPLY_GRACE: Duration = Duration::from_millis(100);
 pub fn run(place: Place, config: Config) -> io::Result<()> {
     crate::child::prepare()?;
     place.create().map_err(|cause| named(&place.kb_dir, cause))?;
-    tenure::begin(&place.kb_dir)?;
+    daemon_lock::acquire(&place.kb_dir)?;
     let inherited = listenfd::ListenFd::from_env().take_unix_listener(0)?;
     let owns_socket = inherited.is_none();
     let listener = inherited.map_or_else(|| bind(&place.socket).map_err(|cause| named(&place.socket, cause)), Ok)?;
@@ -44,7 +44,7 @@ pub fn run(place: Place, config: Config) -> io::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let socket = place.socket.clone();
     let served = runtime.block_on(serve(listener, place, config));
-    tenure::confirm();
+    daemon_lock::exit_if_lost();
     if owns_socket {
         let _ = fs::remove_file(socket);
     }
@@ -58,8 +58,8 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
     config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     tracing::info!("serving {} on {}", place.kb_dir.display(), place.socket.display());
-    let kb = Kb::new(place.kb_dir.clone(), config.limits.clone());
-    let programs = Programs::new(&place.kb_dir, &config, Zygote::new(&config.limits));
+    let kb = Kb::new(place.kb_dir.clone(), config.limits.clone(), features::EXTENSIONS);
+    let programs = Programs::new(&place.kb_dir, &config);
     let logic = Logic::new(&place.kb_dir, &config.limits);
     let daemon = Arc::new(Daemon {
         place,
@@ -75,12 +75,12 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     let own_user = nix::unistd::geteuid().as_raw();
     let connections =
         UnixListenerStream::new(tokio::net::UnixListener::from_std(listener)?).filter(move |connection| {
-            let admitted =
+            let is_own_user =
                 connection.as_ref().map_or(true, |it| it.peer_cred().is_ok_and(|peer| peer.uid() == own_user));
-            if !admitted {
+            if !is_own_user {
                 tracing::warn!("refused a connection from another user");
             }
-            admitted
+            is_own_user
         });
     let (stop_accepting, stopped) = oneshot::channel();
     let server = tonic::transport::Server::builder().add_routes(rpc::routes(&daemon));

@@ -3,7 +3,6 @@
 use std::ffi::c_int;
 
 use super::fli::*;
-use super::prolog::with_text;
 use crate::clause::plain::{Argument, PlainFact};
 
 /// `assert_plain/2` of `host.pl`.

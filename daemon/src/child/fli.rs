@@ -35,3 +35,14 @@ unsafe extern "C" {
     /// 9.0 takes an `int`, and reads the low half of the same register. So one binary serves both.
     pub fn PL_new_term_refs(count: usize) -> term_t;
 }
+
+/// Runs `read` on the term's text, which lives no longer. `None` if the term is not of the kinds.
+pub unsafe fn with_text<T>(term: term_t, kinds: u32, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    let (mut length, mut text) = (0, std::ptr::null_mut());
+    // SAFETY: on success the engine's buffer holds `length` bytes until its next conversion.
+    unsafe {
+        PL_get_nchars(term, &mut length, &mut text, kinds | REP_UTF8 | BUF_DISCARDABLE)
+            .succeeded()
+            .then(|| read(if length == 0 { &[] } else { std::slice::from_raw_parts(text.cast(), length) }))
+    }
+}

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use super::fli::*;
 use super::json::dict_pairs;
-use super::prolog::with_text;
 use crate::clause::{ClauseId, IdBuilder};
 
 /// A variable that was met is bound to this functor and its number, until the walk is over.

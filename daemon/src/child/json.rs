@@ -6,7 +6,6 @@ use std::io::Write;
 use serde_json::Value;
 
 use super::fli::*;
-use super::prolog::with_text;
 
 /// What the daemon's JSON reader takes.
 const MAX_DEPTH: u32 = 120;

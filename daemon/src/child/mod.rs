@@ -11,7 +11,7 @@ mod prolog;
 mod states;
 
 use std::borrow::Cow;
-use std::ffi::{CStr, OsString};
+use std::ffi::CStr;
 use std::fs::File;
 use std::io::{self, IoSliceMut, Read};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
@@ -22,21 +22,13 @@ use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 use nix::unistd::{ForkResult, Pid, dup2_stderr, dup2_stdin, dup2_stdout, fork, getpid};
 use plkb_common::limits::Limits;
-use serde::{Deserialize, Serialize};
 
-use crate::confine::{self, Confinement};
-use crate::frame::{self, HEADER_BYTES, Kind};
+use crate::os::confine;
+use crate::os::process::{become_child, volunteer_for_oom_kill};
+use crate::protocol::frame::{self, HEADER_BYTES, Kind};
+use crate::protocol::startup::{Greeting, Program, Setup, cache_folder};
 use installation::Installation;
 use prolog::Prolog;
-
-/// Which of our Prolog programs a parent runs.
-#[derive(Clone, Copy, Debug)]
-pub enum Program {
-    /// Holds the knowledge base, and forks workers.
-    Keeper,
-    /// Holds only libraries, and forks a process for each one-off program.
-    Zygote,
-}
 
 impl Program {
     fn built_state(self) -> &'static [u8] {
@@ -70,28 +62,6 @@ impl Program {
     }
 }
 
-/// The daemon's first frame to a parent.
-#[derive(Serialize, Deserialize)]
-pub struct Setup {
-    daemon_pid: u32,
-    limits: Limits,
-    /// For saved states. A child has no environment to find it by. As text of the system, it need not be UTF-8.
-    cache: OsString,
-}
-
-impl Setup {
-    pub fn new(limits: &Limits) -> Self {
-        Self { daemon_pid: std::process::id(), limits: limits.clone(), cache: states::cache_folder().into() }
-    }
-}
-
-/// A fork's first frame to the daemon.
-#[derive(Serialize, Deserialize)]
-pub struct Greeting {
-    pub pid: u32,
-    pub confinement: Confinement,
-}
-
 /// The version of SWI-Prolog, if this binary can work with it.
 pub fn swipl_version() -> io::Result<String> {
     Ok(Installation::loaded()?.version.to_string())
@@ -99,7 +69,7 @@ pub fn swipl_version() -> io::Result<String> {
 
 /// Makes sure that both programs can start on this machine's SWI-Prolog, or says what to do.
 pub fn prepare() -> io::Result<()> {
-    let (swipl, cache) = (Installation::loaded()?, states::cache_folder());
+    let (swipl, cache) = (Installation::loaded()?, cache_folder());
     let load = |program| states::load(program, &swipl, &cache).map(drop);
     std::thread::scope(|scope| {
         let zygote = scope.spawn(|| load(Program::Zygote));
@@ -118,7 +88,7 @@ pub fn run(program: Program) -> io::Result<()> {
     dup2_stdin(File::open("/dev/null")?)?;
     let Some((body, _)) = receive_with_socket(&control)? else { return Ok(()) };
     let setup: Setup = serde_json::from_slice(&body)?;
-    confine::become_child(program.process_names().0, Pid::from_raw(setup.daemon_pid as i32))?;
+    become_child(program.process_names().0, Pid::from_raw(setup.daemon_pid as i32))?;
     // SWI-Prolog may have been upgraded since the daemon started.
     let swipl = Installation::loaded()?;
     let state = match states::load(program, &swipl, Path::new(&setup.cache))? {
@@ -157,8 +127,8 @@ fn serve(
     home: &Path,
     limits: &Limits,
 ) -> io::Result<()> {
-    confine::become_child(program.process_names().1, parent)?;
-    confine::volunteer_for_oom_kill();
+    become_child(program.process_names().1, parent)?;
+    volunteer_for_oom_kill();
     let nowhere = File::options().write(true).open("/dev/null")?;
     dup2_stdout(&nowhere)?;
     dup2_stderr(&nowhere)?;

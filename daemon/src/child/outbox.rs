@@ -13,7 +13,9 @@ use nix::sys::signal::{SaFlags, SigAction, SigEvent, SigHandler, SigSet, SigevNo
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
 use nix::time::ClockId;
 
-use crate::frame::{self, HEADER_BYTES, Kind};
+use crate::error::Code;
+use crate::protocol::frame::{self, HEADER_BYTES, Kind};
+use crate::protocol::reply::Fatal;
 
 const FLUSH_BYTES: usize = 32 * 1024;
 const FLUSH_DELAY: Duration = Duration::from_millis(5);
@@ -36,7 +38,8 @@ unsafe impl Send for Outbox {}
 
 static OUTBOX: Mutex<Option<Outbox>> = Mutex::new(None);
 static ENGINES_FAULT_HANDLER: OnceLock<SigHandler> = OnceLock::new();
-static LAST_WORDS: OnceLock<(RawFd, Vec<u8>)> = OnceLock::new();
+/// The socket, and the reply to send on it when memory runs out and none can be built.
+static OUT_OF_MEMORY_REPLY: OnceLock<(RawFd, Vec<u8>)> = OnceLock::new();
 
 /// Sends to this socket from now on, and closes the one before it.
 pub fn open(socket: UnixStream, max_printed: usize) {
@@ -61,14 +64,13 @@ pub fn catch_abort() -> io::Result<()> {
 
 /// SWI-Prolog, GMP and Rust all abort when an allocation fails outside Prolog's stacks.
 pub fn report_abort_as_memory_limit(max_bytes: u64) -> io::Result<()> {
-    let reply = serde_json::json!({"retire": true, "error": {
-        "code": "resource_limit",
-        "detail": format!("the call needed more than its {max_bytes} bytes of memory (maxMemoryBytes)"),
-        "hint": "Look for a recursion that never ends, or for a list, atom or number that grows without bound.",
-    }});
-    let body = reply.to_string();
-    let frame = [&frame::header(Kind::Reply, body.len()), body.as_bytes()].concat();
-    with(|outbox| drop(LAST_WORDS.set((outbox.socket.as_raw_fd(), frame))));
+    let body = Fatal::json(
+        Code::ResourceLimit,
+        &format!("the call needed more than its {max_bytes} bytes of memory (maxMemoryBytes)"),
+        "Look for a recursion that never ends, or for a list, atom or number that grows without bound.",
+    );
+    let frame = [&frame::header(Kind::Reply, body.len()), &body[..]].concat();
+    with(|outbox| drop(OUT_OF_MEMORY_REPLY.set((outbox.socket.as_raw_fd(), frame))));
     let chained = SigAction::new(SigHandler::SigAction(on_fault), SaFlags::SA_ONSTACK, SigSet::empty());
     // SAFETY: the handler neither allocates nor waits for a lock.
     let engines = unsafe { sigaction(Signal::SIGSEGV, &chained) }?;
@@ -189,7 +191,7 @@ extern "C" fn on_abort(_: libc::c_int) {
     with(Outbox::flush);
     // SAFETY: the frame is a live slice, and both calls are safe in a signal handler.
     unsafe {
-        if let Some((socket, frame)) = LAST_WORDS.get() {
+        if let Some((socket, frame)) = OUT_OF_MEMORY_REPLY.get() {
             libc::write(*socket, frame.as_ptr().cast(), frame.len());
         }
         libc::_exit(1)

@@ -9,10 +9,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::fli::*;
 use super::{bulk, identity, json, outbox};
+use crate::error::Code;
+use crate::protocol::reply::Fatal;
 
 /// A started engine, with the program's `handle/2`.
 pub struct Prolog {
@@ -93,21 +95,8 @@ impl Prolog {
         };
         match outcome {
             Ok(()) => reply,
-            Err(cause) => {
-                json!({"retire": true, "error": {"code": "engine_error", "detail": cause}}).to_string().into()
-            }
+            Err(cause) => Fatal::json(Code::EngineError, &cause, ""),
         }
-    }
-}
-
-/// Runs `read` on the term's text, which lives no longer. `None` if the term is not of the kinds.
-pub unsafe fn with_text<T>(term: term_t, kinds: u32, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    let (mut length, mut text) = (0, null_mut());
-    // SAFETY: on success the engine's buffer holds `length` bytes until its next conversion.
-    unsafe {
-        PL_get_nchars(term, &mut length, &mut text, kinds | REP_UTF8 | BUF_DISCARDABLE)
-            .succeeded()
-            .then(|| read(if length == 0 { &[] } else { std::slice::from_raw_parts(text.cast(), length) }))
     }
 }
 
@@ -168,12 +157,7 @@ unsafe extern "C" fn set_alarm(seconds: term_t) -> foreign_t {
         if !PL_get_float_ex(seconds, &mut delay).succeeded() {
             return 0;
         }
-        let micros = (delay * 1e6).ceil().clamp(0.0, 1e15) as i64;
-        let once = libc::itimerval {
-            it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 },
-            it_value: libc::timeval { tv_sec: micros / 1_000_000, tv_usec: micros % 1_000_000 },
-        };
-        (libc::syscall(libc::SYS_setitimer, libc::ITIMER_REAL, &raw const once, 0usize) == 0).into()
+        crate::os::process::set_alarm(delay).into()
     }
 }
 

@@ -7,23 +7,16 @@ use std::borrow::Cow;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
-use plkb_common::locate::{create_private_dir, env_path, home};
+use plkb_common::locate::create_private_dir;
 
-use super::Program;
 use super::installation::Installation;
+use crate::os::process::own_binary;
+use crate::protocol::startup::Program;
 
 /// Each file below `prolog/`, by its path there.
 const SOURCES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
-
-/// Where this user's compiled states are kept.
-pub fn cache_folder() -> PathBuf {
-    let cache = env_path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
-    cache.unwrap_or_else(|| home().join(".cache")).join("plkb/states")
-}
 
 /// A state of the program that runs on this installation. Compiling one takes a few seconds.
 pub fn load(program: Program, swipl: &Installation, cache: &Path) -> io::Result<Cow<'static, [u8]>> {
@@ -79,13 +72,10 @@ fn compile(program: Program, work: &Path, lock: File) -> io::Result<Vec<u8>> {
         fs::create_dir_all(file.parent().unwrap_or(work))?;
         fs::write(file, text)?;
     }
-    let mut compiler = Command::new("/proc/self/exe");
-    compiler.arg0("plkbd").args(["compiler", program.main_file(), "compiled"]).current_dir(work);
-    compiler
-        .env_clear()
-        .env("LC_ALL", "C.UTF-8")
-        .envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
-    let output = compiler.stdin(lock).stdout(Stdio::null()).output()?;
+    let mut compiler = own_binary("compiler");
+    compiler.args([program.main_file(), "compiled"]).current_dir(work);
+    compiler.env("LC_ALL", "C.UTF-8").envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
+    let output = compiler.stdin(lock).output()?;
     if !output.status.success() {
         let said = crate::error::excerpt(String::from_utf8_lossy(&output.stderr).trim());
         return Err(io::Error::other(format!("the compiler ended with {} ({said})", output.status)));

@@ -3,6 +3,7 @@
 pub mod fact;
 mod id;
 pub mod plain;
+mod revision;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use id::{ClauseId, IdBuilder};
+pub use revision::Revision;
 
 /// A fact, rule or directive that the engine has accepted.
 #[derive(Clone, Debug)]
@@ -75,20 +77,5 @@ impl From<&str> for Predicate {
 impl fmt::Display for Predicate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.0)
-    }
-}
-
-/// A clause in the engine's replies. Its text is absent where the piece that was sent will do.
-#[derive(Debug, Deserialize)]
-pub struct Item(pub ClauseId, pub Predicate, pub Kind, pub Option<String>);
-
-impl Item {
-    pub fn into_clause(self, piece: &str) -> Clause {
-        Clause { id: self.0, predicate: self.1, kind: self.2, text: self.3.unwrap_or_else(|| piece.to_owned()) }
-    }
-
-    /// As a directive that plkb adds unasked.
-    pub fn into_implied(self) -> Clause {
-        Clause { kind: Kind::Implied, ..self.into_clause("") }
     }
 }

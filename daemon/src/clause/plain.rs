@@ -7,9 +7,6 @@
 use super::fact::{is_invisible, quoted};
 use super::{Clause, ClauseId, IdBuilder, Kind, Predicate};
 
-/// The engine checks these facts' arguments one by one, in `check_clause/3`.
-const CHECKED_NAMES: [&str; 2] = ["askable", "mcp_tool"];
-
 #[derive(Debug, PartialEq)]
 pub struct PlainFact<'a> {
     pub name: &'a str,
@@ -28,7 +25,7 @@ pub enum Argument<'a> {
 impl<'a> PlainFact<'a> {
     /// The period is optional.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let (name, rest) = word(text).filter(|(name, _)| !CHECKED_NAMES.contains(name))?;
+        let (name, rest) = word(text)?;
         let (mut rest, mut arguments) = (rest.strip_prefix('(')?, Vec::new());
         loop {
             let (argument, after) = argument(rest.trim_start_matches(' '))?;
@@ -123,7 +120,7 @@ mod tests {
     #[test]
     fn all_else_is_left_to_the_engine() {
         let texts = "p|p()|P(a)|p(X)|p(_)|p(a b)|p(a-b)|p(f(a))|p([])|p(007)|p(1,000)|p(1e3)|p(1.)|p(-0)|p(- 1)|p(0'a)\
-                     |p(99999999999999999999)|p('it''s')|p('a\\n')|p('a\nb')|p(a) :- q|p(a). q(b).|p(é)|askable(a, b)";
+                     |p(99999999999999999999)|p('it''s')|p('a\\n')|p('a\nb')|p(a) :- q|p(a). q(b).|p(é)";
         for text in texts.split('|') {
             assert_eq!(PlainFact::parse(text), None, "{text}");
         }

@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
-use super::Process;
-use crate::error::{Error, Result};
-use crate::frame::{self, Kind};
+use super::process::Process;
+use crate::error::{Code, Error, Result, excerpt};
+use crate::protocol::event::{DeadlineEvent, NoEvent};
+use crate::protocol::frame::Kind;
 
 /// How long a child that is past its deadline has to say where it is.
-const LAST_WORD: Duration = Duration::from_millis(100);
+const OVERDUE_GRACE: Duration = Duration::from_millis(100);
 
 /// A running request. If it is dropped before its reply, the process is never used again.
 pub struct Call<'a> {
@@ -24,8 +24,8 @@ pub struct Call<'a> {
     output: Vec<u8>,
     /// The child printed more than is kept.
     pub output_cut: bool,
-    /// What the child sent as `where` after the deadline.
-    pub stuck_at: Option<Value>,
+    /// The child said, after the deadline, where its time went. That is the hint of the `timeout` error.
+    pub explained_timeout: bool,
 }
 
 pub enum Message<E, R> {
@@ -33,6 +33,7 @@ pub enum Message<E, R> {
     Reply(R),
 }
 
+/// The keys that any reply may have.
 #[derive(Deserialize)]
 struct Envelope {
     error: Option<Error>,
@@ -40,21 +41,11 @@ struct Envelope {
     retire: bool,
 }
 
-#[derive(Deserialize)]
-struct Whereabouts {
-    r#where: Value,
-}
-
 impl Process {
     /// Sends a request, and starts its clock.
-    pub async fn start(&mut self, request: &impl Serialize, time_limit: Duration) -> Result<Call<'_>> {
-        self.send(&frame::request(request)).await?;
+    pub(super) async fn start(&mut self, frame: &[u8], time_limit: Duration) -> Result<Call<'_>> {
+        self.send(frame).await?;
         Ok(self.listen(time_limit))
-    }
-
-    /// A whole call whose events do not matter.
-    pub async fn call<R: DeserializeOwned>(&mut self, request: &impl Serialize, time_limit: Duration) -> Result<R> {
-        self.start(request, time_limit).await?.finish(|_: IgnoredAny| ()).await
     }
 
     pub(super) fn listen(&mut self, time_limit: Duration) -> Call<'_> {
@@ -66,7 +57,7 @@ impl Process {
             overdue: false,
             output: Vec::new(),
             output_cut: false,
-            stuck_at: None,
+            explained_timeout: false,
         }
     }
 }
@@ -81,28 +72,32 @@ impl Call<'_> {
             match frame {
                 None if !self.overdue => {
                     self.overdue = true;
-                    self.deadline = Instant::now() + LAST_WORD;
+                    self.deadline = Instant::now() + OVERDUE_GRACE;
                     self.process.signal(Signal::SIGUSR1);
                 }
                 Some(Ok((Kind::Output, text))) => self.output.extend_from_slice(text),
                 Some(Ok((Kind::OutputCut, _))) => self.output_cut = true,
                 Some(Ok((Kind::Event, body))) => {
                     if self.overdue
-                        && let Ok(found) = serde_json::from_slice::<Whereabouts>(body)
+                        && let Ok(DeadlineEvent::Where { hint }) = serde_json::from_slice(body)
                     {
-                        self.stuck_at = Some(found.r#where);
-                        return Err(self.time_out());
+                        self.explained_timeout = hint.is_some();
+                        return Err(self.time_out(hint));
                     }
                     return parse(body).map(Message::Event);
                 }
                 Some(Ok((Kind::Reply, body))) if !self.overdue => {
                     let Envelope { error, retire } = parse(body)?;
-                    let reply = error.map_or_else(|| parse(body), Err);
+                    let reply = match error {
+                        Some(error) => Err(error),
+                        None if retire => parse_without_retire(body),
+                        None => parse(body),
+                    };
                     self.process.ready = !retire;
                     return reply.map(Message::Reply);
                 }
                 Some(Err(error)) if !self.overdue => return Err(error),
-                _ => return Err(self.time_out()),
+                _ => return Err(self.time_out(None)),
             }
         }
     }
@@ -117,6 +112,11 @@ impl Call<'_> {
         }
     }
 
+    /// The reply to a request that has no events.
+    pub async fn reply<R: DeserializeOwned>(mut self) -> Result<R> {
+        self.finish(|event: NoEvent| match event {}).await
+    }
+
     /// Whether more has arrived, so that it is worth taking before passing anything on.
     pub fn has_more(&self) -> bool {
         self.process.has_frame()
@@ -127,20 +127,28 @@ impl Call<'_> {
         String::from_utf8_lossy(&std::mem::take(&mut self.output)).into_owned()
     }
 
-    /// Does not count time in which the child could not run.
+    /// Moves the deadline, for time in which the child could not run.
     pub fn extend(&mut self, by: Duration) {
         self.deadline += by;
     }
 
-    fn time_out(&self) -> Error {
+    fn time_out(&self, hint: Option<String>) -> Error {
         self.process.signal(Signal::SIGKILL);
-        let hint = self.stuck_at.as_ref().and_then(|found| found["hint"].as_str());
-        Error::new("timeout", format!("no end after {} ms", self.time_limit.as_millis()))
-            .hint(hint.unwrap_or("It was inside one long built-in call. Make the goal smaller, or raise timeout_ms."))
+
+        Error::new(Code::Timeout, format!("no end after {} ms", self.time_limit.as_millis())).hint(
+            hint.as_deref()
+                .unwrap_or("It was inside one long built-in call. Make the goal smaller, or raise timeout_ms."),
+        )
     }
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body)
-        .map_err(|cause| Error::engine(format!("{cause} in {}", crate::error::excerpt(&String::from_utf8_lossy(body)))))
+        .map_err(|cause| Error::engine(format!("{cause} in {}", excerpt(&String::from_utf8_lossy(body)))))
+}
+
+fn parse_without_retire<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    let mut keys: serde_json::Map<_, _> = parse(body)?;
+    keys.remove("retire");
+    T::deserialize(keys).map_err(Error::engine)
 }

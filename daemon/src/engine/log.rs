@@ -3,83 +3,12 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use serde::Serialize;
+use crate::clause::Revision;
+use crate::protocol::{Request, Step};
 
-use crate::clause::Predicate;
-use crate::clause::plain::PlainFact;
-use crate::frame;
-
-/// A worker that misses more than this is forked anew, which is quicker than catching up.
+/// A worker that has missed more than this is replaced by a new fork, which is quicker than catching up.
 const KEPT_ENTRIES: usize = 256;
 const KEPT_BYTES: usize = 512 << 10;
-/// A step's text ends after about this much, so that no child holds a whole large file as one string.
-const STEP_BYTES: usize = 1 << 20;
-/// So many plain facts in a row are worth a step of their own.
-const PLAIN_RUN: usize = 1_000;
-
-/// A part of a change to the clauses of one namespace.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "do", rename_all = "snake_case")]
-pub enum Step {
-    Add {
-        text: String,
-        /// Each line is a plain fact of this predicate.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        plain: Option<Predicate>,
-    },
-    Erase {
-        text: String,
-    },
-    Clear {
-        predicate: Predicate,
-    },
-    Drop,
-}
-
-impl Step {
-    /// Adds a clause at the end of its predicate.
-    pub fn add(steps: &mut Vec<Step>, clause: &str) {
-        Self::add_as(steps, clause, None);
-    }
-
-    /// The same for any number of one predicate's clauses.
-    pub fn add_all(steps: &mut Vec<Step>, predicate: &Predicate, clauses: &[&str]) {
-        for run in clauses.chunks(PLAIN_RUN) {
-            let is_plain = run.len() == PLAIN_RUN && run.iter().all(|clause| PlainFact::parse(clause).is_some());
-            run.iter().for_each(|clause| Self::add_as(steps, clause, is_plain.then_some(predicate)));
-        }
-    }
-
-    fn add_as(steps: &mut Vec<Step>, clause: &str, wanted: Option<&Predicate>) {
-        match steps.last_mut() {
-            Some(Step::Add { text, plain }) if text.len() < STEP_BYTES && plain.as_ref() == wanted => {
-                text.extend([clause, "\n"]);
-            }
-            _ => steps.push(Step::Add { text: format!("{clause}\n"), plain: wanted.cloned() }),
-        }
-    }
-
-    pub fn erase(steps: &mut Vec<Step>, clause: &str) {
-        match steps.last_mut() {
-            Some(Step::Erase { text }) if text.len() < STEP_BYTES => text.extend([clause, "\n"]),
-            _ => steps.push(Step::Erase { text: format!("{clause}\n") }),
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        match self {
-            Step::Add { text, .. } | Step::Erase { text } => text.len(),
-            Step::Clear { .. } | Step::Drop => 0,
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct Apply<'a> {
-    op: &'static str,
-    ns: &'a str,
-    steps: &'a [Step],
-}
 
 /// Request frames, in the one order in which every child applies them.
 #[derive(Default)]
@@ -90,10 +19,10 @@ pub struct Log {
     bytes: usize,
     /// How far the keeper has come. Entries from here on are always kept.
     keeper: u64,
-    /// Where the present keeper began.
+    /// The position at which the present keeper began. It tells one keeper from the next.
     pub origin: u64,
     /// The revision at the end of the log, for each namespace that is in it.
-    pub revisions: HashMap<Arc<str>, u64>,
+    pub revisions: HashMap<Arc<str>, Revision>,
 }
 
 impl Log {
@@ -102,22 +31,14 @@ impl Log {
     }
 
     pub fn push_steps(&mut self, ns: &str, steps: &[Step]) {
-        let mut bytes = 0;
-        for steps in steps.split_inclusive(|step| {
-            bytes = if bytes >= STEP_BYTES { 0 } else { bytes } + step.bytes();
-            bytes >= STEP_BYTES
-        }) {
-            self.push(&Apply { op: "apply", ns, steps });
+        for steps in Step::batches(steps) {
+            let entry = Request::Apply.frame(Some(ns), steps);
+            self.bytes += entry.len();
+            self.entries.push_back(entry.into());
         }
     }
 
-    pub fn push(&mut self, request: &impl Serialize) {
-        let entry = frame::request(request);
-        self.bytes += entry.len();
-        self.entries.push_back(entry.into());
-    }
-
-    /// What a worker at this position must apply. `None` if it is better forked anew.
+    /// What a worker at this position must apply. `None` if a new fork would be quicker.
     pub fn since(&self, position: u64) -> Option<Vec<Arc<[u8]>>> {
         let missed = self.entries.range(usize::try_from(position.checked_sub(self.start)?).ok()?..);
         (missed.clone().map(|entry| entry.len()).sum::<usize>() <= KEPT_BYTES).then(|| missed.cloned().collect())

@@ -1,16 +1,18 @@
 //! The daemon's side of its Prolog children. It knows nothing of files or layers.
 
 mod call;
+mod idle;
 mod log;
 mod parent;
 mod pool;
 mod process;
 mod queue;
+mod worker;
 mod zygote;
 
 pub use call::{Call, Message};
-pub use log::Step;
-pub use pool::{Pool, Snapshot, Worker};
-pub use process::{Process, spawn_child};
-pub use queue::{FairQueue, Turn};
-pub use zygote::Zygote;
+pub use idle::Idle;
+pub use pool::{Pool, Snapshot};
+pub use queue::FairQueue;
+pub use worker::{INTERNAL_TIME_LIMIT, Worker};
+pub use zygote::{Fork, Zygote};

@@ -1,25 +1,25 @@
 //! A keeper or a zygote: the process that workers are forked from.
 
 use std::io::{self, IoSlice};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use plkb_common::limits::Limits;
-use serde::de::IgnoredAny;
 use tokio::io::Interest;
 
-use super::{Process, spawn_child};
-use crate::child::{Greeting, Program, Setup};
-use crate::confine::{Confinement, KillHandle};
+use super::process::Process;
 use crate::error::{Error, Result};
-use crate::frame::{self, Kind};
+use crate::os::confine::Confinement;
+use crate::os::process::{KillHandle, own_binary, spawn_connected};
+use crate::protocol::frame::{self, Kind};
+use crate::protocol::reply::Done;
+use crate::protocol::startup::{Greeting, Program, Setup};
 
 /// For starting and forking, which take milliseconds unless the machine is overwhelmed.
-const PATIENCE: Duration = Duration::from_secs(60);
+const START_TIME: Duration = Duration::from_secs(60);
 
 pub struct Parent {
     pub process: Process,
@@ -28,7 +28,7 @@ pub struct Parent {
 impl Parent {
     pub async fn start(program: Program, limits: &Limits) -> Result<Self> {
         let mut process = spawn(program).map_err(Error::engine)?;
-        let _: IgnoredAny = process.call(&Setup::new(limits), PATIENCE).await?;
+        process.start(&frame::request(&Setup::new(limits)), START_TIME).await?.reply::<Done>().await?;
         Ok(Self { process })
     }
 
@@ -43,24 +43,20 @@ impl Parent {
         socket.async_io(Interest::WRITABLE, send).await.map_err(Error::engine)?;
         drop(theirs);
         let mut fork = Process::new(ours).map_err(Error::engine)?;
-        let greeting: Greeting = fork.listen(PATIENCE).finish(|_: IgnoredAny| ()).await?;
+        let greeting: Greeting = fork.listen(START_TIME).reply().await?;
         fork.kill = Some(KillHandle::open(greeting.pid).map_err(Error::engine)?);
         Ok((fork, greeting.confinement))
     }
 }
 
 fn spawn(program: Program) -> io::Result<Process> {
-    let (ours, theirs) = UnixStream::pair()?;
-    // This very binary, even if an upgrade has replaced its file.
-    let mut command = Command::new("/proc/self/exe");
-    command.arg0("plkbd").arg(format!("{program:?}").to_lowercase());
+    let mut command = own_binary(&format!("{program:?}").to_lowercase());
     // A group of its own keeps a terminal's Ctrl-C for the daemon, which then ends in order.
-    command.process_group(0).current_dir("/").env_clear().env("LC_ALL", "C.UTF-8");
-    // Or each fork would look up the same symbols again.
+    command.process_group(0).current_dir("/").env("LC_ALL", "C.UTF-8");
+    // Symbols are then looked up once, and not again in each fork.
     command.env("LD_BIND_NOW", "1");
     command.envs(std::env::vars_os().filter(|(name, _)| name == "TZ" || name == "LD_LIBRARY_PATH"));
-    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
-    let mut child = spawn_child(command)?;
+    let (mut child, ours) = spawn_connected(command)?;
     let mut process = Process::new(ours)?;
     process.kill = Some(KillHandle::open(child.id())?);
     std::thread::spawn(move || child.wait());

@@ -1,30 +1,31 @@
 //! The keeper, and the workers forked from it.
 //!
 //! A worker applies the changes that it missed before each call, so a call sees one revision with
-//! no lock. The keeper holds nothing that the store cannot give it again.
+//! no lock. If the keeper dies, a new one is loaded from the store.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use plkb_common::limits::Limits;
-use serde::Serialize;
-use serde::de::IgnoredAny;
-use tokio::time::Instant;
 
+use super::idle::Idle;
 use super::log::Log;
 use super::parent::Parent;
-use super::{FairQueue, Process, Step, Turn};
-use crate::child::Program;
-use crate::confine::Confinement;
-use crate::error::{Error, Result};
+use super::process::Process;
+use super::queue::{FairQueue, Turn};
+use super::worker::{Forked, Worker};
+use crate::clause::Revision;
+use crate::error::{Code, Error, Result};
+use crate::os::confine::Confinement;
+use crate::protocol::reply::Done;
+use crate::protocol::startup::Program;
+use crate::protocol::{Request, Step};
 
-/// What a worker applies is its own memory and not shared with the keeper, so it is forked anew.
-const MAX_APPLIED_BYTES: usize = 4 << 20;
-/// Applying runs no user's goal; this only ends a wait for a child that was stopped.
+/// Applying runs no user's goal; this limit only ends the wait for a child that someone has suspended.
 const APPLY_TIME: Duration = Duration::from_secs(600);
-/// So few frames that their replies always fit in the socket while we are still sending.
+/// How many frames are sent before their replies are read. The replies must fit in the socket meanwhile.
 const PIPELINED_FRAMES: usize = 64;
 const ATTEMPTS: usize = 5;
 
@@ -39,36 +40,14 @@ pub struct Pool {
     limits: Limits,
     log: Mutex<Log>,
     keeper: tokio::sync::Mutex<Option<Parent>>,
-    keeper_called: AtomicBool,
-    idle: Mutex<Idle>,
-    busy: AtomicUsize,
+    keeper_update_scheduled: AtomicBool,
+    idle: Arc<Idle<Forked>>,
+    /// Each worker in use holds a clone, so the reference count says how many are.
+    busy: Arc<()>,
     confinement: Mutex<Option<Confinement>>,
-    /// Reads take turns. Writes have a queue of their own, so that no query delays them.
+    /// Writes have a queue of their own, so that no query delays them.
     pub reads: FairQueue,
     pub writes: FairQueue,
-}
-
-#[derive(Default)]
-struct Idle {
-    /// The most recently used is last.
-    workers: Vec<(Forked, Instant)>,
-    reaping: bool,
-}
-
-struct Forked {
-    process: Process,
-    position: u64,
-    applied_bytes: usize,
-}
-
-/// A process that holds the knowledge base at one revision. Dropping it gives it back, or kills it
-/// if it is in the middle of a call.
-pub struct Worker {
-    pool: Arc<Pool>,
-    forked: Option<Forked>,
-    /// Of the namespace that it was leased for.
-    pub revision: u64,
-    turn: Option<Turn>,
 }
 
 impl Pool {
@@ -78,9 +57,9 @@ impl Pool {
             limits: limits.clone(),
             log: Mutex::default(),
             keeper: tokio::sync::Mutex::default(),
-            keeper_called: AtomicBool::new(false),
-            idle: Mutex::default(),
-            busy: AtomicUsize::new(0),
+            keeper_update_scheduled: AtomicBool::new(false),
+            idle: Idle::new(limits),
+            busy: Arc::default(),
             confinement: Mutex::default(),
             reads: queue(),
             writes: queue(),
@@ -88,13 +67,21 @@ impl Pool {
     }
 
     /// A worker that has every change published so far. It holds `turn` for as long as it is used.
-    pub async fn lease(self: &Arc<Self>, namespace: &dyn Snapshot, turn: Option<Turn>) -> Result<Worker> {
+    pub async fn lease(self: &Arc<Self>, namespace: &dyn Snapshot, turn: Turn) -> Result<Worker> {
         let mut failure = Error::engine("the knowledge base could not be loaded");
         for _ in 0..ATTEMPTS {
             match self.try_lease(namespace).await {
-                Ok(Some(mut worker)) => {
-                    worker.turn = turn;
-                    return Ok(worker);
+                Ok(Some((forked, revision))) => {
+                    let (forked, idle, namespace) = (Some(forked), self.idle.clone(), namespace.name().clone());
+                    return Ok(Worker {
+                        forked,
+                        idle,
+                        namespace,
+                        _turn: turn,
+                        _busy: self.busy.clone(),
+                        revision,
+                        view_steps: Vec::new(),
+                    });
                 }
                 Ok(None) => {}
                 Err(error) => failure = error,
@@ -104,14 +91,13 @@ impl Pool {
     }
 
     /// `None` if the keeper was replaced meanwhile.
-    async fn try_lease(self: &Arc<Self>, namespace: &dyn Snapshot) -> Result<Option<Worker>> {
+    async fn try_lease(self: &Arc<Self>, namespace: &dyn Snapshot) -> Result<Option<(Forked, Revision)>> {
         if !self.log.lock().revisions.contains_key(namespace.name()) {
             namespace.load_into(self);
         }
         let (mut forked, missed, revision) = loop {
-            let idle = self.idle.lock().workers.pop();
-            let mut forked = match idle {
-                Some((forked, _)) => forked,
+            let mut forked = match self.idle.pop() {
+                Some(forked) => forked,
                 None => self.fork().await?,
             };
             let log = self.log.lock();
@@ -123,12 +109,11 @@ impl Pool {
         };
         forked.applied_bytes += missed.iter().map(|entry| entry.len()).sum::<usize>();
         apply(&mut forked.process, &missed).await?;
-        self.busy.fetch_add(1, Ordering::Relaxed);
-        Ok(Some(Worker { pool: self.clone(), forked: Some(forked), revision, turn: None }))
+        Ok(Some((forked, revision)))
     }
 
     /// Gives the pool a whole namespace, unless it has it.
-    pub fn load(self: &Arc<Self>, namespace: &Arc<str>, revision: u64, steps: impl FnOnce() -> Vec<Step>) {
+    pub fn load(self: &Arc<Self>, namespace: &Arc<str>, revision: Revision, steps: impl FnOnce() -> Vec<Step>) {
         if self.log.lock().revisions.contains_key(namespace) {
             return;
         }
@@ -141,7 +126,7 @@ impl Pool {
     }
 
     /// Every later lease sees this change.
-    pub fn publish(self: &Arc<Self>, namespace: &str, revision: u64, steps: &[Step]) {
+    pub fn publish(self: &Arc<Self>, namespace: &str, revision: Revision, steps: &[Step]) {
         self.append(|log| {
             if let Some(known) = log.revisions.get_mut(namespace) {
                 *known = revision;
@@ -160,14 +145,14 @@ impl Pool {
     }
 
     /// Has the keeper do something that changes no clause, so that later forks inherit it.
-    pub fn tell_keeper(self: &Arc<Self>, request: &(impl Serialize + ?Sized)) {
-        let (pool, frame) = (self.clone(), crate::frame::request(&request));
+    pub fn tell_keeper(self: &Arc<Self>, namespace: &str, request: &Request<'_>) {
+        let (pool, frame) = (self.clone(), request.frame(Some(namespace), &[]));
         tokio::spawn(async move {
             let mut slot = pool.keeper.lock().await;
             if let Ok((keeper, _)) = pool.update_keeper(&mut slot).await
                 && apply(&mut keeper.process, &[frame.into()]).await.is_ok()
             {
-                pool.idle.lock().workers.clear();
+                pool.idle.clear();
             }
         });
     }
@@ -179,10 +164,10 @@ impl Pool {
 
     /// How many workers are idle, and how many are busy.
     pub fn workers(&self) -> (usize, usize) {
-        (self.idle.lock().workers.len(), self.busy.load(Ordering::Relaxed))
+        (self.idle.count(), Arc::strong_count(&self.busy) - 1)
     }
 
-    /// Begins to watch over a call that may have to be made again.
+    /// For a call that is to be made again if its process dies.
     pub fn attempts(&self) -> Attempts<'_> {
         Attempts { pool: self, keeper: self.log.lock().origin, left: ATTEMPTS }
     }
@@ -190,11 +175,11 @@ impl Pool {
     fn append(self: &Arc<Self>, write: impl FnOnce(&mut Log)) {
         let mut log = self.log.lock();
         write(&mut log);
-        if log.keeper_is_due() && !self.keeper_called.swap(true, Ordering::Relaxed) {
+        if log.keeper_is_due() && !self.keeper_update_scheduled.swap(true, Ordering::Relaxed) {
             let pool = self.clone();
             tokio::spawn(async move {
                 let mut slot = pool.keeper.lock().await;
-                pool.keeper_called.store(false, Ordering::Relaxed);
+                pool.keeper_update_scheduled.store(false, Ordering::Relaxed);
                 let _ = pool.update_keeper(&mut slot).await;
             });
         }
@@ -231,29 +216,6 @@ impl Pool {
         self.log.lock().keeper_reached(position);
         Ok((keeper, position))
     }
-
-    fn give_back(self: &Arc<Self>, forked: Forked) {
-        let mut idle = self.idle.lock();
-        idle.workers.push((forked, Instant::now()));
-        if !std::mem::replace(&mut idle.reaping, true) {
-            tokio::spawn(self.clone().retire_idle_workers());
-        }
-    }
-
-    /// Runs only while there are idle workers, so an idle daemon has no timer.
-    async fn retire_idle_workers(self: Arc<Self>) {
-        let life = Duration::from_millis(self.limits.worker_idle_ms);
-        loop {
-            let oldest = {
-                let mut idle = self.idle.lock();
-                idle.workers.retain(|(_, since)| since.elapsed() < life);
-                idle.reaping = !idle.workers.is_empty();
-                idle.workers.first().map(|&(_, since)| since)
-            };
-            let Some(since) = oldest else { return };
-            tokio::time::sleep_until(since + life).await;
-        }
-    }
 }
 
 /// The tries of one call.
@@ -268,7 +230,7 @@ impl Attempts<'_> {
     /// Whether to try again, because the call's process died through no fault of the call: before
     /// it began, or with the keeper. A write is committed only after its last engine call.
     pub async fn again_after(&mut self, error: &Error) -> bool {
-        if !error.is("engine_error") || self.left == 0 {
+        if !error.is(Code::EngineError) || self.left == 0 {
             return false;
         }
         self.left -= 1;
@@ -278,12 +240,12 @@ impl Attempts<'_> {
     }
 }
 
-/// A child that fails to apply a change may hold half of it, and is left unready.
+/// A child that fails to apply a change may hold half of it, and so is never used again.
 async fn apply(process: &mut Process, entries: &[Arc<[u8]>]) -> Result<()> {
     for frames in entries.chunks(PIPELINED_FRAMES) {
         process.send(&frames.concat()).await?;
         for _ in frames {
-            let applied: Result<IgnoredAny> = process.listen(APPLY_TIME).finish(|_: IgnoredAny| ()).await;
+            let applied: Result<Done> = process.listen(APPLY_TIME).reply().await;
             if let Err(error) = applied {
                 tracing::warn!("a child could not apply a change: {error}");
                 process.ready = false;
@@ -294,28 +256,4 @@ async fn apply(process: &mut Process, entries: &[Arc<[u8]>]) -> Result<()> {
     // A child may ask to retire, but has still done as it was told.
     process.ready = true;
     Ok(())
-}
-
-impl std::ops::Deref for Worker {
-    type Target = Process;
-
-    fn deref(&self) -> &Process {
-        &self.forked.as_ref().expect("taken only on drop").process
-    }
-}
-
-impl std::ops::DerefMut for Worker {
-    fn deref_mut(&mut self) -> &mut Process {
-        &mut self.forked.as_mut().expect("taken only on drop").process
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.pool.busy.fetch_sub(1, Ordering::Relaxed);
-        if let Some(forked) = self.forked.take().filter(|it| it.process.ready && it.applied_bytes <= MAX_APPLIED_BYTES)
-        {
-            self.pool.give_back(forked);
-        }
-    }
 }

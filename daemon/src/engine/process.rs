@@ -1,16 +1,14 @@
 //! One child process, and the frames from it.
 
 use std::io;
-use std::process::{Child, Command};
-use std::sync::{LazyLock, mpsc};
 
 use nix::sys::signal::Signal;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
-use crate::confine::KillHandle;
-use crate::error::{Error, Result};
-use crate::frame::{self, HEADER_BYTES, Kind};
+use crate::error::{Code, Error, Result};
+use crate::os::process::KillHandle;
+use crate::protocol::frame::{self, HEADER_BYTES, Kind};
 
 /// A program may write anything to its socket, and must not make the daemon hold more than this.
 const MAX_FRAME_BYTES: usize = 256 << 20;
@@ -20,7 +18,7 @@ const READ_BYTES: usize = 64 << 10;
 pub struct Process {
     pub(super) socket: UnixStream,
     pub(super) kill: Option<KillHandle>,
-    /// False from a request until its reply, and for good once the child is of no more use.
+    /// False while a request is being served. It stays false if the child must not be used again.
     pub(super) ready: bool,
     received: Vec<u8>,
     taken: usize,
@@ -62,7 +60,7 @@ impl Process {
             let header = self.next_header();
             let garbled = self.received.len() - self.taken >= HEADER_BYTES && header.is_none();
             if garbled || header.is_some_and(|(_, length)| length > MAX_FRAME_BYTES) {
-                return Err(Error::new("resource_limit", "the answer is too large to send").hint("Ask for less."));
+                return Err(Error::new(Code::ResourceLimit, "the answer is too large to send").hint("Ask for less."));
             }
             self.received.drain(..std::mem::take(&mut self.taken));
             if self.received.is_empty() {
@@ -95,22 +93,4 @@ fn died_unread() -> Error {
     let mut error = died();
     error.unread = true;
     error
-}
-
-/// Starts a child from a thread that lives as long as the daemon, since the kernel sends a child
-/// its parent-death signal when the *thread* that started it ends.
-pub fn spawn_child(command: Command) -> io::Result<Child> {
-    type Order = (Command, mpsc::Sender<io::Result<Child>>);
-    static SPAWNER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
-        let (sender, orders) = mpsc::channel::<Order>();
-        std::thread::spawn(move || {
-            for (mut command, done) in orders {
-                let _ = done.send(command.spawn());
-            }
-        });
-        sender
-    });
-    let (done, child) = mpsc::channel();
-    SPAWNER.send((command, done)).map_err(|_| io::ErrorKind::BrokenPipe)?;
-    child.recv().map_err(io::Error::other)?
 }

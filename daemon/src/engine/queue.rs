@@ -1,4 +1,4 @@
-//! Admission: so many calls run at once, and the rest wait, fairly between clients.
+//! Limits how many calls run at once. The rest wait, and their clients take turns.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 
 pub struct FairQueue(Arc<Mutex<State>>);
 
@@ -18,7 +18,7 @@ struct State {
     waiting: VecDeque<(Arc<str>, VecDeque<oneshot::Sender<Turn>>)>,
 }
 
-/// The right to run. Dropping it admits the next call.
+/// The right to run. Dropping it lets the next call run.
 pub struct Turn {
     state: Arc<Mutex<State>>,
     client: Arc<str>,
@@ -37,17 +37,17 @@ impl FairQueue {
 
     /// Waits for a turn, or is `busy`.
     pub async fn enter(&self, client: &str) -> Result<Turn> {
-        let admitted = {
+        let granted = {
             let mut state = self.0.lock();
             if state.running.values().sum::<usize>() < state.max_running {
-                return Ok(state.admit(&self.0, client.into()));
+                return Ok(state.grant(&self.0, client.into()));
             }
             state.enqueue(client)
         };
-        admitted.await.map_err(|_| {
+        granted.await.map_err(|_| {
             let state = self.0.lock();
             let detail = format!("{} calls are running and {} are waiting", state.max_running, state.max_waiting);
-            Error::new("busy", detail).hint("Nothing was done. Try again shortly, and send fewer calls at once.")
+            Error::new(Code::Busy, detail).hint("Nothing was done. Try again shortly, and send fewer calls at once.")
         })
     }
 
@@ -61,7 +61,7 @@ impl FairQueue {
 }
 
 impl State {
-    fn admit(&mut self, shared: &Arc<Mutex<State>>, client: Arc<str>) -> Turn {
+    fn grant(&mut self, shared: &Arc<Mutex<State>>, client: Arc<str>) -> Turn {
         *self.running.entry(client.clone()).or_default() += 1;
         Turn { state: shared.clone(), client }
     }
@@ -105,9 +105,9 @@ impl Drop for Turn {
         });
         while let Some((client, call)) = state.next() {
             if !call.is_closed() {
-                let turn = state.admit(&self.state, client);
+                let turn = state.grant(&self.state, client);
                 drop(state);
-                // If the call was cancelled just now, the turn drops in its turn.
+                // If the call was cancelled just now, this drops the turn, which passes it on.
                 let _ = call.send(turn);
                 return;
             }
@@ -137,7 +137,7 @@ mod tests {
         let (mut third, mut fourth) = (pin!(queue.enter("flood")), pin!(queue.enter("flood")));
         let mut other = pin!(queue.enter("other"));
         assert!(poll(third.as_mut()).is_none() && poll(fourth.as_mut()).is_none() && poll(other.as_mut()).is_none());
-        assert!(poll(fourth).unwrap().is_err_and(|error| error.is("busy")));
+        assert!(poll(fourth).unwrap().is_err_and(|error| error.is(Code::Busy)));
         drop(first);
         assert!(poll(third).is_none());
         assert!(poll(other).unwrap().is_ok());

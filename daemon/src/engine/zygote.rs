@@ -7,10 +7,13 @@ use plkb_common::limits::Limits;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
+use super::call::Call;
 use super::parent::Parent;
-use super::{FairQueue, Process, Turn};
-use crate::child::Program;
+use super::process::Process;
+use super::queue::{FairQueue, Turn};
 use crate::error::{Error, Result};
+use crate::protocol::Request;
+use crate::protocol::startup::Program;
 
 pub struct Zygote {
     limits: Limits,
@@ -18,7 +21,7 @@ pub struct Zygote {
     warm: Mutex<Option<Warm>>,
 }
 
-/// Exists from the first program until none has run for a while.
+/// The running zygote. It is started for the first program, and ended when none has run for a while.
 struct Warm {
     parent: Parent,
     /// Forked ahead, so that a call waits for neither the fork nor its confinement.
@@ -28,8 +31,15 @@ struct Warm {
 
 /// A process for one program. Dropping it kills the process.
 pub struct Fork {
-    pub process: Process,
+    process: Process,
     _turn: Turn,
+}
+
+impl Fork {
+    /// Sends its one request, and starts the clock.
+    pub async fn start(&mut self, request: &Request<'_>, time_limit: Duration) -> Result<Call<'_>> {
+        self.process.start(&request.frame(None, &[]), time_limit).await
+    }
 }
 
 impl Zygote {

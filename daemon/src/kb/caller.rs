@@ -1,51 +1,25 @@
-//! Who is calling, and what they may write. This guards against mistakes; it is no wall between
-//! the programs of one user.
+//! Who is calling, and what they may write. This guards against mistakes only: any
+//! program of the same user can claim any name.
 
-use plkb_common::names::{DEFAULT_NAMESPACE, ID_RULE, OPERATOR, is_id};
+use plkb_common::names::OPERATOR;
 
-use crate::error::{Error, Result, excerpt};
+use crate::error::{Code, Error, Result};
 use crate::store::layer::{Layer, LayerFile};
-
-const MAX_NOTE_BYTES: usize = 4096;
-const MAX_ID_BYTES: usize = 128;
 
 #[derive(Clone, Debug)]
 pub struct Caller {
     /// `None` for the operator.
-    agent: Option<String>,
+    pub agent: Option<String>,
     pub namespace: String,
-    /// Calls that wait take turns by this.
+    /// Calls that wait for a worker take turns by this id.
     pub client: String,
-    writeable_kinds: Option<Vec<String>>,
+    /// The kinds of layer that the caller's config lets it assert to. `None`: both.
+    pub writeable_kinds: Option<Vec<String>>,
     pub request_id: String,
     pub note: String,
 }
 
 impl Caller {
-    /// `process` stands in for a client that gave no id.
-    pub fn new(given: Option<plkb_proto::Caller>, process: Option<i32>) -> Result<Self> {
-        let given = given.unwrap_or_default();
-        for (argument, name) in [("agent", &given.agent), ("namespace", &given.namespace)] {
-            if !name.is_empty() && !is_id(name) {
-                let error = Error::invalid_argument(argument, format!("{:?} is not a name", excerpt(name)));
-                return Err(error.hint(format!("Use {ID_RULE}.")));
-            }
-        }
-        let sizes = [("note", &given.note, MAX_NOTE_BYTES), ("request_id", &given.request_id, MAX_ID_BYTES)];
-        if let Some((argument, _, max)) = sizes.into_iter().find(|(_, text, max)| text.len() > *max) {
-            return Err(Error::too_large(argument, "bytes", max as u64).hint("Shorten it.").argument(argument));
-        }
-        let filled = |text: String| Some(text).filter(|text| !text.is_empty());
-        Ok(Self {
-            agent: filled(given.agent),
-            namespace: filled(given.namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.into()),
-            client: filled(given.client_id).unwrap_or_else(|| process.unwrap_or(0).to_string()),
-            writeable_kinds: given.writeable_layers.map(|layers| layers.kinds),
-            request_id: given.request_id,
-            note: given.note,
-        })
-    }
-
     /// The name that history records.
     pub fn name(&self) -> &str {
         self.agent.as_deref().unwrap_or(OPERATOR)
@@ -94,5 +68,5 @@ impl Caller {
 }
 
 pub fn read_only(detail: String) -> Error {
-    Error::new("layer_readonly", detail)
+    Error::new(Code::LayerReadonly, detail)
 }

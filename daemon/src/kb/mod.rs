@@ -1,145 +1,19 @@
 //! The knowledge base: its namespaces, the one write path, and what callers can ask of it.
+//!
+//! Each part imports only from those before it: `caller` and `receipt`, `namespace`, `parse`, `sync`,
+//! `namespaces`, `write`, `read`. None of them names a feature: features plug in through [`Extensions`].
 
-mod admit;
 mod caller;
-mod check;
-mod commit;
-mod follow;
-mod history;
-mod integrity;
-mod listing;
 mod namespace;
-mod query;
-mod read;
-mod read_file;
-mod reconcile;
-mod recover;
-mod revert;
-mod settle;
-mod subscription;
-mod transaction;
-pub mod value;
-mod view;
-mod watcher;
-mod writes;
-
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
-use plkb_common::limits::{DEFAULT_QUERY_TIMEOUT_MS, Limits};
-use plkb_common::names::{DEFAULT_NAMESPACE, is_id};
+mod namespaces;
+pub mod parse;
+pub mod read;
+mod receipt;
+mod sync;
+pub mod write;
 
 pub use caller::Caller;
-pub use history::Source;
 pub use namespace::Namespace;
-pub use read::{Clauses, ReadOptions};
-pub use transaction::Transaction;
-pub use view::Reading;
-
-use crate::engine::Pool;
-use crate::error::{Error, Result};
-use crate::store::disk::names_in;
-use watcher::Watcher;
-
-/// The folder of the namespaces other than the default one.
-const WORLDS: &str = "worlds";
-/// Beyond this many, the namespaces that were used longest ago are unloaded.
-const LOADED_NAMESPACES: usize = 64;
-/// For engine calls that run no user's goal, and so are only as slow as their input is large.
-pub const CHORE_TIME: Duration = Duration::from_secs(120);
-
-/// Each namespace by its name, with the time of its last use.
-type Loaded = HashMap<Arc<str>, (Arc<Namespace>, Instant)>;
-
-pub struct Kb {
-    pub root: PathBuf,
-    pub limits: Limits,
-    pub pool: Arc<Pool>,
-    watcher: Arc<Watcher>,
-    namespaces: Mutex<Loaded>,
-}
-
-impl Kb {
-    pub fn new(root: PathBuf, limits: Limits) -> Arc<Self> {
-        let (pool, watcher) = (Pool::new(&limits), Watcher::start());
-        Arc::new(Self { root, limits, pool, watcher, namespaces: Mutex::default() })
-    }
-
-    /// A namespace, once it is loaded. One that does not exist is empty, and is made by its first write.
-    pub async fn namespace(&self, name: &str) -> Arc<Namespace> {
-        let namespace = {
-            let mut namespaces = self.namespaces.lock();
-            if let Some((namespace, used)) = namespaces.get_mut(name) {
-                *used = Instant::now();
-                namespace.clone()
-            } else {
-                self.unload_spare(&mut namespaces);
-                let root =
-                    if name == DEFAULT_NAMESPACE { self.root.clone() } else { self.root.join(WORLDS).join(name) };
-                let namespace = Namespace::open(name, root, &self.limits, &self.pool, &self.watcher);
-                namespaces.insert(name.into(), (namespace.clone(), Instant::now()));
-                namespace
-            }
-        };
-        namespace.ready().await;
-        namespace
-    }
-
-    /// The default namespace, then the others that exist, by name.
-    pub fn namespace_names(&self) -> Vec<String> {
-        let worlds = self.root.join(WORLDS);
-        let mut names: Vec<_> = names_in(&worlds)
-            .filter(|name| is_id(name) && name != DEFAULT_NAMESPACE && worlds.join(name).is_dir())
-            .collect();
-        names.sort();
-        names.insert(0, DEFAULT_NAMESPACE.to_owned());
-        names
-    }
-
-    /// A call's `timeout_ms`, where 0 means a query's default.
-    pub fn time_limit(&self, timeout_ms: u64) -> Result<Duration> {
-        self.duration("timeout_ms", self.limits.timeout_or(timeout_ms, DEFAULT_QUERY_TIMEOUT_MS))
-    }
-
-    fn duration(&self, argument: &str, milliseconds: u64) -> Result<Duration> {
-        let max = self.limits.max_timeout_ms;
-        if milliseconds > max {
-            return Err(Error::too_large(argument, "maxTimeoutMs", max).hint("Ask for less time.").argument(argument));
-        }
-        Ok(Duration::from_millis(milliseconds))
-    }
-
-    /// Refuses a goal or a pattern that is blank or too large.
-    pub fn check_term(&self, argument: &str, text: &str) -> Result<()> {
-        if text.trim().is_empty() {
-            return Err(
-                Error::invalid_argument(argument, "it is empty").hint("Send Prolog text, such as likes(ann, X).")
-            );
-        }
-        read::check_size(&self.limits, text.len()).map_err(|error| error.argument(argument))
-    }
-
-    /// Finishes the writes in flight, brings the files up to date, and admits no more writes.
-    pub async fn close(&self) {
-        let namespaces: Vec<_> = self.namespaces.lock().values().map(|(namespace, _)| namespace.clone()).collect();
-        for namespace in namespaces {
-            namespace.close().await;
-        }
-    }
-
-    /// A namespace with work left to do is held by the task that will do it, and so stays.
-    fn unload_spare(&self, namespaces: &mut Loaded) {
-        while namespaces.len() >= LOADED_NAMESPACES {
-            let unused =
-                namespaces.iter().filter(|(name, (it, _))| &***name != DEFAULT_NAMESPACE && Arc::strong_count(it) == 1);
-            let Some(name) = unused.min_by_key(|(_, (_, used))| *used).map(|(name, _)| name.clone()) else { return };
-            if let Some((namespace, _)) = namespaces.remove(&name) {
-                self.watcher.forget(&namespace);
-            }
-            self.pool.unload(&name);
-        }
-    }
-}
+pub use namespace::extensions::{Declaration, Extensions, Observer};
+pub use namespaces::Kb;
+pub use receipt::Receipt;

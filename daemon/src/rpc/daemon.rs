@@ -23,7 +23,9 @@ impl daemon_server::Daemon for Services {
         let confinement = pool.confinement();
         warnings.extend(confinement.into_iter().flat_map(|found| found.warnings()));
         let (idle, busy) = pool.workers();
-        let state = namespace.state.read();
+        let (revision, clauses) = namespace.with_state(|state| {
+            (state.revision.0, state.files.values().map(|it| (it.len() - it.directives().count()) as u64).sum())
+        });
         Ok(Response::new(StatusReply {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").into(),
@@ -31,8 +33,8 @@ impl daemon_server::Daemon for Services {
             socket: self.place.socket.display().to_string(),
             uptime_ms: self.started.elapsed().as_millis() as u64,
             swipl_version: crate::child::swipl_version().unwrap_or_default(),
-            revision: state.revision,
-            clauses: state.files.values().map(|it| (it.len() - it.directives().count()) as u64).sum(),
+            revision,
+            clauses,
             idle_workers: idle as u32,
             busy_workers: busy as u32,
             queued_calls: (pool.reads.waiting() + pool.writes.waiting()) as u32,

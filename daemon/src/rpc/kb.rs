@@ -4,109 +4,68 @@ use plkb_proto::upload_request::Part;
 use plkb_proto::*;
 use tonic::{Request, Response, Streaming};
 
-use super::{Replies, Reply, Services, process_of, unary};
+use super::caller::caller_of;
+use super::{Replies, Reply, Services, process_of, reply_or_refusal, service};
+use crate::clause::Revision;
 use crate::error::{Error, Result};
-use crate::kb::Caller;
+use crate::kb::{Receipt, read, write};
 
-#[tonic::async_trait]
-impl kb_server::Kb for Services {
+service! {
+    kb_server::Kb,
+    |daemon, caller, request| {
+        list(ListRequest) -> ListReply = read::list(&daemon.kb, &caller, &request);
+        schema(SchemaRequest) -> SchemaReply = read::schema(&daemon.kb, &caller, &request);
+        check(CheckRequest) -> CheckReply = read::check(&daemon.kb, &caller);
+        read_layers(ReadLayersRequest) -> ReadLayersReply = read::read_layers(&daemon.kb, &caller, &request.layer);
+        history(HistoryRequest) -> HistoryReply = read::history(&daemon.kb, &caller, &request);
+        assert(AssertRequest) -> WriteReply = write::assert(&daemon.kb, &caller, request);
+        retract(RetractRequest) -> WriteReply = write::retract(&daemon.kb, &caller, request);
+        transact(TransactRequest) -> WriteReply = write::transact(&daemon.kb, &caller, request);
+        write_file(WriteFileRequest) -> WriteReply = write::write_file(&daemon.kb, &caller, request);
+        load_file(LoadFileRequest) -> WriteReply = write::load_file(&daemon.kb, &caller, &request.path);
+        reset_layer(ResetLayerRequest) -> WriteReply = write::reset_layer(&daemon.kb, &caller, &request.layer);
+        prune(PruneRequest) -> PruneReply = write::prune(&daemon.kb, &caller, Revision(request.before));
+    }
+
     type QueryStream = Replies<QueryReply>;
     type WatchStream = Replies<WatchReply>;
     type SubscribeStream = Replies<SubscribeReply>;
 
     async fn query(&self, request: Request<QueryRequest>) -> Reply<Self::QueryStream> {
-        let (caller, kb) = (self.admit(&request, &request.get_ref().caller), self.kb.clone());
+        let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
         Replies::from(|parts| async move {
-            match caller {
-                Ok(caller) => kb.query(&caller, request.get_ref(), &parts).await,
-                Err(error) => {
-                    let end = Some(QueryEnd { error: Some(error.into()), ..Default::default() });
-                    let _ = parts.send(QueryReply { end, ..Default::default() }).await;
-                }
+            if let Err(error) = async { read::query(&kb, &caller?, request.get_ref(), &parts).await }.await {
+                let end = Some(QueryEnd { error: Some(error.into()), ..Default::default() });
+                let _ = parts.send(QueryReply { end, ..Default::default() }).await;
             }
         })
     }
 
     async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
-        let (caller, kb) = (self.admit(&request, &request.get_ref().caller), self.kb.clone());
+        let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
         Replies::from(|replies| async move {
-            match caller {
-                Ok(caller) => kb.watch(&caller, request.into_inner(), &replies).await,
-                Err(error) => drop(replies.send(WatchReply { error: Some(error.into()), ..Default::default() }).await),
+            if let Err(error) = async { read::watch(&kb, &caller?, request.into_inner(), &replies).await }.await {
+                let _ = replies.send(WatchReply { error: Some(error.into()), ..Default::default() }).await;
             }
         })
     }
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
-        let (caller, kb) = (self.admit(&request, &request.get_ref().caller), self.kb.clone());
+        let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
         Replies::from(|replies| async move {
-            match caller {
-                Ok(caller) => kb.subscribe(&caller, &replies).await,
-                Err(error) => {
-                    drop(replies.send(SubscribeReply { error: Some(error.into()), ..Default::default() }).await)
-                }
+            if let Err(error) = async { read::subscribe(&kb, &caller?, &replies).await }.await {
+                let _ = replies.send(SubscribeReply { error: Some(error.into()), ..Default::default() }).await;
             }
         })
     }
 
-    async fn list(&self, request: Request<ListRequest>) -> Reply<ListReply> {
-        unary!(self, request, ListReply, |caller| self.kb.list(&caller, &request))
-    }
-
-    async fn schema(&self, request: Request<SchemaRequest>) -> Reply<SchemaReply> {
-        unary!(self, request, SchemaReply, |caller| self.kb.schema(&caller, &request))
-    }
-
-    async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckReply> {
-        unary!(self, request, CheckReply, |caller| self.kb.check(&caller))
-    }
-
-    async fn read_layers(&self, request: Request<ReadLayersRequest>) -> Reply<ReadLayersReply> {
-        unary!(self, request, ReadLayersReply, |caller| self.kb.read_layers(&caller, &request.layer))
-    }
-
-    async fn assert(&self, request: Request<AssertRequest>) -> Reply<WriteReply> {
-        unary!(self, request, WriteReply, |caller| self.kb.assert(&caller, request))
-    }
-
-    async fn retract(&self, request: Request<RetractRequest>) -> Reply<WriteReply> {
-        unary!(self, request, WriteReply, |caller| self.kb.retract(&caller, request))
-    }
-
-    async fn write_file(&self, request: Request<WriteFileRequest>) -> Reply<WriteReply> {
-        unary!(self, request, WriteReply, |caller| self.kb.write_file(&caller, request))
-    }
-
     async fn upload(&self, request: Request<Streaming<UploadRequest>>) -> Reply<WriteReply> {
-        let outcome = self.receive_upload(request).await;
-        Ok(Response::new(
-            outcome.unwrap_or_else(|error| WriteReply { error: Some(error.into()), ..Default::default() }),
-        ))
-    }
-
-    async fn load_file(&self, request: Request<LoadFileRequest>) -> Reply<WriteReply> {
-        unary!(self, request, WriteReply, |caller| self.kb.load_file(&caller, &request.path))
-    }
-
-    async fn reset_layer(&self, request: Request<ResetLayerRequest>) -> Reply<WriteReply> {
-        unary!(self, request, WriteReply, |caller| self.kb.reset_layer(&caller, &request.layer))
-    }
-
-    async fn transact(&self, request: Request<TransactRequest>) -> Reply<WriteReply> {
-        unary!(self, request, WriteReply, |caller| self.kb.transact(&caller, request))
-    }
-
-    async fn history(&self, request: Request<HistoryRequest>) -> Reply<HistoryReply> {
-        unary!(self, request, HistoryReply, |caller| self.kb.history(&caller, &request))
-    }
-
-    async fn prune(&self, request: Request<PruneRequest>) -> Reply<PruneReply> {
-        unary!(self, request, PruneReply, |caller| self.kb.prune(&caller, request.before))
+        Ok(Response::new(reply_or_refusal!(WriteReply, self.receive_upload(request).await)))
     }
 }
 
 impl Services {
-    async fn receive_upload(&self, request: Request<Streaming<UploadRequest>>) -> Result<WriteReply> {
+    async fn receive_upload(&self, request: Request<Streaming<UploadRequest>>) -> Result<Receipt> {
         let malformed = || {
             Error::invalid_argument("part", "the upload was cut short, or its parts are out of order")
                 .hint("Nothing was stored. Send assert or write_file, then chunks, then end.")
@@ -131,11 +90,11 @@ impl Services {
                 let whole = [assert.term.into_bytes(), rest].concat();
                 assert.term =
                     plkb_common::text::decode(&whole).map_err(|cause| Error::invalid_argument("term", cause))?.into();
-                self.kb.assert(&Caller::new(assert.caller.take(), process)?, assert).await
+                write::assert(&self.kb, &caller_of(assert.caller.take(), process)?, assert).await
             }
             Part::WriteFile(mut file) => {
                 file.content.append(&mut rest);
-                self.kb.write_file(&Caller::new(file.caller.take(), process)?, file).await
+                write::write_file(&self.kb, &caller_of(file.caller.take(), process)?, file).await
             }
             _ => Err(malformed()),
         }

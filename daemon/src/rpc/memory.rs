@@ -5,64 +5,41 @@ use prost::Message;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Streaming};
 
-use super::{Replies, Reply, Services, process_of, unary};
+use super::caller::caller_of;
+use super::{Replies, Reply, Services, process_of, reply_or_refusal, service, unary};
 use crate::error::{Error, Result};
+use crate::features::memory::{self, TableImport};
 use crate::kb::Caller;
-use crate::memory::TableImport;
 
 /// A streamed reply's parts are about this large, far below what gRPC clients accept.
 const PART_BYTES: usize = 256 << 10;
-/// As many as leave room for their handles in one reply.
+/// The handles of more facts than this would not fit in one reply.
 const MAX_FACTS: usize = 140_000;
 
-#[tonic::async_trait]
-impl memory_server::Memory for Services {
+service! {
+    memory_server::Memory,
+    |daemon, caller, request| {
+        remember(RememberRequest) -> RememberReply = daemon.remember_within_limit(&caller, request);
+        forget(ForgetRequest) -> ForgetReply = memory::forget(&daemon.kb, &caller, &request);
+        recall(RecallRequest) -> RecallReply = memory::recall(&daemon.kb, &caller, &request);
+        reflect(ReflectRequest) -> ReflectReply = memory::reflect(&daemon.kb, &caller, &request);
+        hydrate(HydrateRequest) -> HydrateReply = memory::hydrate(&daemon.kb, &caller, &request);
+        worlds(WorldsRequest) -> WorldsReply = memory::worlds(&daemon.kb, &caller);
+    }
+
     type ExportStream = Replies<ExportReply>;
     type TabulateStream = Replies<TabulateReply>;
 
-    async fn remember(&self, request: Request<RememberRequest>) -> Reply<RememberReply> {
-        unary!(self, request, RememberReply, |caller| async {
-            if request.facts.len() > MAX_FACTS {
-                let error = Error::too_large("the number of facts", "facts in one call", MAX_FACTS as u64);
-                return Err(error.hint("Send them in several calls, or use `plkb import`."));
-            }
-            self.kb.remember(&caller, request).await
-        })
-    }
-
     async fn import(&self, request: Request<Streaming<ImportRequest>>) -> Reply<RememberReply> {
-        let refusal = |error: Error| RememberReply { error: Some(error.into()), ..Default::default() };
-        Ok(Response::new(self.receive_facts(Upload::of(self, request)).await.unwrap_or_else(refusal)))
+        Ok(Response::new(reply_or_refusal!(RememberReply, self.receive_facts(Upload::of(self, request)).await)))
     }
 
     async fn import_table(&self, request: Request<Streaming<ImportTableRequest>>) -> Reply<ImportTableReply> {
-        let refusal = |error: Error| ImportTableReply { error: Some(error.into()), ..Default::default() };
-        Ok(Response::new(self.receive_table(Upload::of(self, request)).await.unwrap_or_else(refusal)))
-    }
-
-    async fn forget(&self, request: Request<ForgetRequest>) -> Reply<ForgetReply> {
-        unary!(self, request, ForgetReply, |caller| self.kb.forget(&caller, &request))
-    }
-
-    async fn recall(&self, request: Request<RecallRequest>) -> Reply<RecallReply> {
-        unary!(self, request, RecallReply, |caller| self.kb.recall(&caller, &request))
-    }
-
-    async fn reflect(&self, request: Request<ReflectRequest>) -> Reply<ReflectReply> {
-        unary!(self, request, ReflectReply, |caller| self.kb.reflect(&caller, &request))
-    }
-
-    async fn hydrate(&self, request: Request<HydrateRequest>) -> Reply<HydrateReply> {
-        unary!(self, request, HydrateReply, |caller| self.kb.hydrate(&caller, &request))
-    }
-
-    async fn worlds(&self, request: Request<WorldsRequest>) -> Reply<WorldsReply> {
-        unary!(self, request, WorldsReply, |caller| self.kb.worlds(&caller))
+        Ok(Response::new(reply_or_refusal!(ImportTableReply, self.receive_table(Upload::of(self, request)).await)))
     }
 
     async fn tabulate(&self, request: Request<TabulateRequest>) -> Reply<Self::TabulateStream> {
-        let whole: Reply<_> = unary!(self, request, TabulateReply, |caller| self.kb.tabulate(&caller, &request));
-        let mut first = whole?.into_inner();
+        let mut first = unary!(self, request, TabulateReply, |caller| memory::tabulate(&self.kb, &caller, &request));
         let mut rows = std::mem::take(&mut first.rows).into_iter();
         Replies::from(|parts| async move {
             let mut next = Some(first);
@@ -74,8 +51,7 @@ impl memory_server::Memory for Services {
     }
 
     async fn export(&self, request: Request<ExportRequest>) -> Reply<Self::ExportStream> {
-        let whole: Reply<_> = unary!(self, request, ExportReply, |caller| self.kb.export(&caller, &request));
-        let mut first = whole?.into_inner();
+        let mut first = unary!(self, request, ExportReply, |caller| memory::export(&self.kb, &caller, &request));
         let mut facts = std::mem::take(&mut first.facts).into_iter();
         let mut prolog = std::mem::take(&mut first.prolog).into_iter();
         Replies::from(|parts| async move {
@@ -91,10 +67,18 @@ impl memory_server::Memory for Services {
 }
 
 impl Services {
+    async fn remember_within_limit(&self, caller: &Caller, request: RememberRequest) -> Result<RememberReply> {
+        if request.facts.len() > MAX_FACTS {
+            let error = Error::too_large("the number of facts", "facts in one call", MAX_FACTS as u64);
+            return Err(error.hint("Send them in several calls, or use `plkb import`."));
+        }
+        memory::remember(&self.kb, caller, request).await
+    }
+
     async fn receive_facts(&self, mut upload: Upload<ImportRequest>) -> Result<RememberReply> {
         use import_request::Part;
         let Some(Part::Start(mut request)) = upload.next().await?.part else { return Err(out_of_order()) };
-        let caller = Caller::new(request.caller.take(), upload.process)?;
+        let caller = caller_of(request.caller.take(), upload.process)?;
         loop {
             match upload.next().await?.part {
                 Some(Part::Facts(list)) => request.facts.extend(list.facts),
@@ -103,13 +87,13 @@ impl Services {
                 _ => return Err(out_of_order()),
             }
         }
-        Ok(RememberReply { handles: Vec::new(), ..self.kb.remember(&caller, request).await? })
+        Ok(RememberReply { handles: Vec::new(), ..memory::remember(&self.kb, &caller, request).await? })
     }
 
     async fn receive_table(&self, mut upload: Upload<ImportTableRequest>) -> Result<ImportTableReply> {
         use import_table_request::Part;
         let Some(Part::Start(mut start)) = upload.next().await?.part else { return Err(out_of_order()) };
-        let caller = Caller::new(start.caller.take(), upload.process)?;
+        let caller = caller_of(start.caller.take(), upload.process)?;
         let mut import = TableImport::start(&self.kb, &caller, start).await?;
         loop {
             match upload.next().await?.part {

@@ -1,5 +1,6 @@
-//! The gRPC services: thin adapters that turn a request into one call, and an error into a reply.
+//! The gRPC services: each method checks its caller, makes one call, and turns an error into a reply.
 
+mod caller;
 mod daemon;
 mod fol;
 mod kb;
@@ -21,9 +22,11 @@ use tonic::transport::server::UdsConnectInfo;
 use tonic::{Request, Response, Status};
 
 use crate::error::{Error, Result};
-use crate::fol::Logic;
+use crate::features::fol::Logic;
+use crate::features::solve::Programs;
 use crate::kb::{Caller, Kb};
-use crate::solve::Programs;
+
+use caller::caller_of;
 
 /// What the services share.
 pub struct Daemon {
@@ -62,13 +65,17 @@ impl std::ops::Deref for Services {
 }
 
 impl Daemon {
-    /// Checks a request's size and its caller.
-    pub fn admit<T: prost::Message>(&self, request: &Request<T>, caller: &Option<proto::Caller>) -> Result<Caller> {
+    /// Checks a request's size, and who it is from.
+    pub fn check_request<T: prost::Message>(
+        &self,
+        request: &Request<T>,
+        caller: &Option<proto::Caller>,
+    ) -> Result<Caller> {
         let (size, max) = (request.get_ref().encoded_len() as u64, self.config.limits.max_request_bytes);
         if size > max {
             return Err(Error::too_large(&format!("a request of {size} bytes"), "maxRequestBytes", max));
         }
-        Caller::new(caller.clone(), process_of(request))
+        caller_of(caller.clone(), process_of(request))
     }
 }
 
@@ -76,29 +83,57 @@ fn process_of<T>(request: &Request<T>) -> Option<i32> {
     request.extensions().get::<UdsConnectInfo>()?.peer_cred?.pid()
 }
 
-/// The body of a unary method whose request has `caller` and whose reply has `error`.
+/// Serves a request that has a `caller`. The call is made again if its process dies through no fault of the call's.
 macro_rules! unary {
-    ($services:expr, $request:ident, $reply:ident, |$caller:ident| $body:expr) => {{
-        let outcome = match $services.admit(&$request, &$request.get_ref().caller) {
+    ($services:expr, $request:ident, $reply:ident, |$caller:ident| $call:expr) => {{
+        let outcome = match $services.check_request(&$request, &$request.get_ref().caller) {
+            #[allow(unused_variables)]
             Ok($caller) => {
                 let (sent, mut attempts) = ($request.into_inner(), $services.kb.pool.attempts());
                 loop {
-                    #[allow(unused_variables)]
                     let $request = sent.clone();
-                    match $body.await {
-                        Err(error) if attempts.again_after(&error).await => {}
+                    match $call.await {
+                        Err(error) if attempts.again_after(std::borrow::Borrow::borrow(&error)).await => {}
                         outcome => break outcome,
                     }
                 }
             }
-            Err(error) => Err(error),
+            Err(error) => Err(error.into()),
         };
-        #[allow(clippy::needless_update)]
-        let refusal = |error: crate::error::Error| $reply { error: Some(error.into()), ..Default::default() };
-        Ok(tonic::Response::new(outcome.unwrap_or_else(refusal)))
+        super::reply_or_refusal!($reply, outcome)
     }};
 }
-pub(crate) use unary;
+
+/// An error goes in the reply's `error` field, and never in a gRPC status.
+macro_rules! reply_or_refusal {
+    ($reply:ident, $outcome:expr) => {
+        match $outcome {
+            Ok(reply) => $reply::from(reply),
+            #[allow(clippy::needless_update)]
+            Err(error) => $reply { error: Some(error.into()), ..Default::default() },
+        }
+    };
+}
+
+/// Implements a service. Each row is a unary method and the call that serves it; streaming methods follow the table.
+macro_rules! service {
+    (
+        $service:path,
+        |$daemon:ident, $caller:ident, $request:ident| { $($method:ident($input:ty) -> $reply:ident = $call:expr;)* }
+        $($streaming:tt)*
+    ) => {
+        #[tonic::async_trait]
+        impl $service for super::Services {
+            $(async fn $method(&self, $request: tonic::Request<$input>) -> super::Reply<$reply> {
+                let $daemon = self;
+                Ok(tonic::Response::new(super::unary!($daemon, $request, $reply, |$caller| $call)))
+            })*
+            $($streaming)*
+        }
+    };
+}
+
+use {reply_or_refusal, service, unary};
 
 /// The replies of a streaming method. It drives the work that makes them, so when the client goes
 /// the work is dropped, and its worker killed.

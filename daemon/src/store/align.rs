@@ -7,7 +7,7 @@ use longest_increasing_subsequence::lis;
 use super::document::{Document, Entry, POSITION_GAP, Position};
 use super::layer::LayerFile;
 use super::state::{Change, Row};
-use crate::clause::{ClauseId, Kind};
+use crate::clause::{ClauseId, Kind, Revision};
 
 /// Gives the entries of a freshly read file their positions.
 pub fn align(old: &Document, new: &mut Document, next_position: &mut Position) {
@@ -44,7 +44,7 @@ pub fn fresh(next_position: &mut Position) -> Position {
 }
 
 /// Adds to `change` what differs between two aligned versions.
-pub fn compare(file: &LayerFile, old: &Document, new: &Document, revision: u64, change: &mut Change) {
+pub fn compare(file: &LayerFile, old: &Document, new: &Document, revision: Revision, change: &mut Change) {
     let (mut before, mut after) = (old.entries().peekable(), new.entries().peekable());
     loop {
         match (before.peek().copied(), after.peek().copied()) {

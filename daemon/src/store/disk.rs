@@ -6,14 +6,13 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, RenameFlags, renameat2};
 use plkb_common::locate::{STATE_FOLDER, create_private_dir};
 use sha2::{Digest as _, Sha256};
 
 use super::layer::{FOLDERS, LayerFile};
-use crate::error::{Error, Result};
-use crate::failpoint;
+use crate::error::{Code, Error, Result};
+use crate::os::failpoint;
+use crate::os::files::{exchange, is_absence};
 
 const STAGED_ENDING: &str = ".plkb-new";
 
@@ -36,25 +35,6 @@ impl From<&Metadata> for Stamp {
     fn from(file: &Metadata) -> Self {
         Self { inode: file.ino(), size: file.size(), modified: (file.mtime(), file.mtime_nsec()) }
     }
-}
-
-/// Tells a file from one that has taken its name, for as long as the first is open.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Identity(u64, u64);
-
-impl Identity {
-    /// `None` if nothing is there.
-    pub fn at(path: &Path) -> io::Result<Option<Self>> {
-        match fs::metadata(path) {
-            Ok(found) => Ok(Some(Self(found.dev(), found.ino()))),
-            Err(error) if is_absence(&error) => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-}
-
-fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 pub struct Directory {
@@ -111,7 +91,7 @@ impl Directory {
             folder != self.root && folder.is_symlink() && !self.root.canonicalize().is_ok_and(inside)
         };
         if path.is_symlink() || path.parent().is_some_and(leaves) {
-            return Err(Error::new("path_not_allowed", format!("{file} is reached through a symbolic link"))
+            return Err(Error::new(Code::PathNotAllowed, format!("{file} is reached through a symbolic link"))
                 .hint("plkb reads through links but never writes through them. Use another file or layer."));
         }
         Ok(())
@@ -168,21 +148,7 @@ impl Directory {
     /// Makes a file and its staged version change places. Either may be absent, and a second call
     /// undoes the first.
     pub fn swap(&self, file: &LayerFile) -> io::Result<()> {
-        let (path, staged) = (self.path(file), self.staged_path(file));
-        let rename = |from: &Path, to: &Path, how| renameat2(AT_FDCWD, from, AT_FDCWD, to, how);
-        let outcome = match rename(&staged, &path, RenameFlags::RENAME_EXCHANGE) {
-            Err(Errno::ENOENT) if staged.exists() => match rename(&staged, &path, RenameFlags::RENAME_NOREPLACE) {
-                Err(Errno::EEXIST) => rename(&staged, &path, RenameFlags::RENAME_EXCHANGE),
-                other => other,
-            },
-            Err(Errno::ENOENT) if path.exists() => return fs::rename(&path, &staged),
-            Err(Errno::ENOENT) => Ok(()),
-            other => other,
-        };
-        match outcome {
-            Err(Errno::EINVAL | Errno::ENOSYS) => swap_by_link(&path, &staged),
-            other => Ok(other?),
-        }
+        exchange(&self.path(file), &self.staged_path(file))
     }
 
     /// Makes a file's content and name durable.
@@ -196,18 +162,6 @@ impl Directory {
     pub fn sync_name(&self, file: &LayerFile) -> io::Result<()> {
         self.path(file).parent().filter(|folder| folder.is_dir()).map_or(Ok(()), sync_folder)
     }
-}
-
-/// For file systems that cannot exchange two names.
-fn swap_by_link(path: &Path, staged: &Path) -> io::Result<()> {
-    if !path.exists() {
-        return fs::rename(staged, path);
-    }
-    let held = staged.with_extension(format!("old{STAGED_ENDING}"));
-    let _ = fs::remove_file(&held);
-    fs::hard_link(path, &held).or_else(|_| fs::copy(path, &held).map(drop))?;
-    fs::rename(staged, path)?;
-    fs::rename(&held, staged)
 }
 
 pub fn sync_folder(folder: &Path) -> io::Result<()> {

@@ -11,7 +11,7 @@ use super::encoding::Encoding;
 use super::layer::LayerFile;
 use super::splice::{Appendix, Insertion, appendix, spliced};
 use super::state::{Change, Row, State};
-use crate::clause::{Clause, ClauseId};
+use crate::clause::{Clause, ClauseId, Revision};
 
 /// What to do to each file. Removals come before additions, and adding what a file holds, or
 /// removing what it lacks, does nothing.
@@ -103,7 +103,7 @@ impl Draft {
     }
 
     pub fn new(state: &State, plan: Plan) -> Self {
-        let (mut draft, revision) = (Self::empty(state), state.revision + 1);
+        let (mut draft, revision) = (Self::empty(state), state.revision.next());
         for (file, wish) in plan.files {
             let old = state.document(&file);
             let edit = match wish.whole {
@@ -129,7 +129,7 @@ impl Draft {
         old: &Document,
         remove: &HashSet<ClauseId>,
         mut add: Vec<Addition>,
-        revision: u64,
+        revision: Revision,
     ) -> Option<Edit> {
         let mut leaving: Vec<_> = remove.iter().flat_map(|&id| old.copies(id)).collect();
         leaving.sort_by_key(|entry| entry.position);
@@ -168,7 +168,7 @@ impl Draft {
             position: position.unwrap_or_default(),
             clause,
             line: 0,
-            revision: revision + turn,
+            revision: revision.later_by(turn),
         }));
         Some(edit)
     }
@@ -179,7 +179,7 @@ impl Draft {
     }
 
     /// Makes it the state's newest revision, and returns what changed.
-    pub fn apply(self, state: &mut State, revision: u64) -> Change {
+    pub fn apply(self, state: &mut State, revision: Revision) -> Change {
         state.record(&self.change, revision);
         state.next_position = self.next_position;
         for (file, edit) in self.edits {

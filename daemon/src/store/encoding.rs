@@ -6,7 +6,7 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 use plkb_common::text::unicode_encoding;
 
 use super::split::line_start;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Encoding {
@@ -51,7 +51,7 @@ pub fn encode(encoding: Encoding, text: &[u8]) -> Result<Cow<'_, [u8]>> {
             encoding_rs::mem::encode_latin1_lossy(&String::from_utf8_lossy(text)).into_owned().into()
         }
         Encoding::Latin1 => {
-            return Err(Error::new("storage_error", "the layer's file is in Latin-1, which cannot hold this text")
+            return Err(Error::new(Code::StorageError, "the layer's file is in Latin-1, which cannot hold this text")
                 .hint("Save the file as UTF-8 without its encoding directive, or write to another layer."));
         }
     })

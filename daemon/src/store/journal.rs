@@ -14,7 +14,7 @@ use super::document::{Document, Entry, POSITION_GAP, Position};
 use super::encoding::Encoding;
 use super::layer::LayerFile;
 use super::state::{Change, Row, State};
-use crate::clause::{Clause, ClauseId, Kind, Predicate};
+use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 
 pub const FILE_NAME: &str = "journal.db";
 /// Kept as SQLite's `user_version`. A later format needs a migration from this one.
@@ -28,8 +28,8 @@ pub struct Journal(pub(super) Connection);
 
 /// Who made a revision, when and why.
 #[derive(Clone, Debug, Default)]
-pub struct Revision {
-    pub number: u64,
+pub struct RevisionInfo {
+    pub number: Revision,
     /// Microseconds since 1970.
     pub time: i64,
     pub agent: String,
@@ -38,8 +38,8 @@ pub struct Revision {
     pub request: Option<(String, Vec<u8>)>,
 }
 
-impl Revision {
-    pub fn now(number: u64, agent: &str, note: &str) -> Self {
+impl RevisionInfo {
+    pub fn now(number: Revision, agent: &str, note: &str) -> Self {
         Self {
             number,
             time: jiff::Timestamp::now().as_microsecond(),
@@ -54,14 +54,14 @@ impl Revision {
 pub struct Unsynced {
     pub file: LayerFile,
     /// The first revision that may be missing.
-    pub since: u64,
+    pub since: Revision,
     /// If the last edit replaced or deleted the file: its content before, and after.
     pub swap: Option<(Digest, Digest)>,
 }
 
 /// One transaction.
 pub struct Commit<'a> {
-    pub changes: Vec<(&'a [Revision], &'a Change)>,
+    pub changes: Vec<(&'a [RevisionInfo], &'a Change)>,
     pub unsynced: Vec<Unsynced>,
     pub next_position: Position,
 }
@@ -85,18 +85,18 @@ pub fn files(path: &Path) -> [PathBuf; 3] {
 
 impl Journal {
     /// Opens or creates it. A new one numbers its revisions after `revision`.
-    pub fn open(path: &Path, revision: u64) -> Result<Self> {
+    pub fn open(path: &Path, revision: Revision) -> Result<Self> {
         let connection = Connection::open(path)?;
         connection.busy_timeout(LOCK_PATIENCE)?;
         Self::prepare(connection, revision)
     }
 
     /// For a namespace that has no journal on disk.
-    pub fn in_memory(revision: u64) -> Result<Self> {
+    pub fn in_memory(revision: Revision) -> Result<Self> {
         Self::prepare(Connection::open_in_memory()?, revision)
     }
 
-    fn prepare(mut connection: Connection, revision: u64) -> Result<Self> {
+    fn prepare(mut connection: Connection, revision: Revision) -> Result<Self> {
         let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         if version > FORMAT_VERSION {
             let cause = format!("its format is version {version}, from a newer plkb; upgrade plkb");
@@ -111,7 +111,7 @@ impl Journal {
             transaction.execute_batch(include_str!("journal.sql"))?;
             let identity = uuid::Uuid::new_v4().to_string();
             // After a lost journal, the first known state is the one in which the files have been read again.
-            let horizon = if revision == 0 { 0 } else { revision + 1 };
+            let horizon = if revision == Revision::ZERO { revision } else { revision.next() };
             transaction
                 .execute("insert into head values (?, ?, ?, ?)", params![identity, revision, horizon, POSITION_GAP])?;
             transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
@@ -160,7 +160,7 @@ impl Journal {
     fn write(&mut self, commit: &Commit<'_>) -> Result<()> {
         let transaction = self.0.transaction()?;
         for (revisions, change) in &commit.changes {
-            for Revision { number, time, agent, note, request } in *revisions {
+            for RevisionInfo { number, time, agent, note, request } in *revisions {
                 let (request, reply) = request.as_ref().map(|(id, reply)| (id, reply)).unzip();
                 transaction
                     .prepare_cached("insert into revision values (?, ?, ?, ?, ?, ?)")?
@@ -202,7 +202,7 @@ impl Journal {
     }
 
     /// Takes back the revisions after this one, whose files could not be written.
-    pub fn roll_back_to(&mut self, revision: u64) -> Result<()> {
+    pub fn roll_back_to(&mut self, revision: Revision) -> Result<()> {
         let transaction = self.0.transaction()?;
         for statement in [
             "delete from live where added > ?",
@@ -246,7 +246,7 @@ impl Journal {
     }
 
     /// Drops the revisions before this one, and leaves none of their text in the database's files.
-    pub fn prune(&mut self, before: u64) -> Result<usize> {
+    pub fn prune(&mut self, before: Revision) -> Result<usize> {
         let transaction = self.0.transaction()?;
         transaction.execute("delete from past where removed < ?", [before])?;
         let pruned = transaction.execute("delete from revision where number < ?", [before])?;
@@ -269,6 +269,18 @@ impl ToSql for LayerFile {
 impl FromSql for LayerFile {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         Self::new(value.as_str()?).ok_or(FromSqlError::InvalidType)
+    }
+}
+
+impl ToSql for Revision {
+    fn to_sql(&self, out: Assign) -> Result<()> {
+        self.0.to_sql(out)
+    }
+}
+
+impl FromSql for Revision {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plkb_common::names::{ID_RULE, is_id};
 
-use crate::error::{Error, Result, excerpt};
+use crate::error::{Code, Error, Result, excerpt};
 
 /// The folders of layer files, in the order of their clauses.
 pub const FOLDERS: [&str; 4] = ["core", "scratch", "agents", "sessions"];
@@ -26,7 +26,7 @@ impl Layer {
             None if text == "scratch" => Ok(Self::Scratch),
             Some(("agent", id)) if is_id(id) => Ok(Self::Agent(id.into())),
             Some(("session", id)) if is_id(id) => Ok(Self::Session(id.into())),
-            _ => Err(Error::new("invalid_layer", format!("{:?} is not a layer", excerpt(text)))
+            _ => Err(Error::new(Code::InvalidLayer, format!("{:?} is not a layer", excerpt(text)))
                 .hint(format!("Use core, scratch, agent:ID or session:ID, where ID is {ID_RULE}."))
                 .argument("layer")),
         }
@@ -84,7 +84,7 @@ impl LayerFile {
     /// From a caller's `path` argument.
     pub fn parse(path: &str) -> Result<Self> {
         Self::new(path.strip_prefix("./").unwrap_or(path)).ok_or_else(|| {
-            Error::new("path_not_allowed", format!("{:?} is not a layer file", excerpt(path)))
+            Error::new(Code::PathNotAllowed, format!("{:?} is not a layer file", excerpt(path)))
                 .hint("Use a relative path: scratch/NAME.pl, core.pl, core/NAME.pl, agents/ID.pl or sessions/ID.pl.")
                 .argument("path")
         })

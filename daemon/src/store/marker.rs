@@ -7,31 +7,31 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::LazyLock;
+
+use crate::clause::Revision;
+use crate::os::files::BOOT_ID;
 
 pub const FILE_NAME: &str = "applied";
-
-static BOOT: LazyLock<Option<String>> =
-    LazyLock::new(|| Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().to_owned()));
 
 /// The last revisions whose additions, and whose removals, are all in the files.
 #[derive(Clone, Copy, Default)]
 pub struct Applied {
-    pub additions: u64,
-    pub removals: u64,
+    pub additions: Revision,
+    pub removals: Revision,
 }
 
 /// The newest revision that the note knows of, from whatever boot; and what holds for this boot.
-pub fn read(path: &Path) -> (u64, Applied) {
+pub fn read(path: &Path) -> (Revision, Applied) {
     let text = fs::read_to_string(path).unwrap_or_default();
     let words: Vec<&str> = text.split_whitespace().collect();
     let [boot, additions, removals] = words[..] else { return Default::default() };
-    let applied = Applied { additions: additions.parse().unwrap_or(0), removals: removals.parse().unwrap_or(0) };
-    (applied.additions, if BOOT.as_deref() == Some(boot) { applied } else { Applied::default() })
+    let number = |text: &str| Revision(text.parse().unwrap_or(0));
+    let applied = Applied { additions: number(additions), removals: number(removals) };
+    (applied.additions, if BOOT_ID.as_deref() == Some(boot) { applied } else { Applied::default() })
 }
 
 /// A failure only leaves an older note, which is safe.
 pub fn write(note: &File, Applied { additions, removals }: Applied) {
-    let boot = BOOT.as_deref().unwrap_or("unknown");
+    let boot = BOOT_ID.as_deref().unwrap_or("unknown");
     let _ = note.write_all_at(format!("{boot:36} {additions:020} {removals:020}\n").as_bytes(), 0);
 }

@@ -12,7 +12,7 @@ use super::document::Position;
 use super::layer::LayerFile;
 use super::state::{Change, Row, State};
 use crate::clause::{ClauseId, Kind, Predicate};
-use crate::engine::Step;
+use crate::protocol::Step;
 
 /// A copy of a clause, as far as ordering needs it.
 #[derive(Clone)]

@@ -5,10 +5,10 @@ use std::path::Path;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, params};
 
 use super::document::Position;
-use super::journal::{Journal, Revision};
+use super::journal::{Journal, RevisionInfo};
 use super::layer::LayerFile;
 use super::state::{Change, Row};
-use crate::clause::{Clause, ClauseId, Predicate};
+use crate::clause::{Clause, ClauseId, Predicate, Revision};
 
 type Result<T> = rusqlite::Result<T>;
 
@@ -18,8 +18,8 @@ const COLUMNS: &str = "file, position, id, predicate, kind, text";
 /// Which revisions to list. Empty text selects all.
 pub struct Filter<'a> {
     /// Exclusive, both.
-    pub after: u64,
-    pub before: u64,
+    pub after: Revision,
+    pub before: Revision,
     pub agent: &'a str,
     /// A GLOB pattern that one of its files must match.
     pub files: &'a str,
@@ -35,22 +35,22 @@ impl Journal {
     }
 
     /// The oldest revision whose state can be rebuilt.
-    pub fn horizon(&self) -> Result<u64> {
+    pub fn horizon(&self) -> Result<Revision> {
         self.0.query_row("select horizon from head", [], |row| row.get(0))
     }
 
-    pub fn revision(&self, number: u64) -> Result<Option<Revision>> {
+    pub fn revision(&self, number: Revision) -> Result<Option<RevisionInfo>> {
         self.0.prepare_cached("select * from revision where number = ?")?.query_row([number], read_revision).optional()
     }
 
     /// The last revision made by this time, in microseconds.
-    pub fn revision_at(&self, time: i64) -> Result<Option<u64>> {
+    pub fn revision_at(&self, time: i64) -> Result<Option<Revision>> {
         let latest = "select number from revision where time <= ? order by number desc limit 1";
         self.0.query_row(latest, [time], |row| row.get(0)).optional()
     }
 
     /// Newest first.
-    pub fn revisions(&self, filter: &Filter<'_>, count: usize) -> Result<Vec<Revision>> {
+    pub fn revisions(&self, filter: &Filter<'_>, count: usize) -> Result<Vec<RevisionInfo>> {
         let wanted = "(?4 = '' or file glob ?4) and (?5 is null or predicate = ?5)";
         let mut select = self.0.prepare_cached(&format!(
             "select * from revision where number > ?1 and number < ?2 and (?3 = '' or agent = ?3)
@@ -65,7 +65,7 @@ impl Journal {
 
     /// What revision `to` has that `from` lacks, and the reverse. Each row has the revision that
     /// added or removed it.
-    pub fn difference(&self, from: u64, to: u64) -> Result<Change> {
+    pub fn difference(&self, from: Revision, to: Revision) -> Result<Change> {
         let added = format!(
             "select {COLUMNS}, 0, added from live indexed by live_added where added > ?1 and added <= ?2 union all
              select {COLUMNS}, line, added from past indexed by past_added where added > ?1 and added <= ?2 and removed > ?2"
@@ -78,14 +78,14 @@ impl Journal {
     }
 
     /// The clauses added after this revision that are still there, and all that were removed after it.
-    pub fn all_changes_after(&self, revision: u64) -> Result<Change> {
+    pub fn all_changes_after(&self, revision: Revision) -> Result<Change> {
         let added = format!("select {COLUMNS}, 0, added from live indexed by live_added where added > ?");
         let removed = format!("select {COLUMNS}, line, removed from past where removed > ?");
         Ok(Change { added: self.rows(&added, [revision])?, removed: self.rows(&removed, [revision])? })
     }
 
     /// The first revision after `after` that added or removed a clause which `matters`.
-    pub fn first_touch(&self, after: u64, matters: impl Fn(&LayerFile, ClauseId) -> bool) -> Result<Option<Row>> {
+    pub fn first_touch(&self, after: Revision, matters: impl Fn(&LayerFile, ClauseId) -> bool) -> Result<Option<Row>> {
         let mut select = self.0.prepare(&format!(
             "select {COLUMNS}, 0, added from live indexed by live_added where added > ?1 union all
              select {COLUMNS}, 0, added from past where added > ?1 union all
@@ -101,13 +101,13 @@ impl Journal {
     }
 
     /// The revision that added the clause now at this place.
-    pub fn added_at(&self, file: &LayerFile, position: Position) -> Result<Option<u64>> {
+    pub fn added_at(&self, file: &LayerFile, position: Position) -> Result<Option<Revision>> {
         let mut select = self.0.prepare_cached("select added from live where file = ? and position = ?")?;
         select.query_row(params![file, position], |row| row.get(0)).optional()
     }
 
     /// The clauses that this revision had and that are gone now, each with the revision that added it.
-    pub fn gone_since(&self, revision: u64) -> Result<Vec<Row>> {
+    pub fn gone_since(&self, revision: Revision) -> Result<Vec<Row>> {
         let gone = format!(
             "select {COLUMNS}, line, added from past indexed by past_removed where removed > ?1 and added <= ?1"
         );
@@ -123,8 +123,8 @@ impl Journal {
     }
 }
 
-fn read_revision(row: &rusqlite::Row<'_>) -> Result<Revision> {
-    Ok(Revision { number: row.get(0)?, time: row.get(1)?, agent: row.get(2)?, note: row.get(3)?, request: None })
+fn read_revision(row: &rusqlite::Row<'_>) -> Result<RevisionInfo> {
+    Ok(RevisionInfo { number: row.get(0)?, time: row.get(1)?, agent: row.get(2)?, note: row.get(3)?, request: None })
 }
 
 fn read_row(row: &rusqlite::Row<'_>) -> Result<Row> {
@@ -132,7 +132,7 @@ fn read_row(row: &rusqlite::Row<'_>) -> Result<Row> {
     Ok(Row { file: row.get(0)?, position: row.get(1)?, clause, line: row.get(6)?, revision: row.get(7)? })
 }
 
-impl Revision {
+impl RevisionInfo {
     /// RFC 3339, in UTC, exact enough to give back as `as_of`.
     pub fn time_text(&self) -> String {
         jiff::Timestamp::from_microsecond(self.time).map(|time| format!("{time:.6}")).unwrap_or_default()

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::document::{Document, Entry, POSITION_GAP, Position};
 use super::layer::LayerFile;
-use crate::clause::{Clause, ClauseId, Kind, Predicate};
+use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 
 /// One copy of a clause in one file.
 #[derive(Clone, Debug)]
@@ -16,11 +16,11 @@ pub struct Row {
     /// 0 if it is not known.
     pub line: u32,
     /// The revision that adds it, or removes it.
-    pub revision: u64,
+    pub revision: Revision,
 }
 
 impl Row {
-    pub fn of(file: &LayerFile, document: &Document, entry: &Entry, revision: u64) -> Self {
+    pub fn of(file: &LayerFile, document: &Document, entry: &Entry, revision: Revision) -> Self {
         Self {
             file: file.clone(),
             position: entry.position,
@@ -71,9 +71,9 @@ impl Change {
 }
 
 pub struct State {
-    pub revision: u64,
+    pub revision: Revision,
     /// The last revision that changed a rule or a directive, or made a predicate appear or vanish.
-    pub shape_revision: u64,
+    pub shape_revision: Revision,
     pub next_position: Position,
     pub files: BTreeMap<LayerFile, Document>,
     pub predicates: HashMap<Predicate, Spread>,
@@ -93,7 +93,7 @@ pub struct Spread {
 }
 
 impl State {
-    pub fn new(revision: u64, next_position: Position, files: BTreeMap<LayerFile, Document>) -> Self {
+    pub fn new(revision: Revision, next_position: Position, files: BTreeMap<LayerFile, Document>) -> Self {
         let (predicates, warnings) = Default::default();
         let mut state = Self {
             revision,
@@ -112,7 +112,7 @@ impl State {
     }
 
     pub fn empty() -> Self {
-        Self::new(0, POSITION_GAP, BTreeMap::new())
+        Self::new(Revision::ZERO, POSITION_GAP, BTreeMap::new())
     }
 
     /// In all files, with every copy.
@@ -150,7 +150,7 @@ impl State {
     }
 
     /// Brings the counts up to a change. The caller changes the documents.
-    pub fn record(&mut self, change: &Change, revision: u64) {
+    pub fn record(&mut self, change: &Change, revision: Revision) {
         let known = self.predicates.len();
         change.added.iter().for_each(|row| self.count_in(&row.file, &row.clause.predicate, row.clause.kind));
         let at_most = self.predicates.len();

@@ -1,0 +1,114 @@
+//! The daemon's side of the searchers: starts them, keeps idle ones warm for a while, and kills the rest.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Child;
+use std::sync::Arc;
+use std::time::Duration;
+
+use plkb_common::limits::Limits;
+use prost::Message;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::time::{Instant, timeout_at};
+
+use super::searcher::{Job, framed};
+use crate::engine::{FairQueue, Idle};
+use crate::error::{Code, Error, Result};
+use crate::os::process::{own_binary, spawn_connected};
+use crate::protocol::frame::{self, HEADER_BYTES, Kind};
+
+/// A searcher watches the deadline itself. It is killed if it has not replied this long after.
+const GRACE: Duration = Duration::from_millis(300);
+/// After a longer search a process holds memory that it would not give back, so it is not kept.
+const LONGEST_TO_REUSE: Duration = Duration::from_millis(500);
+
+pub struct Searchers {
+    limits: Limits,
+    queue: FairQueue,
+    idle: Arc<Idle<Searcher>>,
+}
+
+/// Dropping it kills the process, and with it its E. That is how a cancelled call stops.
+struct Searcher {
+    socket: UnixStream,
+    process: Option<Child>,
+}
+
+impl Searchers {
+    pub fn new(limits: &Limits) -> Self {
+        let queue = FairQueue::new(limits.max_workers, limits.max_queued_calls);
+        Self { limits: limits.clone(), queue, idle: Idle::new(limits) }
+    }
+
+    /// The reply to a job, or nothing if there was none in time. The time starts when the job gets its turn.
+    pub async fn run<R: Message + Default>(&self, client: &str, job: Job, time: Duration) -> Result<Option<R>> {
+        let _turn = self.queue.enter(client).await?;
+        let start = Instant::now();
+        let request = framed(Kind::Request, &Job { microseconds: time.as_micros() as u64, ..job });
+        let mut searcher = self.warm().map_or_else(|| self.start(), Ok).map_err(Error::engine)?;
+        match timeout_at(start + time + GRACE, searcher.exchange(&request)).await {
+            Err(_) => Ok(None),
+            Ok(Err(_)) => Err(self.cause_of_death(searcher).await),
+            Ok(Ok(reply)) => {
+                if start.elapsed() < LONGEST_TO_REUSE {
+                    self.idle.push(searcher);
+                }
+                R::decode(&reply[..]).map(Some).map_err(Error::engine)
+            }
+        }
+    }
+
+    fn warm(&self) -> Option<Searcher> {
+        let is_alive = |searcher: &mut Searcher| {
+            searcher.process.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
+        };
+        std::iter::from_fn(|| self.idle.pop()).find_map(|mut searcher| is_alive(&mut searcher).then_some(searcher))
+    }
+
+    fn start(&self) -> io::Result<Searcher> {
+        let mut command = own_binary("searcher");
+        command.args([std::process::id().to_string(), serde_json::to_string(&self.limits)?]);
+        // Each further arena would take 64 MiB of the address space that the memory limit counts.
+        command.env("MALLOC_ARENA_MAX", "1").envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        let (process, socket) = spawn_connected(command)?;
+        Ok(Searcher { socket: UnixStream::from_std(socket)?, process: Some(process) })
+    }
+
+    /// Both Rust and C++ abort when an allocation fails.
+    async fn cause_of_death(&self, mut searcher: Searcher) -> Error {
+        let process = searcher.process.take();
+        let status = tokio::task::spawn_blocking(move || process.and_then(end)).await.ok().flatten();
+        if status.and_then(|status| status.signal()) != Some(libc::SIGABRT) {
+            return Error::engine("the process that ran this search was killed, or crashed");
+        }
+        let detail = format!("the search needed more than {} bytes (maxMemoryBytes)", self.limits.max_memory_bytes);
+        Error::new(Code::ResourceLimit, detail).hint("Send fewer or smaller formulas.")
+    }
+}
+
+impl Searcher {
+    async fn exchange(&mut self, request: &[u8]) -> io::Result<Vec<u8>> {
+        self.socket.write_all(request).await?;
+        let mut header = [0; HEADER_BYTES];
+        self.socket.read_exact(&mut header).await?;
+        let mut reply = vec![0; frame::parse_header(header).ok_or(io::ErrorKind::InvalidData)?.1];
+        self.socket.read_exact(&mut reply).await?;
+        Ok(reply)
+    }
+}
+
+impl Drop for Searcher {
+    fn drop(&mut self) {
+        // A large process takes a while to go, so it is waited for elsewhere.
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = std::thread::Builder::new().spawn(move || end(process));
+        }
+    }
+}
+
+fn end(mut process: Child) -> Option<std::process::ExitStatus> {
+    let _ = process.kill();
+    process.wait().ok()
+}

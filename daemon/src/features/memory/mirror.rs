@@ -1,0 +1,230 @@
+//! Keeps a namespace's index in step with its clauses.
+//!
+//! A write only notes which clauses it touched, and the next memory call catches up. A namespace
+//! whose memory nobody uses pays nothing.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+use tokio::task::block_in_place;
+
+use super::batch::{BATCH_CLAUSES, fields, names};
+use super::constraints::{self, main_clause};
+use super::index::{self, Index};
+use super::shape::{self, DETAIL, Detail, NEVER, member};
+use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
+use crate::error::{Error, InFile, Result};
+use crate::kb::{Namespace, Observer};
+use crate::store::disk::Directory;
+use crate::store::state::{Change, State};
+
+const FILES: [&str; 2] = ["search.db", "search.db-journal"];
+/// Past this many, comparing the whole index with the clauses is as quick.
+const MAX_TOUCHED: usize = 50_000;
+
+#[derive(Default)]
+pub struct Mirror {
+    /// Changed only while the namespace's state is locked, so that the two agree.
+    pending: Mutex<Pending>,
+    /// Taken out while it changes, so that a call which is dropped half way leaves none.
+    index: tokio::sync::Mutex<Option<Index>>,
+}
+
+/// What the index may lack.
+#[derive(Default)]
+struct Pending {
+    /// `None`: anything.
+    touched: Option<Vec<ClauseId>>,
+    constraints_changed: bool,
+    /// The clauses that details list as parts of constraints.
+    members: HashSet<ClauseId>,
+}
+
+/// Where to look for the index. Each is tried if the one before fails, as on a full disk.
+#[derive(Clone, Copy, PartialEq)]
+enum Location {
+    File,
+    NewFile,
+    Memory,
+}
+
+enum Fault {
+    Index(rusqlite::Error),
+    Other(Error),
+}
+
+impl Observer for Mirror {
+    fn changed(&self, change: Option<&Change>) {
+        let Pending { touched, constraints_changed, members } = &mut *self.pending.lock();
+        let (Some(ids), Some(change)) = (touched.as_mut(), change) else { return *touched = None };
+        for clause in change.rows().map(|row| &row.clause) {
+            ids.extend(is_indexed(&clause.predicate, clause.kind).then_some(clause.id));
+            *constraints_changed |= clause.predicate == *NEVER || members.contains(&clause.id);
+        }
+        touched.take_if(|ids| ids.len() > MAX_TOUCHED);
+    }
+
+    /// The index's free pages may hold forgotten text, so it is deleted. The next call rebuilds it.
+    fn erase_retracted(&self, directory: &Directory) -> Result<()> {
+        let mut slot = self.index.blocking_lock();
+        *slot = None;
+        remove_index_files(directory).in_file(FILES[0])
+    }
+}
+
+/// Runs `read` on the index, once it has every acknowledged write. Returns that revision too.
+pub(super) async fn with_index<T>(
+    namespace: &Namespace,
+    client: &str,
+    mut read: impl FnMut(&Index) -> index::Result<T>,
+) -> Result<(T, u64)> {
+    let mut slot = namespace.observer::<Mirror>().index.lock().await;
+    let exists = namespace.exists();
+    let mut location = if exists { Location::File } else { Location::Memory };
+    loop {
+        let attempt = async {
+            let mut index = slot.take().map_or_else(|| open_index(namespace, location), Ok)?;
+            let revision = catch_up(namespace, &mut index, client).await?;
+            let found = block_in_place(|| index.together(&mut read))?;
+            *slot = exists.then_some(index);
+            Ok((found, revision.0))
+        };
+        location = match (attempt.await, location) {
+            (Ok(outcome), _) => return Ok(outcome),
+            (Err(Fault::Other(error)), _) => return Err(error),
+            (Err(Fault::Index(cause)), Location::Memory) => return Err(Error::storage("the search index", cause)),
+            (Err(Fault::Index(cause)), failed) => {
+                tracing::warn!("{}: rebuilding the search index: {cause}", namespace.name);
+                if failed == Location::File { Location::NewFile } else { Location::Memory }
+            }
+        };
+    }
+}
+
+fn remove_index_files(directory: &Directory) -> io::Result<()> {
+    let remove = |path: PathBuf| {
+        fs::remove_file(path).or_else(|e| if e.kind() == ErrorKind::NotFound { Ok(()) } else { Err(e) })
+    };
+    FILES.into_iter().map(|name| directory.state_path(name)).try_for_each(remove)
+}
+
+fn open_index(namespace: &Namespace, location: Location) -> index::Result<Index> {
+    namespace.observer::<Mirror>().changed(None);
+    if location == Location::NewFile {
+        // If it stays, opening it fails again.
+        let _ = remove_index_files(&namespace.directory);
+    }
+    match location {
+        Location::Memory => Index::in_memory(),
+        Location::File | Location::NewFile => block_in_place(|| Index::open(&namespace.directory.state_path(FILES[0]))),
+    }
+}
+
+async fn catch_up(namespace: &Namespace, index: &mut Index, client: &str) -> Result<Revision, Fault> {
+    let Work { revision, gone, new, mut constraints_changed } =
+        namespace.with_state(|state| take_pending(namespace.observer(), state, index))?;
+    if !gone.is_empty() {
+        let remove = |index: &Index| gone.iter().try_fold(false, |listed, &id| Ok(index.remove(id)? || listed));
+        constraints_changed |= block_in_place(|| index.together(remove))?;
+    }
+    for clauses in new.chunks(BATCH_CLAUSES) {
+        let arguments = fields(&mut namespace.writing_worker(client).await?, &Vec::from_iter(clauses)).await?;
+        let add = |index: &Index| {
+            for (clause, arguments) in clauses.iter().zip(arguments) {
+                if let Some(kind) = shape::type_of(&clause.predicate, clause.kind) {
+                    index.add_fact(Some(clause.id), &shape::fact_of(kind, clause, arguments))?;
+                } else if let Some(detail) = Detail::read(&arguments) {
+                    constraints_changed |= member(&detail).is_some();
+                    index.add_detail(clause.id, &detail)?;
+                }
+            }
+            Ok(())
+        };
+        block_in_place(|| index.together(add))?;
+    }
+    if constraints_changed {
+        rebuild_constraints(namespace, index, client).await?;
+    }
+    Ok(revision)
+}
+
+fn take_pending(mirror: &Mirror, state: &State, index: &Index) -> index::Result<Work> {
+    let mut pending = mirror.pending.lock();
+    let (touched, constraints_changed) = (pending.touched.replace(Vec::new()), pending.constraints_changed);
+    pending.constraints_changed = false;
+    drop(pending);
+    let mut work = Work { revision: state.revision, gone: Vec::new(), new: Vec::new(), constraints_changed };
+    match touched {
+        Some(ids) => work.look_up(state, ids),
+        None => block_in_place(|| index.ids().map(|known| work.compare(state, known)))?,
+    }
+    Ok(work)
+}
+
+/// There are few, so any change to one redoes them all.
+async fn rebuild_constraints(namespace: &Namespace, index: &mut Index, client: &str) -> Result<(), Fault> {
+    let memberships = index.memberships()?;
+    let groups = namespace.with_state(|state| {
+        namespace.observer::<Mirror>().pending.lock().members =
+            memberships.iter().filter_map(|(_, detail)| member(detail)).collect();
+        constraints::gather(state, &memberships)
+    });
+    let main: Vec<_> = groups.iter().filter_map(|(_, clauses)| main_clause(clauses)).collect();
+    let names =
+        if main.is_empty() { vec![] } else { names(&mut namespace.writing_worker(client).await?, &main).await? };
+    let replace = |index: &Index| {
+        index.remove_prolog_constraints()?;
+        groups.iter().zip(names).try_for_each(|((handle, clauses), name)| {
+            index.add_fact(None, &shape::constraint_of(handle, &name.unwrap_or_default(), clauses))
+        })
+    };
+    Ok(block_in_place(|| index.together(replace))?)
+}
+
+/// What brings the index to a revision.
+struct Work {
+    revision: Revision,
+    gone: Vec<ClauseId>,
+    new: Vec<Clause>,
+    constraints_changed: bool,
+}
+
+impl Work {
+    fn look_up(&mut self, state: &State, touched: Vec<ClauseId>) {
+        for id in touched {
+            match state.find(id) {
+                Some((file, entry)) => self.new.push(state.document(file).clause(entry)),
+                None => self.gone.push(id),
+            }
+        }
+    }
+
+    fn compare(&mut self, state: &State, mut known: HashSet<ClauseId>) {
+        let mut seen = HashSet::new();
+        for document in state.files.values() {
+            let indexed = document.entries().filter(|entry| is_indexed(&entry.predicate, entry.kind));
+            let new = indexed.filter(|entry| seen.insert(entry.id) && !known.remove(&entry.id));
+            self.new.extend(new.map(|entry| document.clause(entry)));
+        }
+        (self.gone, self.constraints_changed) = (known.into_iter().collect(), true);
+    }
+}
+
+fn is_indexed(predicate: &Predicate, kind: Kind) -> bool {
+    shape::type_of(predicate, kind).is_some() || (kind == Kind::Fact && *predicate == *DETAIL)
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Index(cause)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}

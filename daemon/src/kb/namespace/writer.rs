@@ -1,0 +1,72 @@
+//! What a namespace's writers keep between writes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use tokio::sync::oneshot;
+
+use crate::clause::{Clause, ClauseId, Revision};
+use crate::error::Result;
+use crate::kb::caller::Caller;
+use crate::kb::receipt::Receipt;
+use crate::os::files::Identity;
+use crate::store::disk::Stamp;
+use crate::store::displaced::Displaced;
+use crate::store::journal::{Journal, RevisionInfo};
+use crate::store::layer::LayerFile;
+use crate::store::state::Change;
+
+/// How many of the latest writes can be sent again and still be applied only once.
+pub const REMEMBERED_REQUESTS: usize = 10_000;
+
+/// What only the holder of the gate touches.
+#[derive(Default)]
+pub struct Writer {
+    /// `None` until the namespace exists, and while the journal cannot be opened.
+    pub journal: Option<Journal>,
+    pub journal_identity: Option<Identity>,
+    /// The file of [`crate::store::marker`].
+    pub marker: Option<File>,
+    pub displaced: Displaced,
+    /// Each file as it was when its document last matched it.
+    pub stamps: HashMap<LayerFile, Stamp>,
+    /// Files that are not yet known to be durable.
+    pub unsynced: BTreeSet<LayerFile>,
+    /// What was committed but may be missing from its file, because of a crash or of an editor that saved meanwhile.
+    pub unfinished: HashMap<LayerFile, Change>,
+    /// The first revision whose removals still wait for a large file to be rewritten.
+    pub deferred_since: Option<Revision>,
+    /// Hand edits that the journal could not take. They go in with the next commit.
+    pub backlog: Vec<(Vec<RevisionInfo>, Change)>,
+    /// The stored receipts of recent writes, by request id.
+    pub requests: IndexMap<String, Vec<u8>>,
+    pub suspended: HashMap<ClauseId, Suspension>,
+    /// False after a change that may have broken or mended an integrity rule without a check.
+    pub rules_tried: bool,
+    /// A task is waiting to sync the files.
+    pub settling: bool,
+    /// The daemon is stopping.
+    pub closed: bool,
+}
+
+/// Why an integrity rule is not enforced.
+pub struct Suspension {
+    pub warning: String,
+    pub retry_at: Instant,
+}
+
+/// An assert that waits at the gate.
+pub struct Queued {
+    pub caller: Caller,
+    pub file: LayerFile,
+    pub clauses: Vec<Clause>,
+    pub done: oneshot::Sender<Dequeued>,
+}
+
+pub enum Dequeued {
+    Committed(Result<Receipt>),
+    /// Its clauses, which need a transaction of their own.
+    Returned(Vec<Clause>),
+}

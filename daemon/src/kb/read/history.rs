@@ -1,0 +1,206 @@
+//! Who wrote what: listing revisions, and the source of a clause.
+
+use std::collections::{BTreeSet, HashMap};
+
+use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_proto::{HistoryReply, HistoryRequest};
+
+use super::listing::show;
+use crate::clause::{ClauseId, Predicate, Revision};
+use crate::engine::Worker;
+use crate::error::{Result, excerpt};
+use crate::kb::caller::Caller;
+use crate::kb::namespace::Namespace;
+use crate::kb::namespaces::Kb;
+use crate::protocol::Request;
+use crate::protocol::reply::Matches;
+use crate::store::journal::{Journal, RevisionInfo};
+use crate::store::layer::{Layer, LayerFile};
+use crate::store::past::Filter;
+use crate::store::state::{Change, Row};
+
+const DEFAULT_LIMIT: u64 = 20;
+/// The most added clauses, and the most removed ones, that one entry shows.
+const SHOWN_CLAUSES: usize = 100;
+const REVISIONS_AT_ONCE: usize = 64;
+const MATCHED_AT_ONCE: usize = 10_000;
+
+/// Where a clause is from.
+pub struct Source {
+    pub file: LayerFile,
+    pub line: u32,
+    /// The revision that added it; 0 if that is not known.
+    pub revision: Revision,
+    /// This and `time` are empty once that revision is pruned.
+    pub agent: String,
+    pub time: String,
+}
+
+/// One call's listing.
+struct Listing<'a> {
+    worker: Worker,
+    layer: Option<Layer>,
+    pattern: Option<&'a str>,
+}
+
+pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Result<HistoryReply> {
+    let layer = Layer::parse_filter(&request.layer)?;
+    let pattern = Some(request.pattern.trim()).filter(|pattern| !pattern.is_empty());
+    pattern.map(|pattern| kb.check_term("pattern", pattern)).transpose()?;
+    let namespace = kb.namespace(&caller.namespace).await;
+    let files = layer.as_ref().map(|layer| layer.file().map_or_else(|| format!("{layer}*"), |file| file.to_string()));
+    let mut listing = Listing { worker: namespace.worker(&caller.client).await?, layer, pattern };
+    let predicate = if pattern.is_some() { Some(listing.matches(&[]).await?.predicate) } else { None };
+    let newest = listing.worker.revision;
+    let mut filter = Filter {
+        after: Revision(request.since).min(newest),
+        before: if request.before == 0 { newest.next() } else { Revision(request.before).min(newest.next()) },
+        agent: request.agent.strip_prefix("agent:").unwrap_or(&request.agent),
+        files: files.as_deref().unwrap_or_default(),
+        predicate: predicate.as_ref(),
+    };
+    let limit = if request.limit == 0 { DEFAULT_LIMIT } else { request.limit } as usize;
+    let max_bytes = if request.limit == 0 { kb.limits.max_reply_bytes as usize } else { MAX_LISTING_BYTES / 2 };
+    let (mut reply, mut bytes, mut listed) = (HistoryReply::default(), 0, 0);
+    if !namespace.exists() {
+        reply.warnings = namespace.warnings();
+    }
+    loop {
+        let count = if pattern.is_some() {
+            REVISIONS_AT_ONCE
+        } else {
+            REVISIONS_AT_ONCE.min((limit - listed).saturating_add(1))
+        };
+        let revisions = namespace.history(|journal| journal.revisions(&filter, count))?;
+        let Some(oldest) = revisions.last() else {
+            if listed == 0 && predicate.as_ref().is_some_and(looks_like_a_name) {
+                reply.warnings.push(not_a_name(&namespace, pattern.unwrap_or_default()));
+            }
+            return Ok(reply);
+        };
+        filter.before = oldest.number;
+        for revision in revisions {
+            let change =
+                namespace.history(|journal| journal.difference(revision.number.previous(), revision.number))?;
+            let entries = listing.entries(&revision, change, filter.predicate).await?;
+            bytes += entries.iter().map(prost::Message::encoded_len).sum::<usize>();
+            if !entries.is_empty() && (listed == limit || (bytes > max_bytes && listed > 0)) {
+                reply.truncated = true;
+                return Ok(reply);
+            }
+            listed += entries.len().min(1);
+            reply.changes.extend(entries);
+        }
+    }
+}
+
+/// The advice for a pattern such as `todo` or `todo/1`.
+fn not_a_name(namespace: &Namespace, pattern: &str) -> String {
+    let name = pattern.split('/').next().unwrap_or(pattern).trim().trim_end_matches('.');
+    let arity = namespace.with_state(|state| {
+        let known = state.predicates.keys().filter(|predicate| predicate.is_selected_by(name));
+        known
+            .filter_map(|predicate| predicate.as_str().rsplit('/').next()?.parse().ok())
+            .filter(|&arity| arity > 0)
+            .min()
+    });
+    let blanks = vec!["_"; arity.unwrap_or(1)].join(", ");
+    let example = excerpt(&format!("{name}({blanks})"));
+    format!("`pattern` is a term, not a name: send {example}, with a _ for each argument.")
+}
+
+fn looks_like_a_name(predicate: &Predicate) -> bool {
+    predicate.as_str().ends_with("/0") || predicate.as_str() == "//2"
+}
+
+impl Listing<'_> {
+    /// An entry for each layer in which the revision changed something that is asked for.
+    async fn entries(
+        &mut self,
+        revision: &RevisionInfo,
+        change: Change,
+        predicate: Option<&Predicate>,
+    ) -> Result<Vec<plkb_proto::Change>> {
+        let layers: BTreeSet<_> =
+            change.rows().map(|row| &row.file).collect::<BTreeSet<_>>().iter().map(|it| it.layer()).collect();
+        let mut entries = Vec::new();
+        for layer in layers {
+            if self.layer.as_ref().is_some_and(|wanted| *wanted != layer) {
+                continue;
+            }
+            let part = change
+                .filtered(|row| predicate.is_none_or(|it| row.clause.predicate == *it) && row.file.layer() == layer);
+            let (added, removed) = part.visible();
+            let reordered = added.is_empty() && removed.is_empty() && !part.added.is_empty() && self.pattern.is_none();
+            let ((added, more_added), (removed, more_removed)) =
+                (self.shown(&added).await?, self.shown(&removed).await?);
+            if self.pattern.is_none() || !(added.is_empty() && removed.is_empty()) {
+                entries.push(plkb_proto::Change {
+                    revision: revision.number.0,
+                    time: revision.time_text(),
+                    agent: revision.agent.clone(),
+                    note: revision.note.clone(),
+                    layer: layer.to_string(),
+                    added,
+                    removed,
+                    omitted: (more_added + more_removed) as u64,
+                    reordered,
+                });
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The first clauses that match, and how many more do.
+    async fn shown(&mut self, rows: &[&Row]) -> Result<(Vec<String>, usize)> {
+        let mut texts: Vec<&str> = Vec::new();
+        for rows in rows.chunks(MATCHED_AT_ONCE) {
+            let batch: Vec<&str> = rows.iter().map(|row| row.clause.text.as_str()).collect();
+            let matches =
+                if self.pattern.is_some() { self.matches(&batch).await?.matches } else { vec![true; batch.len()] };
+            texts.extend(batch.into_iter().zip(matches).filter(|(_, matches)| *matches).map(|(text, _)| text));
+        }
+        let mut room = MAX_LISTING_BYTES / 8;
+        let fits = |text: &&&str| room.checked_sub(text.len()).map(|left| room = left).is_some();
+        let first: Vec<String> = texts.iter().take(SHOWN_CLAUSES).take_while(fits).map(|&text| text.into()).collect();
+        let omitted = texts.len() - first.len();
+        Ok((show(&mut self.worker, first).await?, omitted))
+    }
+
+    async fn matches(&mut self, texts: &[&str]) -> Result<Matches> {
+        let request = Request::Match { pattern: self.pattern.unwrap_or_default(), texts };
+        self.worker.ask(&request).await.map_err(|error| error.argument("pattern"))
+    }
+}
+
+/// Where these clauses were at a revision. One that was only assumed has no source.
+pub fn sources(
+    namespace: &Namespace,
+    ids: impl IntoIterator<Item = ClauseId>,
+    revision: Revision,
+) -> Result<HashMap<ClauseId, Source>> {
+    let ids: BTreeSet<ClauseId> = ids.into_iter().collect();
+    let now: Vec<_> = namespace.with_state(|state| {
+        let copies = |&id| state.files.iter().flat_map(move |(file, it)| it.copies(id).map(move |entry| (file, entry)));
+        ids.iter().flat_map(copies).map(|(file, entry)| (file.clone(), entry.position, entry.id, entry.line)).collect()
+    });
+    let find = |journal: &Journal| {
+        let mut places = Vec::new();
+        for (file, position, id, line) in now.iter().cloned() {
+            let added = journal.added_at(&file, position)?.unwrap_or_default();
+            places.extend((added <= revision).then_some((file, position, id, line, added)));
+        }
+        let gone = journal.gone_since(revision)?.into_iter().filter(|row| ids.contains(&row.clause.id));
+        places.extend(gone.map(|row| (row.file, row.position, row.clause.id, row.line, row.revision)));
+        places.sort();
+        let mut sources = HashMap::new();
+        // In reverse, so that a clause's first copy is the one that stays.
+        for (file, _, id, line, added) in places.into_iter().rev() {
+            let (time, agent) = journal.revision(added)?.map(|it| (it.time_text(), it.agent)).unwrap_or_default();
+            sources.insert(id, Source { file, line, revision: added, agent, time });
+        }
+        Ok(sources)
+    };
+    // Without its journal, a clause still has a file and a line.
+    namespace.history(find).or_else(|_| Ok(find(&Journal::in_memory(revision)?)?))
+}

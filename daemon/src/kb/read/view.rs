@@ -1,0 +1,139 @@
+//! The state that a question is asked in: the present, the past, or a what-if.
+
+use std::collections::HashSet;
+
+use plkb_proto::View;
+
+use crate::clause::{Clause, Revision};
+use crate::engine::Worker;
+use crate::error::{Error, Result, excerpt};
+use crate::kb::caller::Caller;
+use crate::kb::namespace::Namespace;
+use crate::kb::parse::text::{Clauses, ReadOptions, check_size, read_clauses};
+use crate::kb::write::vet::NewDefinitions;
+use crate::protocol::Request;
+use crate::protocol::reply::Match;
+use crate::protocol::request::Bind;
+use crate::store::align::fresh;
+use crate::store::layer::LayerFile;
+use crate::store::order;
+use crate::store::state::{Change, Row, State};
+
+/// A worker whose calls see the view that was asked for.
+pub struct Reading {
+    pub worker: Worker,
+    /// The revision that the view is, or starts from.
+    pub revision: Revision,
+    /// About the namespace and the view.
+    pub warnings: Vec<String>,
+}
+
+/// Waits for the caller's turn, and prepares the view.
+pub async fn prepare_reading(namespace: &Namespace, caller: &Caller, view: Option<&View>) -> Result<Reading> {
+    let is_given = |view: &&View| [&view.assume, &view.without, &view.as_of].iter().any(|text| !text.trim().is_empty());
+    let turn = namespace.shared.pool.reads.enter(&caller.client).await?;
+    // A view's steps start from one revision, so writes wait while they are worked out, but not while they are used.
+    let view = view.filter(is_given);
+    let _gate = if view.is_some() { Some(namespace.gate.lock().await) } else { None };
+    let mut worker = namespace.shared.pool.lease(namespace, turn).await?;
+    let warnings = namespace.query_warnings(&mut worker).await?;
+    let mut reading = Reading { revision: worker.revision, worker, warnings };
+    if let Some(view) = view {
+        enter_view(namespace, caller, view, &mut reading).await?;
+    }
+    Ok(reading)
+}
+
+async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading: &mut Reading) -> Result<()> {
+    let mut overlay =
+        Overlay { change: Change::default(), next_position: namespace.with_state(|state| state.next_position) };
+    let file = caller.own_layer().file().ok_or_else(|| Error::invalid_argument("agent", "it names no layer"))?;
+    if !view.as_of.trim().is_empty() {
+        let now = reading.revision;
+        reading.revision = revision_as_of(namespace, view.as_of.trim(), now)?;
+        let since = namespace.history(|journal| journal.difference(reading.revision, now))?;
+        overlay.change = Change { added: since.removed, removed: since.added };
+    }
+    if !view.without.trim().is_empty() {
+        check_size(&namespace.shared.limits, view.without.len())?;
+        reading.worker.view_steps = namespace.with_state(|state| order::steps(state, &overlay.change));
+        let found = reading.worker.ask(&Request::Find { pattern: &view.without, bind: &Bind::new() }).await;
+        reading.worker.view_steps.clear();
+        let found: Match = found.map_err(|error| error.argument("without"))?;
+        if found.ids.is_empty() {
+            reading.warnings.push(format!("`without` matches no clause: {}", excerpt(&view.without)));
+        }
+        namespace.with_state(|state| overlay.remove(state, found, &file));
+    }
+    let mut assumed = Clauses::default();
+    if !view.assume.trim().is_empty() {
+        let options = ReadOptions { strings_as_atoms: view.strings_as_atoms, ..ReadOptions::default() };
+        read_clauses(namespace, &mut reading.worker, &file, ("assume", &view.assume), &options, &mut assumed).await?;
+    }
+    let first_assumed = overlay.change.added.len();
+    assumed.clauses.into_iter().for_each(|clause| overlay.add(&file, clause));
+    let steps = tokio::task::block_in_place(|| namespace.with_state(|state| order::steps(state, &overlay.change)));
+    reading.warnings.extend(assumed.warnings);
+    let assumed = Change { added: overlay.change.added.split_off(first_assumed), removed: Vec::new() };
+    if let Some(definitions) = NewDefinitions::of(namespace, &assumed) {
+        definitions.vet(namespace, &mut reading.worker, &steps).await.map_err(|error| error.argument("assume"))?;
+    }
+    reading.worker.view_steps = steps;
+    Ok(())
+}
+
+/// The revision that an `as_of` means.
+fn revision_as_of(namespace: &Namespace, as_of: &str, newest: Revision) -> Result<Revision> {
+    let refuse = |why: String, hint: &str| Err(Error::invalid_argument("as_of", why).hint(hint));
+    let (horizon, found) = match (as_of.parse::<u64>(), as_of.parse::<jiff::Timestamp>()) {
+        (Ok(number), _) => (namespace.history(|journal| journal.horizon())?, Some(Revision(number))),
+        (_, Ok(time)) => {
+            let (horizon, found) =
+                namespace.history(|it| Ok((it.horizon()?, it.revision_at(time.as_microsecond())?)))?;
+            let is_future = time >= jiff::Timestamp::now();
+            let otherwise = is_future.then_some(newest).or((horizon == Revision::ZERO).then_some(horizon));
+            (horizon, found.map(|number| number.min(newest)).or(otherwise))
+        }
+        _ => {
+            let hint = "Send a revision number such as 12, or a time with its zone such as 2026-03-01T09:00:00Z.";
+            return refuse(format!("{:?} is neither a revision nor an RFC 3339 time", excerpt(as_of)), hint);
+        }
+    };
+    match found {
+        Some(number) if number > newest => refuse(
+            format!("there is no revision {number}: the newest is {newest}"),
+            "prolog_history lists the revisions.",
+        ),
+        Some(number) if number >= horizon.min(newest) => Ok(number),
+        _ => refuse(
+            format!("history before revision {} was pruned or lost", horizon.min(newest)),
+            "Ask for that revision or a later one.",
+        ),
+    }
+}
+
+/// A change that is never committed.
+struct Overlay {
+    change: Change,
+    next_position: i64,
+}
+
+impl Overlay {
+    fn add(&mut self, file: &LayerFile, clause: Clause) {
+        let position = fresh(&mut self.next_position);
+        self.change.added.push(Row { file: file.clone(), position, clause, line: 0, revision: Revision::ZERO });
+    }
+
+    /// Removes the matches from every layer. As after a retract, their predicate stays defined.
+    fn remove(&mut self, state: &State, found: Match, file: &LayerFile) {
+        let ids: HashSet<_> = found.ids.into_iter().collect();
+        self.change.added.retain(|row| !ids.contains(&row.clause.id));
+        self.change.removed.retain(|row| !ids.contains(&row.clause.id));
+        for (file, entry) in ids.iter().flat_map(|&id| state.copies(&found.predicate, id)) {
+            self.change.removed.push(Row::of(file, state.document(file), entry, Revision::ZERO));
+        }
+        if let Some(declaration) = found.declaration.filter(|_| !ids.is_empty()) {
+            self.add(file, declaration.into_implied());
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The one write path, and the tools that use it.
+
+mod group;
+pub(super) mod integrity;
+mod lazy_worker;
+mod prune;
+mod revert;
+mod tools;
+pub(super) mod transaction;
+pub(super) mod vet;
+
+pub use prune::prune;
+pub use tools::{assert, load_file, reset_layer, retract, transact, write_file};
+pub use transaction::begin;

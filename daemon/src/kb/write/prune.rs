@@ -1,0 +1,45 @@
+//! Dropping old history for good.
+
+use std::fs;
+
+use plkb_proto::PruneReply;
+use tokio::task::block_in_place;
+
+use super::transaction::begin;
+use crate::clause::Revision;
+use crate::error::{Error, InFile, Result};
+use crate::kb::caller::Caller;
+use crate::kb::namespaces::Kb;
+use crate::kb::sync::journal::{SET_ASIDE, ensure_journal};
+use crate::kb::sync::settle::settle;
+use crate::store::disk::names_in;
+use crate::store::layer::Layer;
+
+pub async fn prune(kb: &Kb, caller: &Caller, before: Revision) -> Result<PruneReply> {
+    caller.may_write(&Layer::Core).map_err(|mut error| {
+        error.detail = "only the operator may prune history".into();
+        error.hint("Run it without --agent.")
+    })?;
+    let namespace = kb.namespace(&caller.namespace).await;
+    let mut transaction = begin(&namespace, caller, &[]).await?;
+    let (writer, newest) = (&mut *transaction.writer, namespace.revision());
+    if before == Revision::ZERO || before > newest.next() {
+        let error = Error::invalid_argument("before", format!("there is no revision {before}: the newest is {newest}"));
+        return Err(error.hint(format!("To drop all history, prune before {}.", newest.next())));
+    }
+    if !namespace.exists() {
+        return Ok(PruneReply { warnings: namespace.warnings(), ..PruneReply::default() });
+    }
+    // Large files must lose their retracted text first, and recovery must not need a revision that is pruned.
+    settle(&namespace, writer).await?;
+    block_in_place(|| {
+        namespace.observers().iter().try_for_each(|observer| observer.erase_retracted(&namespace.directory))?;
+        ensure_journal(&namespace, writer)?;
+        let pruned = writer.journal.as_mut().map_or(Ok(0), |journal| journal.prune(before))?;
+        let folder = namespace.directory.state_path("");
+        for name in names_in(&folder).filter(|name| name.contains(SET_ASIDE)) {
+            fs::remove_file(folder.join(&name)).in_file(name)?;
+        }
+        Ok(PruneReply { pruned: pruned as u64, ..PruneReply::default() })
+    })
+}

@@ -1,0 +1,8 @@
+//! Every call that is Linux's own. Nothing here knows of clauses or of Prolog.
+
+pub mod confine;
+pub mod daemon_lock;
+pub mod failpoint;
+pub mod files;
+pub mod heap;
+pub mod process;
