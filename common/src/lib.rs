@@ -1,6 +1,7 @@
 //! What plkb's daemon and its clients must agree on.
 
 pub mod config;
+pub mod csv;
 pub mod limits;
 pub mod locate;
 pub mod names;

@@ -32,7 +32,7 @@ pub async fn run(Command::Call { tool, arguments }: Command, context: &Context) 
 
 fn parse(arguments: String, context: &Context) -> Result<Value> {
     let text = if arguments == "-" { input::read_text(context, Path::new("-"))? } else { arguments };
-    plkb::integers::parse(&text).map_err(|error| {
+    serde_json::from_str(&text).map_err(|error| {
         Error::invalid(format!("the arguments are not JSON: {error}"))
             .with_hint(r#"Give one object in single quotes, such as '{"goal": "true"}'."#)
     })

@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 use plkb::values;
+use plkb_common::csv;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
@@ -49,7 +50,8 @@ impl Table {
             Format::Table => self.aligned(header, rows.map(|row| row.iter().map(visible).collect()).collect()),
             Format::Tsv => rows.map(|row| tab_separated(&row) + "\n").collect(),
             Format::Csv => {
-                comma_separated(header.into_iter().chain(rows.map(|row| row.iter().map(values::plain).collect())))
+                let rows = rows.map(|row| row.iter().map(values::plain).collect());
+                header.into_iter().chain(rows).map(csv::record).collect()
             }
             Format::Jsonl => {
                 let keys = || self.columns.iter().cloned().chain(["_constraints".into()]);
@@ -97,13 +99,4 @@ fn visible(cell: &Value) -> String {
         }
     }
     shown
-}
-
-fn comma_separated(rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    for row in rows {
-        // Writing to memory cannot fail.
-        let _ = writer.write_record(&row);
-    }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }

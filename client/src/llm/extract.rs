@@ -25,7 +25,7 @@ pub fn code(reply: &str) -> String {
 /// The first JSON object or array in the reply.
 pub fn json(reply: &str) -> Option<Value> {
     let code = code(reply);
-    Deserializer::from_slice(&crate::integers::wrap(&code[code.find(['{', '['])?..])).into_iter().next()?.ok()
+    Deserializer::from_str(&code[code.find(['{', '['])?..]).into_iter().next()?.ok()
 }
 
 /// What a model wrote for a question.

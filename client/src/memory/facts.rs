@@ -63,8 +63,7 @@ pub(super) fn read(item: &Value, facts: &mut Vec<Fact>) -> Result<(), Fault> {
     let field = |name: &&str| {
         let value = object.get(*name).unwrap_or(&Value::Null);
         let quoted = value.as_str().filter(|_| kind == FactType::Metric && *name == "value");
-        let number = quoted.and_then(|text| integers::parse::<Value>(text).ok());
-        let number = number.filter(|number| number.is_number() || integers::digits(number).is_some());
+        let number = quoted.and_then(|text| text.trim().parse().ok()).map(Value::Number);
         scalar(name, number.as_ref().unwrap_or(value))
     };
     let clause = given(object, "clause").map(values::plain).unwrap_or_default();
@@ -115,7 +114,7 @@ pub(super) fn probability(object: &Map<String, Value>) -> Result<Option<f64>, Fa
 
 fn attributes(object: &Map<String, Value>) -> Result<Map<String, Value>, Fault> {
     let Some(value) = given(object, "attributes") else { return Ok(Map::new()) };
-    let found = value.as_object().cloned().or_else(|| integers::parse(value.as_str()?).ok());
+    let found = value.as_object().cloned().or_else(|| serde_json::from_str(value.as_str()?).ok());
     found.map_or_else(|| fault("attributes", "must be an object, such as {\"plan\": \"basic\"}"), Ok)
 }
 

@@ -102,7 +102,7 @@ fn with_line_feeds(content: &str) -> String {
 /// An export's object, its list alone, or a fact a line.
 fn from_json(content: &str) -> Result<Vec<Fact>> {
     let mut items = Vec::new();
-    for value in Deserializer::from_slice(&integers::wrap(content)).into_iter::<Value>() {
+    for value in Deserializer::from_str(content).into_iter::<Value>() {
         let mut value = value.map_err(|fault| {
             let mut error = Error::invalid(format!("content is not JSON: {fault}"));
             (error.line, error.column) = (fault.line() as u32, fault.column() as u32);
@@ -146,7 +146,7 @@ fn csv_item(grid: &Grid, row: usize) -> Value {
         let (text, origin) = grid.cell(row, column);
         let number = || {
             if integers::is_wide(text) {
-                return Some(integers::wrapped(text));
+                return text.parse().ok();
             }
             // A spreadsheet that saves with semicolons writes decimal commas.
             let comma = tables::plain_number(text, Decimal::Comma).filter(|_| grid.delimiter == Some(b';'));

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use plkb_common::names;
+use plkb_common::text::excerpt;
 use serde_json::{Map, Value};
 
 use super::Param;
 use crate::Error;
 
-/// How much of a wrong value or name an error repeats.
-const EXCERPT_CHARS: usize = 60;
 const MAX_UNKNOWN_WARNINGS: usize = 10;
 
 /// Arguments in their proper types, with defaults filled in. One that was not given reads as empty, 0 or false.
@@ -81,11 +80,4 @@ fn unknown(name: &str, params: &[Param]) -> String {
         None => format!("this tool takes {}.", known.join(", ")),
     };
     format!("The unknown argument {} was ignored; {advice}", excerpt(name))
-}
-
-pub(super) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
 }

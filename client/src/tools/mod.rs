@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 pub use arguments::Arguments;
 pub use interview::published;
 pub use param::Param;
-use plkb_common::names;
+use plkb_common::{names, text};
 pub use reply::{AnswerForm, Question, Reply};
 pub use tool::{Call, Effect, Tool, Toolset};
 
@@ -58,5 +58,5 @@ pub fn unknown<'a>(name: &str, known: impl Iterator<Item = &'a Tool>) -> Error {
         Some(near) => format!("Did you mean {near}?"),
         None => format!("The tools are: {}.", known.join(", ")),
     };
-    Error::new("unknown_tool", format!("there is no tool named {}", arguments::excerpt(name))).with_hint(hint)
+    Error::new("unknown_tool", format!("there is no tool named {}", text::excerpt(name))).with_hint(hint)
 }

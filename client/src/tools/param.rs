@@ -214,12 +214,12 @@ fn whole(number: &Number) -> Option<u64> {
 }
 
 fn list(value: &Value) -> Vec<Value> {
-    let inside_string = || integers::parse(value.as_str()?).ok();
+    let inside_string = || serde_json::from_str(value.as_str()?).ok();
     value.as_array().cloned().or_else(inside_string).unwrap_or_else(|| vec![value.clone()])
 }
 
 fn object(value: &Value) -> Option<Value> {
-    let inside_string = || integers::parse::<Map<String, Value>>(value.as_str()?).ok();
+    let inside_string = || serde_json::from_str::<Map<String, Value>>(value.as_str()?).ok();
     value.as_object().cloned().or_else(inside_string).map(Value::Object)
 }
 

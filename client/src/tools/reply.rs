@@ -106,7 +106,7 @@ impl AnswerForm {
                 let exact = choices.iter().find(|choice| *choice == answer);
                 exact.or_else(|| choices.iter().find(|choice| choice.to_lowercase() == trimmed.to_lowercase())).cloned()
             }
-            Self::Number => trimmed.parse::<serde_json::Number>().is_ok().then(|| trimmed.into()),
+            Self::Number => trimmed.parse::<serde_json::Number>().ok()?.as_f64().map(|_| trimmed.into()),
             Self::Text => Some(answer.into()),
         }
     }
