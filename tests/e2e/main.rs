@@ -16,6 +16,8 @@ mod namespaces;
 mod oracles;
 mod programs;
 mod proofs;
+#[path = "../released/library.rs"]
+mod released_library;
 mod round_trip;
 mod shim;
 mod supervision;
