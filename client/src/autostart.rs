@@ -12,8 +12,8 @@ use std::{env, thread};
 use nix::libc;
 use plkb_common::locate::{self, Place, STATE_FOLDER};
 
-use crate::transport::{connect, unavailable};
-use crate::{Result, daemon, systemd};
+use crate::socket::{connect, lock_holder};
+use crate::{Error, Result, systemd};
 
 /// For a new daemon to bind its socket, which it does before it loads anything.
 const START_TIME: Duration = Duration::from_secs(20);
@@ -28,17 +28,20 @@ const HANDOVER_POLL: Duration = Duration::from_millis(50);
 /// A longer log is set aside at the next start.
 const MAX_LOG_BYTES: u64 = 4 << 20;
 const QUOTED_LOG_LINES: usize = 5;
-/// Meant for the client or for whatever started it, never for a daemon that outlives both.
+/// Variables that a new daemon must not inherit: they are the client's secrets, or its service manager's.
 const PRIVATE_VARIABLES: [&str; 5] =
     ["PLKB_LLM_API_KEY", "PROLOG_REASONER_LLM_API_KEY", "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID"];
 
 /// Returns once something listens on the socket.
 pub(crate) async fn start(place: &Place) -> Result<()> {
     let owned = place.clone();
-    let started = tokio::task::spawn_blocking(move || start_in_turn(&owned)).await.map_err(io::Error::other);
+    let started = tokio::task::spawn_blocking(move || start_under_lock(&owned)).await.map_err(io::Error::other);
     started.flatten().map_err(|cause| {
-        unavailable(format!("no daemon listens on {}, and none could be started: {cause}", place.socket.display()))
-            .with_hint("Run `plkb doctor`, or run `plkbd` in a terminal to see why.")
+        Error::unavailable(format!(
+            "no daemon listens on {}, and none could be started: {cause}",
+            place.socket.display()
+        ))
+        .with_hint("Run `plkb doctor`, or run `plkbd` in a terminal to see why.")
     })
 }
 
@@ -51,13 +54,13 @@ pub fn sibling_program(name: &str) -> Option<PathBuf> {
     found.and_then(|program| path::absolute(program).ok())
 }
 
-fn start_in_turn(place: &Place) -> io::Result<()> {
+fn start_under_lock(place: &Place) -> io::Result<()> {
     let about_directory = |cause: io::Error| io::Error::other(format!("{}: {cause}", place.kb_dir.display()));
     place.create().map_err(about_directory)?;
     // The folder itself is the lock, so that clients which start together spawn one daemon between them.
-    let turn = File::open(place.kb_dir.join(STATE_FOLDER)).map_err(about_directory)?;
+    let lock = File::open(place.kb_dir.join(STATE_FOLDER)).map_err(about_directory)?;
     let began = Instant::now();
-    while let Err(fs::TryLockError::WouldBlock) = turn.try_lock() {
+    while let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
         if listening(place) {
             return Ok(());
         }
@@ -71,8 +74,8 @@ fn start_in_turn(place: &Place) -> io::Result<()> {
     }
     loop {
         let Err(failure) = spawn_and_wait(place) else { return Ok(()) };
-        let Some(pid) = daemon::lock_holder(place) else { return Err(failure) };
-        while daemon::lock_holder(place).is_some() {
+        let Some(pid) = lock_holder(place) else { return Err(failure) };
+        while lock_holder(place).is_some() {
             if listening(place) {
                 return Ok(());
             }
@@ -118,7 +121,7 @@ fn spawn_and_wait(place: &Place) -> io::Result<()> {
     result
 }
 
-/// A full or read-only disk costs the log, not the daemon.
+/// On a full or read-only disk the daemon still starts, without a log.
 fn open_log(path: &Path) -> Option<File> {
     if fs::metadata(path).is_ok_and(|about| about.len() > MAX_LOG_BYTES) {
         let _ = fs::rename(path, path.with_extension("log.old"));

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use plkb_common::config::Config;
+use plkb_common::limits::DEFAULT_QUERY_TIMEOUT_MS;
 use plkb_common::locate::Place;
 use plkb_common::names;
 use tonic::transport::Channel;
 use uuid::Uuid;
 
 use crate::proto::{Caller, LayerKinds};
-use crate::{Error, Result, transport};
+use crate::{Error, Result, socket};
 
 /// What a program's flags can say. What is left unset comes from the environment, then the config file.
 #[derive(Clone, Debug, Default)]
@@ -151,12 +152,19 @@ impl Client {
         self.config().limits.timeout_or(given, self.config().default_query_timeout_ms)
     }
 
+    /// As [`Client::query_timeout_ms`], but 0 unless the config changes the default. The daemon then picks a time
+    /// that its own `maxTimeoutMs` allows.
+    pub(crate) fn timeout_to_send(&self, given: u64) -> u64 {
+        let is_configured = self.config().default_query_timeout_ms != DEFAULT_QUERY_TIMEOUT_MS;
+        if is_configured { self.query_timeout_ms(given) } else { given }
+    }
+
     /// Whether this client starts a daemon when it finds none.
     pub fn autostarts(&self) -> bool {
         self.autostart
     }
 
     pub(crate) fn channel(&self) -> Channel {
-        self.shared.channel.get_or_init(|| transport::channel(self.place().socket.clone())).clone()
+        self.shared.channel.get_or_init(|| socket::channel(self.place().socket.clone())).clone()
     }
 }

@@ -1,4 +1,4 @@
-//! Failures, in the one shape that the daemon's and the client's own share.
+//! Errors. Those of the daemon and those of the client have one shape.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -49,6 +49,10 @@ impl Error {
     /// `invalid_argument`. The detail should name the argument.
     pub fn invalid(detail: impl Into<String>) -> Self {
         Self::new("invalid_argument", detail)
+    }
+
+    pub(crate) fn unavailable(detail: impl Into<String>) -> Self {
+        Self::new("daemon_unavailable", detail)
     }
 
     /// `input_too_large`, naming the config key of the limit.

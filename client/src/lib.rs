@@ -18,19 +18,18 @@
 //! # }
 //! ```
 //!
-//! [`tools`] has the same operations by name, with JSON in and out.
+//! [`tools`] has the same operations by name, with JSON in and out. Build each request with `..Default::default()`,
+//! since later versions add fields.
 
 mod autostart;
+mod calls;
 mod client;
-mod daemon;
 mod error;
-mod explain;
-mod fol;
 pub mod integers;
-mod kb;
 pub mod llm;
 pub mod memory;
-mod solve;
+mod reply;
+mod socket;
 pub mod systemd;
 pub mod tables;
 pub mod tools;
@@ -38,9 +37,9 @@ mod transport;
 pub mod values;
 
 pub use autostart::sibling_program;
+pub use calls::fol::FormulaError;
+pub use calls::kb::{Answer, Rows, Upload};
 pub use client::{Client, Options};
 pub use error::{Error, Outcome, Result};
-pub use fol::FormulaError;
-pub use kb::{Answer, Rows, Upload};
 pub use plkb_proto as proto;
 pub use transport::Replies;

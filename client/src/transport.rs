@@ -2,23 +2,23 @@
 
 use std::error::Error as _;
 use std::io;
-use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hyper_util::rt::TokioIo;
+use backon::{BackoffBuilder, ExponentialBuilder};
 use plkb_common::locate;
 use prost::Message;
 use tokio::time::{Instant, sleep, timeout_at};
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::Channel;
 use tonic::{Code, Response, Status, Streaming};
 
 use crate::proto::PingRequest;
 use crate::proto::daemon_client::DaemonClient;
+use crate::socket::NotConnected;
 use crate::{Client, Error, Result, autostart};
 
 /// How often one call is sent before a daemon that keeps going away is given up on.
-const MAX_SENDS: u32 = 8;
+const MAX_SENDS: usize = 8;
+const FIRST_RESEND_PAUSE: Duration = Duration::from_millis(10);
 /// How long a client that may not start the daemon waits for someone else to, once its call was cut off.
 const RESTART_WAIT: Duration = Duration::from_secs(2);
 const RESTART_POLL: Duration = Duration::from_millis(20);
@@ -27,8 +27,8 @@ const FIRST_PING: Duration = Duration::from_millis(50);
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// How long after its deadline a call to a daemon that has shown no life is given up.
 const GRACE: Duration = Duration::from_millis(450);
-/// A daemon that has answered during this call is more likely starved of CPU than stuck.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// How long a later ping may take. A daemon that has answered one is more likely short of CPU than stuck.
+const PING_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Names a generated gRPC method for [`Client::call`] or [`Client::stream`], as in `rpc!(KbClient::schema)`.
 #[macro_export]
@@ -60,19 +60,19 @@ impl<T> Replies<T> {
         if let Some(first) = self.first.take() {
             return Ok(Some(first));
         }
-        let silence = async {
+        let unresponsive = async {
             match self.deadline {
-                Some(deadline) => self.client.silence(deadline, next_ping(deadline), PATIENCE).await,
+                Some(deadline) => self.client.until_unresponsive(deadline, next_ping(deadline), PING_TIMEOUT).await,
                 None => std::future::pending().await,
             }
         };
         tokio::select! {
             biased;
-            message = self.rest.message() => message.map_err(|status| match sort(&status, self.client.place()) {
+            message = self.rest.message() => message.map_err(|status| match classify(&status, self.client.place()) {
                 Failure::Fatal(error) => error,
-                Failure::Absent(_) | Failure::Broken => self.client.cut_off(),
+                Failure::Absent(_) | Failure::Broken => self.client.went_away(),
             }),
-            error = silence => Err(error),
+            error = unresponsive => Err(error),
         }
     }
 }
@@ -122,33 +122,34 @@ impl Client {
         F: Future<Output = Result<R, Status>>,
     {
         let mut broken_at = None;
-        let mut sends = 0;
-        while sends < MAX_SENDS {
+        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_RESEND_PAUSE).with_max_times(MAX_SENDS);
+        let mut pauses = pauses.build().peekable();
+        while let Some(&pause) = pauses.peek() {
             let result = tokio::select! {
                 biased;
                 result = attempt(self.channel()) => result,
-                error = self.silence(self.deadline(timeout_ms), FIRST_PING, GRACE) => return Err(error),
+                error = self.until_unresponsive(self.deadline(timeout_ms), FIRST_PING, GRACE) => return Err(error),
             };
-            match result.map_err(|status| sort(&status, self.place())) {
+            match result.map_err(|status| classify(&status, self.place())) {
                 Ok(reply) => return Ok(reply),
                 Err(Failure::Fatal(error)) => return Err(error),
                 Err(Failure::Broken) => {
                     broken_at = Some(Instant::now());
-                    sleep(RESTART_POLL * sends * sends).await;
-                    sends += 1;
+                    sleep(pause).await;
+                    pauses.next();
                 }
                 Err(Failure::Absent(_)) if self.autostarts() => {
                     autostart::start(self.place()).await?;
-                    sends += 1;
+                    pauses.next();
                 }
                 Err(Failure::Absent(cause)) => match broken_at {
                     Some(time) if time.elapsed() < RESTART_WAIT => sleep(RESTART_POLL).await,
                     Some(_) => break,
-                    None => return Err(self.absent(&cause)),
+                    None => return Err(self.not_running(&cause)),
                 },
             }
         }
-        let mut error = self.cut_off();
+        let mut error = self.went_away();
         error.hint += " A write may or may not have been applied: `plkb log` shows which.";
         Err(error)
     }
@@ -168,73 +169,48 @@ impl Client {
     }
 
     /// Ends only if the deadline has passed and the daemon does not even answer a ping.
-    async fn silence(&self, deadline: Instant, mut pause: Duration, mut patience: Duration) -> Error {
+    async fn until_unresponsive(&self, deadline: Instant, mut pause: Duration, mut ping_timeout: Duration) -> Error {
         loop {
             sleep(pause).await;
             let mut daemon = DaemonClient::new(self.channel());
             // A ping that fails outright means a broken connection, which the call itself will report.
-            if timeout_at((deadline + GRACE).max(Instant::now() + patience), daemon.ping(PingRequest {})).await.is_err()
+            if timeout_at((deadline + GRACE).max(Instant::now() + ping_timeout), daemon.ping(PingRequest {}))
+                .await
+                .is_err()
             {
                 let socket = self.place().socket.display();
-                return unavailable(format!("the daemon at {socket} does not answer")).with_hint(
+                return Error::unavailable(format!("the daemon at {socket} does not answer")).with_hint(
                     "Try again. If it stays stuck, `plkb stop` ends it and the next call starts another. \
                      A write may or may not have been applied.",
                 );
             }
-            (pause, patience) = (next_ping(deadline), PATIENCE);
+            (pause, ping_timeout) = (next_ping(deadline), PING_TIMEOUT);
         }
     }
 
-    fn absent(&self, cause: &str) -> Error {
+    fn not_running(&self, cause: &str) -> Error {
         let locate::Place { kb_dir, socket } = self.place();
-        unavailable(format!("no daemon listens on {}: {cause}", socket.display())).with_hint(format!(
+        Error::unavailable(format!("no daemon listens on {}: {cause}", socket.display())).with_hint(format!(
             "Start one with `plkbd --kb {}`, or let clients start it: \
              remove PLKB_AUTOSTART=0, or the config's \"autoRestartSwipl\": false.",
             kb_dir.display()
         ))
     }
 
-    fn cut_off(&self) -> Error {
+    fn went_away(&self) -> Error {
         let place = self.place();
-        unavailable(format!("the daemon at {} went away during the call", place.socket.display())).with_hint(format!(
-            "Call again once plkbd runs; if it was started for you, its log is {}.",
-            place.log_file().display()
-        ))
+        Error::unavailable(format!("the daemon at {} went away during the call", place.socket.display())).with_hint(
+            format!(
+                "Call again once plkbd runs; if it was started for you, its log is {}.",
+                place.log_file().display()
+            ),
+        )
     }
 }
 
 fn next_ping(deadline: Instant) -> Duration {
     deadline.duration_since(Instant::now()).max(PING_INTERVAL)
 }
-
-pub(crate) fn unavailable(detail: String) -> Error {
-    Error::new("daemon_unavailable", detail)
-}
-
-/// A channel that connects when it is used, and again after a break.
-pub(crate) fn channel(socket: PathBuf) -> Channel {
-    let connector = tower::service_fn(move |_| {
-        let socket = socket.clone();
-        // Connecting blocks while a stuck daemon's backlog is full.
-        async move {
-            let connected = tokio::task::spawn_blocking(move || connect(&socket)).await.map_err(io::Error::other);
-            let stream = connected.flatten().and_then(|stream| {
-                stream.set_nonblocking(true)?;
-                tokio::net::UnixStream::from_std(stream)
-            });
-            stream.map(TokioIo::new).map_err(NotConnected)
-        }
-    });
-    Endpoint::from_static("http://localhost").connect_with_connector_lazy(connector)
-}
-
-pub(crate) fn connect(socket: &Path) -> io::Result<UnixStream> {
-    locate::with_short_path(socket, |path| UnixStream::connect(path))
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct NotConnected(io::Error);
 
 /// What a failed call means for sending it again.
 enum Failure {
@@ -246,14 +222,14 @@ enum Failure {
     Fatal(Error),
 }
 
-fn sort(status: &Status, place: &locate::Place) -> Failure {
+fn classify(status: &Status, place: &locate::Place) -> Failure {
     let socket = place.socket.display();
     let mut causes = std::iter::successors(status.source(), |&cause| cause.source());
     if let Some(NotConnected(cause)) = causes.find_map(|cause| cause.downcast_ref()) {
         return match cause.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => Failure::Absent(cause.to_string()),
             _ => Failure::Fatal(
-                unavailable(format!("cannot connect to {socket}: {cause}"))
+                Error::unavailable(format!("cannot connect to {socket}: {cause}"))
                     .with_hint("Only the daemon's own user may connect. `plkb doctor` checks the socket."),
             ),
         };
@@ -263,11 +239,12 @@ fn sort(status: &Status, place: &locate::Place) -> Failure {
         // A status with a source was made on this side, from a transport error.
         _ if status.source().is_some() => return Failure::Broken,
         Code::Unavailable | Code::Cancelled => return Failure::Broken,
-        Code::Unimplemented => unavailable(format!("the daemon at {socket} is too old for this request")).with_hint(
-            "Restart it: run `plkb stop` and call again, or `systemctl --user restart plkb.service` under systemd.",
-        ),
+        Code::Unimplemented => Error::unavailable(format!("the daemon at {socket} is too old for this request"))
+            .with_hint(
+                "Restart it: run `plkb stop` and call again, or `systemctl --user restart plkb.service` under systemd.",
+            ),
         Code::PermissionDenied | Code::Unauthenticated => {
-            unavailable(format!("the daemon at {socket} refused the connection: {message}"))
+            Error::unavailable(format!("the daemon at {socket} refused the connection: {message}"))
                 .with_hint("Only the daemon's own user may connect.")
         }
         Code::OutOfRange => Error::new("input_too_large", format!("{message} (maxRequestBytes)")),

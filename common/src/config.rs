@@ -67,7 +67,9 @@ impl Config {
     /// A client's settings, which a file in the working directory can give.
     pub fn for_client() -> Result<Self, ConfigError> {
         if named_file().is_none() && Path::new(PROJECT_FILE).exists() {
-            return Self::read(Path::new(PROJECT_FILE), Reach::ClientKeys);
+            // That file cannot set limits, and the client must keep within those of the daemon.
+            let limits = Self::for_daemon().map(|config| config.limits).unwrap_or_default();
+            return Ok(Self { limits, ..Self::read(Path::new(PROJECT_FILE), Allowed::ClientKeys)? });
         }
         Self::for_daemon()
     }
@@ -76,15 +78,15 @@ impl Config {
     pub fn for_daemon() -> Result<Self, ConfigError> {
         let personal = [".config/plkb/config.json", ".config/prolog-mcp.json"].map(|name| home().join(name));
         match named_file().or_else(|| personal.into_iter().find(|file| file.exists())) {
-            Some(file) => Self::read(&file, Reach::AllKeys),
+            Some(file) => Self::read(&file, Allowed::AllKeys),
             None => Ok(Self::default()),
         }
     }
 
-    fn read(file: &Path, reach: Reach) -> Result<Self, ConfigError> {
+    fn read(file: &Path, allowed: Allowed) -> Result<Self, ConfigError> {
         let fail = |cause| ConfigError { file: file.to_owned(), cause };
         let bytes = fs::read(file).map_err(|error| fail(error.to_string()))?;
-        let mut config = Self::parse(&bytes, reach).map_err(fail)?;
+        let mut config = Self::parse(&bytes, allowed).map_err(fail)?;
         for warning in &mut config.warnings {
             *warning = format!("{}: {warning}", file.display());
         }
@@ -97,7 +99,7 @@ impl Config {
         Ok(config)
     }
 
-    fn parse(bytes: &[u8], reach: Reach) -> Result<Self, String> {
+    fn parse(bytes: &[u8], allowed: Allowed) -> Result<Self, String> {
         let text = text::decode(bytes).map_err(|error| error.to_string())?;
         if text.trim().is_empty() {
             return Ok(Self::default());
@@ -112,7 +114,7 @@ impl Config {
             if !known().any(|name| name == key) {
                 let advice = names::nearest(&key, known()).map(|name| format!("; did you mean {name}?"));
                 warnings.push(format!("unknown key {key}{}", advice.unwrap_or_default()));
-            } else if reach == Reach::ClientKeys && !CLIENT_KEYS.contains(&key.as_str()) {
+            } else if allowed == Allowed::ClientKeys && !CLIENT_KEYS.contains(&key.as_str()) {
                 warnings.push(format!("{key} has no effect here; set it in ~/.config/plkb/config.json"));
             } else if !value.is_null() && value != "" {
                 check_value(&key, &value)?;
@@ -125,7 +127,7 @@ impl Config {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reach {
+enum Allowed {
     ClientKeys,
     AllKeys,
 }
@@ -159,23 +161,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keys_are_read_and_slips_are_named() {
+    fn keys_are_read_and_typos_are_named() {
         let text = "\u{feff}{\"maxWorkers\": 3,\r\n\"swiplPort\": 7474, \"kbdir\": \"x\"}";
-        let config = Config::parse(text.as_bytes(), Reach::AllKeys).unwrap();
+        let config = Config::parse(text.as_bytes(), Allowed::AllKeys).unwrap();
         assert_eq!(config.limits.max_workers, 3);
         assert_eq!(config.warnings, ["unknown key kbdir; did you mean kbDir?"]);
     }
 
     #[test]
     fn a_project_file_sets_only_the_clients_keys() {
-        let config = Config::parse(br#"{"maxWorkers": 3, "maxFileSizeBytes": 9}"#, Reach::ClientKeys).unwrap();
+        let config = Config::parse(br#"{"maxWorkers": 3, "maxFileSizeBytes": 9}"#, Allowed::ClientKeys).unwrap();
         assert_eq!((config.limits, config.max_file_size_bytes), (Limits::default(), 9));
         assert!(config.warnings[0].contains("maxWorkers"));
     }
 
     #[test]
     fn a_bad_value_names_its_key() {
-        let error = Config::parse(br#"{"defaultQueryTimeoutMs": "soon"}"#, Reach::AllKeys).unwrap_err();
+        let error = Config::parse(br#"{"defaultQueryTimeoutMs": "soon"}"#, Allowed::AllKeys).unwrap_err();
         assert!(error.starts_with("defaultQueryTimeoutMs: "), "{error}");
     }
 }

@@ -14,7 +14,7 @@ pub fn is_id(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
-/// The known name that `given` is most likely a slip for, if any is close.
+/// The known name that `given` is most likely a typo of, if any is close.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const CLOSE: f64 = 0.75;
     const LONGEST_NAME: usize = 256;

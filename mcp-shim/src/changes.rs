@@ -17,8 +17,8 @@ use serde_json::json;
 use tokio::sync::broadcast::{self, Receiver, Sender};
 use tokio::time::{sleep, timeout};
 
+use crate::offer::{Offer, describe};
 use crate::resources::{self, Address};
-use crate::server::{Offer, describe};
 
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 /// Rule bases are plain files that the daemon does not watch, so one that is subscribed to is read this often.

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 /// The form's one field, and the key of the one input request.
 const FIELD: &str = "answer";
-/// After this many unfit answers in a row, the question goes to the model instead.
-const MAX_ASKINGS: usize = 10;
+/// After this many invalid answers in a row, the question goes to the model instead.
+const MAX_ATTEMPTS: usize = 10;
 
 pub enum Ending {
     Reply(Reply),
@@ -31,7 +31,7 @@ struct Pending {
 enum Response {
     /// The answers so far, this one included.
     Answered(Vec<Value>),
-    Unfit,
+    Invalid,
     Declined,
 }
 
@@ -46,9 +46,9 @@ pub async fn run(
         let pending: Pending = serde_json::from_str(&state)
             .map_err(|_| ErrorData::invalid_params("requestState is not one that this server gave", None))?;
         let result = request.input_responses.and_then(|mut all| serde_json::from_value(all.remove(FIELD)?).ok());
-        match result.map_or(Response::Unfit, |result| pending.read(&result)) {
+        match result.map_or(Response::Invalid, |result| pending.read(&result)) {
             Response::Answered(answers) => arguments.insert("answers".into(), answers.into()),
-            Response::Unfit => return pending.input_required(),
+            Response::Invalid => return pending.input_required(),
             Response::Declined => return Ok(pending.stopped()),
         };
     }
@@ -63,7 +63,7 @@ pub async fn run(
         }
         match pending.ask(context).await? {
             Response::Answered(answers) => arguments.insert("answers".into(), answers.into()),
-            Response::Unfit => return Ok(Ending::Reply(reply)),
+            Response::Invalid => return Ok(Ending::Reply(reply)),
             Response::Declined => return Ok(pending.stopped()),
         };
     }
@@ -79,14 +79,14 @@ fn can_ask(context: &RequestContext<RoleServer>) -> bool {
 
 impl Pending {
     async fn ask(&self, context: &RequestContext<RoleServer>) -> Result<Response, ErrorData> {
-        for _ in 0..MAX_ASKINGS {
+        for _ in 0..MAX_ATTEMPTS {
             let Ok(result) = context.peer.create_elicitation(self.form()?).await else { break };
             match self.read(&result) {
-                Response::Unfit => {}
+                Response::Invalid => {}
                 settled => return Ok(settled),
             }
         }
-        Ok(Response::Unfit)
+        Ok(Response::Invalid)
     }
 
     fn input_required(&self) -> Result<Ending, ErrorData> {
@@ -117,9 +117,9 @@ impl Pending {
         let given = match result.content.as_ref().map(|content| &content[FIELD]) {
             Some(Value::String(text)) => text.clone(),
             Some(Value::Number(number)) => number.to_string(),
-            _ => return Response::Unfit,
+            _ => return Response::Invalid,
         };
-        let Some(answer) = self.question.form.accept(&given) else { return Response::Unfit };
+        let Some(answer) = self.question.form.accept(&given) else { return Response::Invalid };
         let newest = json!({"id": self.question.id, "answer": answer});
         Response::Answered(self.answers.iter().cloned().chain([newest]).collect())
     }

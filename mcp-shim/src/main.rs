@@ -3,6 +3,7 @@
 mod changes;
 mod elicit;
 mod input;
+mod offer;
 mod resources;
 mod server;
 
@@ -18,7 +19,8 @@ use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
 use crate::input::Input;
-use crate::server::{Offer, Server};
+use crate::offer::Offer;
+use crate::server::Server;
 
 /// JSON can take six bytes for one, and a request somewhat over its limit should still get a tool's own error.
 const LINE_BYTES_PER_REQUEST_BYTE: u64 = 16;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use plkb::tools::{self, Toolset};
+use plkb::proto::SchemaRequest;
+use plkb::tools::Toolset;
+use plkb::tools::kb::schema_reply;
 use plkb::{Client, Error, Result};
 use rmcp::ErrorData;
 use rmcp::model::{Resource, ResourceTemplate};
-use serde_json::{Map, Value};
 
-use crate::server::Offer;
+use crate::offer::Offer;
 
 const GUIDE_TEXT: &str = include_str!("guide.md");
 const GUIDE: &str = "plkb://guide";
@@ -54,12 +55,9 @@ impl Address {
         let client = client.map_err(Error::clone);
         match self {
             Self::Guide => Ok(GUIDE_TEXT.into()),
-            Self::Schema => Ok(call(client?, "prolog_schema", Map::new()).await?.to_string()),
+            Self::Schema => Ok(schema_reply(client?.schema(SchemaRequest::default()).await?).body.to_string()),
             Self::Layer(layer) => layer_text(client?, layer).await,
-            Self::RuleBase(name) => {
-                let arguments = Map::from_iter([("name".into(), name.as_str().into())]);
-                Ok(call(client?, "get_rule_base", arguments).await?["content"].as_str().unwrap_or_default().into())
-            }
+            Self::RuleBase(name) => client?.get_rule_base(name).await,
         }
     }
 }
@@ -82,10 +80,8 @@ pub async fn stored(client: &Client, offer: &Offer) -> Result<Vec<Resource>> {
         }));
     }
     if offer.has(Toolset::Solve) {
-        let listed = call(client, "list_rule_bases", Map::new()).await?;
-        resources.extend(listed["rule_bases"].as_array().into_iter().flatten().map(|base| {
-            let [name, description] = ["name", "description"].map(|key| base[key].as_str().unwrap_or_default());
-            Resource::new(format!("{RULE_BASES}{name}"), name).with_description(description)
+        resources.extend(client.list_rule_bases().await?.rule_bases.into_iter().map(|base| {
+            Resource::new(format!("{RULE_BASES}{}", base.name), base.name).with_description(base.description)
         }));
     }
     Ok(resources.into_iter().map(|resource| resource.with_mime_type(PROLOG)).collect())
@@ -107,11 +103,6 @@ pub fn protocol_error(error: Error) -> ErrorData {
         error.code.ends_with("not_found") || (error.code.starts_with("invalid_") && error.code != "invalid_config");
     let make = if absent { ErrorData::resource_not_found } else { ErrorData::internal_error };
     make(error.to_string(), Some(error.to_json()))
-}
-
-async fn call(client: &Client, tool: &str, arguments: Map<String, Value>) -> Result<Value> {
-    let reply = tools::find(client, tool).await?.run(client, arguments).await;
-    reply.error.map_or(Ok(reply.body), Err)
 }
 
 /// One file as it is; several, each under its name.

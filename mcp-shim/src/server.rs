@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use plkb::tools::{self, Effect, Reply, Tool, Toolset};
 use plkb::{Client, Error};
-use rmcp::model::{self, *};
+use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::Mutex;
@@ -15,6 +15,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::changes::{Changes, Sink, Topic};
 use crate::input::Ended;
+use crate::offer::{Offer, describe};
 use crate::{elicit, resources};
 
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
@@ -28,13 +29,6 @@ const LIVE_LIST_WAIT: Duration = Duration::from_millis(1_500);
 
 type Context = RequestContext<RoleServer>;
 
-/// Which tools the flags allow.
-#[derive(Clone)]
-pub struct Offer {
-    pub toolsets: Vec<Toolset>,
-    pub read_only: bool,
-}
-
 pub struct Server {
     client: plkb::Result<Client>,
     offer: Offer,
@@ -45,16 +39,6 @@ pub struct Server {
     changes: Changes,
     /// What a host of the handshake era is being told about.
     followed: Mutex<HashMap<Topic, AbortHandle>>,
-}
-
-impl Offer {
-    pub fn has(&self, toolset: Toolset) -> bool {
-        self.toolsets.contains(&toolset)
-    }
-
-    fn allows(&self, tool: &Tool) -> bool {
-        self.has(tool.toolset) && (tool.effect == Effect::Reads || !self.read_only)
-    }
 }
 
 impl Server {
@@ -247,14 +231,6 @@ impl ServerHandler for Server {
             () = self.ended.wait() => Ok(()),
         }
     }
-}
-
-pub fn describe(tool: &Tool) -> model::Tool {
-    let hints = (ToolAnnotations::new().read_only(tool.effect == Effect::Reads))
-        .destructive(tool.effect == Effect::Removes)
-        .idempotent(tool.idempotent)
-        .open_world(tool.open_world);
-    model::Tool::new(tool.name.clone(), tool.description.clone(), tool.input_schema()).with_annotations(hints)
 }
 
 fn cancelled() -> ErrorData {

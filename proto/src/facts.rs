@@ -9,7 +9,7 @@ pub const EXPORT_HEADING: &str = "% plkb memory export";
 /// The words that Prolog puts between two others.
 const WORD_OPERATORS: [&str; 7] = ["is", "mod", "rem", "div", "rdiv", "xor", "as"];
 
-/// Whether a constraint's `rule` is meant as Prolog, sound or not. One that is not is kept as a note.
+/// Whether a constraint's `rule` is meant as Prolog, valid or not. One that is not is kept as a note.
 pub fn is_prolog(rule: &str) -> bool {
     let is_code = |line: &&str| !line.is_empty() && !line.starts_with('%');
     let start = rule.lines().map(str::trim).find(is_code).unwrap_or_default();
@@ -38,12 +38,15 @@ fn goes_on_in_words(line: &str) -> bool {
     !rest.contains("-->") && !rest.contains("=>") && rest.split_whitespace().any(is_plain_word)
 }
 
-/// Whether a `:-` between these is only punctuation, as in `Note:- refunds need approval`.
+/// Whether a `:-` between these is only punctuation: what precedes it is a label, or what follows is a sentence.
 fn is_remark(head: &str, body: &str) -> bool {
-    let is_heading = head.starts_with(char::is_uppercase) && head.chars().all(char::is_alphabetic);
+    // A capitalised first word would be a variable, which a real rule would use again in its body.
+    let first_word = head.split_whitespace().next().unwrap_or_default();
+    let is_reused = body.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == first_word);
+    let is_label = head.starts_with(char::is_uppercase) && !head.contains('(') && !is_reused;
     let words: Vec<_> = body.trim_end().trim_end_matches(['.', '!']).split_whitespace().collect();
     let is_sentence = words.windows(2).any(|pair| pair.iter().all(|word| is_plain_word(word)));
-    is_heading || body.starts_with(')') || (is_sentence && !body.contains(['(', '=', '%']))
+    is_label || (is_sentence && !body.contains(['(', '=', '%']))
 }
 
 fn is_plain_word(word: &str) -> bool {
@@ -197,11 +200,17 @@ mod tests {
             "ok :- ready, steady.",
             ":- dynamic seen/1.",
             "X likes Y :- X knows Y.",
+            "X likes tea :- british(X).",
             "s --> np, vp.",
             "% two words\nok :- X is 1 mod 2",
         ];
-        let notes =
-            ["customer(s) must have a plan", "Note:- refunds need approval", "nb:- pay on time.", "Be kind :-)"];
+        let notes = [
+            "customer(s) must have a plan",
+            "Note:- refunds need approval",
+            "nb:- pay on time.",
+            "Be kind :-)",
+            "Sorry, no :-(",
+        ];
         prolog.iter().for_each(|rule| assert!(is_prolog(rule), "{rule}"));
         notes.iter().for_each(|rule| assert!(!is_prolog(rule), "{rule}"));
     }

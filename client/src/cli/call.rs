@@ -24,7 +24,7 @@ pub enum Command {
 
 pub async fn run(Command::Call { tool, arguments }: Command, context: &Context) -> Result<Outcome> {
     let reply = match parse(arguments, context) {
-        Ok(arguments) => context.tool(&tool, arguments).await,
+        Ok(arguments) => context.named_tool(&tool, arguments).await,
         Err(error) => error.into(),
     };
     Ok(context.show_json(&reply))

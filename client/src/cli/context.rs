@@ -3,8 +3,8 @@
 use std::ops::Deref;
 
 use plkb::Client;
-use plkb::tools::{self, Reply};
-use serde_json::Value;
+use plkb::tools::{self, Reply, ToolArguments};
+use serde_json::{Value, json};
 
 use super::console::Console;
 
@@ -21,22 +21,33 @@ impl Context {
         Self { client, agent_flag, console }
     }
 
-    /// Runs a tool of the table. A `null` argument counts as not given, so an `Option` can be passed as it is.
-    pub async fn tool(&self, name: &str, arguments: Value) -> Reply {
-        Self::run(&self.client, name, arguments).await
+    /// The same context with another client.
+    pub fn with_client(&self, client: Client) -> Self {
+        Self::new(client, self.agent_flag.clone(), self.console.clone())
+    }
+
+    /// The same context, whose writes are recorded with this `--note`.
+    pub fn noting(&self, note: Option<String>) -> Self {
+        self.with_client(self.client.with_note(&note.unwrap_or_default()))
+    }
+
+    /// Runs a built-in tool.
+    pub async fn tool<A: ToolArguments>(&self, arguments: A) -> Reply {
+        self.named_tool(A::TOOL, json!(arguments)).await
     }
 
     /// As [`Context::tool`], with no cap on the reply of a tool that takes no `limit`.
-    pub async fn whole_tool(&self, name: &str, arguments: Value) -> Reply {
-        Self::run(&self.client.with_whole_replies(), name, arguments).await
+    pub async fn whole_tool(&self, arguments: impl ToolArguments) -> Reply {
+        self.with_client(self.client.with_whole_replies()).tool(arguments).await
     }
 
-    async fn run(client: &Client, name: &str, arguments: Value) -> Reply {
+    /// Runs any tool, a published one too.
+    pub async fn named_tool(&self, name: &str, arguments: Value) -> Reply {
         let Value::Object(arguments) = arguments else {
             return plkb::Error::invalid("the arguments must be one JSON object").into();
         };
-        match tools::find(client, name).await {
-            Ok(tool) => tool.run(client, arguments).await,
+        match tools::find(&self.client, name).await {
+            Ok(tool) => tool.run(&self.client, arguments).await,
             Err(error) => error.into(),
         }
     }

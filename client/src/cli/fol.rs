@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use plkb::tools::Reply;
+use plkb::tools::fol::proofs::{FindCounterexample, FindModel, Prove};
+use plkb::tools::{Reply, ToolArguments};
 use plkb::{Error, Outcome, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::console::Style;
 use super::context::Context;
@@ -57,23 +58,36 @@ pub struct Problem {
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Prove { problem, proof, inference_limit } => {
-            let mut arguments = problem.arguments(context).await?;
-            if arguments.get("conclusion").is_none() {
+            let timeout_ms = problem.timeout.unwrap_or(0);
+            let (premises, Some(conclusion)) = problem.formulas(context).await? else {
                 let hint = "Give it after the premises, or in a file's formulas(goals) list.";
                 return Err(Error::invalid("there is no conclusion to prove").with_hint(hint));
-            }
-            arguments["inference_limit"] = json!(inference_limit);
+            };
             // The countermodel's tables come only with the details.
-            arguments["verbosity"] = json!((proof || !context.json).then_some("detailed"));
-            let reply = call("prove", arguments, context).await;
-            Ok(context.show(reply, |body| print_judgement(body, proof, context)))
+            let verbosity = if proof || !context.json { "detailed" } else { "standard" }.into();
+            let inference_limit = inference_limit.unwrap_or(0);
+            let arguments = Prove { premises, conclusion, inference_limit, timeout_ms, verbosity, ..Prove::default() };
+            Ok(context.show(call(arguments, context).await, |body| print_judgement(body, proof, context)))
         }
-        Command::Model { problem, size, max_size } => {
-            let mut arguments = problem.arguments(context).await?;
-            arguments["domain_size"] = json!(size);
-            arguments["max_domain_size"] = json!(max_size);
-            let tool = if arguments.get("conclusion").is_some() { "find-counterexample" } else { "find-model" };
-            let reply = call(tool, arguments, context).await;
+        Command::Model { problem, size: domain_size, max_size } => {
+            let (timeout_ms, max_domain_size) = (problem.timeout.unwrap_or(0), max_size.unwrap_or(0));
+            let verbosity = String::new();
+            let reply = match problem.formulas(context).await? {
+                (premises, Some(conclusion)) => {
+                    let arguments = FindCounterexample {
+                        premises,
+                        conclusion,
+                        domain_size,
+                        max_domain_size,
+                        timeout_ms,
+                        verbosity,
+                    };
+                    call(arguments, context).await
+                }
+                (premises, None) => {
+                    call(FindModel { premises, domain_size, max_domain_size, timeout_ms, verbosity }, context).await
+                }
+            };
             Ok(context.show(reply, |body| match body["interpretation"].as_str() {
                 Some(tables) => context.line(tables),
                 None => context.note(text(&body["message"])),
@@ -83,8 +97,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
 }
 
 impl Problem {
-    /// The premises of the files come first, in order, and then those of the flags.
-    async fn arguments(self, context: &Context) -> Result<Value> {
+    /// The premises, those of the files first, and the conclusion.
+    async fn formulas(self, context: &Context) -> Result<(Vec<String>, Option<String>)> {
         let (mut premises, mut goals) = (Vec::new(), Vec::new());
         for file in &self.files {
             let text = input::read_text(context, file)?;
@@ -99,7 +113,6 @@ impl Problem {
             goals.extend(contents.goals);
         }
         premises.extend(self.premises);
-        let mut arguments = json!({"premises": premises, "timeout_ms": self.timeout});
         if self.conclusion.is_some() && !goals.is_empty() {
             context.warn("The file's goals were left out, since a conclusion was given.");
         }
@@ -107,16 +120,13 @@ impl Problem {
             0 | 1 => goals.pop(),
             _ => Some(format!("({})", goals.join(") & ("))),
         };
-        if let Some(conclusion) = self.conclusion.or_else(all_goals) {
-            arguments["conclusion"] = json!(conclusion);
-        }
-        Ok(arguments)
+        Ok((premises, self.conclusion.or_else(all_goals)))
     }
 }
 
 /// Runs a tool, and lets an error point into the formula at fault unless the reply has only a part of it.
-async fn call(tool: &str, arguments: Value, context: &Context) -> Reply {
-    let reply = context.whole_tool(tool, arguments).await;
+async fn call(arguments: impl ToolArguments, context: &Context) -> Reply {
+    let reply = context.whole_tool(arguments).await;
     if let Some(formula) = reply.body["context"].as_str().filter(|formula| !formula.starts_with('…')) {
         context.source("", "", formula.as_bytes());
     }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use clap::Args;
+use jiff::SignedDuration;
 use plkb::proto::View;
 use plkb::{Error, Result};
 use plkb_common::text;
@@ -63,19 +64,17 @@ fn binding(text: &str) -> Result<(String, String), String> {
 
 /// Reads a time such as `500ms`, `5s` or `2m` as milliseconds, for `value_parser`.
 pub fn milliseconds(text: &str) -> Result<u64, String> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let scale = match unit {
-        "ms" => Some(1.0),
-        "s" => Some(1e3),
-        "m" | "min" => Some(60e3),
-        "h" => Some(3600e3),
-        "" if number == "0" => Some(0.0),
-        _ => None,
+    // The library reads neither a bare 0 nor a fraction with no 0 before its point.
+    let time = if text == "0" {
+        "0s"
+    } else if text.starts_with('.') {
+        &format!("0{text}")
+    } else {
+        text
     };
-    match (number.trim().parse::<f64>(), scale) {
-        (Ok(number), Some(scale)) if number >= 0.0 => Ok((number * scale).ceil() as u64),
-        _ => Err("write a time with its unit, such as 500ms, 5s or 2m".into()),
-    }
+    let time = time.parse::<SignedDuration>().ok().filter(|time| !time.is_negative());
+    let time = time.ok_or("write a time with its unit, such as 500ms, 5s or 2m")?;
+    Ok(time.as_millis_f64().ceil() as u64)
 }
 
 /// The bytes of a file, or of standard input for `-`, up to the limit on uploads.
@@ -120,6 +119,7 @@ mod tests {
     #[test]
     fn times_need_a_unit() {
         assert_eq!(["500ms", "5s", "0.5s", "2m", "0"].map(milliseconds), [500, 5000, 500, 120_000, 0].map(Ok));
+        assert_eq!([".5s", "1.5 min", "1h", "0.1ms"].map(milliseconds), [500, 90_000, 3_600_000, 1].map(Ok));
         assert!(["5", "s", "-1s", "5 days", "", "infs"].iter().all(|text| milliseconds(text).is_err()));
     }
 }

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use clap::{CommandFactory, Subcommand};
+use clap::Subcommand;
 use clap_complete::Shell;
 use plkb::{Error, Outcome, Result};
 
-use super::Cli;
 use super::context::Context;
 
 #[derive(Subcommand)]
@@ -26,16 +25,16 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, context: &Context) -> Result<Outcome> {
+pub fn run(command: Command, mut program: clap::Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "plkb", &mut script);
+            clap_complete::generate(shell, &mut program, "plkb", &mut script);
             context.print(&String::from_utf8_lossy(&script));
         }
         Command::Man { folder } => fs::create_dir_all(&folder)
             .and_then(|()| {
-                let mut program = Cli::command().disable_help_subcommand(true);
+                let mut program = program.disable_help_subcommand(true);
                 program.build();
                 write_pages(&program, &folder)
             })

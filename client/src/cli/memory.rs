@@ -4,6 +4,9 @@ use std::path::Path;
 
 use clap::Subcommand;
 use plkb::proto::FactType;
+use plkb::tools::memory::read::{Hydrate, Query, Reflect, Worlds};
+use plkb::tools::memory::transfer::Tabulate;
+use plkb::tools::memory::write::{Constrain, Forget, Remember};
 use plkb::{Outcome, Result, values};
 use serde_json::{Value, json};
 
@@ -121,50 +124,50 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     let or_input = |text: String| if text == "-" { input::read_text(context, Path::new("-")) } else { Ok(text) };
     Ok(match command {
         Command::Remember { statement, facts, tag, replace, note } => {
-            let statement = or_input(statement.join(" "))?;
-            let (statement, facts) = (statement.trim_end_matches(['\r', '\n']), facts.map(or_input).transpose()?);
-            let arguments =
-                json!({"statement": statement, "facts": facts, "tag": tag, "replace": replace, "note": note});
-            context
-                .show(context.whole_tool("logic_remember", arguments).await, |body| show_stored(context, body, replace))
+            let statement = or_input(statement.join(" "))?.trim_end_matches(['\r', '\n']).into();
+            // What is not a list goes as one item, which the tool reads as an object or refuses.
+            let list = |text: String| serde_json::from_str(&text).unwrap_or_else(|_| vec![text.into()]);
+            let facts = facts.map(or_input).transpose()?.map(list).unwrap_or_default();
+            let arguments = Remember { statement, facts, tag: tag.unwrap_or_default(), replace };
+            context.show(context.noting(note).whole_tool(arguments).await, |body| show_stored(context, body, replace))
         }
         Command::Constrain { rule, tag, note } => {
             let rule = or_input(rule)?;
             context.source("rule", "", rule.as_bytes());
-            let reply = context.tool("logic_constrain", json!({"rule": rule, "tag": tag, "note": note})).await;
+            let reply = context.noting(note).tool(Constrain { rule, tag: tag.unwrap_or_default() }).await;
             context.show(reply, |body| show_stored(context, body, false))
         }
         Command::Recall { question, pattern, prolog, limit, format } => {
-            context.source("goal", "", prolog.as_deref().unwrap_or_default().as_bytes());
-            let limit = limit.or(question.is_empty().then_some(NO_LIMIT));
-            let arguments =
-                json!({"question": question.join(" "), "patterns": pattern, "prolog": prolog, "limit": limit});
-            context.show(context.tool("logic_query", arguments).await, |body| show_results(context, body, format))
+            let prolog = prolog.unwrap_or_default();
+            context.source("goal", "", prolog.as_bytes());
+            let limit = limit.unwrap_or(if question.is_empty() { NO_LIMIT } else { 0 });
+            let patterns = pattern.into_iter().map(Value::from).collect();
+            let reply = context.tool(Query { question: question.join(" "), patterns, prolog, limit }).await;
+            context.show(reply, |body| show_results(context, body, format))
         }
-        Command::Forget { pattern, handle, note } => {
-            let reply =
-                context.tool("logic_forget", json!({"pattern": pattern, "handles": handle, "note": note})).await;
+        Command::Forget { pattern, handle: handles, note } => {
+            let reply = context.noting(note).tool(Forget { pattern: pattern.unwrap_or_default(), handles }).await;
             context.show(reply, |body| show_forgotten(context, body))
         }
         Command::Reflect { entity, summary } => {
-            let arguments = json!({"entity": entity, "summary_only": summary, "limit": NO_LIMIT});
-            context.show(context.tool("logic_reflect", arguments).await, |body| show_reflection(context, body))
+            let arguments = Reflect { entity: entity.unwrap_or_default(), summary_only: summary, limit: NO_LIMIT };
+            context.show(context.tool(arguments).await, |body| show_reflection(context, body))
         }
         Command::Hydrate { goal, max_tokens } => {
-            let reply = context.tool("logic_hydrate", json!({"goal": goal.join(" "), "max_tokens": max_tokens})).await;
+            let reply = context.tool(Hydrate { goal: goal.join(" "), max_tokens: max_tokens.unwrap_or(0) }).await;
             context.show(reply, |body| {
                 values::plain(&body["context"]).lines().for_each(|line| context.line(line));
                 items(&body["gaps"]).for_each(|gap| context.note(format!("nothing on: {}", values::plain(gap))));
             })
         }
-        Command::Tabulate { entity, prolog, column, format } => {
-            context.source("goal", "", prolog.as_deref().unwrap_or_default().as_bytes());
+        Command::Tabulate { entity: entities, prolog, column: columns, format } => {
+            let prolog = prolog.unwrap_or_default();
+            context.source("goal", "", prolog.as_bytes());
             let format = format.unwrap_or_else(|| if context.terminal || context.json { "json" } else { "csv" }.into());
-            let arguments =
-                json!({"entities": entity, "prolog": prolog, "columns": column, "format": format, "limit": NO_LIMIT});
-            context.show(context.tool("logic_tabulate", arguments).await, |body| show_table(context, body))
+            let reply = context.tool(Tabulate { entities, prolog, columns, format, limit: NO_LIMIT }).await;
+            context.show(reply, |body| show_table(context, body))
         }
-        Command::Worlds => context.show(context.tool("logic_worlds", json!({})).await, |body| {
+        Command::Worlds => context.show(context.tool(Worlds {}).await, |body| {
             show_objects(context, &body["worlds"], None);
         }),
     })

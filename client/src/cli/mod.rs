@@ -18,7 +18,7 @@ mod inspect;
 mod interview;
 mod manual;
 mod memory;
-mod negation;
+mod negated_conclusion;
 mod picture;
 mod query;
 mod repl;
@@ -130,7 +130,7 @@ async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
         Command::Interview(command) => interview::run(command, context).await,
         Command::Solve(command) => solve::run(command, context).await,
         Command::Graph(command) => graph::run(command, context).await,
-        Command::Repl(command) => repl::run(command, context).await,
+        Command::Repl(command) => repl::run(command, run_words, context).await,
         Command::Memory(command) => memory::run(command, context).await,
         Command::Transfer(command) => transfer::run(command, context).await,
         Command::Ask(command) => ask::run(command, context).await,
@@ -138,13 +138,13 @@ async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
         Command::Call(command) => call::run(command, context).await,
         Command::Daemon(command) => daemon::run(command, context).await,
         Command::Setup(command) => setup::run(command, context),
-        Command::Manual(command) => manual::run(command, context),
+        Command::Manual(command) => manual::run(command, Cli::command(), context),
     }
 }
 
 pub fn main() -> ExitCode {
     let mut words = std::env::args_os();
-    let words = words.next().into_iter().chain(negation::set_apart(words.collect(), Cli::command));
+    let words = words.next().into_iter().chain(negated_conclusion::move_behind_flags(words.collect(), Cli::command));
     let Cli { command, global } = Cli::try_parse_from(words).unwrap_or_else(|error| refuse_usage(&error));
     let console = Console::new(global.json, global.strict);
     let outcome = run(command, global, &console).unwrap_or_else(|error| console.fail(error));
@@ -171,18 +171,18 @@ fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
 }
 
 /// Runs a command line from within another command, whose global flags stay in force.
-async fn run_words(words: impl Iterator<Item = &str>, context: &Context) -> Result<Outcome> {
+fn run_words(words: Vec<OsString>, context: &Context) -> repl::Running<'_> {
     #[derive(Parser)]
     #[command(no_binary_name = true, name = "")]
     struct Inner {
         #[command(subcommand)]
         command: Command,
     }
-    match Inner::try_parse_from(negation::set_apart(words.map(OsString::from).collect(), Cli::command)) {
-        Ok(Inner { command }) => Box::pin(dispatch(command, context)).await,
+    match Inner::try_parse_from(negated_conclusion::move_behind_flags(words, Cli::command)) {
+        Ok(Inner { command }) => Box::pin(dispatch(command, context)),
         Err(error) => {
             context.note(error.to_string().trim_end());
-            Ok(if error.use_stderr() { Outcome::Refused } else { Outcome::Yes })
+            Box::pin(std::future::ready(Ok(if error.use_stderr() { Outcome::Refused } else { Outcome::Yes })))
         }
     }
 }

@@ -1,6 +1,8 @@
 //! `plkb repl`: goals and commands, one after another.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::pin::Pin;
 
 use clap::Subcommand;
 use plkb::proto::SchemaRequest;
@@ -47,6 +49,10 @@ GOAL.             its solutions; an entry goes on until its period, or an empty 
                   as the commands of those names, with their arguments
 :help, :quit      Tab completes names, Ctrl-C cancels, and Ctrl-D quits";
 
+pub type Running<'a> = Pin<Box<dyn Future<Output = Result<Outcome>> + 'a>>;
+/// Runs another of plkb's commands, given its words.
+type RunWords = fn(Vec<OsString>, &Context) -> Running<'_>;
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Ask goals interactively, with history and completion
@@ -54,7 +60,7 @@ pub enum Command {
     Repl,
 }
 
-pub async fn run(Command::Repl: Command, context: &Context) -> Result<Outcome> {
+pub async fn run(Command::Repl: Command, run_words: RunWords, context: &Context) -> Result<Outcome> {
     let failed = |cause: ReadlineError| Error::new("io_error", format!("cannot read the input: {cause}"));
     let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_ENTRIES);
     let mut editor = Editor::with_config(config.map_err(failed)?.build()).map_err(failed)?;
@@ -81,7 +87,7 @@ pub async fn run(Command::Repl: Command, context: &Context) -> Result<Outcome> {
             break;
         }
         context.reset();
-        worst = worst.max(perform_until_interrupted(entry.trim(), context).await);
+        worst = worst.max(perform_until_interrupted(entry.trim(), run_words, context).await);
     }
     // A person has seen each error; a script has only the exit status.
     Ok(if interactive || worst == Outcome::No { Outcome::Yes } else { worst })
@@ -118,7 +124,7 @@ fn is_complete(entry: &str) -> bool {
     ends(last_line) || last_line.rsplit_once(" %").is_some_and(|(code, _)| ends(code))
 }
 
-async fn perform_until_interrupted(entry: &str, context: &Context) -> Outcome {
+async fn perform_until_interrupted(entry: &str, run_words: RunWords, context: &Context) -> Outcome {
     let interrupted = async {
         match signal(SignalKind::interrupt()) {
             Ok(mut interrupts) => interrupts.recv().await,
@@ -126,7 +132,7 @@ async fn perform_until_interrupted(entry: &str, context: &Context) -> Outcome {
         }
     };
     let outcome = tokio::select! {
-        result = perform(entry, context) => result.unwrap_or_else(|error| context.fail(error)),
+        result = perform(entry, run_words, context) => result.unwrap_or_else(|error| context.fail(error)),
         _ = interrupted => {
             context.note("cancelled");
             Outcome::No
@@ -137,7 +143,7 @@ async fn perform_until_interrupted(entry: &str, context: &Context) -> Outcome {
     outcome
 }
 
-async fn perform(entry: &str, context: &Context) -> Result<Outcome> {
+async fn perform(entry: &str, run_words: RunWords, context: &Context) -> Result<Outcome> {
     if !entry.starts_with(':') {
         return query::query(Goal { goal: entry.into(), limit: Some(MAX_ROWS), ..Goal::default() }, None, context)
             .await;
@@ -153,7 +159,8 @@ async fn perform(entry: &str, context: &Context) -> Result<Outcome> {
     } else {
         return Err(Error::invalid(format!("there is no command {name}")).with_hint(":help lists them."));
     };
-    super::run_words([name[1..].trim_end_matches('.')].into_iter().chain(arguments), context).await
+    let words = [name[1..].trim_end_matches('.')].into_iter().chain(arguments);
+    run_words(words.map(OsString::from).collect(), context).await
 }
 
 /// What Tab completes: predicates and commands.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use plkb::proto::ExecuteRequest;
 use plkb::tools::Reply;
-use plkb::tools::solve::{execute_refusal, execute_reply};
+use plkb::tools::solve::{DeleteRuleBase, GetRuleBase, ListRuleBases, SaveRuleBase, execute_refusal, execute_reply};
 use plkb::{Outcome, Result, values};
 use plkb_common::limits::MAX_PROGRAM_RESULTS;
 use serde_json::{Value, json};
@@ -124,12 +124,12 @@ async fn run_rules(command: Rules, context: &Context) -> Result<Outcome> {
     Ok(match command {
         Rules::Save { name, file } => {
             let content = read_source(context, "content", &file)?;
-            let reply = context.tool("save_rule_base", json!({"name": name, "content": content})).await;
+            let reply = context.tool(SaveRuleBase { name: name.clone(), content }).await;
             context.show(reply, |body| {
                 context.confirm(format_args!("{} {name}", if body["created"] == true { "saved" } else { "replaced" }));
             })
         }
-        Rules::List => context.show(context.tool("list_rule_bases", json!({})).await, |body| {
+        Rules::List => context.show(context.tool(ListRuleBases {}).await, |body| {
             let row = |each: &Value| {
                 let tags: Vec<String> = each["tags"].as_array().into_iter().flatten().map(values::plain).collect();
                 vec![each["name"].clone(), each["description"].clone(), tags.join(", ").into()]
@@ -137,10 +137,10 @@ async fn run_rules(command: Rules, context: &Context) -> Result<Outcome> {
             let rows = body["rule_bases"].as_array().into_iter().flatten().map(row);
             Table::new(context, None, &["name", "description", "tags"]).print(rows);
         }),
-        Rules::Get { name } => context.show(context.tool("get_rule_base", json!({"name": name})).await, |body| {
+        Rules::Get { name } => context.show(context.tool(GetRuleBase { name }).await, |body| {
             context.print(&values::plain(&body["content"]));
         }),
-        Rules::Delete { name } => context.show(context.tool("delete_rule_base", json!({"name": name})).await, |_| {
+        Rules::Delete { name } => context.show(context.tool(DeleteRuleBase { name: name.clone() }).await, |_| {
             context.confirm(format_args!("deleted {name}"));
         }),
     })

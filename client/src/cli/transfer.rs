@@ -9,7 +9,7 @@ use plkb::memory::formats::{self, Format};
 use plkb::proto::ExportRequest;
 use plkb::tables::{self, Decimal, EqualRows, Header};
 use plkb::tools::Reply;
-use plkb::tools::memory::import_reply;
+use plkb::tools::memory::{import_reply, transfer};
 use plkb::{Client, Error, Outcome, Result, values};
 use serde_json::{Value, json};
 
@@ -116,12 +116,13 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
 }
 
 async fn export(Export { format, tag, limit, offset }: Export, context: &Context) -> Result<Outcome> {
-    if context.json {
-        let (name, limit) = (Format::NAMES[format as usize], limit.unwrap_or(u32::MAX.into()));
-        let arguments = json!({"format": name, "tag": tag, "limit": limit, "offset": offset});
-        return Ok(context.show_json(&context.tool("logic_export", arguments).await));
-    }
     let (label, limit, offset) = (tag.unwrap_or_default(), limit.unwrap_or(0), offset.unwrap_or(0));
+    if context.json {
+        let format = Format::NAMES[format as usize].into();
+        let limit = if limit == 0 { u32::MAX.into() } else { limit };
+        let arguments = transfer::Export { format, tag: label, limit, offset };
+        return Ok(context.show_json(&context.tool(arguments).await));
+    }
     let request = ExportRequest { caller: None, label, limit, offset, as_prolog: format == Format::Prolog };
     let mut parts = context.client.export(request).await?;
     let is_json = format == Format::Json;

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use plkb::proto::{AssertRequest, RetractRequest, TransactRequest, WriteFileRequest, WriteReply};
 use plkb::tools::{Reply, kb, team};
 use plkb::{Client, Error, Outcome, Result, Upload};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::context::Context;
 use super::input::{self, Bind};
@@ -89,7 +89,7 @@ pub struct Target {
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
-    let noting = |note: Option<String>| context.client.with_note(&note.unwrap_or_default());
+    let noting = |note| context.noting(note).client;
     let reply = match command {
         Command::Assert { clauses, target: Target { layer, note, bind } } => {
             let request =
@@ -111,9 +111,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Load { file, path, note } => {
             kb::write_reply(load(&file, path, &noting(note), context).await?, &["added", "removed"])
         }
-        Command::Reset { layer, note } => {
-            context.tool("prolog_reset_layer", json!({"layer": layer, "note": note})).await
-        }
+        Command::Reset { layer, note } => context.noting(note).tool(kb::ResetLayer { layer }).await,
     };
     Ok(context.show(reply, |body| report(body, context)))
 }

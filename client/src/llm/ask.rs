@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::Model;
 use super::conversation::{Conversation, unusable};
 use super::extract::{self, Program};
-use super::translate::{describe_knowledge, lines_that_fit, undefined_predicate};
-use crate::proto::{ExecuteRequest, QueryRequest, View};
-use crate::tools::Reply;
+use super::knowledge::{describe_knowledge, knowledge_query, lines_that_fit, undefined_predicate};
+use crate::proto::{ExecuteRequest, QueryRequest};
+use crate::reply::Reply;
 use crate::{Client, Error, Outcome, Result, values};
 
 const MAX_SOLUTIONS: u64 = 100;
@@ -97,13 +97,6 @@ async fn run_on_knowledge(client: &Client, program: &Program) -> Result<Reply> {
     Error::check(&mut found.end.error, &mut found.end.warnings)?;
     undefined_predicate(&found.end.warnings)?;
     Ok(answer(values::rows(&found.columns, &found.rows), !found.end.exhausted).warn(found.end.warnings))
-}
-
-/// The program's rules hold for this query only.
-pub(super) fn knowledge_query(program: &Program) -> QueryRequest {
-    let has_rules = program.code.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('%'));
-    let view = has_rules.then(|| View { assume: program.code.clone(), strings_as_atoms: true, ..View::default() });
-    QueryRequest { goal: program.query.clone(), view, strings_as_atoms: true, ..QueryRequest::default() }
 }
 
 fn answer(solutions: Value, truncated: bool) -> Reply {

@@ -5,9 +5,8 @@ use super::{Model, extract, http};
 use crate::{Error, Result};
 
 const MAX_REPAIRS: u32 = 3;
-/// Failures that no other reply of the model's would avoid.
-const NOT_THE_MODELS: [&str; 6] =
-    ["daemon_unavailable", "daemon_too_old", "busy", "storage_error", "layer_readonly", "engine_error"];
+/// Errors that are not the model's fault, so that asking it again would not help.
+const BEYOND_REPAIR: [&str; 5] = ["daemon_unavailable", "busy", "storage_error", "layer_readonly", "engine_error"];
 
 pub struct Conversation<'a> {
     model: &'a Model,
@@ -50,7 +49,7 @@ impl<'a> Conversation<'a> {
 
     /// Hands the last reply's fault back to the model, or gives it to the caller if no repair is left.
     pub fn repair(&mut self, fault: Error) -> Result<()> {
-        if self.repairs == MAX_REPAIRS || NOT_THE_MODELS.contains(&fault.code.as_str()) {
+        if self.repairs == MAX_REPAIRS || BEYOND_REPAIR.contains(&fault.code.as_str()) {
             return Err(fault);
         }
         self.repairs += 1;

@@ -1,5 +1,7 @@
 //! The useful part of a model's reply, among its fences and prose.
 
+use pulldown_cmark::CodeBlockKind::Fenced;
+use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::{Deserializer, Value};
 
 /// Local reasoning models put their thinking before the answer.
@@ -10,16 +12,17 @@ pub fn without_thinking(reply: &str) -> &str {
 /// The fenced blocks that can hold Prolog or JSON, or the whole reply if it has none.
 pub fn code(reply: &str) -> String {
     const LANGUAGES: [&str; 6] = ["", "prolog", "pl", "swipl", "swi-prolog", "json"];
-    let blocks: Vec<&str> = (reply.split("```").skip(1).step_by(2))
-        .filter_map(|block| match block.split_once('\n') {
-            Some((language, body)) if language.trim().chars().all(|c| c.is_alphanumeric() || c == '-') => {
-                LANGUAGES.contains(&language.trim().to_lowercase().as_str()).then_some(body)
-            }
-            _ => Some(block),
-        })
-        .map(str::trim)
-        .collect();
-    if blocks.is_empty() { reply.trim().trim_matches('`').into() } else { blocks.join("\n") }
+    // Models also open and close a fence in the middle of a line, where Markdown sees none.
+    let markdown = reply.replace("```", "\n```");
+    let (mut code, mut wanted) = (String::new(), false);
+    for event in Parser::new(&markdown) {
+        match event {
+            Event::Start(Tag::CodeBlock(Fenced(language))) => wanted = LANGUAGES.contains(&&*language.to_lowercase()),
+            Event::Text(text) if wanted => code += &text,
+            _ => wanted = false,
+        }
+    }
+    if code.trim().is_empty() { reply.trim().trim_matches('`').into() } else { code.trim().into() }
 }
 
 /// The first JSON object or array in the reply.
@@ -76,6 +79,7 @@ mod tests {
             "Sure!\n```prolog\np(1).\n\n?- p(X).\n```\nIt prints:\n```text\nX = 1\n```",
             "```\np(1).\n```\nThen ask:\n```Prolog\n?- p(X).\n```",
             "```prolog\np(1).\n```\nThe query:\n`?- p(X).`\nDone.",
+            "Sure: ```prolog\np(1).\n?- p(X).```",
             "```prolog\r\np(1).\r\n% ?- p(X).\r\n",
         ] {
             assert_eq!(program(reply).as_ref(), Some(&expected), "{reply}");

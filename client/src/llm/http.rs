@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::Value;
@@ -11,13 +12,13 @@ use super::Model;
 use super::provider::{Completion, Message};
 use crate::{Error, Result};
 
-const RETRIES: u32 = 3;
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const RETRIES: usize = 3;
+const FIRST_BACKOFF: Duration = Duration::from_millis(300);
 /// A server that asks for a longer wait is not tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const MAX_QUOTED_CHARS: usize = 300;
-/// In the code of a 429 that means no money is left, which waiting does not mend.
-const SPENT: [&str; 4] = ["insufficient_quota", "credit_balance", "spend_limit", "billing"];
+/// A 429 whose code has one of these words means that the account has no credit, so waiting would not help.
+const OUT_OF_CREDIT: [&str; 4] = ["insufficient_quota", "credit_balance", "spend_limit", "billing"];
 
 struct Response {
     status: u16,
@@ -28,32 +29,33 @@ struct Response {
 /// Why a request gave no completion.
 enum Failure {
     /// With the wait that the server asked for, if any.
-    Passing(Error, Option<Duration>),
+    Temporary(Error, Option<Duration>),
     /// Reasoning models refuse any temperature.
     Temperature(Error),
-    Lasting(Error),
+    Permanent(Error),
 }
 
 pub async fn complete(model: &Model, system: &str, messages: &[Message]) -> Result<Completion> {
-    let mut body = model.provider.request(model, system, messages);
-    let mut retries = 0;
+    let mut body = model.provider.request(&model.name, model.temperature, system, messages);
+    let mut pauses =
+        ExponentialBuilder::new().with_min_delay(FIRST_BACKOFF).with_max_times(RETRIES).with_jitter().build();
     loop {
         let (sender, content) = (model.clone(), body.to_string());
         let sent = tokio::task::spawn_blocking(move || post(&sender, &content)).await;
         let sent = sent.map_err(|cause| failed(model, &cause.to_string(), "Try again."))?;
-        match sent.map_err(|cause| unreachable(model, &cause)).and_then(|response| judge(model, &response)) {
+        match sent.map_err(|cause| unreachable(model, &cause)).and_then(|response| read_response(model, &response)) {
             Ok(completion) => return Ok(completion),
             Err(Failure::Temperature(error)) => {
                 body.as_object_mut().and_then(|fields| fields.remove("temperature")).ok_or(error)?;
             }
-            Err(Failure::Passing(error, Some(wait))) if wait > LONGEST_WAIT => {
+            Err(Failure::Temporary(error, Some(wait))) if wait > LONGEST_WAIT => {
                 return Err(error.with_hint(format!("The server asks to wait {} s. Try again then.", wait.as_secs())));
             }
-            Err(Failure::Passing(_, wait)) if retries < RETRIES => {
-                tokio::time::sleep(wait.unwrap_or_else(|| backoff(retries))).await;
-                retries += 1;
+            Err(Failure::Temporary(error, wait)) => {
+                let pause = pauses.next().ok_or(error)?;
+                tokio::time::sleep(wait.unwrap_or(pause)).await;
             }
-            Err(Failure::Passing(error, _) | Failure::Lasting(error)) => return Err(error),
+            Err(Failure::Permanent(error)) => return Err(error),
         }
     }
 }
@@ -78,7 +80,7 @@ fn is_loopback(url: &str) -> bool {
     url.parse::<ureq::http::Uri>().is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
 }
 
-fn judge(model: &Model, Response { status, headers, text }: &Response) -> Result<Completion, Failure> {
+fn read_response(model: &Model, Response { status, headers, text }: &Response) -> Result<Completion, Failure> {
     let body: Value = serde_json::from_str(text).unwrap_or_default();
     if let Some(completion) = model.provider.completion(&body).filter(|_| (200..300).contains(status)) {
         return Ok(completion);
@@ -90,12 +92,12 @@ fn judge(model: &Model, Response { status, headers, text }: &Response) -> Result
     let may_retry = header(headers, "x-should-retry") != Some("false");
     Err(match status {
         400 if said.contains("temperature") => Failure::Temperature(error("Check PLKB_LLM_TEMPERATURE.")),
-        401 | 403 => Failure::Lasting(error("Check PLKB_LLM_API_KEY.")),
-        402 | 429 if *status == 402 || SPENT.iter().any(|word| kind.contains(word)) => {
-            Failure::Lasting(error("Check the account's credit and spending limits."))
+        401 | 403 => Failure::Permanent(error("Check PLKB_LLM_API_KEY.")),
+        402 | 429 if *status == 402 || OUT_OF_CREDIT.iter().any(|word| kind.contains(word)) => {
+            Failure::Permanent(error("Check the account's credit and spending limits."))
         }
-        408 | 409 | 429 | 500.. if may_retry => Failure::Passing(error("Try again later."), retry_after(headers)),
-        _ => Failure::Lasting(error("Check PLKB_LLM_PROVIDER, PLKB_LLM_MODEL and PLKB_LLM_BASE_URL.")),
+        408 | 409 | 429 | 500.. if may_retry => Failure::Temporary(error("Try again later."), retry_after(headers)),
+        _ => Failure::Permanent(error("Check PLKB_LLM_PROVIDER, PLKB_LLM_MODEL and PLKB_LLM_BASE_URL.")),
     })
 }
 
@@ -105,12 +107,12 @@ fn unreachable(model: &Model, cause: &ureq::Error) -> Failure {
     match cause {
         ureq::Error::Timeout(_) => {
             let detail = format!("the language model gave no answer within {} s", model.timeout.as_secs_f64());
-            Failure::Lasting(Error::new("timeout", detail).with_hint("Raise PLKB_LLM_TIMEOUT_SECONDS."))
+            Failure::Permanent(Error::new("timeout", detail).with_hint("Raise PLKB_LLM_TIMEOUT_SECONDS."))
         }
         ureq::Error::Io(cause) if cause.kind() != std::io::ErrorKind::ConnectionRefused => {
-            Failure::Passing(error, None)
+            Failure::Temporary(error, None)
         }
-        _ => Failure::Lasting(error),
+        _ => Failure::Permanent(error),
     }
 }
 
@@ -134,10 +136,4 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     Some(headers.get(name)?.to_str().ok()?.trim())
-}
-
-/// Doubles each time, less up to a quarter so that clients which failed together do not return together.
-fn backoff(retries: u32) -> Duration {
-    let jitter = f64::from(Timestamp::now().subsec_microsecond() % 1000) / 4000.0;
-    (FIRST_BACKOFF * 2u32.pow(retries)).mul_f64(1.0 - jitter)
 }

@@ -7,6 +7,7 @@ mod ask;
 mod conversation;
 mod extract;
 mod http;
+mod knowledge;
 mod provider;
 mod settings;
 pub(crate) mod translate;

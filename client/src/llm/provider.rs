@@ -3,8 +3,6 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Model;
-
 /// The last version of Anthropic's API that takes a temperature.
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 /// Anthropic requires a bound. OpenAI gets none, since its servers disagree on the field's name.
@@ -64,8 +62,8 @@ impl Provider {
         version.into_iter().chain((!key.is_empty()).then_some(credential)).collect()
     }
 
-    pub(super) fn request(self, model: &Model, system: &str, messages: &[Message]) -> Value {
-        let mut body = json!({"model": model.name, "temperature": model.temperature});
+    pub(super) fn request(self, model: &str, temperature: f64, system: &str, messages: &[Message]) -> Value {
+        let mut body = json!({"model": model, "temperature": temperature});
         match self {
             Self::OpenAi => {
                 let system = Message { role: "system", content: system.into() };

@@ -4,15 +4,13 @@ use plkb_proto::facts::is_prolog;
 use serde_json::{Value, json};
 
 use super::Model;
-use super::ask::knowledge_query;
 use super::conversation::{Conversation, unusable};
 use super::extract::{self, Program};
+use super::knowledge::{describe_knowledge, describe_vocabulary, knowledge_query, undefined_predicate};
 use crate::memory::{Solutions, facts};
-use crate::proto::{Count, Fact, FactType, ReflectRequest, RememberReply, RememberRequest, Scalar, SchemaRequest};
+use crate::proto::{Fact, FactType, RememberReply, RememberRequest, Scalar};
 use crate::{Client, Error, Result};
 
-/// The most that one list adds to a prompt.
-const MAX_LIST_BYTES: usize = 64 * 1024;
 const MAX_FACTS: usize = 100;
 const MAX_SUBGOALS: usize = 24;
 
@@ -38,7 +36,7 @@ pub async fn statement(client: &Client, model: &Model, statement: &str) -> Resul
         }
         Ok(facts.into_iter().map(|fact| Fact { label: String::new(), ..fact }).collect())
     };
-    until_sound(Conversation::new(model, system, statement), check).await
+    repair_until_valid(Conversation::new(model, system, statement), check).await
 }
 
 /// What to search for, to reach a goal.
@@ -50,7 +48,7 @@ pub async fn goal(client: &Client, model: &Model, goal: &str) -> Result<Vec<Stri
         (subgoals.filter(|subgoals| (1..=MAX_SUBGOALS).contains(&subgoals.len())))
             .ok_or_else(|| unusable("subgoals must be a short list of strings"))
     };
-    until_sound(Conversation::new(model, system, goal), check).await
+    repair_until_valid(Conversation::new(model, system, goal), check).await
 }
 
 /// The solutions of the goal that a question means, and that goal as JSON.
@@ -97,7 +95,7 @@ async fn store_rule(client: &Client, prolog: &str, label: &str) -> Result<Rememb
     client.remember(RememberRequest { keep_constraints: true, rules_only: true, ..request }).await
 }
 
-async fn until_sound<T>(mut conversation: Conversation<'_>, check: impl Fn(&str) -> Result<T>) -> Result<T> {
+async fn repair_until_valid<T>(mut conversation: Conversation<'_>, check: impl Fn(&str) -> Result<T>) -> Result<T> {
     loop {
         match check(&conversation.reply().await?) {
             Ok(translation) => return Ok(translation),
@@ -110,44 +108,4 @@ async fn until_sound<T>(mut conversation: Conversation<'_>, check: impl Fn(&str)
 fn list(reply: &str, key: &str) -> Result<Vec<Value>> {
     let found = extract::json(reply).and_then(|value| value.get(key).unwrap_or(&value).as_array().cloned());
     found.ok_or_else(|| unusable(&format!("it is not JSON with a list under \"{key}\"")))
-}
-
-/// An undefined predicate is only empty, but in a model's goal it would turn a slip into a wrong "no".
-pub(super) fn undefined_predicate(warnings: &[String]) -> Result<()> {
-    let found = warnings.iter().find(|warning| warning.contains("not defined"));
-    found.map_or(Ok(()), |warning| Err(Error::new("undefined_predicate", warning)))
-}
-
-/// The predicates, then the vocabulary.
-pub(super) async fn describe_knowledge(client: &Client) -> Result<String> {
-    let schema = client.schema(SchemaRequest::default()).await?;
-    let own = schema.predicates.iter().filter(|predicate| !predicate.name.starts_with("memory_"));
-    let lines = lines_that_fit(own.map(|each| format!("{} {} Example: {}", each.name, each.doc, each.example)));
-    let typed = "entity(Name), attribute(Entity, Attribute, Value), relation(Subject, Relation, Object), \
-        metric(Entity, Metric, Number), tag(Entity, Tag), context(Key, Value), statement(Text), \
-        reachable(From, To, Relation, MaxDepth)";
-    Ok(format!("\nAlways defined: {typed}.\nStored predicates:\n{lines}{}", describe_vocabulary(client).await?))
-}
-
-async fn describe_vocabulary(client: &Client) -> Result<String> {
-    let known = client.reflect(ReflectRequest::default()).await?;
-    let names = |counts: &[Count]| json!(counts.iter().map(|count| &count.name).collect::<Vec<_>>());
-    let constraints: Vec<_> = known.constraints.iter().map(|constraint| &constraint.name).collect();
-    Ok(lines_that_fit([
-        format!("\nAttributes in use: {}", names(&known.attributes)),
-        format!("Relations in use: {}", names(&known.relations)),
-        format!("Metrics in use: {}", names(&known.metrics)),
-        format!("Main entities: {}", names(&known.entities)),
-        format!("Names of constraints, already taken: {}", json!(constraints)),
-    ]))
-}
-
-pub(super) fn lines_that_fit(lines: impl IntoIterator<Item = String>) -> String {
-    let mut text = String::new();
-    for line in lines {
-        if text.len() + line.len() < MAX_LIST_BYTES {
-            text = text + &line + "\n";
-        }
-    }
-    text
 }

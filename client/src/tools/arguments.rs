@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use plkb_common::names;
 use plkb_common::text::excerpt;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Param;
@@ -46,19 +47,24 @@ impl Arguments {
         self.get(name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
-    /// The sound arguments, warnings about unknown ones, and the first fault.
+    /// The arguments as a tool's own struct.
+    pub(super) fn typed<A: DeserializeOwned>(&self) -> Result<A, Error> {
+        A::deserialize(&*self.0).map_err(|cause| Error::invalid(cause.to_string()))
+    }
+
+    /// The valid arguments, warnings about unknown ones, and the first error.
     pub(super) fn read(params: &[Param], mut given: Map<String, Value>) -> (Self, Vec<String>, Option<Error>) {
-        let (mut sound, mut fault) = (Map::new(), None);
+        let (mut valid, mut fault) = (Map::new(), None);
         for param in params {
             let value = given.shift_remove(&param.name).unwrap_or_default();
             let detail = match param.read(&value) {
                 Some(Value::Null) if param.required => format!("{} is required", param.name),
                 Some(Value::Null) => {
-                    sound.extend(param.default.clone().map(|default| (param.name.clone(), default)));
+                    valid.extend(param.fallback().map(|default| (param.name.clone(), default)));
                     continue;
                 }
                 Some(value) => {
-                    sound.insert(param.name.clone(), value);
+                    valid.insert(param.name.clone(), value);
                     continue;
                 }
                 None => format!("{} must be {}, not {}", param.name, param.expectation(), excerpt(&value.to_string())),
@@ -68,7 +74,7 @@ impl Arguments {
             fault.get_or_insert(error);
         }
         let warnings = given.keys().take(MAX_UNKNOWN_WARNINGS).map(|name| unknown(name, params)).collect();
-        (Self(Arc::new(sound)), warnings, fault)
+        (Self(Arc::new(valid)), warnings, fault)
     }
 }
 
@@ -80,4 +86,27 @@ fn unknown(name: &str, params: &[Param]) -> String {
         None => format!("this tool takes {}.", known.join(", ")),
     };
     format!("The unknown argument {} was ignored; {advice}", excerpt(name))
+}
+
+/// Checks that exactly one of these arguments was given. An empty text or list is not given.
+macro_rules! one_of {
+    ($given:ident: $($field:ident),+) => {
+        $crate::tools::arguments::exactly_one(&[$((stringify!($field), !$given.$field.is_empty())),+])
+    };
+}
+pub(super) use one_of;
+
+pub(super) fn exactly_one(arguments: &[(&str, bool)]) -> Result<(), Error> {
+    let mut given = arguments.iter().filter(|(_, is_given)| *is_given);
+    match (given.next(), given.next()) {
+        (Some(_), None) => Ok(()),
+        (Some((first, _)), Some((second, _))) => {
+            Err(Error::invalid(format!("{first} and {second} cannot be given together"))
+                .with_hint("Make a call for each."))
+        }
+        (None, _) => {
+            let names: Vec<&str> = arguments.iter().map(|(name, _)| *name).collect();
+            Err(Error::invalid(format!("one of {} is required, and not empty", names.join(", "))))
+        }
+    }
 }

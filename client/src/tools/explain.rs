@@ -5,35 +5,31 @@ use std::iter::Peekable;
 use plkb_common::limits::DEFAULT_PROOF_DEPTH;
 use serde_json::{Value, json};
 
-use super::kb::{view, view_params};
-use super::{Call, Effect, Param, Reply, Tool, Toolset};
+use super::Reply;
+use super::declare::tools;
+use super::kb::{AS_OF, ASSUME, WITHOUT, view_of};
 use crate::proto::{Attempt, ClauseSource, ExplainReply, ExplainRequest, ProofStep};
-use crate::{Outcome, Result};
+use crate::{Client, Outcome, Result};
 
-pub(super) fn tools() -> Vec<Tool> {
-    let description = "Show why a goal holds, with the source of each step, or the goal at which each rule fails. Use \
-                       it when an answer is surprising or must be justified. Example: {\"goal\": \"may(ann, deploy)\"}";
-    vec![
-        Tool::new("prolog_explain", Toolset::Kb, Effect::Reads, description, explain)
-            .params([
-                Param::text("goal", "").required(),
-                Param::limit("max_depth", "").default(DEFAULT_PROOF_DEPTH),
-                Param::limit("timeout_ms", ""),
-            ])
-            .params(view_params())
-            .params([Param::namespace()]),
-    ]
+tools! {
+    toolset Kb;
+
+    /// Show why a goal holds, with the source of each step, or the goal at which each rule fails. Use
+    /// it when an answer is surprising or must be justified. Example: {"goal": "may(ann, deploy)"}
+    Reads "prolog_explain" => explain(Explain {
+        goal: text("").required(),
+        max_depth: limit("").default(DEFAULT_PROOF_DEPTH),
+        timeout_ms: limit(""),
+        assume: clauses(ASSUME),
+        without: text(WITHOUT),
+        as_of: text(AS_OF),
+    }).in_namespace();
 }
 
-async fn explain(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = ExplainRequest {
-        goal: arguments.text("goal"),
-        max_depth: arguments.whole("max_depth"),
-        timeout_ms: arguments.whole("timeout_ms"),
-        view: view(&arguments),
-        ..Default::default()
-    };
-    Ok(explain_reply(client.explain(request).await?))
+async fn explain(client: Client, given: Explain) -> Result<Reply> {
+    let Explain { goal, max_depth, timeout_ms, assume, without, as_of } = given;
+    let view = view_of(assume, without, as_of);
+    Ok(explain_reply(client.explain(ExplainRequest { goal, max_depth, timeout_ms, view, ..Default::default() }).await?))
 }
 
 /// The JSON form of an explanation.

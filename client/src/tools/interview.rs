@@ -2,28 +2,27 @@
 
 use serde_json::{Value, json};
 
-use super::{AnswerForm, Arguments, Call, Effect, Param, Question, Reply, Tool, Toolset, built_in};
+use super::declare::tools;
+use super::{AnswerForm, Call, Effect, Param, Question, Reply, Tool, Toolset};
 use crate::proto::{InterviewAnswer, InterviewQuestion, InterviewReply, InterviewRequest, PublishedTool};
 use crate::{Client, Error, Outcome, Result, values};
 
-pub(super) fn tools() -> Vec<Tool> {
-    let description = "Solve a goal whose rules ask the user for what they lack, by facts like askable(swims, \"Does it \
-                       swim?\"). On status question, ask the user and call again with all answers so far. Example: \
-                       {\"goal\": \"fault(F)\"}";
-    vec![Tool::new("prolog_interview", Toolset::Kb, Effect::Reads, description, interview).params([
-        Param::text("goal", "").required(),
-        answers_param(),
-        Param::limit("timeout_ms", ""),
-        Param::namespace(),
-    ])]
+tools! {
+    toolset Kb;
+
+    /// Solve a goal whose rules ask the user for what they lack, by facts like askable(swims, "Does it
+    /// swim?"). On status question, ask the user and call again with all answers so far. Example:
+    /// {"goal": "fault(F)"}
+    Reads "prolog_interview" => interview(Interview {
+        goal: text("").required(),
+        answers: objects("", answer_schema()),
+        timeout_ms: limit(""),
+    }).in_namespace();
 }
 
-/// The tools that the knowledge base itself defines.
+/// The tools that the daemon lists as published.
 pub async fn published(client: &Client) -> Result<Vec<Tool>> {
-    let listed = client.list_published().await?;
-    // The daemon may be older than this client, and not know all its names.
-    let is_free = |tool: &PublishedTool| built_in().iter().all(|ours| ours.name != tool.name);
-    Ok(listed.tools.into_iter().filter(is_free).map(publish).collect())
+    Ok(client.list_published().await?.tools.into_iter().map(publish).collect())
 }
 
 fn publish(tool: PublishedTool) -> Tool {
@@ -31,7 +30,7 @@ fn publish(tool: PublishedTool) -> Tool {
         .inputs
         .iter()
         .map(|input| if input.number { Param::number(&input.key, "") } else { Param::text(&input.key, "") }.required());
-    let params: Vec<Param> = inputs.chain(tool.asks.then(answers_param)).collect();
+    let params: Vec<Param> = inputs.chain(tool.asks.then(|| Param::objects("answers", "", answer_schema()))).collect();
     let mut description = tool.description.clone();
     if tool.asks {
         description += " On status question, ask the user and call again with all answers so far.";
@@ -41,27 +40,21 @@ fn publish(tool: PublishedTool) -> Tool {
         .params(params)
 }
 
-fn answers_param() -> Param {
+fn answer_schema() -> Value {
     let text = json!({"type": "string"});
-    let item = json!({"type": "object", "properties": {"id": text, "answer": text}, "required": ["id", "answer"]});
-    Param::objects("answers", "", item)
+    json!({"type": "object", "properties": {"id": text, "answer": text}, "required": ["id", "answer"]})
 }
 
-async fn interview(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = InterviewRequest {
-        goal: arguments.text("goal"),
-        answers: answers(&arguments)?,
-        timeout_ms: arguments.whole("timeout_ms"),
-        ..Default::default()
-    };
-    round(&client, request, true).await
+async fn interview(client: Client, given: Interview) -> Result<Reply> {
+    let (goal, answers, timeout_ms) = (given.goal, answers(&given.answers)?, given.timeout_ms);
+    round(&client, InterviewRequest { goal, answers, timeout_ms, ..Default::default() }, true).await
 }
 
 async fn call_published(tool: PublishedTool, Call { client, arguments }: Call) -> Result<Reply> {
     let given = |key: &String| (key.clone(), arguments.get(key).map(values::plain).unwrap_or_default());
     let request = InterviewRequest {
         arguments: tool.inputs.iter().map(|input| given(&input.key)).collect(),
-        answers: answers(&arguments)?,
+        answers: answers(arguments.items("answers"))?,
         tool: tool.name,
         ..Default::default()
     };
@@ -74,13 +67,13 @@ async fn round(client: &Client, request: InterviewRequest, asks: bool) -> Result
     Ok(interview_reply(reply, asks.then_some(&answers)))
 }
 
-fn answers(arguments: &Arguments) -> Result<Vec<InterviewAnswer>> {
+fn answers(items: &[Value]) -> Result<Vec<InterviewAnswer>> {
     let text = |value: &Value| match value {
         Value::String(_) | Value::Number(_) | Value::Bool(_) => Some(values::plain(value)),
         _ => None,
     };
     let answer = |item: &Value| Some(InterviewAnswer { id: text(&item["id"])?, answer: text(&item["answer"])? });
-    arguments.items("answers").iter().map(answer).collect::<Option<_>>().ok_or_else(|| {
+    items.iter().map(answer).collect::<Option<_>>().ok_or_else(|| {
         let mut error = Error::invalid("each of answers must have an id and an answer, both strings");
         error.argument = "answers".into();
         error.with_hint(

@@ -2,140 +2,112 @@
 
 use serde_json::{Value, json};
 
-use super::Effect::{Adds, Reads, Removes};
-use super::Toolset::Kb;
-use super::{Arguments, Call, Param, Reply, Tool};
+use super::declare::tools;
+use super::size::MaxSize;
+use super::{Arguments, Param, Reply};
 use crate::proto::*;
-use crate::{Answer, Error, Outcome, Result, values};
+use crate::{Answer, Client, Error, Outcome, Result, values};
 
-pub(super) fn tools() -> Vec<Tool> {
-    let functor = || Param::text("functor", "Only this name or name/arity");
-    let path =
-        || Param::text("path", "scratch/NAME.pl, sessions/ID.pl, agents/ID.pl, core.pl or core/NAME.pl").required();
-    let tools = [
-        Tool::new(
-            "prolog_query",
-            Kb,
-            Reads,
-            "Ask the shared knowledge base: solves a Prolog goal over all layers and returns each solution's bindings. \
-             It only reads. Recursion over cyclic data ends. Variables starting with _ are not shown. \
-             Example: {\"goal\": \"owns(Who, billing), \\\\+ on_leave(Who)\"}",
-            query,
-        )
-        .params([
-            Param::text("goal", "One Prolog goal").required(),
-            Param::limit("timeout_ms", "Default 5000"),
-            Param::limit("limit", "Most solutions to return"),
-            Param::count("offset", "Solutions to skip: the last reply's next_offset"),
-        ])
-        .params(view_params())
-        .params([Param::limit("wait_ms", "With no solution, wait this long for one")]),
-        Tool::new(
-            "prolog_assert",
-            Kb,
-            Adds,
-            "Store facts or rules durably, for every agent to query. All or none; a clause already there is not added \
-             again. Quote names with capitals, hyphens or spaces, and dates. \
-             Example: {\"term\": \"owns(ann, 'auth-service'). lead(P) :- owns(P, _).\"}",
-            assert,
-        )
-        .params([Param::clauses("term", "One or more clauses").required(), layer_param(), Param::note()]),
-        Tool::new(
-            "prolog_retract",
-            Kb,
-            Removes,
-            "Remove what is no longer true: one layer's facts and rules whose head is an instance of the pattern. \
-             `Head :- _` matches rules only. Example: {\"term\": \"owns(ann, _)\"}",
-            retract,
-        )
-        .params([Param::text("term", "The pattern").required(), layer_param(), Param::note()]),
-        Tool::new(
-            "prolog_write_file",
-            Kb,
-            Removes,
-            "Replace one layer file and load it, all or nothing. Use it for a set of rules that you will revise whole. \
-             Example: {\"path\": \"scratch/deps.pl\", \"content\": \"uses(A, B) :- needs(A, B).\"}",
-            write_file,
-        )
-        .params([path(), Param::text("content", "Prolog source").required(), Param::note()]),
-        Tool::new(
-            "prolog_load_file",
-            Kb,
-            Removes,
-            "Reread a layer file edited on disk, and report its faults. Use it to skip the 2 s in which edits load by \
-             themselves. Example: {\"path\": \"core.pl\"}",
-            load_file,
-        )
-        .params([Param::text("path", "Relative to the knowledge base").required(), Param::note()]),
-        Tool::new(
-            "prolog_list_facts",
-            Kb,
-            Reads,
-            "Read stored facts and rules as source text, as before changing them. Example: {\"functor\": \"owns\"}",
-            list,
-        )
-        .params([
-            Param::text("layer", "Only core, scratch, agent:ID or session:ID"),
-            functor(),
-            Param::limit("limit", "Default 100"),
-            Param::count("offset", ""),
-        ]),
-        Tool::new(
-            "prolog_reset_layer",
-            Kb,
-            Removes,
-            "Delete a session layer, or all scratch files, when that work is over. Example: {\"layer\": \"session:plan\"}",
-            reset_layer,
-        )
-        .params([Param::text("layer", "session:ID or scratch").required(), Param::note()]),
-        Tool::new(
-            "prolog_schema",
-            Kb,
-            Reads,
-            "Call this first: every predicate with its size, layers, comment and an example, so that you reuse the \
-             names that are there. Example: {}",
-            schema,
-        )
-        .params([functor()]),
-    ];
-    tools.into_iter().map(|tool| tool.params([Param::namespace()])).collect()
+pub(super) const OWN_LAYER: &str = "agent:ID or session:ID; default: your own";
+pub(super) const ASSUME: &str = "What if: clauses added for this call only";
+pub(super) const WITHOUT: &str = "What if: a pattern retracted for this call only";
+pub(super) const AS_OF: &str = "A past revision number or RFC 3339 time";
+const FUNCTOR: &str = "Only this name or name/arity";
+
+tools! {
+    toolset Kb;
+
+    /// Ask the shared knowledge base: solves a Prolog goal over all layers and returns each solution's bindings.
+    /// It only reads. Recursion over cyclic data ends. Variables starting with _ are not shown.
+    /// Example: {"goal": "owns(Who, billing), \\+ on_leave(Who)"}
+    Reads "prolog_query" => query(Query {
+        goal: text("One Prolog goal").required(),
+        timeout_ms: limit("Default 5000"),
+        limit: limit("Most solutions to return"),
+        offset: count("Solutions to skip: the last reply's next_offset"),
+        assume: clauses(ASSUME),
+        without: text(WITHOUT),
+        as_of: text(AS_OF),
+        wait_ms: limit("With no solution, wait this long for one"),
+    }).in_namespace();
+
+    /// Store facts or rules durably, for every agent to query. All or none; a clause already there is not added
+    /// again. Quote names with capitals, hyphens or spaces, and dates.
+    /// Example: {"term": "owns(ann, 'auth-service'). lead(P) :- owns(P, _)."}
+    Adds "prolog_assert" => assert(Assert {
+        term: clauses("One or more clauses").required(),
+        layer: text(OWN_LAYER),
+    }).in_namespace();
+
+    /// Remove what is no longer true: one layer's facts and rules whose head is an instance of the pattern.
+    /// `Head :- _` matches rules only. Example: {"term": "owns(ann, _)"}
+    Removes "prolog_retract" => retract(Retract {
+        term: text("The pattern").required(),
+        layer: text(OWN_LAYER),
+    }).in_namespace();
+
+    /// Replace one layer file and load it, all or nothing. Use it for a set of rules that you will revise whole.
+    /// Example: {"path": "scratch/deps.pl", "content": "uses(A, B) :- needs(A, B)."}
+    Removes "prolog_write_file" => write_file(WriteFile {
+        path: text("scratch/NAME.pl, sessions/ID.pl, agents/ID.pl, core.pl or core/NAME.pl").required(),
+        content: text("Prolog source").required(),
+    }).in_namespace();
+
+    /// Reread a layer file edited on disk, and report its faults. Use it to skip the 2 s in which edits load by
+    /// themselves. Example: {"path": "core.pl"}
+    Removes "prolog_load_file" => load_file(LoadFile {
+        path: text("Relative to the knowledge base").required(),
+    }).in_namespace();
+
+    /// Read stored facts and rules as source text, as before changing them. Example: {"functor": "owns"}
+    Reads "prolog_list_facts" => list(ListFacts {
+        layer: text("Only core, scratch, agent:ID or session:ID"),
+        functor: text(FUNCTOR),
+        limit: limit("Default 100"),
+        offset: count(""),
+    }).in_namespace();
+
+    /// Delete a session layer, or all scratch files, when that work is over. Example: {"layer": "session:plan"}
+    Removes "prolog_reset_layer" => reset_layer(ResetLayer {
+        layer: text("session:ID or scratch").required(),
+    }).in_namespace();
+
+    /// Call this first: every predicate with its size, layers, comment and an example, so that you reuse the
+    /// names that are there. Example: {}
+    Reads "prolog_schema" => schema(Schema { functor: text(FUNCTOR) }).in_namespace();
 }
 
 /// The layer that an assert or a retract changes.
 pub fn layer_param() -> Param {
-    Param::text("layer", "agent:ID or session:ID; default: your own")
+    Param::text("layer", OWN_LAYER)
 }
 
-/// `assume`, `without` and `as_of`, which [`view`] reads.
+/// `assume`, `without` and `as_of`, for a program's own tools. [`view`] reads them.
 pub fn view_params() -> [Param; 3] {
-    [
-        Param::clauses("assume", "What if: clauses added for this call only"),
-        Param::text("without", "What if: a pattern retracted for this call only"),
-        Param::text("as_of", "A past revision number or RFC 3339 time"),
-    ]
+    [Param::clauses("assume", ASSUME), Param::text("without", WITHOUT), Param::text("as_of", AS_OF)]
 }
 
 /// The state that a call asks about, if not the present one.
 pub fn view(arguments: &Arguments) -> Option<View> {
     let [assume, without, as_of] = ["assume", "without", "as_of"].map(|name| arguments.text(name));
+    view_of(assume, without, as_of)
+}
+
+pub(super) fn view_of(assume: String, without: String, as_of: String) -> Option<View> {
     Some(View { assume, without, as_of, ..View::default() }).filter(|view| *view != View::default())
 }
 
-async fn query(Call { client, arguments }: Call) -> Result<Reply> {
-    let limits = &client.config().limits;
-    let (limit, max_bytes) = match arguments.whole("limit") {
-        0 => (limits.max_reply_rows, limits.max_reply_bytes),
-        limit => (limit, 0),
-    };
+async fn query(client: Client, given: Query) -> Result<Reply> {
+    let max = MaxSize::new(&client, given.limit);
     let request = QueryRequest {
-        goal: arguments.text("goal"),
-        timeout_ms: arguments.whole("timeout_ms"),
-        limit,
-        max_bytes,
-        offset: arguments.whole("offset"),
+        goal: given.goal,
+        timeout_ms: given.timeout_ms,
+        limit: max.rows,
+        max_bytes: if given.limit == 0 { max.bytes } else { 0 },
+        offset: given.offset,
         values_as_text: client.values_as_text(),
-        view: view(&arguments),
-        wait_ms: arguments.whole("wait_ms"),
+        view: view_of(given.assume, given.without, given.as_of),
+        wait_ms: given.wait_ms,
         ..Default::default()
     };
     Ok(query_reply(client.query(request).await?.collect().await?))
@@ -175,45 +147,45 @@ pub fn write_reply(written: WriteReply, counts: &[&str]) -> Reply {
     Reply::new(body).with_any("hint", written.hint).with_any("violations", written.violations).warn(written.warnings)
 }
 
-async fn assert(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = AssertRequest { term: arguments.text("term"), layer: arguments.text("layer"), ..Default::default() };
+async fn assert(client: Client, given: Assert) -> Result<Reply> {
+    let request = AssertRequest { term: given.term, layer: given.layer, ..Default::default() };
     Ok(write_reply(client.assert(request).await?, &["added"]))
 }
 
-async fn retract(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = RetractRequest { term: arguments.text("term"), layer: arguments.text("layer"), ..Default::default() };
+async fn retract(client: Client, given: Retract) -> Result<Reply> {
+    let request = RetractRequest { term: given.term, layer: given.layer, ..Default::default() };
     Ok(write_reply(client.retract(request).await?, &["removed"]))
 }
 
-async fn write_file(Call { client, arguments }: Call) -> Result<Reply> {
+async fn write_file(client: Client, given: WriteFile) -> Result<Reply> {
     let request = WriteFileRequest {
-        path: arguments.text("path"),
-        content: arguments.text("content").into_bytes(),
+        path: given.path,
+        content: given.content.into_bytes(),
         max_bytes: client.config().max_file_size_bytes,
         ..Default::default()
     };
     Ok(write_reply(client.write_file(request).await?, &["added", "removed"]))
 }
 
-async fn load_file(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = LoadFileRequest { path: arguments.text("path"), ..Default::default() };
+async fn load_file(client: Client, given: LoadFile) -> Result<Reply> {
+    let request = LoadFileRequest { path: given.path, ..Default::default() };
     Ok(write_reply(client.load_file(request).await?, &[]))
 }
 
-async fn reset_layer(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = ResetLayerRequest { layer: arguments.text("layer"), ..Default::default() };
+async fn reset_layer(client: Client, given: ResetLayer) -> Result<Reply> {
+    let request = ResetLayerRequest { layer: given.layer, ..Default::default() };
     Ok(write_reply(client.reset_layer(request).await?, &["removed"]))
 }
 
-async fn list(Call { client, arguments }: Call) -> Result<Reply> {
+async fn list(client: Client, given: ListFacts) -> Result<Reply> {
     let request = ListRequest {
-        layer: arguments.text("layer"),
-        functor: arguments.text("functor"),
-        limit: arguments.whole("limit"),
-        offset: arguments.whole("offset"),
+        layer: given.layer,
+        functor: given.functor,
+        limit: given.limit,
+        offset: given.offset,
         ..Default::default()
     };
-    Ok(list_reply(client.list(request).await?, arguments.whole("offset")))
+    Ok(list_reply(client.list(request).await?, given.offset))
 }
 
 /// The JSON form of a page of clauses that began at `offset`.
@@ -224,8 +196,8 @@ pub fn list_reply(page: ListReply, offset: u64) -> Reply {
         .warn(page.warnings)
 }
 
-async fn schema(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = SchemaRequest { functor: arguments.text("functor"), ..Default::default() };
+async fn schema(client: Client, given: Schema) -> Result<Reply> {
+    let request = SchemaRequest { functor: given.functor, ..Default::default() };
     Ok(schema_reply(client.schema(request).await?))
 }
 

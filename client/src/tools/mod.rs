@@ -1,16 +1,17 @@
 //! The tool table: every operation by name, with JSON in and out.
 //!
 //! The MCP server, `plkb call` and `--json` all go through it, so that they cannot differ. Each feature has a
-//! module with a `tools()` function, and a line in [`built_in`].
+//! module that declares its tools with the macro `tools!`, and a line in [`built_in`].
 
 mod arguments;
+mod declare;
 pub mod explain;
-mod fol;
+pub mod fol;
 pub mod interview;
 pub mod kb;
 pub mod memory;
 mod param;
-mod reply;
+mod size;
 pub mod solve;
 pub mod team;
 mod tool;
@@ -18,27 +19,30 @@ mod tool;
 use std::sync::LazyLock;
 
 pub use arguments::Arguments;
-pub use interview::published;
+pub use declare::ToolArguments;
 pub use param::Param;
 use plkb_common::{names, text};
-pub use reply::{AnswerForm, Question, Reply};
 pub use tool::{Call, Effect, Tool, Toolset};
 
+pub use crate::reply::{AnswerForm, Question, Reply};
 use crate::{Client, Error, Result};
 
 /// The tools that every knowledge base has.
 pub fn built_in() -> &'static [Tool] {
     static TABLE: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-        let mut table = kb::tools();
-        table.extend(team::tools());
-        table.extend(explain::tools());
-        table.extend(interview::tools());
-        table.extend(solve::tools());
-        table.extend(memory::tools());
-        table.extend(fol::tools());
-        table
+        let features =
+            [kb::tools, team::tools, explain::tools, interview::tools, solve::tools, memory::tools, fol::tools];
+        features.iter().flat_map(|tools| tools()).collect()
     });
     &TABLE
+}
+
+/// The tools that the knowledge base itself defines.
+pub async fn published(client: &Client) -> Result<Vec<Tool>> {
+    let mut tools = interview::published(client).await?;
+    // The daemon may be older than this client, and not know all its names.
+    tools.retain(|tool| built_in().iter().all(|ours| ours.name != tool.name));
+    Ok(tools)
 }
 
 /// A built-in or published tool.

@@ -9,8 +9,10 @@ use crate::{Client, integers};
 pub struct Param {
     pub(super) name: String,
     pub(super) required: bool,
-    pub(super) default: Option<Value>,
     pub(super) applies_to_client: Option<fn(&Client, &str) -> Client>,
+    default: Option<Value>,
+    /// The schema shows the default, but the handler is not given it.
+    default_is_shown_only: bool,
     description: String,
     kind: Kind,
     minimum: u64,
@@ -97,6 +99,16 @@ impl Param {
         Self { default: Some(value.into()), ..self }
     }
 
+    /// A default that the daemon applies itself. Sending it would be asking for it, which a lower limit refuses.
+    pub(super) fn daemon_default(self, value: u64) -> Self {
+        Self { default_is_shown_only: true, ..self.default(value) }
+    }
+
+    /// The value for a call that gives none.
+    pub(super) fn fallback(&self) -> Option<Value> {
+        self.default.clone().filter(|_| !self.default_is_shown_only)
+    }
+
     /// A smaller whole number is refused.
     pub fn at_least(self, minimum: u64) -> Self {
         Self { minimum, ..self }
@@ -115,6 +127,7 @@ impl Param {
             kind,
             required: false,
             default: None,
+            default_is_shown_only: false,
             minimum: 0,
             maximum: None,
             applies_to_client: None,
@@ -179,7 +192,7 @@ impl Param {
                 0 if matches!(self.kind, Kind::Limit) => Some(Value::Null),
                 given => (self.minimum..=self.maximum.unwrap_or(u64::MAX)).contains(&given).then(|| given.into()),
             },
-            Kind::Number => number(value).map(Value::Number),
+            Kind::Number => number(value).filter(|number| number.as_f64().is_some()).map(Value::Number),
             Kind::Flag => {
                 value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok()).map(Value::Bool)
             }
@@ -189,9 +202,15 @@ impl Param {
     }
 }
 
+/// The schema of a list's items where the handler takes objects of several shapes.
+pub(super) fn any_object() -> Value {
+    json!({"type": "object", "additionalProperties": true})
+}
+
 fn text(value: &Value) -> Option<Value> {
     match value {
         Value::String(_) => Some(value.clone()),
+        Value::Number(number) if number.is_f64() => Some(json!(number.as_f64()).to_string().into()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
         _ => integers::digits(value).map(Value::from),
     }

@@ -3,67 +3,51 @@
 use plkb_common::limits::{DEFAULT_PROGRAM_RESULTS, DEFAULT_PROGRAM_TIMEOUT_MS, MAX_PROGRAM_RESULTS};
 use serde_json::{Value, json};
 
-use super::Effect::{Reads, Removes};
-use super::Toolset::Solve;
-use super::{Arguments, Call, Param, Reply, Tool};
+use super::declare::tools;
+use super::{Arguments, Reply};
 use crate::proto::{ExecuteReply, ExecuteRequest, Stage};
-use crate::{Error, Outcome, Result, values};
+use crate::{Client, Error, Outcome, Result, values};
 
-pub(super) fn tools() -> Vec<Tool> {
-    let name = || Param::text("name", "").required();
-    let rule_base_tools = [
-        Tool::new(
-            "save_rule_base",
-            Solve,
-            Removes,
-            "Keep Prolog code for reuse in execute_prolog, replacing any of that name. Example: {\"name\": \"tax\", \
-             \"content\": \"% description: Sales tax\\n% tags: shop\\nrate(book, 7).\"}",
-            save,
-        )
-        .params([name(), Param::text("content", "").required()]),
-        Tool::new("list_rule_bases", Solve, Reads, "See which rule bases execute_prolog can load. Example: {}", list),
-        Tool::new("get_rule_base", Solve, Reads, "Read a rule base before using it. Example: {\"name\": \"tax\"}", get)
-            .params([name()]),
-        Tool::new(
-            "delete_rule_base",
-            Solve,
-            Removes,
-            "Delete a rule base that is no longer needed. Example: {\"name\": \"tax\"}",
-            delete,
-        )
-        .params([name()]),
-    ];
-    let execute = Tool::new(
-        "execute_prolog",
-        Solve,
-        Reads,
-        "Solve a puzzle, schedule or calculation by running a whole SWI-Prolog program, with clpfd, clpq, tabling or \
-         assert. It does not see the knowledge base, and nothing is kept. Example: {\"prolog_code\": \
-         \":- use_module(library(clpfd)). p(X) :- X in 1..9, X*X #= 49.\", \"query\": \"p(X)\"}",
-        execute,
-    )
-    .params([
-        Param::text("prolog_code", "May be empty").required(),
-        Param::text("query", "").required(),
-        Param::texts("rule_bases", "Saved rule bases to load first"),
-        Param::limit("max_results", &format!("Default {DEFAULT_PROGRAM_RESULTS}")).at_most(MAX_PROGRAM_RESULTS),
-        Param::flag("trace", "Give each solution's proof").default(false),
-        Param::limit("timeout_ms", "").default(DEFAULT_PROGRAM_TIMEOUT_MS),
-    ])
-    .fails_as(|error, arguments| execute_refusal(error, &arguments.text("query")));
-    [execute].into_iter().chain(rule_base_tools.map(|tool| tool.fails_as(rule_base_refusal))).collect()
+tools! {
+    toolset Solve;
+
+    /// Solve a puzzle, schedule or calculation by running a whole SWI-Prolog program, with clpfd, clpq, tabling or
+    /// assert. It does not see the knowledge base, and nothing is kept. Example: {"prolog_code":
+    /// ":- use_module(library(clpfd)). p(X) :- X in 1..9, X*X #= 49.", "query": "p(X)"}
+    Reads "execute_prolog" => execute(Execute {
+        prolog_code: text("May be empty").required(),
+        query: text("").required(),
+        rule_bases: texts("Saved rule bases to load first"),
+        max_results: limit(&format!("Default {DEFAULT_PROGRAM_RESULTS}")).at_most(MAX_PROGRAM_RESULTS),
+        trace: flag("Give each solution's proof").default(false),
+        timeout_ms: limit("").daemon_default(DEFAULT_PROGRAM_TIMEOUT_MS),
+    }).fails_as(|error, given| execute_refusal(error, &given.typed::<Execute>().unwrap_or_default().query));
+
+    /// Keep Prolog code for reuse in execute_prolog, replacing any of that name. Example: {"name": "tax",
+    /// "content": "% description: Sales tax\n% tags: shop\nrate(book, 7)."}
+    Removes "save_rule_base" => save(SaveRuleBase { name: text("").required(), content: text("").required() })
+        .fails_as(rule_base_refusal);
+
+    /// See which rule bases execute_prolog can load. Example: {}
+    Reads "list_rule_bases" => list(ListRuleBases {}).fails_as(rule_base_refusal);
+
+    /// Read a rule base before using it. Example: {"name": "tax"}
+    Reads "get_rule_base" => get(GetRuleBase { name: text("").required() }).fails_as(rule_base_refusal);
+
+    /// Delete a rule base that is no longer needed. Example: {"name": "tax"}
+    Removes "delete_rule_base" => delete(DeleteRuleBase { name: text("").required() }).fails_as(rule_base_refusal);
 }
 
-async fn execute(Call { client, arguments }: Call) -> Result<Reply> {
-    let max_results = arguments.whole("max_results");
+async fn execute(client: Client, given: Execute) -> Result<Reply> {
+    let max_results = given.max_results;
     let request = ExecuteRequest {
-        prolog_code: arguments.text("prolog_code"),
-        query: arguments.text("query"),
-        rule_bases: arguments.texts("rule_bases"),
+        prolog_code: given.prolog_code,
+        query: given.query,
+        rule_bases: given.rule_bases,
         max_results,
         max_bytes: if max_results == 0 { client.config().limits.max_reply_bytes } else { 0 },
-        trace: arguments.flag("trace"),
-        timeout_ms: arguments.whole("timeout_ms"),
+        trace: given.trace,
+        timeout_ms: given.timeout_ms,
         values_as_text: client.values_as_text(),
         ..Default::default()
     };
@@ -141,13 +125,12 @@ fn rule_base_code(error: &Error) -> Option<&'static str> {
     }
 }
 
-async fn save(Call { client, arguments }: Call) -> Result<Reply> {
-    let name = arguments.text("name");
-    let created = client.save_rule_base(&name, arguments.text("content")).await?;
+async fn save(client: Client, SaveRuleBase { name, content }: SaveRuleBase) -> Result<Reply> {
+    let created = client.save_rule_base(&name, content).await?;
     Ok(Reply::new(json!({"success": true, "name": name, "created": created})))
 }
 
-async fn list(Call { client, .. }: Call) -> Result<Reply> {
+async fn list(client: Client, _: ListRuleBases) -> Result<Reply> {
     let listed = client.list_rule_bases().await?;
     let rule_bases: Value = (listed.rule_bases.iter())
         .map(|each| json!({"name": each.name, "description": each.description, "tags": each.tags}))
@@ -155,14 +138,12 @@ async fn list(Call { client, .. }: Call) -> Result<Reply> {
     Ok(Reply::new(json!({"rule_bases": rule_bases})).warn(listed.warnings))
 }
 
-async fn get(Call { client, arguments }: Call) -> Result<Reply> {
-    let name = arguments.text("name");
+async fn get(client: Client, GetRuleBase { name }: GetRuleBase) -> Result<Reply> {
     let content = client.get_rule_base(&name).await?;
     Ok(Reply::new(json!({"success": true, "name": name, "content": content})))
 }
 
-async fn delete(Call { client, arguments }: Call) -> Result<Reply> {
-    let name = arguments.text("name");
+async fn delete(client: Client, DeleteRuleBase { name }: DeleteRuleBase) -> Result<Reply> {
     client.delete_rule_base(&name).await?;
     Ok(Reply::new(json!({"success": true, "name": name})))
 }

@@ -2,63 +2,40 @@
 
 use serde_json::{Value, json};
 
-use super::Effect::{Reads, Removes};
-use super::Toolset::Kb;
-use super::kb::{layer_param, write_reply};
-use super::{Call, Param, Reply, Tool};
+use super::Reply;
+use super::declare::tools;
+use super::kb::{OWN_LAYER, write_reply};
 use crate::proto::{Change, HistoryReply, HistoryRequest, TransactRequest, WriteReply};
-use crate::{Result, values};
+use crate::{Client, Result, values};
 
-pub(super) fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new(
-            "prolog_transact",
-            Kb,
-            Removes,
-            "Check and change in one atomic step, to claim a task or update a value: solves require, then retracts and \
-             asserts with its bindings. If require fails, nothing changes. Example: {\"layer\": \"session:board\", \
-             \"require\": \"todo(T)\", \"retract\": [\"todo(T)\"], \"assert\": [\"doing(T, ann)\"]}",
-            transact,
-        )
-        .not_idempotent()
-        .params([
-            Param::text("require", "A goal"),
-            Param::texts("retract", "Patterns"),
-            Param::texts("assert", "Clauses"),
-            layer_param(),
-            Param::note(),
-            Param::limit("revert", "Instead, undo this revision"),
-            Param::namespace(),
-        ]),
-        Tool::new(
-            "prolog_history",
-            Kb,
-            Reads,
-            "Find who added or removed what, when and why, newest first. Example: {\"pattern\": \"owns(_, billing)\"}",
-            history,
-        )
-        .params([
-            Param::text("pattern", "Only clauses that match"),
-            Param::text("layer", ""),
-            Param::text("agent", ""),
-            Param::count("since", "Only after this revision"),
-            Param::limit("before", "Only before this revision"),
-            Param::limit("limit", "Default 20"),
-            Param::namespace(),
-        ]),
-    ]
+tools! {
+    toolset Kb;
+
+    /// Check and change in one atomic step, to claim a task or update a value: solves require, then retracts and
+    /// asserts with its bindings. If require fails, nothing changes. Example: {"layer": "session:board",
+    /// "require": "todo(T)", "retract": ["todo(T)"], "assert": ["doing(T, ann)"]}
+    Removes "prolog_transact" => transact(Transact {
+        require: text("A goal"),
+        retract: texts("Patterns"),
+        assert: texts("Clauses"),
+        layer: text(OWN_LAYER),
+        revert: limit("Instead, undo this revision"),
+    }).in_namespace().not_idempotent();
+
+    /// Find who added or removed what, when and why, newest first. Example: {"pattern": "owns(_, billing)"}
+    Reads "prolog_history" => history(History {
+        pattern: text("Only clauses that match"),
+        layer: text(""),
+        agent: text(""),
+        since: count("Only after this revision"),
+        before: limit("Only before this revision"),
+        limit: limit("Default 20"),
+    }).in_namespace();
 }
 
-async fn transact(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = TransactRequest {
-        require: arguments.text("require"),
-        retract: arguments.texts("retract"),
-        assert: arguments.texts("assert"),
-        layer: arguments.text("layer"),
-        revert: arguments.whole("revert"),
-        values_as_text: client.values_as_text(),
-        ..Default::default()
-    };
+async fn transact(client: Client, given: Transact) -> Result<Reply> {
+    let (Transact { require, retract, assert, layer, revert }, values_as_text) = (given, client.values_as_text());
+    let request = TransactRequest { require, retract, assert, layer, revert, values_as_text, ..Default::default() };
     Ok(transact_reply(client.transact(request).await?))
 }
 
@@ -69,16 +46,9 @@ pub fn transact_reply(written: WriteReply) -> Reply {
     write_reply(written, &["added", "removed"]).with_any("bindings", bindings).with_any("reverted", reverted)
 }
 
-async fn history(Call { client, arguments }: Call) -> Result<Reply> {
-    let request = HistoryRequest {
-        pattern: arguments.text("pattern"),
-        layer: arguments.text("layer"),
-        agent: arguments.text("agent"),
-        since: arguments.whole("since"),
-        before: arguments.whole("before"),
-        limit: arguments.whole("limit"),
-        ..Default::default()
-    };
+async fn history(client: Client, given: History) -> Result<Reply> {
+    let History { pattern, layer, agent, since, before, limit } = given;
+    let request = HistoryRequest { pattern, layer, agent, since, before, limit, caller: None };
     Ok(history_reply(client.history(request).await?))
 }
 

@@ -3,9 +3,12 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Arguments, Param, Reply};
+use super::declare::ToolArguments;
+use super::{Arguments, Param};
+use crate::reply::Reply;
 use crate::{Client, Error, Result};
 
 type Handler = dyn Fn(Call) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send>> + Send + Sync;
@@ -63,7 +66,7 @@ pub struct Call {
 }
 
 impl Tool {
-    /// A tool with no parameters yet. It counts as idempotent and closed to the world.
+    /// A tool with no parameters yet. Until told otherwise, it is idempotent and stays on this machine.
     pub fn new<F>(
         name: &str,
         toolset: Toolset,
@@ -85,6 +88,30 @@ impl Tool {
             handler: Arc::new(move |call| Box::pin(handler(call))),
             failure: |error, _| error.to_json(),
         }
+    }
+
+    /// A built-in tool, whose handler takes its arguments as a struct.
+    pub(super) fn typed<A, F>(
+        toolset: Toolset,
+        effect: Effect,
+        description: &str,
+        handler: impl Fn(Client, A) -> F + Copy + Send + Sync + 'static,
+    ) -> Self
+    where
+        A: ToolArguments + DeserializeOwned + Send,
+        F: Future<Output = Result<Reply>> + Send + 'static,
+    {
+        let run = move |Call { client, arguments }| async move {
+            let given = arguments.typed()?;
+            handler(client, given).await
+        };
+        Self::new(A::TOOL, toolset, effect, description, run)
+    }
+
+    /// Adds the parameter `namespace`, and `note` if the tool writes.
+    pub(super) fn in_namespace(self) -> Self {
+        let note = (self.effect != Effect::Reads).then(Param::note);
+        self.params(note).params([Param::namespace()])
     }
 
     /// Adds parameters.

@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::proto::{Extension, FindModelReply, FiniteModel, FolAnswer, ModelResult, ProveReply};
 use crate::proto::{Verdict, VerifyCommutativityReply};
-use crate::tools::{Arguments, Reply};
-use crate::{FormulaError, Outcome};
+use crate::tools::{Effect, Reply, Tool, ToolArguments, Toolset};
+use crate::{Client, FormulaError, Outcome};
+
+pub(super) type Result<T> = std::result::Result<T, FormulaError>;
+
+pub(super) const VERBOSITIES: &[&str] = &["minimal", "standard", "detailed"];
 
 /// Of a longer formula, an error repeats only this many characters, around the fault.
 const MAX_CONTEXT_CHARS: usize = 2_000;
@@ -20,8 +25,8 @@ pub(super) enum Verbosity {
 }
 
 impl Verbosity {
-    pub fn of(arguments: &Arguments) -> Self {
-        match arguments.text("verbosity").as_str() {
+    pub fn named(name: &str) -> Self {
+        match name {
             "minimal" => Self::Minimal,
             "detailed" => Self::Detailed,
             _ => Self::Standard,
@@ -29,7 +34,23 @@ impl Verbosity {
     }
 }
 
-pub(super) fn failure(FormulaError { error, context, span }: &FormulaError) -> Value {
+/// A tool whose failures have the shape that all these tools share, and whose model is cut to the size of a reply.
+pub(super) fn tool<A, F>(toolset: Toolset, effect: Effect, description: &str, handler: fn(Client, A) -> F) -> Tool
+where
+    A: ToolArguments + DeserializeOwned + Send + 'static,
+    F: Future<Output = Result<Reply>> + Send + 'static,
+{
+    let run = move |client: Client, given| async move {
+        let (_, max_bytes) = client.reply_cap();
+        Ok(match handler(client, given).await {
+            Ok(reply) => with_model_within(max_bytes, reply),
+            Err(fault) => Reply::failure(failure(&fault), fault.error),
+        })
+    };
+    Tool::typed(toolset, effect, description, run).fails_as(|error, _| failure(&error.clone().into()))
+}
+
+fn failure(FormulaError { error, context, span }: &FormulaError) -> Value {
     let code = match error.code.as_str() {
         "syntax_error" => "PARSE_ERROR",
         "invalid_argument" if error.argument.ends_with("domain_size") => "INVALID_DOMAIN",
@@ -134,7 +155,7 @@ pub(super) fn model_search(search: FindModelReply, verbosity: Verbosity) -> Repl
 }
 
 /// Leaves out a model's tables, and then the model, if they are too large. A part of one would be another model.
-pub(super) fn with_model_within(max_bytes: u64, mut reply: Reply) -> Reply {
+fn with_model_within(max_bytes: u64, mut reply: Reply) -> Reply {
     let Some(body) = reply.body.as_object_mut() else { return reply };
     let key = if body.contains_key("countermodel") { "countermodel" } else { "model" };
     let [model, tables] = [key, "interpretation"].map(|key| body.get(key).map_or(0, |it| it.to_string().len() as u64));

@@ -2,31 +2,59 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Room, one_of};
 use crate::llm::translate;
 use crate::memory::{Solutions, facts, patterns};
 use crate::proto::recalled::Kind;
 use crate::proto::{Count, HydrateRequest, QueryRequest, RecallRequest, Recalled, ReflectRequest, WorldsRequest};
-use crate::tools::{Call, Reply};
+use crate::tools::Reply;
+use crate::tools::arguments::one_of;
+use crate::tools::declare::tools;
+use crate::tools::param::any_object;
+use crate::tools::size::MaxSize;
 use crate::{Client, Outcome, Result, values};
 
 const DEFAULT_RESULTS: u64 = 50;
+const PATTERNS: &str = "Partial facts; or {predicate: reachable, from, relation?, max_depth?}, \
+    {predicate: path, from, to}, {predicate: neighbors, node, direction?}";
 
-pub async fn query(Call { client, arguments }: Call) -> Result<Reply> {
-    let mut room = Room::new(&client, &arguments);
-    if arguments.whole("limit") == 0 {
-        room.rows = room.rows.min(DEFAULT_RESULTS);
+tools! {
+    toolset Memory;
+
+    /// Look up remembered facts by one of question, patterns or prolog.
+    /// Example: {"patterns": [{"attribute": "plan"}]}
+    Reads "logic_query" => query(Query {
+        question: text("Plain words"),
+        patterns: objects(PATTERNS, any_object()),
+        prolog: text("A goal over entity/1, attribute/3, relation/3, metric/3, tag/2, context/2"),
+        limit: limit("Default 50"),
+    }).in_namespace().reaches_out();
+
+    /// See all that is known of an entity, or without one, what memory holds. Example: {"entity": "Fjord"}
+    Reads "logic_reflect" => reflect(Reflect { entity: text(""), summary_only: flag(""), limit: limit("") })
+        .in_namespace();
+
+    /// Call at the start of a task: the facts and rules that bear on it, within a token budget, and what is not
+    /// known. Example: {"goal": "renew the Fjord contract"}
+    Reads "logic_hydrate" => hydrate(Hydrate { goal: text("").required(), max_tokens: limit("").default(2000) })
+        .in_namespace().reaches_out();
+
+    /// List the namespaces, each a separate memory, to find one to work in. Example: {}
+    Reads "logic_worlds" => worlds(Worlds {});
+}
+
+async fn query(client: Client, given: Query) -> Result<Reply> {
+    let mut max = MaxSize::new(&client, given.limit);
+    if given.limit == 0 {
+        max.rows = max.rows.min(DEFAULT_RESULTS);
     }
-    match one_of(&arguments, &["question", "patterns", "prolog"])? {
-        "prolog" => {
-            let solved = client.solutions(goal(&client, arguments.text("prolog")), room.rows).await?;
-            Ok(solutions_reply(solved, &room))
-        }
-        "patterns" => {
-            let patterns = patterns::from_json(arguments.items("patterns"))?;
-            recall(&client, RecallRequest { patterns, ..Default::default() }, &room).await
-        }
-        _ => answer(&client, arguments.text("question"), &room).await,
+    one_of!(given: question, patterns, prolog)?;
+    if !given.prolog.is_empty() {
+        Ok(solutions_reply(client.solutions(goal(&client, given.prolog), max.rows).await?, &max))
+    } else if !given.patterns.is_empty() {
+        let patterns = patterns::from_json(&given.patterns)?;
+        recall(&client, RecallRequest { patterns, ..Default::default() }, &max).await
+    } else {
+        answer(&client, given.question, &max).await
     }
 }
 
@@ -35,27 +63,27 @@ pub(super) fn goal(client: &Client, goal: String) -> QueryRequest {
     QueryRequest { goal, strings_as_atoms: true, values_as_text: client.values_as_text(), ..Default::default() }
 }
 
-async fn answer(client: &Client, question: String, room: &Room) -> Result<Reply> {
+async fn answer(client: &Client, question: String, max: &MaxSize) -> Result<Reply> {
     const FALLBACK: &str = "these results are from a search for the question's words";
     let (mut warnings, mut translation) = (Vec::new(), None);
     if let Some(model) = translate::model(&mut warnings, FALLBACK) {
-        let translated = translate::question(client, &model, &question, room.rows).await;
+        let translated = translate::question(client, &model, &question, max.rows).await;
         if let Some((solved, goal)) = translate::or_fall_back(translated, &mut warnings, FALLBACK) {
             if solved.total > 0 {
-                return Ok(solutions_reply(solved, room).with_any("translation", goal));
+                return Ok(solutions_reply(solved, max).with_any("translation", goal));
             }
             // The answer may be in a statement, which no goal over typed facts can see into.
             warnings.push(format!("The translated goal has no solution, so {FALLBACK}."));
             translation = Some(goal);
         }
     }
-    let found = recall(client, RecallRequest { question, ..Default::default() }, room).await?;
+    let found = recall(client, RecallRequest { question, ..Default::default() }, max).await?;
     Ok(found.with_any("translation", translation).warn(warnings))
 }
 
-async fn recall(client: &Client, request: RecallRequest, room: &Room) -> Result<Reply> {
-    let found = client.recall(RecallRequest { limit: room.rows, ..request }).await?;
-    Ok(results_reply(found.results.iter().map(result).collect(), found.total, room).warn(found.warnings))
+async fn recall(client: &Client, request: RecallRequest, max: &MaxSize) -> Result<Reply> {
+    let found = client.recall(RecallRequest { limit: max.rows, ..request }).await?;
+    Ok(results_reply(found.results.iter().map(result).collect(), found.total, max).warn(found.warnings))
 }
 
 fn result(recalled: &Recalled) -> Value {
@@ -68,19 +96,19 @@ fn result(recalled: &Recalled) -> Value {
     }
 }
 
-fn solutions_reply(solved: Solutions, room: &Room) -> Reply {
+fn solutions_reply(solved: Solutions, max: &MaxSize) -> Reply {
     let results = solved.rows.iter().map(|row| values::row(&solved.columns, row)).collect();
-    results_reply(results, solved.total, room).warn(solved.warnings)
+    results_reply(results, solved.total, max).warn(solved.warnings)
 }
 
-fn results_reply(mut results: Vec<Value>, total: u64, room: &Room) -> Reply {
-    room.cut(&mut results);
+fn results_reply(mut results: Vec<Value>, total: u64, max: &MaxSize) -> Reply {
+    max.cut(&mut results);
     let truncated = (results.len() as u64) < total;
     Reply::new(json!({"results": results, "total": total, "truncated": truncated})).with_outcome(Outcome::of(total > 0))
 }
 
-pub async fn reflect(Call { client, arguments }: Call) -> Result<Reply> {
-    let (entity, summary_only) = (arguments.text("entity"), arguments.flag("summary_only"));
+async fn reflect(client: Client, given: Reflect) -> Result<Reply> {
+    let (entity, summary_only) = (given.entity, given.summary_only);
     let known = client.reflect(ReflectRequest { caller: None, entity: entity.clone(), summary_only }).await?;
     let by_name = |counts: &[Count]| Map::from_iter(counts.iter().map(|each| (each.name.clone(), each.count.into())));
     if entity.is_empty() {
@@ -95,7 +123,7 @@ pub async fn reflect(Call { client, arguments }: Call) -> Result<Reply> {
     }
     let mut body = json!({"entity": entity, "fact_count": known.fact_count, "counts": by_name(&known.types)});
     let mut facts: Vec<Value> = known.facts.iter().map(facts::to_json).collect();
-    Room::new(&client, &arguments).cut(&mut facts);
+    MaxSize::new(&client, given.limit).cut(&mut facts);
     let truncated = !summary_only && (facts.len() as u64) < known.fact_count;
     if !summary_only {
         body["facts"] = facts.into();
@@ -106,15 +134,15 @@ pub async fn reflect(Call { client, arguments }: Call) -> Result<Reply> {
     Ok(reply.with_outcome(Outcome::of(known.fact_count > 0)))
 }
 
-pub async fn hydrate(Call { client, arguments }: Call) -> Result<Reply> {
+async fn hydrate(client: Client, given: Hydrate) -> Result<Reply> {
     const FALLBACK: &str = "the subgoals are the goal's own words";
-    let (goal, mut warnings, mut subgoals) = (arguments.text("goal"), Vec::new(), Vec::new());
+    let (goal, mut warnings, mut subgoals) = (given.goal, Vec::new(), Vec::new());
     if let Some(model) = translate::model(&mut warnings, FALLBACK) {
         let translated = translate::goal(&client, &model, &goal).await;
         subgoals = translate::or_fall_back(translated, &mut warnings, FALLBACK).unwrap_or_default();
     }
     let translation = (!subgoals.is_empty()).then(|| json!({"subgoals": subgoals}));
-    let request = HydrateRequest { caller: None, goal, max_tokens: arguments.whole("max_tokens"), subgoals };
+    let request = HydrateRequest { caller: None, goal, max_tokens: given.max_tokens, subgoals };
     let found = client.hydrate(request).await?;
     let body = json!({
         "context": found.context, "facts_included": found.facts_included, "facts_available": found.facts_available,
@@ -123,7 +151,7 @@ pub async fn hydrate(Call { client, arguments }: Call) -> Result<Reply> {
     Ok(Reply::new(body).with_any("translation", translation).warn(found.warnings).warn(warnings))
 }
 
-pub async fn worlds(Call { client, .. }: Call) -> Result<Reply> {
+async fn worlds(client: Client, _: Worlds) -> Result<Reply> {
     let found = client.worlds(WorldsRequest::default()).await?;
     let worlds = found.worlds.iter().map(|world| {
         json!({"namespace": world.namespace, "fact_count": world.fact_count, "constraint_count": world.constraint_count})

@@ -2,27 +2,60 @@
 
 use serde_json::{Value, json};
 
+use super::read;
 use super::write::with_findings;
-use super::{Room, one_of, read};
 use crate::memory::facts;
 use crate::memory::formats::{self, Format};
 use crate::proto::{ExportRequest, QueryRequest, RememberReply, RememberRequest, TableCell, TabulateRequest};
 use crate::tables::spreadsheet;
-use crate::tools::{Arguments, Call, Reply};
+use crate::tools::Reply;
+use crate::tools::arguments::{exactly_one, one_of};
+use crate::tools::declare::tools;
+use crate::tools::param::any_object;
+use crate::tools::size::MaxSize;
 use crate::{Client, Error, Result, values};
 
-pub async fn export(Call { client, arguments }: Call) -> Result<Reply> {
-    let (room, offset) = (Room::new(&client, &arguments), arguments.whole("offset"));
-    let format = Format::named(&arguments.text("format")).unwrap_or(Format::Json);
-    let (label, as_prolog) = (arguments.text("tag"), format == Format::Prolog);
-    let mut parts = client.export(ExportRequest { caller: None, label, limit: room.rows, offset, as_prolog }).await?;
+tools! {
+    toolset Memory;
+
+    /// Restore or copy what logic_export gave. Example: {"content": "entity(fjord).", "format": "prolog"}
+    Removes "logic_import" => import(Import {
+        facts as Option<Vec<Value>>: objects("", any_object()),
+        content: text(""),
+        format: choice("", &Format::NAMES),
+    }).in_namespace();
+
+    /// Get the typed facts and constraints, not other clauses, to back up or copy them. Example: {"format": "csv"}
+    Reads "logic_export" => export(Export {
+        format: choice("", &Format::NAMES).default("json"),
+        tag: text("Only this label"),
+        limit: limit(""),
+        offset: count(""),
+    }).in_namespace();
+
+    /// Compare entities in a table of their attributes and metrics, or tabulate a goal's solutions.
+    /// Example: {"columns": ["plan", "seats"], "format": "markdown"}
+    Reads "logic_tabulate" => tabulate(Tabulate {
+        prolog: text("A goal, in place of entities"),
+        entities: texts("Default: all"),
+        columns: texts(""),
+        format: choice("", &["json", "markdown", "csv"]).default("json"),
+        limit: limit(""),
+    }).in_namespace();
+}
+
+async fn export(client: Client, given: Export) -> Result<Reply> {
+    let (max, offset) = (MaxSize::new(&client, given.limit), given.offset);
+    let format = Format::named(&given.format).unwrap_or(Format::Json);
+    let (label, as_prolog) = (given.tag, format == Format::Prolog);
+    let mut parts = client.export(ExportRequest { caller: None, label, limit: max.rows, offset, as_prolog }).await?;
     let mut all = parts.next().await?.unwrap_or_default();
     while let Some(part) = parts.next().await? {
         all.facts.extend(part.facts);
         all.prolog.extend(part.prolog);
     }
     let mut entries = format.entries(&all);
-    room.cut(&mut entries);
+    max.cut(&mut entries);
     let mut body = match format {
         Format::Json => json!({"facts": facts::all_to_json(&all.facts[..entries.len()])}),
         _ => json!({"content": format.heading() + &entries.concat()}),
@@ -33,15 +66,19 @@ pub async fn export(Call { client, arguments }: Call) -> Result<Reply> {
     Ok(Reply::new(body).with_any("next_offset", next_offset).warn(all.warnings))
 }
 
-pub async fn import(Call { client, arguments }: Call) -> Result<Reply> {
+async fn import(client: Client, given: Import) -> Result<Reply> {
     // The export of an empty namespace is an empty list.
-    let is_empty_export = arguments.get("facts").is_some() && arguments.get("content").is_none();
-    let request = if is_empty_export || one_of(&arguments, &["facts", "content"])? == "facts" {
-        RememberRequest { facts: facts::from_json(arguments.items("facts"), "facts")?, ..Default::default() }
+    let is_empty_export = given.facts.is_some() && given.content.is_empty();
+    let facts = given.facts.unwrap_or_default();
+    if !is_empty_export {
+        exactly_one(&[("facts", !facts.is_empty()), ("content", !given.content.is_empty())])?;
+    }
+    let request = if given.content.is_empty() {
+        RememberRequest { facts: facts::from_json(&facts, "facts")?, ..Default::default() }
     } else {
-        formats::parse(&arguments.text("content"), Format::named(&arguments.text("format")))?
+        formats::parse(&given.content, Format::named(&given.format))?
     };
-    Ok(Room::new(&client, &arguments).fit(import_reply(client.remember(request).await?)))
+    Ok(MaxSize::new(&client, 0).fit(import_reply(client.remember(request).await?)))
 }
 
 /// The JSON form of an import's reply.
@@ -62,18 +99,18 @@ struct Table {
     warnings: Vec<String>,
 }
 
-pub async fn tabulate(Call { client, arguments }: Call) -> Result<Reply> {
-    let room = Room::new(&client, &arguments);
-    let mut table = if arguments.get("prolog").is_some() {
-        one_of(&arguments, &["prolog", "entities"])?;
-        of_solutions(&client, &arguments, room.rows).await?
+async fn tabulate(client: Client, given: Tabulate) -> Result<Reply> {
+    let max = MaxSize::new(&client, given.limit);
+    let mut table = if given.prolog.is_empty() {
+        of_entities(&client, given.entities, given.columns, max.rows).await?
     } else {
-        of_entities(&client, &arguments, room.rows).await?
+        one_of!(given: prolog, entities)?;
+        of_solutions(&client, given.prolog, given.columns, max.rows).await?
     };
-    table.truncated |= room.cut(&mut table.rows);
+    table.truncated |= max.cut(&mut table.rows);
     let header = json!(table.columns);
     let lines = [&header].into_iter().chain(&table.rows).filter_map(Value::as_array);
-    let mut body = match arguments.text("format").as_str() {
+    let mut body = match given.format.as_str() {
         "csv" => json!({"content": lines.map(spreadsheet::record).collect::<String>()}),
         "markdown" => json!({"content": markdown(lines)}),
         _ => json!({"columns": table.columns, "rows": table.rows}),
@@ -82,11 +119,10 @@ pub async fn tabulate(Call { client, arguments }: Call) -> Result<Reply> {
     Ok(Reply::new(body).warn(table.warnings))
 }
 
-async fn of_solutions(client: &Client, arguments: &Arguments, limit: u64) -> Result<Table> {
-    let request = QueryRequest { limit, ..read::goal(client, arguments.text("prolog")) };
+async fn of_solutions(client: &Client, goal: String, asked: Vec<String>, limit: u64) -> Result<Table> {
+    let request = QueryRequest { limit, ..read::goal(client, goal) };
     let mut found = client.query(request).await?.collect().await?;
     Error::check(&mut found.end.error, &mut found.end.warnings)?;
-    let asked = arguments.texts("columns");
     let columns = if asked.is_empty() { found.columns.clone() } else { asked };
     let place = |name: &String| {
         found.columns.iter().position(|column| column == name).ok_or_else(|| {
@@ -99,8 +135,7 @@ async fn of_solutions(client: &Client, arguments: &Arguments, limit: u64) -> Res
     Ok(Table { columns, rows: rows.collect(), truncated: !found.end.exhausted, warnings: found.end.warnings })
 }
 
-async fn of_entities(client: &Client, arguments: &Arguments, limit: u64) -> Result<Table> {
-    let (entities, columns) = (arguments.texts("entities"), arguments.texts("columns"));
+async fn of_entities(client: &Client, entities: Vec<String>, columns: Vec<String>, limit: u64) -> Result<Table> {
     let found = client.tabulate(TabulateRequest { caller: None, entities, columns, limit }).await?;
     let cell = |cell: &TableCell| match &cell.values[..] {
         [] => Value::Null,

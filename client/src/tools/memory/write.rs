@@ -3,11 +3,14 @@
 use plkb_proto::facts::is_prolog;
 use serde_json::{Value, json};
 
-use super::{Room, one_of};
 use crate::llm::translate;
 use crate::memory::facts;
 use crate::proto::{Fact, FactType, ForgetRequest, KeptFact, RememberReply, RememberRequest, Scalar};
-use crate::tools::{Arguments, Call, Reply};
+use crate::tools::Reply;
+use crate::tools::arguments::one_of;
+use crate::tools::declare::tools;
+use crate::tools::param::any_object;
+use crate::tools::size::MaxSize;
 use crate::{Client, Error, Outcome, Result};
 
 const NOTE_HINT: &str = "This is kept as a note, and nothing enforces it. To have writes refused, say what must never \
@@ -16,22 +19,61 @@ const CONFLICT_HINT: &str =
     "The values under conflicts stay beside the new ones. To drop your own, send replace: true.";
 const CONFLICT_HINT_WHEN_REPLACING: &str = "The values under conflicts stay beside the new ones, since each came in \
     this batch or is in a layer that is not yours. To keep one value, send only that one.";
+const LABEL: &str = "A label to find or forget these by";
+const REPLACE: &str = "Drop your old value of the same attribute, metric or key";
 
-pub async fn assert(Call { client, arguments }: Call) -> Result<Reply> {
-    let facts = facts::from_json(arguments.items("facts"), "facts")?;
-    let stored = client.remember(request(facts, &arguments)).await?;
-    let message = format!("{} {} stored.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
-    let body = json!({"handles": stored.handles, "count": stored.count, "message": message});
-    Ok(facts_reply(body, stored, &client, &arguments))
+tools! {
+    toolset Memory;
+
+    /// Store structured facts durably, all or none, with no Prolog. Shapes: {name, attributes?}, {entity,
+    /// attribute, value}, {subject, relation, object, probability?}, {entity, metric, value: number}, {entity,
+    /// tag}, {key, value}, {statement}, {rule}.
+    /// Example: {"facts": [{"entity": "Fjord", "attribute": "plan", "value": "basic"}]}
+    Removes "logic_assert" => assert(Assert {
+        facts: objects("", any_object()).required(),
+        tag: text(LABEL),
+        replace: flag(REPLACE),
+    }).in_namespace();
+
+    /// Remember something for later sessions: a sentence, kept word for word, or facts.
+    /// Example: {"statement": "Fjord pays within 30 days", "tag": "billing"}
+    Removes "logic_remember" => remember(Remember {
+        statement: text(""),
+        facts: objects("As for logic_assert", any_object()),
+        tag: text(LABEL),
+        replace: flag(REPLACE),
+    }).in_namespace().reaches_out();
+
+    /// Store a Prolog rule over the facts, replacing your last one of its name. Use never(Why) to have writes
+    /// that break it refused. Example: {"rule": "never(negative(E)) :- metric(E, stock, N), N < 0."}
+    Removes "logic_constrain" => constrain(Constrain {
+        rule: text("Prolog, or plain words").required(),
+        tag: text(LABEL),
+    }).in_namespace().reaches_out();
+
+    /// Remove facts that no longer hold. Example: {"pattern": "entity:Fjord"}
+    Removes "logic_forget" => forget(Forget {
+        handles: texts(""),
+        pattern: text("entity:NAME, tag:NAME, constraint:NAME, or text that a fact contains"),
+    }).in_namespace();
 }
 
-pub async fn remember(Call { client, arguments }: Call) -> Result<Reply> {
+async fn assert(client: Client, given: Assert) -> Result<Reply> {
+    let facts = facts::from_json(&given.facts, "facts")?;
+    let stored = client.remember(request(facts, &given.tag, given.replace)).await?;
+    let message = format!("{} {} stored.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
+    let body = json!({"handles": stored.handles, "count": stored.count, "message": message});
+    Ok(facts_reply(body, stored, &client, given.replace))
+}
+
+async fn remember(client: Client, given: Remember) -> Result<Reply> {
     const FALLBACK: &str = "only the statement itself was stored";
     let (mut warnings, mut translation) = (Vec::new(), None);
-    let facts = if one_of(&arguments, &["statement", "facts"])? == "facts" {
-        facts::from_json(arguments.items("facts"), "facts")?
+    one_of!(given: statement, facts)?;
+    let facts = if given.statement.is_empty() {
+        facts::from_json(&given.facts, "facts")?
     } else {
-        let statement = arguments.text("statement");
+        let statement = given.statement;
         let mut facts = vec![single(FactType::Statement, &statement)?];
         if let Some(model) = translate::model(&mut warnings, FALLBACK) {
             let found = translate::statement(&client, &model, &statement).await;
@@ -41,55 +83,54 @@ pub async fn remember(Call { client, arguments }: Call) -> Result<Reply> {
         }
         facts
     };
-    if arguments.flag("replace") && facts.iter().all(|fact| fact.r#type() == FactType::Statement) {
+    if given.replace && facts.iter().all(|fact| fact.r#type() == FactType::Statement) {
         let warning = "`replace` does not apply to a statement, only to an attribute, a metric or a context key. \
                        Remove the old statement with logic_forget.";
         warnings.push(warning.into());
     }
     let statement_alone = (translation.is_some() && facts.len() > 1).then(|| facts[..1].to_vec());
-    let mut stored = client.remember(request(facts, &arguments)).await;
+    let mut stored = client.remember(request(facts, &given.tag, given.replace)).await;
     // Without an answer from the daemon, the facts may have been stored after all.
     if let (Some(statement), Err(refusal)) = (statement_alone, &stored)
         && refusal.outcome() != Outcome::NoDaemon
     {
         let warning = format!("The translated facts were refused ({}), so {FALLBACK}.", refusal.detail);
-        stored = client.remember(request(statement, &arguments)).await;
+        stored = client.remember(request(statement, &given.tag, given.replace)).await;
         warnings.extend(stored.is_ok().then_some(warning));
         translation = None;
     }
     let reply = match stored {
         Ok(stored) => {
-            facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, &client, &arguments)
+            facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, &client, given.replace)
         }
         Err(error) => error.into(),
     };
     Ok(reply.with_any("translation", translation).warn(warnings))
 }
 
-pub async fn constrain(Call { client, arguments }: Call) -> Result<Reply> {
+async fn constrain(client: Client, given: Constrain) -> Result<Reply> {
     const FALLBACK: &str = "the rule was kept as a note";
-    let (rule, mut warnings) = (arguments.text("rule"), Vec::new());
+    let (rule, mut warnings) = (given.rule, Vec::new());
     let fact = single(FactType::Constraint, &rule)?;
     if !is_prolog(&rule)
         && let Some(model) = translate::model(&mut warnings, FALLBACK)
     {
-        let translated = translate::rule(&client, &model, &rule, &arguments.text("tag")).await;
+        let translated = translate::rule(&client, &model, &rule, &given.tag).await;
         if let Some((stored, prolog)) = translate::or_fall_back(translated, &mut warnings, FALLBACK) {
             return Ok(constraint_reply(stored).with_any("translation", json!({"prolog": prolog})));
         }
     }
-    let stored = client.remember(request(vec![fact], &arguments)).await.map_err(|mut error| {
+    let stored = client.remember(request(vec![fact], &given.tag, false)).await.map_err(|mut error| {
         error.argument = "rule".into();
         error
     })?;
-    let reply = Room::new(&client, &arguments).fit(constraint_reply(stored));
+    let reply = MaxSize::new(&client, 0).fit(constraint_reply(stored));
     Ok(reply.with_any("hint", (!is_prolog(&rule)).then_some(NOTE_HINT)).warn(warnings))
 }
 
-pub async fn forget(Call { client, arguments }: Call) -> Result<Reply> {
-    one_of(&arguments, &["handles", "pattern"])?;
-    let request =
-        ForgetRequest { caller: None, handles: arguments.texts("handles"), pattern: arguments.text("pattern") };
+async fn forget(client: Client, given: Forget) -> Result<Reply> {
+    one_of!(given: handles, pattern)?;
+    let request = ForgetRequest { caller: None, handles: given.handles, pattern: given.pattern };
     let forgotten = client.forget(request).await?;
     let entry = |kept: &KeptFact| {
         let mut entry = kept.fact.as_ref().map_or_else(|| json!({}), facts::to_json);
@@ -98,7 +139,7 @@ pub async fn forget(Call { client, arguments }: Call) -> Result<Reply> {
     };
     let kept: Value = forgotten.kept.iter().map(entry).collect();
     let body = json!({"retracted": forgotten.retracted, "handles": forgotten.handles, "revision": forgotten.revision});
-    Ok(Room::new(&client, &arguments).fit(Reply::new(body).with_any("kept", kept)).warn(forgotten.warnings))
+    Ok(MaxSize::new(&client, 0).fit(Reply::new(body).with_any("kept", kept)).warn(forgotten.warnings))
 }
 
 /// A fact of a type that has one field, which the tool takes under the same name.
@@ -108,16 +149,16 @@ fn single(kind: FactType, text: &str) -> Result<Fact> {
     Ok(fact)
 }
 
-fn request(facts: Vec<Fact>, arguments: &Arguments) -> RememberRequest {
-    RememberRequest { facts, label: arguments.text("tag"), replace: arguments.flag("replace"), ..Default::default() }
+fn request(facts: Vec<Fact>, label: &str, replace: bool) -> RememberRequest {
+    RememberRequest { facts, label: label.into(), replace, ..Default::default() }
 }
 
-fn facts_reply(body: Value, stored: RememberReply, client: &Client, arguments: &Arguments) -> Reply {
-    let hint = (arguments.flag("replace") && !stored.conflicts.is_empty()).then_some(CONFLICT_HINT_WHEN_REPLACING);
-    Room::new(client, arguments).fit(with_findings(body, stored).with_any("hint", hint))
+fn facts_reply(body: Value, stored: RememberReply, client: &Client, replacing: bool) -> Reply {
+    let hint = (replacing && !stored.conflicts.is_empty()).then_some(CONFLICT_HINT_WHEN_REPLACING);
+    MaxSize::new(client, 0).fit(with_findings(body, stored).with_any("hint", hint))
 }
 
-/// A rule's text may define several names. The one that is enforced speaks for them.
+/// A rule's text may define several names. The reply's top level describes the enforced one.
 fn constraint_reply(stored: RememberReply) -> Reply {
     let all = &stored.constraints;
     let main = all.iter().find(|constraint| constraint.enforced).or(all.first()).cloned().unwrap_or_default();

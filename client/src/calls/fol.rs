@@ -1,4 +1,4 @@
-//! The calls of first-order logic, typed. Each fills in the request's `caller`, and gives the reply's `error` as `Err`.
+//! The calls of first-order logic.
 
 use plkb_common::limits::DEFAULT_SEARCH_TIMEOUT_MS;
 

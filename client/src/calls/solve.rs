@@ -12,10 +12,10 @@ use crate::{Client, Error, Result, rpc};
 impl Client {
     /// Runs a program and a query, apart from the knowledge base.
     ///
-    /// A fault of the program itself is no `Err`: it is the reply's `error`, beside what was found before it.
+    /// An error in the program itself is not an `Err`. It is in the reply's `error`, with the solutions found before it.
     pub async fn execute(&self, request: ExecuteRequest) -> Result<ExecuteReply> {
-        let timeout_ms = if request.timeout_ms == 0 { DEFAULT_PROGRAM_TIMEOUT_MS } else { request.timeout_ms };
-        let request = ExecuteRequest { caller: self.caller(), timeout_ms, ..request };
+        let timeout_ms = self.config().limits.timeout_or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS);
+        let request = ExecuteRequest { caller: self.caller(), ..request };
         let mut reply: ExecuteReply = self.call(request, timeout_ms, rpc!(SolveClient::execute)).await?;
         if reply.failed_in() == Stage::Unspecified {
             Error::check(&mut reply.error, &mut reply.warnings)?;

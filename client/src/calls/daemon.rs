@@ -1,16 +1,16 @@
-//! The daemon's own life: asking after it, and ending it.
+//! The calls about the daemon itself: its status, and stopping it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use plkb_common::locate::{Place, STATE_FOLDER};
 use tokio::time::{Instant, sleep};
 
 use crate::proto::daemon_client::DaemonClient;
 use crate::proto::{PingRequest, StatusReply, StatusRequest, StopRequest};
-use crate::{Client, Error, Result, rpc, transport};
+use crate::socket::{connect, lock_holder};
+use crate::{Client, Error, Result, rpc};
 
 /// For the daemon to acknowledge a request to stop, before it is sent a signal instead.
 const ANSWER_TIME_MS: u64 = 1_000;
@@ -46,7 +46,7 @@ impl Client {
 
     async fn ask_to_stop(&self) -> Result<Option<u32>> {
         let holder = lock_holder(self.place());
-        let failure = match transport::connect(&self.place().socket) {
+        let failure = match connect(&self.place().socket) {
             Err(_) => None,
             Ok(_) => {
                 match self.without_autostart().call(StopRequest {}, ANSWER_TIME_MS, rpc!(DaemonClient::stop)).await {
@@ -69,13 +69,6 @@ impl Client {
     pub fn daemon_pid(&self) -> Option<u32> {
         lock_holder(self.place())
     }
-}
-
-pub(crate) fn lock_holder(place: &Place) -> Option<u32> {
-    let path = place.kb_dir.join(STATE_FOLDER).join("lock");
-    let held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
-    let pid: i32 = fs::read_to_string(path).ok()?.trim().parse().ok()?;
-    (held && pid > 1).then_some(pid.cast_unsigned())
 }
 
 /// A process that its parent has yet to reap counts as gone.

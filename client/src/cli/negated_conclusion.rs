@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::Command;
 
 /// The words of a command line, without the program's name, with such a conclusion moved behind a `--`.
-pub fn set_apart(mut words: Vec<OsString>, cli: fn() -> Command) -> Vec<OsString> {
+pub fn move_behind_flags(mut words: Vec<OsString>, cli: fn() -> Command) -> Vec<OsString> {
     if !words.iter().any(|word| word == "prove" || word == "model") {
         return words;
     }

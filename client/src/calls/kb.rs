@@ -1,7 +1,8 @@
-//! The knowledge base's calls, typed. Each fills in the request's `caller`, and gives the reply's `error` as `Err`.
+//! The calls that query and change the knowledge base.
 
 use std::sync::Arc;
 
+use super::calls;
 use crate::proto::kb_client::KbClient;
 use crate::proto::upload_request::Part;
 use crate::proto::*;
@@ -75,7 +76,7 @@ impl Rows {
     }
 
     async fn receive(&mut self) -> Result<()> {
-        let ended_early = || Error::new("daemon_unavailable", "the daemon left the query unfinished");
+        let ended_early = || Error::unavailable("the daemon left the query unfinished");
         let part = self.replies.next().await?.ok_or_else(|| ended_early().with_hint("Send it again."))?;
         if self.columns.is_empty() {
             self.columns = part.columns;
@@ -90,24 +91,11 @@ impl Rows {
     }
 }
 
-/// Defines a method for a call whose reply has `error` and `warnings`.
-macro_rules! unary {
-    ($(#[$doc:meta])* $method:ident($request:ident) -> $reply:ty, as $caller:ident) => {
-        $(#[$doc])*
-        pub async fn $method(&self, request: $request) -> Result<$reply> {
-            let request = $request { caller: self.$caller(), ..request };
-            let mut reply = self.call(request, 0, rpc!(KbClient::$method)).await?;
-            Error::check(&mut reply.error, &mut reply.warnings)?;
-            Ok(reply)
-        }
-    };
-}
-
 impl Client {
     /// Solves a goal at one revision.
     pub async fn query(&self, request: QueryRequest) -> Result<Rows> {
-        let timeout_ms = self.query_timeout_ms(request.timeout_ms);
-        let longest = timeout_ms.saturating_add(request.wait_ms);
+        let timeout_ms = self.timeout_to_send(request.timeout_ms);
+        let longest = self.query_timeout_ms(timeout_ms).saturating_add(request.wait_ms);
         let request = QueryRequest { caller: self.caller(), timeout_ms, ..request };
         let replies = self.stream(request, longest, rpc!(KbClient::query)).await?;
         let mut rows = Rows { replies, columns: Vec::new(), pending: Vec::new(), end: None };
@@ -117,7 +105,7 @@ impl Client {
 
     /// A goal's rows now, then each change to them. A message with an `error` is the last.
     pub async fn watch(&self, request: WatchRequest) -> Result<Replies<WatchReply>> {
-        let timeout_ms = self.query_timeout_ms(request.timeout_ms);
+        let timeout_ms = self.timeout_to_send(request.timeout_ms);
         let request = WatchRequest { caller: self.caller(), timeout_ms, ..request };
         self.stream(request, timeout_ms, rpc!(KbClient::watch)).await.map(Replies::without_deadline)
     }
@@ -144,45 +132,28 @@ impl Client {
         Ok(reply)
     }
 
-    unary! {
+    calls! {
+        KbClient:
         /// Stored facts and rules, as text.
-        list(ListRequest) -> ListReply, as caller
-    }
-    unary! {
+        list(ListRequest) -> ListReply, as caller;
         /// The predicates, with their sizes, comments and an example each.
-        schema(SchemaRequest) -> SchemaReply, as caller
-    }
-    unary! {
+        schema(SchemaRequest) -> SchemaReply, as caller;
         /// Past revisions, newest first.
-        history(HistoryRequest) -> HistoryReply, as caller
-    }
-    unary! {
+        history(HistoryRequest) -> HistoryReply, as caller;
         /// Adds clauses to an agent's or a session's layer.
-        assert(AssertRequest) -> WriteReply, as writer
-    }
-    unary! {
+        assert(AssertRequest) -> WriteReply, as writer;
         /// Removes a layer's clauses by pattern.
-        retract(RetractRequest) -> WriteReply, as writer
-    }
-    unary! {
+        retract(RetractRequest) -> WriteReply, as writer;
         /// Replaces one layer file.
-        write_file(WriteFileRequest) -> WriteReply, as writer
-    }
-    unary! {
+        write_file(WriteFileRequest) -> WriteReply, as writer;
         /// Has the daemon read a layer file from disk now.
-        load_file(LoadFileRequest) -> WriteReply, as writer
-    }
-    unary! {
+        load_file(LoadFileRequest) -> WriteReply, as writer;
         /// Deletes a session's files, or the scratch files.
-        reset_layer(ResetLayerRequest) -> WriteReply, as writer
-    }
-    unary! {
+        reset_layer(ResetLayerRequest) -> WriteReply, as writer;
         /// Requires, retracts and asserts in one revision, or undoes one.
-        transact(TransactRequest) -> WriteReply, as writer
-    }
-    unary! {
+        transact(TransactRequest) -> WriteReply, as writer;
         /// Drops old history for good.
-        prune(PruneRequest) -> PruneReply, as writer
+        prune(PruneRequest) -> PruneReply, as writer;
     }
 
     /// Stores text that may be too large for one request. `progress` is told how many bytes have been sent.

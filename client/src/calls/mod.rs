@@ -1,0 +1,29 @@
+//! A typed method of [`Client`](crate::Client) for each gRPC call, in a file for each service.
+//!
+//! Each fills in the request's `caller`, and gives the reply's `error` as `Err`.
+
+mod daemon;
+mod explain;
+pub mod fol;
+pub mod kb;
+pub mod memory;
+mod solve;
+
+/// Defines the method of each call whose reply has `error` and `warnings`. A call is made `as writer` or
+/// `as caller`; one that runs a goal is `timed by` a field, and gets the configured time limit if it gives none.
+macro_rules! calls {
+    ($service:ident: $(
+        $(#[$doc:meta])* $method:ident($request:ty) -> $reply:ty, as $caller:ident $(, timed by $limit:ident)?;
+    )+) => {$(
+        $(#[$doc])*
+        pub async fn $method(&self, mut request: $request) -> Result<$reply> {
+            request.caller = self.$caller();
+            $(request.$limit = self.timeout_to_send(request.$limit);)?
+            let timeout_ms = 0 $(+ request.$limit)?;
+            let mut reply = self.call(request, timeout_ms, rpc!($service::$method)).await?;
+            Error::check(&mut reply.error, &mut reply.warnings)?;
+            Ok(reply)
+        }
+    )+};
+}
+use calls;
