@@ -10,7 +10,7 @@ use plkb_common::names;
 use tonic::transport::Channel;
 use uuid::Uuid;
 
-use crate::proto::{Caller, LayerKinds};
+use crate::proto::{Caller, LayerKinds, Reader};
 use crate::{Error, Result, socket};
 
 /// What a program's flags can say. What is left unset comes from the environment, then the config file.
@@ -41,6 +41,7 @@ pub struct Client {
     note: String,
     autostart: bool,
     whole_replies: bool,
+    reader: Reader,
 }
 
 #[derive(Debug)]
@@ -81,6 +82,7 @@ impl Client {
             note: String::new(),
             autostart,
             whole_replies: false,
+            reader: Reader::Tools,
         })
     }
 
@@ -104,6 +106,15 @@ impl Client {
         Self { whole_replies: true, ..self.clone() }
     }
 
+    /// The same client, whose hints and warnings name what this reader can use: tools, or commands and flags.
+    pub fn with_reader(&self, reader: Reader) -> Self {
+        Self { reader, ..self.clone() }
+    }
+
+    pub(crate) fn reader(&self) -> Reader {
+        self.reader
+    }
+
     /// The most rows and bytes in a reply to a call that gave no `limit`.
     pub(crate) fn reply_cap(&self) -> (u64, u64) {
         let limits = &self.config().limits;
@@ -117,6 +128,7 @@ impl Client {
             namespace: self.namespace.clone(),
             client_id: self.shared.id.clone(),
             writeable_layers: Some(LayerKinds { kinds: self.config().writeable_layers.clone() }),
+            reader: self.reader.into(),
             ..Default::default()
         })
     }

@@ -212,6 +212,12 @@ fn next_ping(deadline: Instant) -> Duration {
     deadline.duration_since(Instant::now()).max(PING_INTERVAL)
 }
 
+pub(crate) fn too_old(place: &locate::Place) -> Error {
+    Error::unavailable(format!("the daemon at {} is too old for this request", place.socket.display())).with_hint(
+        "Restart it: run `plkb stop` and call again, or `systemctl --user restart plkb.service` under systemd.",
+    )
+}
+
 /// What a failed call means for sending it again.
 enum Failure {
     /// Nothing listens, so the request was not delivered.
@@ -239,10 +245,7 @@ fn classify(status: &Status, place: &locate::Place) -> Failure {
         // A status with a source was made on this side, from a transport error.
         _ if status.source().is_some() => return Failure::Broken,
         Code::Unavailable | Code::Cancelled => return Failure::Broken,
-        Code::Unimplemented => Error::unavailable(format!("the daemon at {socket} is too old for this request"))
-            .with_hint(
-                "Restart it: run `plkb stop` and call again, or `systemctl --user restart plkb.service` under systemd.",
-            ),
+        Code::Unimplemented => too_old(place),
         Code::PermissionDenied | Code::Unauthenticated => {
             Error::unavailable(format!("the daemon at {socket} refused the connection: {message}"))
                 .with_hint("Only the daemon's own user may connect.")

@@ -6,3 +6,4 @@ pub mod limits;
 pub mod locate;
 pub mod names;
 pub mod text;
+pub mod warnings;

@@ -71,3 +71,30 @@ def test_the_repl_completes_continues_cancels_and_remembers(plkb, terminal, tmp_
     again.send(f"{UP}\r")
     again.expect_exact("zebedee")
     again.close()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["hydrate", "hello"],
+        ["tabulate", "--format", "csv"],
+        ["tabulate", "--format", "markdown"],
+        ["export", "--format", "csv"],
+        ["query", "statement(X)", "--format", "tsv"],
+        ["query", "statement(X)", "--json"],
+        ["query", "statement(_X), write(_X)"],
+        ["query", "statement(_X), atom_string(_X, _S), format(_S, [])"],
+        ["run", "title.pl", "write('\\e]0;title\\a')"],
+        ["rules", "get", "title"],
+        ["remember", "--facts", '{"entity": "e", "attribute": "a", "value": "other"}'],
+    ],
+)
+def test_stored_escape_sequences_do_not_reach_the_terminal(plkb, terminal, tmp_path, command):
+    text = "hello \x1b]0;title\x07 \x9b2J"
+    plkb("remember", text)
+    plkb("remember", "--facts", json.dumps({"entity": "e", "attribute": "a", "value": text}))
+    (tmp_path / "title.pl").write_text(f"% {text}\n")
+    plkb("rules", "save", "title", "title.pl")
+    shown = terminal(*command, NO_COLOR="1").read()
+    assert "]0;title" in shown
+    assert not set(shown) & set("\x1b\x07\x9b")

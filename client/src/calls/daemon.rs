@@ -8,9 +8,9 @@ use nix::unistd::Pid;
 use tokio::time::{Instant, sleep};
 
 use crate::proto::daemon_client::DaemonClient;
-use crate::proto::{PingRequest, StatusReply, StatusRequest, StopRequest};
+use crate::proto::{INTERFACE_VERSION, PingRequest, StatusReply, StatusRequest, StopRequest};
 use crate::socket::{connect, lock_holder};
-use crate::{Client, Error, Result, rpc};
+use crate::{Client, Error, Result, rpc, transport};
 
 /// For the daemon to acknowledge a request to stop, before it is sent a signal instead.
 const ANSWER_TIME_MS: u64 = 1_000;
@@ -22,6 +22,14 @@ impl Client {
     /// A call that does nothing.
     pub async fn ping(&self) -> Result<()> {
         self.call(PingRequest {}, 0, rpc!(DaemonClient::ping)).await.map(drop)
+    }
+
+    /// Refuses a daemon from before an upgrade, which would silently ignore the fields that `PingReply` lists.
+    pub async fn require_current_daemon(&self) -> Result<()> {
+        if self.call(PingRequest {}, 0, rpc!(DaemonClient::ping)).await?.interface_version < INTERFACE_VERSION {
+            return Err(transport::too_old(self.place()));
+        }
+        Ok(())
     }
 
     /// Describes the daemon.

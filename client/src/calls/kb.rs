@@ -91,7 +91,23 @@ impl Rows {
     }
 }
 
+/// A list as requests carry it: one text, and any more.
+pub(crate) fn first_and_rest(texts: Vec<String>) -> (String, Vec<String>) {
+    let mut texts = texts.into_iter();
+    (texts.next().unwrap_or_default(), texts.collect())
+}
+
 impl Client {
+    /// The `view` of a request that assumes these clauses, leaves out these patterns, and is `as_of` this time.
+    pub async fn view(&self, assume: Vec<String>, without: Vec<String>, as_of: String) -> Result<Option<View>> {
+        let [(assume, more_assume), (without, more_without)] = [assume, without].map(first_and_rest);
+        if !more_assume.is_empty() || !more_without.is_empty() {
+            self.require_current_daemon().await?;
+        }
+        let view = View { assume, more_assume, without, more_without, as_of, ..View::default() };
+        Ok(Some(view).filter(|view| *view != View::default()))
+    }
+
     /// Solves a goal at one revision.
     pub async fn query(&self, request: QueryRequest) -> Result<Rows> {
         let timeout_ms = self.timeout_to_send(request.timeout_ms);

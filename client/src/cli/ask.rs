@@ -26,10 +26,7 @@ pub async fn run(Command::Ask { question, from_kb }: Command, context: &Context)
     let reply = llm::ask(&context.client, &Model::required()?, &question.join(" "), source).await?;
     let [program, query, output] = ["program", "query", "output"].map(|key| values::plain(&reply.body[key]));
     if !context.json && !query.is_empty() {
-        // A model's text must not drive the terminal.
-        let shown =
-            format!("{program}\n?- {query}\n{output}").replace(|c: char| c.is_control() && !c.is_whitespace(), " ");
-        context.note(shown.trim_start());
+        context.note(format!("{program}\n?- {query}\n{output}").trim_start());
     }
     Ok(context.show(reply, |body| {
         match body["solutions"].get(0) {

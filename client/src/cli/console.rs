@@ -1,4 +1,6 @@
 //! All that a command prints: results to standard output, and the rest to standard error.
+//!
+//! Nothing else writes to either, so that all text passes through [`Stream::render`].
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -18,18 +20,9 @@ use tokio::net::unix::pipe;
 
 use super::source::Source;
 use super::spool::{self, Spool};
+use super::terminal::{Stream, Style};
 
 const PROGRESS_TICK: Duration = Duration::from_millis(100);
-
-/// A colour or weight, as its ANSI code.
-#[derive(Clone, Copy)]
-pub enum Style {
-    Bold = 1,
-    Dim = 2,
-    Red = 31,
-    Green = 32,
-    Yellow = 33,
-}
 
 /// The output streams, and what has happened to them. Clones share both.
 #[derive(Clone)]
@@ -50,7 +43,6 @@ struct State {
     write_failed: Cell<bool>,
     sources: RefCell<Vec<Source>>,
     spool: RefCell<Option<Spool>>,
-    tool_names: Cell<&'static [(&'static str, &'static str)]>,
 }
 
 impl Console {
@@ -68,7 +60,7 @@ impl Console {
         }
         self.warn_all(reply.warnings());
         if let Some(error) = &reply.error {
-            self.explain(error);
+            self.print_error(error);
         }
         reply.outcome
     }
@@ -92,11 +84,22 @@ impl Console {
         self.print(&format!("{text}\n"));
     }
 
-    /// Prints part of the result as it is. Once the reader has gone, this does nothing.
+    /// Prints part of the result.
     pub fn print(&self, text: &str) {
+        self.print_styled([(Style::Plain, text)]);
+    }
+
+    /// Prints a line of the result in one style.
+    pub fn styled_line(&self, style: Style, text: &str) {
+        self.print_styled([(style, text), (Style::Plain, "\n")]);
+    }
+
+    /// Prints pieces of the result, each in its style. Once the reader has gone, this does nothing.
+    pub fn print_styled(&self, spans: impl IntoIterator<Item = (Style, impl AsRef<str>)>) {
         if self.is_closed() {
             return;
         }
+        let text = &Stream { is_terminal: self.terminal, has_colour: console::colors_enabled() }.render(spans);
         let queued = self.state.spool.borrow().as_ref().map(|spool| spool.push(text));
         match queued {
             Some(true) => {}
@@ -150,7 +153,23 @@ impl Console {
 
     /// Says something that is no part of the result.
     pub fn note(&self, text: impl Display) {
-        let _ = writeln!(io::stderr(), "{text}");
+        self.note_styled([(Style::Plain, format!("{text}\n"))]);
+    }
+
+    /// As [`Console::note`], in pieces and with no line end added.
+    pub fn note_styled(&self, spans: impl IntoIterator<Item = (Style, impl AsRef<str>)>) {
+        let stream = Stream { is_terminal: io::stderr().is_terminal(), has_colour: console::colors_enabled_stderr() };
+        let _ = io::stderr().write_all(stream.render(spans).as_bytes());
+    }
+
+    /// Passes on what a goal printed, apart from its rows.
+    pub fn note_printed(&self, output: &str, truncated: bool) {
+        if !output.is_empty() {
+            self.note(output.strip_suffix('\n').unwrap_or(output));
+        }
+        if truncated {
+            self.note("(the printed output was cut)");
+        }
     }
 
     /// Says what was done, if a person is watching.
@@ -172,11 +191,6 @@ impl Console {
         warnings.into_iter().for_each(|warning| self.warn(warning.as_ref()));
     }
 
-    /// Text in a style, if standard output shows colour.
-    pub fn paint(&self, style: Style, text: &str) -> String {
-        painted(self.terminal, style, text)
-    }
-
     /// Keeps the text of a request's `argument`, so that an error in it is shown with its line and a caret.
     ///
     /// `label` is its file's name, or empty. An error that names no argument points into the first source.
@@ -185,9 +199,11 @@ impl Console {
         self.state.sources.borrow_mut().push(source);
     }
 
-    /// From now on a hint that names the first of a pair, a tool, names the second in its place.
-    pub fn rename_tools(&self, names: &'static [(&'static str, &'static str)]) {
-        self.state.tool_names.set(names);
+    /// As [`Console::source`], for each item of an argument that is a list.
+    pub fn sources(&self, argument: &str, texts: &[String]) {
+        for (index, text) in texts.iter().enumerate() {
+            self.source(&format!("{argument}[{index}]"), "", text.as_bytes());
+        }
     }
 
     /// Forgets the sources and warnings so far, between the entries of an interactive session.
@@ -209,18 +225,18 @@ impl Console {
     /// The exit status, given how the command itself ended.
     pub fn finish(&self, outcome: Outcome) -> Outcome {
         self.finish_spool();
-        let spoilt = self.state.write_failed.get() || (self.strict && self.state.has_warnings.get());
-        if spoilt { outcome.max(Outcome::Refused) } else { outcome }
+        let failed = self.state.write_failed.get() || (self.strict && self.state.has_warnings.get());
+        if failed { outcome.max(Outcome::Refused) } else { outcome }
     }
 
-    fn explain(&self, error: &Error) {
+    fn print_error(&self, error: &Error) {
         self.labelled(&format!("error[{}]", error.code), Style::Red, &error.detail);
         let sources = self.state.sources.borrow();
         let source = sources.iter().find(|source| error.argument.is_empty() || source.argument == error.argument);
         match source {
             Some(source) if error.line > 0 => {
-                let caret = painted(io::stderr().is_terminal(), Style::Red, "^");
-                self.note(source.point_at(error.line as usize, error.column as usize, &caret));
+                let (place, caret) = source.point_at(error.line as usize, error.column as usize);
+                self.note_styled([(Style::Plain, place.as_str()), (Style::Red, caret), (Style::Plain, "\n")]);
             }
             None if error.line > 0 => self.note(format_args!("  at line {}", error.line)),
             _ => {}
@@ -229,19 +245,11 @@ impl Console {
             self.labelled("violation", Style::Bold, violation);
         }
         if !error.hint.is_empty() {
-            let names = self.state.tool_names.get().iter();
-            let hint = names.fold(error.hint.clone(), |hint, (tool, name)| hint.replace(tool, name));
-            self.labelled("hint", Style::Bold, hint);
+            self.labelled("hint", Style::Bold, &error.hint);
         }
     }
 
     fn labelled(&self, label: &str, style: Style, text: impl Display) {
-        self.note(format_args!("{}: {text}", painted(io::stderr().is_terminal(), style, label)));
+        self.note_styled([(style, label), (Style::Plain, &format!(": {text}\n"))]);
     }
-}
-
-fn painted(terminal: bool, style: Style, text: &str) -> String {
-    let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-        || std::env::var_os("TERM").is_some_and(|value| value == "dumb");
-    if terminal && !plain { format!("\x1b[{}m{text}\x1b[0m", style as u8) } else { text.into() }
 }

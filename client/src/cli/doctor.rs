@@ -12,8 +12,8 @@ use plkb_common::locate::{self, Place};
 use serde::Serialize;
 use serde_json::json;
 
-use super::console::Style;
 use super::context::Context;
+use super::terminal::Style;
 
 const INSTALL_PROLOG: &str = "Install SWI-Prolog (Debian and Ubuntu: sudo apt install swi-prolog-nox). \
     If it was upgraded to a new major version, build plkb again with `make install`.";
@@ -60,11 +60,11 @@ pub async fn run(context: &Context) -> Outcome {
     context.show(Reply::new(json!({"ok": sound, "checks": checks})).with_outcome(outcome), |_| {
         for Check { name, status, detail, hint } in &checks {
             let mark = match status {
-                Health::Ok => context.paint(Style::Green, "ok   "),
-                Health::Note => context.paint(Style::Yellow, "note "),
-                Health::Fault => context.paint(Style::Red, "fault"),
+                Health::Ok => (Style::Green, "ok   "),
+                Health::Note => (Style::Yellow, "note "),
+                Health::Fault => (Style::Red, "fault"),
             };
-            context.line(format_args!("{mark}  {name:<15}  {detail}"));
+            context.print_styled([mark, (Style::Plain, &format!("  {name:<15}  {detail}\n"))]);
             if !hint.is_empty() {
                 context.line(format_args!("{:24}{hint}", ""));
             }

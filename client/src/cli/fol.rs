@@ -8,9 +8,9 @@ use plkb::tools::{Reply, ToolArguments};
 use plkb::{Error, Outcome, Result};
 use serde_json::Value;
 
-use super::console::Style;
 use super::context::Context;
 use super::input;
+use super::terminal::Style;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -139,7 +139,7 @@ fn print_judgement(body: &Value, with_proof: bool, context: &Context) {
         "failed" => Style::Red,
         _ => Style::Yellow,
     };
-    context.line(context.paint(style, text(&body["verdict"])));
+    context.styled_line(style, text(&body["verdict"]));
     if body["inconsistent_premises"] == true {
         context.warn(text(&body["message"]));
     } else {

@@ -6,8 +6,8 @@ use plkb::tools::{Reply, team};
 use plkb::{Outcome, Result};
 use serde_json::json;
 
-use super::console::Style;
 use super::context::Context;
+use super::terminal::Style;
 
 /// More than the layers that one revision changes.
 const ENTRIES_OF_ONE_REVISION: u64 = 1_000;
@@ -105,21 +105,13 @@ async fn undo(revision: Option<u64>, note: &str, context: &Context) -> Result<Ou
 
 fn print_change(change: &Change, context: &Context) {
     let Change { revision, time, agent, note, layer, added, removed, omitted, reordered } = change;
-    let mut text =
-        format!("{}  {time}  {agent}  {layer}", context.paint(Style::Yellow, &format!("revision {revision}")));
-    if !note.is_empty() {
-        text += &format!("  {}", context.paint(Style::Dim, &format!("{note:?}")));
-    }
+    let mut spans =
+        vec![(Style::Yellow, format!("revision {revision}")), (Style::Plain, format!("  {time}  {agent}  {layer}"))];
+    spans.extend((!note.is_empty()).then(|| (Style::Dim, format!("  {note:?}"))));
     for (sign, style, clauses) in [('-', Style::Red, removed), ('+', Style::Green, added)] {
-        for clause in clauses {
-            text += &format!("\n  {}", context.paint(style, &format!("{sign} {}", clause.replace('\n', "\n    "))));
-        }
+        spans.extend(clauses.iter().map(|clause| (style, format!("\n  {sign} {}", clause.replace('\n', "\n    ")))));
     }
-    if *omitted > 0 {
-        text += &format!("\n  and {omitted} more");
-    }
-    if *reordered {
-        text += "\n  clauses changed places";
-    }
-    context.line(text);
+    spans.extend((*omitted > 0).then(|| (Style::Plain, format!("\n  and {omitted} more"))));
+    spans.push((Style::Plain, if *reordered { "\n  clauses changed places\n" } else { "\n" }.into()));
+    context.print_styled(spans);
 }

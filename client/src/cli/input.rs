@@ -1,6 +1,6 @@
 //! What commands read: times, bindings, files and standard input.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,52 +13,64 @@ use plkb_common::text;
 
 use super::context::Context;
 
-/// `--bind`.
+/// `--bind` and `--bind-json`.
 #[derive(Args, Clone, Default)]
 pub struct Bind {
     /// Give the variable NAME this text as an atom; it is never read as Prolog
     #[arg(long, value_name = "NAME=TEXT", value_parser = binding)]
     bind: Vec<(String, String)>,
+    /// Give the variable NAME a number or a list, written as JSON; a string in it becomes an atom
+    #[arg(long, value_name = "NAME=JSON", value_parser = binding)]
+    bind_json: Vec<(String, String)>,
 }
 
 /// `--assume`, `--without` and `--as-of`.
 #[derive(Args, Clone, Default)]
 pub struct WhatIf {
-    /// Add these clauses, for this call only
+    /// Add these clauses, for this call only; may be repeated
     #[arg(long, value_name = "CLAUSES")]
-    pub assume: Option<String>,
-    /// Leave out what matches this pattern, for this call only
+    assume: Vec<String>,
+    /// Leave out what matches this pattern, for this call only; may be repeated
     #[arg(long, value_name = "PATTERN")]
-    pub without: Option<String>,
+    without: Vec<String>,
     /// Ask about the past: a revision number or an RFC 3339 time
     #[arg(long, value_name = "WHEN")]
-    pub as_of: Option<String>,
+    as_of: Option<String>,
 }
 
 impl Bind {
-    pub fn into_map(self) -> Result<BTreeMap<String, String>> {
-        let mut map = BTreeMap::new();
-        for (name, text) in self.bind {
-            if map.insert(name.clone(), text).is_some() {
-                return Err(Error::invalid(format!("--bind gives {name} twice")));
-            }
+    pub fn has(&self, variable: &str) -> bool {
+        self.bind.iter().chain(&self.bind_json).any(|(name, _)| name == variable)
+    }
+
+    /// The request's `bind` and `bind_json`.
+    pub async fn into_maps(self, context: &Context) -> Result<[BTreeMap<String, String>; 2]> {
+        let mut names = HashSet::new();
+        if let Some((name, _)) = self.bind.iter().chain(&self.bind_json).find(|(name, _)| !names.insert(name)) {
+            return Err(Error::invalid(format!("--bind gives {name} twice")));
         }
-        Ok(map)
+        if !self.bind_json.is_empty() {
+            context.client.require_current_daemon().await?;
+        }
+        Ok([self.bind, self.bind_json].map(BTreeMap::from_iter))
     }
 }
 
 impl WhatIf {
     /// The request's `view`. Call it after the goal has been given as a source.
-    pub fn into_view(self, context: &Context) -> Option<View> {
-        let [assume, without, as_of] = [self.assume, self.without, self.as_of].map(Option::unwrap_or_default);
-        context.source("assume", "", assume.as_bytes());
-        context.source("without", "", without.as_bytes());
-        Some(View { assume, without, as_of, ..View::default() }).filter(|view| *view != View::default())
+    pub async fn into_view(self, context: &Context) -> Result<Option<View>> {
+        for (argument, texts) in [("assume", &self.assume), ("without", &self.without)] {
+            if let Some((first, more)) = texts.split_first() {
+                context.source(argument, "", first.as_bytes());
+                context.sources(&format!("more_{argument}"), more);
+            }
+        }
+        context.client.view(self.assume, self.without, self.as_of.unwrap_or_default()).await
     }
 }
 
 fn binding(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').ok_or("write it as NAME=TEXT, such as Who=ann")?;
+    let (name, value) = text.split_once('=').ok_or("write a name, = and a value, such as Who=ann")?;
     Ok((name.into(), value.into()))
 }
 

@@ -6,9 +6,10 @@ use plkb::tools::{Reply, kb};
 use plkb::{Outcome, Result};
 use serde_json::{Value, json};
 
-use super::console::Style;
 use super::context::Context;
+use super::gate;
 use super::table::{Format, Table};
+use super::terminal::Style;
 
 /// Clauses asked for at a time. The daemon also cuts a page by its size.
 const PAGE: u64 = 100_000;
@@ -119,6 +120,7 @@ fn joined(texts: &[Value]) -> String {
 }
 
 async fn check(context: &Context) -> Result<Outcome> {
+    gate::require_directory(context)?;
     let checked = context.client.check().await?;
     let sound = checked.findings.is_empty();
     let findings: Value = (checked.findings.iter())
@@ -143,7 +145,11 @@ fn print_finding(finding: &Finding, context: &Context) {
         (file, line) => format!("{file}:{line}: "),
     };
     let detail = finding.detail.trim_end().replace('\n', "\n  ");
-    context.line(format_args!("{place}{}: {detail}", context.paint(Style::Red, &finding.code)));
+    context.print_styled([
+        (Style::Plain, &place),
+        (Style::Red, &finding.code),
+        (Style::Plain, &format!(": {detail}\n")),
+    ]);
     if !finding.hint.is_empty() {
         context.line(format_args!("  hint: {}", finding.hint));
     }

@@ -1,6 +1,6 @@
 //! `plkb interview`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use clap::Subcommand;
 use plkb::proto::{InterviewAnswer, InterviewRequest};
@@ -12,6 +12,7 @@ use serde_json::json;
 use super::context::Context;
 use super::input::{self, Bind};
 use super::table::Table;
+use super::terminal::Style;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -32,8 +33,9 @@ pub enum Command {
 
 pub async fn run(Command::Interview { goal, bind, why, timeout }: Command, context: &Context) -> Result<Outcome> {
     context.source("goal", "", goal.as_bytes());
+    let [arguments, bind_json] = bind.into_maps(context).await?;
     let mut request =
-        InterviewRequest { goal, arguments: bind.into_map()?, timeout_ms: timeout.unwrap_or(0), ..Default::default() };
+        InterviewRequest { goal, arguments, bind_json, timeout_ms: timeout.unwrap_or(0), ..Default::default() };
     loop {
         let round = context.client.interview(request.clone()).await?;
         let reply = interview_reply(round.clone(), Some(&request.answers));
@@ -69,7 +71,7 @@ fn ask(question: &Question, context: &Context) -> Result<Option<String>> {
     };
     let typed = io::stdin().is_terminal();
     loop {
-        let _ = write!(io::stderr(), "{} ({expected}) ", question.text);
+        context.note_styled([(Style::Plain, format!("{} ({expected}) ", question.text))]);
         let mut line = String::new();
         let read = io::stdin().read_line(&mut line).map_err(|cause| Error::io("standard input".as_ref(), &cause))?;
         let line = line.trim_end_matches(['\r', '\n']);

@@ -10,6 +10,7 @@ mod context;
 mod daemon;
 mod doctor;
 mod fol;
+mod gate;
 mod graph;
 mod history;
 mod hosts;
@@ -27,6 +28,7 @@ mod solve;
 mod source;
 mod spool;
 mod table;
+mod terminal;
 mod transfer;
 mod why;
 mod write;
@@ -36,6 +38,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use plkb::proto::Reader;
 use plkb::{Client, Error, Options, Outcome, Result};
 use plkb_common::config::Config;
 
@@ -162,6 +165,9 @@ fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
         client => client?,
     };
     console.warn_all(&client.config().warnings);
+    // JSON is the tool's own object, so its hints name tools.
+    let is_json = console.json || matches!(command, Command::Call(_));
+    let client = if is_json { client } else { client.with_reader(Reader::CommandLine) };
     let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;
     let outcome = runtime.block_on(dispatch(command, &Context::new(client, agent, console.clone())));

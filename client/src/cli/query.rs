@@ -6,10 +6,11 @@ use plkb::tools::{Reply, kb};
 use plkb::{Error, Outcome, Result, Rows, values};
 use serde_json::{Value, json};
 
-use super::console::Style;
 use super::context::Context;
+use super::gate;
 use super::input::{Bind, WhatIf, milliseconds};
 use super::table::{self, Format, Table};
+use super::terminal::Style;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -64,21 +65,25 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Watch { goal, bind, timeout } => {
             context.source("goal", "", goal.as_bytes());
             let timeout_ms = timeout.unwrap_or(0);
-            watch(WatchRequest { goal, bind: bind.into_map()?, timeout_ms, ..Default::default() }, context).await
+            let [bind, bind_json] = bind.into_maps(context).await?;
+            watch(WatchRequest { goal, bind, bind_json, timeout_ms, ..Default::default() }, context).await
         }
     }
 }
 
 impl Goal {
     pub async fn start(self, context: &Context) -> Result<Rows> {
+        gate::require_directory_for(&self.goal, &self.bind, context)?;
         context.source("goal", "", self.goal.as_bytes());
+        let [bind, bind_json] = self.bind.into_maps(context).await?;
         let request = QueryRequest {
             goal: self.goal,
-            bind: self.bind.into_map()?,
+            bind,
+            bind_json,
             timeout_ms: self.timeout.unwrap_or(0),
             limit: self.limit.unwrap_or(0),
             offset: self.offset.unwrap_or(0),
-            view: self.what_if.into_view(context),
+            view: self.what_if.into_view(context).await?,
             wait_ms: self.wait.unwrap_or(0),
             // A script reads only the exit status, and would miss a warning.
             strict_negation: true,
@@ -95,12 +100,7 @@ pub async fn query(goal: Goal, format: Option<Format>, context: &Context) -> Res
     }
     let streamed = context.spooled(print_rows(&mut rows, format, context)).await;
     if let Some(end) = rows.end().filter(|_| !context.is_closed()) {
-        if !end.output.is_empty() {
-            context.note(end.output.strip_suffix('\n').unwrap_or(&end.output));
-        }
-        if end.output_truncated {
-            context.note("(the printed output was cut)");
-        }
+        context.note_printed(&end.output, end.output_truncated);
         if streamed.is_ok() && !end.exhausted {
             context.confirm(format_args!("(there may be more rows: --offset {})", end.next_offset));
         }
@@ -128,7 +128,7 @@ async fn print_rows(rows: &mut Rows, format: Option<Format>, context: &Context) 
         let yes_or_no = rows.columns().is_empty() && table.format != Format::Jsonl;
         match batch {
             Some(_) if yes_or_no && found => {}
-            Some(_) if yes_or_no => context.line(context.paint(Style::Green, "true")),
+            Some(_) if yes_or_no => context.styled_line(Style::Green, "true"),
             Some(batch) => {
                 let format = table.format;
                 table.print(batch.iter().map(|row| cells(row, format, context)));
@@ -136,7 +136,7 @@ async fn print_rows(rows: &mut Rows, format: Option<Format>, context: &Context) 
             None if found => return Ok(true),
             None => {
                 if yes_or_no {
-                    context.line(context.paint(Style::Red, "false"));
+                    context.styled_line(Style::Red, "false");
                 } else {
                     table.print([]);
                     context.confirm("no solutions");
@@ -148,7 +148,8 @@ async fn print_rows(rows: &mut Rows, format: Option<Format>, context: &Context) 
     }
 }
 
-fn cells(row: &Row, format: Format, context: &Context) -> Vec<Value> {
+/// A row's values, then its constraints where the format has room for them.
+pub fn cells(row: &Row, format: Format, context: &Context) -> Vec<Value> {
     let mut cells: Vec<Value> = row.values.iter().map(values::json).collect();
     if !row.constraints.is_empty() {
         match format {
@@ -195,13 +196,13 @@ fn print_change(change: WatchReply, columns: &[String], context: &Context) {
     if lagged {
         context.note(format_args!("fell behind: this is the net change up to revision {revision}"));
     }
-    let mut lines = String::new();
+    let mut spans = Vec::new();
     for (sign, style, rows) in [("-", Style::Red, removed), ("+", Style::Green, added)] {
         for row in rows {
             let cells = cells(&row, Format::Tsv, context);
             let text = if cells.is_empty() { "true".into() } else { table::tab_separated(&cells) };
-            lines += &format!("{}\t{text}\n", context.paint(style, sign));
+            spans.extend([(style, sign.into()), (Style::Plain, format!("\t{text}\n"))]);
         }
     }
-    context.print(&lines);
+    context.print_styled(spans);
 }

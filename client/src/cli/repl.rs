@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::pin::Pin;
 
 use clap::Subcommand;
-use plkb::proto::SchemaRequest;
+use plkb::proto::{Reader, SchemaRequest};
 use plkb::{Error, Outcome, Result};
 use plkb_common::locate;
 use rustyline::completion::Completer;
@@ -27,19 +27,6 @@ const HISTORY_ENTRIES: usize = 1_000;
 const PROLOG_COMMANDS: [&str; 5] = [":assert", ":retract", ":why", ":graph", ":watch"];
 /// Commands that take words, as in a shell.
 const WORD_COMMANDS: [&str; 8] = [":list", ":schema", ":check", ":log", ":undo", ":load", ":reset", ":status"];
-/// The daemon's hints name tools.
-const TOOL_NAMES: [(&str, &str); 10] = [
-    ("prolog_assert", ":assert"),
-    ("prolog_retract", ":retract"),
-    ("prolog_explain", ":why"),
-    ("prolog_list_facts", ":list"),
-    ("prolog_schema", ":schema"),
-    ("prolog_reset_layer", ":reset"),
-    ("prolog_write_file", ":load"),
-    ("prolog_query", "a goal at the prompt"),
-    ("prolog_transact", "`plkb transact`"),
-    ("execute_prolog", "`plkb run`"),
-];
 const HELP: &str = "\
 GOAL.             its solutions; an entry goes on until its period, or an empty line
 :assert CLAUSES.  store facts and rules
@@ -73,7 +60,8 @@ pub async fn run(Command::Repl: Command, run_words: RunWords, context: &Context)
         let _ = editor.load_history(&history);
         context.note("End a goal with a period. :help lists the commands.");
     }
-    context.rename_tools(&TOOL_NAMES);
+    let context =
+        &context.with_client(context.client.with_reader(if context.json { Reader::Tools } else { Reader::Repl }));
     let mut worst = Outcome::Yes;
     loop {
         if interactive {

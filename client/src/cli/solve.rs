@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use plkb::proto::ExecuteRequest;
+use plkb::proto::{ExecuteReply, ExecuteRequest};
 use plkb::tools::Reply;
 use plkb::tools::solve::{DeleteRuleBase, GetRuleBase, ListRuleBases, SaveRuleBase, execute_refusal, execute_reply};
 use plkb::{Outcome, Result, values};
@@ -11,8 +11,8 @@ use plkb_common::limits::MAX_PROGRAM_RESULTS;
 use serde_json::{Value, json};
 
 use super::context::Context;
-use super::input;
 use super::table::{Format, Table};
+use super::{input, query};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -94,30 +94,37 @@ async fn run_program(
         Err(error) => return Ok(context.show(Reply::failure(execute_refusal(&error, &goal), error), |_| {})),
     };
     if !context.json {
-        context.print(&run.printed);
-        if !run.printed.is_empty() && !run.printed.ends_with('\n') {
-            context.print("\n");
-        }
-        let mut columns = run.columns.clone();
-        columns.extend(trace.then(|| "proof".into()));
-        if !columns.is_empty() {
-            let rows = run.rows.iter().enumerate().map(|(index, row)| {
-                let proof = run.proof_trace.get(index).map(|proof| json!(proof));
-                let constraints = (!row.constraints.is_empty()).then(|| json!(row.constraints));
-                row.values.iter().map(values::json).chain(proof).chain(constraints).collect()
-            });
-            Table::new(context, format, &columns).print(rows);
-        }
-        let settled = run.error.is_none() && !run.halted;
-        if settled && (columns.is_empty() || (run.rows.is_empty() && context.terminal)) {
-            context.line(!run.rows.is_empty() || run.truncated);
-        }
+        print_run(&run, trace, format, context);
         context.warn_all(&run.prolog_warnings);
         if run.truncated && limit == MAX_PROGRAM_RESULTS {
             context.warn(&format!("There are more solutions than the {} shown.", run.rows.len()));
         }
     }
     Ok(context.show(execute_reply(run, &goal, trace), |_| {}))
+}
+
+fn print_run(run: &ExecuteReply, trace: bool, format: Option<Format>, context: &Context) {
+    // What a program prints is its result too, unless the caller asked for rows in a format.
+    if format.is_none() && !run.printed.is_empty() {
+        context.line(run.printed.strip_suffix('\n').unwrap_or(&run.printed));
+    }
+    context.note_printed(if format.is_some() { &run.printed } else { "" }, run.output_truncated);
+    let mut columns = run.columns.clone();
+    columns.extend(trace.then(|| "proof".into()));
+    let yes_or_no = columns.is_empty() && format != Some(Format::Jsonl);
+    if !yes_or_no {
+        let rows = run.rows.iter().enumerate().map(|(index, row)| {
+            let mut cells = query::cells(row, format.unwrap_or(Format::Jsonl), context);
+            let proof = run.proof_trace.get(index).map(|proof| json!(proof));
+            cells.splice(row.values.len()..row.values.len(), proof);
+            cells
+        });
+        Table::new(context, format, &columns).print(rows);
+    }
+    let settled = run.error.is_none() && !run.halted;
+    if settled && (yes_or_no || (run.rows.is_empty() && context.terminal && format.is_none())) {
+        context.line(!run.rows.is_empty() || run.truncated);
+    }
 }
 
 async fn run_rules(command: Rules, context: &Context) -> Result<Outcome> {

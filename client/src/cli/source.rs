@@ -16,15 +16,17 @@ pub struct Source {
 }
 
 impl Source {
-    /// The place, its line, and a caret under the column unless that is 0. Both count from 1.
-    pub fn point_at(&self, line: usize, column: usize, caret: &str) -> String {
+    /// The place and its line, then the caret that goes under the column unless that is 0. Both count from 1.
+    pub fn point_at(&self, line: usize, column: usize) -> (String, &'static str) {
         let place = match (self.label.as_str(), column) {
             ("", 0) => format!("line {line}"),
             ("", _) => format!("line {line}, column {column}"),
             (file, 0) => format!("{file}:{line}"),
             (file, _) => format!("{file}:{line}:{column}"),
         };
-        let Some(text) = self.text.split(|byte| *byte == b'\n').nth(line - 1) else { return format!("  at {place}") };
+        let Some(text) = self.text.split(|byte| *byte == b'\n').nth(line - 1) else {
+            return (format!("  at {place}"), "");
+        };
         let text = String::from_utf8_lossy(text);
         let characters = text.trim_start_matches('\u{feff}').trim_end().chars();
         let characters: Vec<char> = characters.map(|each| if each.is_control() { ' ' } else { each }).collect();
@@ -33,10 +35,7 @@ impl Source {
         let before = format!("{}{}", if start > 0 { "…" } else { "" }, String::from_iter(&characters[start..at]));
         let after =
             format!("{}{}", String::from_iter(&characters[at..end]), if end < characters.len() { "…" } else { "" });
-        let mut shown = format!("  at {place}\n  | {before}{after}");
-        if column > 0 {
-            shown += &format!("\n  | {}{caret}", " ".repeat(before.width()));
-        }
-        shown
+        let shown = format!("  at {place}\n  | {before}{after}");
+        if column == 0 { (shown, "") } else { (format!("{shown}\n  | {}", " ".repeat(before.width())), "^") }
     }
 }

@@ -6,7 +6,8 @@ use plkb_common::csv;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
-use super::console::{Console, Style};
+use super::console::Console;
+use super::terminal::Style;
 
 /// A longer cell pushes its own row out of line rather than widening the column for all.
 const MAX_COLUMN_WIDTH: usize = 48;
@@ -77,8 +78,8 @@ impl Table {
                 |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + GAP);
             row.iter().zip(&self.widths).map(padded).collect::<String>().trim_end().to_owned()
         };
-        let header = header.map(|header| self.console.paint(Style::Bold, &line(&header)));
-        header.into_iter().chain(rows.iter().map(line)).map(|line| line + "\n").collect()
+        header.inspect(|header| self.console.styled_line(Style::Bold, &line(header)));
+        rows.iter().map(|row| line(row) + "\n").collect()
     }
 }
 
@@ -88,7 +89,7 @@ pub fn tab_separated(row: &[Value]) -> String {
     row.iter().map(escaped).collect::<Vec<_>>().join("\t")
 }
 
-/// A cell for a terminal, where stored text must not move the cursor or change colours.
+/// A cell on one line, with its control characters spelled out so that its width is known.
 fn visible(cell: &Value) -> String {
     let mut shown = String::new();
     for character in values::plain(cell).chars() {

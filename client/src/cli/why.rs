@@ -5,10 +5,11 @@ use plkb::proto::{ExplainRequest, ProofStep};
 use plkb::tools::explain::explain_reply;
 use plkb::{Outcome, Result};
 
-use super::console::Style;
 use super::context::Context;
+use super::gate;
 use super::input::{self, Bind, WhatIf};
 use super::picture::{Graph, Notation};
+use super::terminal::Style;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -35,30 +36,33 @@ pub enum Command {
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     let Command::Why { goal, bind, depth, format, timeout, what_if } = command;
+    gate::require_directory_for(&goal, &bind, context)?;
     context.source("goal", "", goal.as_bytes());
+    let [bind, bind_json] = bind.into_maps(context).await?;
     let request = ExplainRequest {
         goal,
-        bind: bind.into_map()?,
+        bind,
+        bind_json,
         max_depth: depth.unwrap_or(0),
         timeout_ms: timeout.unwrap_or(0),
-        view: what_if.into_view(context),
+        view: what_if.into_view(context).await?,
         strict_negation: true,
         ..Default::default()
     };
     let explained = context.client.explain(request).await?;
-    let shown = match format {
-        Some(notation) => picture(&explained.steps).write(notation),
+    Ok(context.show(explain_reply(explained.clone()), |_| match format {
+        Some(notation) => context.print(&picture(&explained.steps).write(notation)),
         None if context.terminal => {
-            let near = explained.near.iter().map(|fact| format!("{} {fact}\n", context.paint(Style::Dim, "near:")));
-            tree(&explained.steps, context) + &near.collect::<String>()
+            print_tree(&explained.steps, context);
+            for fact in &explained.near {
+                context.print_styled([(Style::Dim, "near:"), (Style::Plain, &format!(" {fact}\n"))]);
+            }
         }
-        None => explained.text.clone(),
-    };
-    Ok(context.show(explain_reply(explained), |_| context.print(&shown)))
+        None => context.print(&explained.text),
+    }))
 }
 
-fn tree(steps: &[ProofStep], context: &Context) -> String {
-    let mut text = String::new();
+fn print_tree(steps: &[ProofStep], context: &Context) {
     // For each level above the step: whether its line goes on downwards.
     let mut open: Vec<bool> = Vec::new();
     for (index, step) in steps.iter().enumerate() {
@@ -71,16 +75,19 @@ fn tree(steps: &[ProofStep], context: &Context) -> String {
             branches += if has_sibling { "├─ " } else { "└─ " };
             open.push(has_sibling);
         }
-        let goal = match step.by.as_str() {
-            "failed" => context.paint(Style::Red, &step.goal),
-            "fact" | "answer" => context.paint(Style::Green, &step.goal),
-            _ => step.goal.clone(),
+        let style = match step.by.as_str() {
+            "failed" => Style::Red,
+            "fact" | "answer" => Style::Green,
+            _ => Style::Plain,
         };
-        let note =
-            if step.note.is_empty() { String::new() } else { context.paint(Style::Dim, &format!("  {}", step.note)) };
-        text += &format!("{}{goal}{note}\n", context.paint(Style::Dim, &branches));
+        let note = if step.note.is_empty() { String::new() } else { format!("  {}", step.note) };
+        context.print_styled([
+            (Style::Dim, &*branches),
+            (style, &step.goal),
+            (Style::Dim, &note),
+            (Style::Plain, "\n"),
+        ]);
     }
-    text
 }
 
 fn picture(steps: &[ProofStep]) -> Graph {

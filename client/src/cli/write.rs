@@ -10,6 +10,7 @@ use plkb::{Client, Error, Outcome, Result, Upload};
 use serde_json::Value;
 
 use super::context::Context;
+use super::gate;
 use super::input::{self, Bind};
 use super::table::Table;
 
@@ -92,20 +93,25 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     let noting = |note| context.noting(note).client;
     let reply = match command {
         Command::Assert { clauses, target: Target { layer, note, bind } } => {
-            let request =
-                AssertRequest { layer: layer.unwrap_or_default(), bind: bind.into_map()?, ..Default::default() };
+            let [bind, bind_json] = bind.into_maps(context).await?;
+            let request = AssertRequest { layer: layer.unwrap_or_default(), bind, bind_json, ..Default::default() };
             kb::write_reply(assert(clauses, request, &noting(note), context).await?, &["added"])
         }
         Command::Retract { pattern: term, target: Target { layer, note, bind } } => {
             context.source("term", "", term.as_bytes());
-            let request =
-                RetractRequest { term, layer: layer.unwrap_or_default(), bind: bind.into_map()?, caller: None };
+            let [bind, bind_json] = bind.into_maps(context).await?;
+            let request = RetractRequest { term, layer: layer.unwrap_or_default(), bind, bind_json, caller: None };
             kb::write_reply(noting(note).retract(request).await?, &["removed"])
         }
         Command::Transact { require, retract, assert, revert, target: Target { layer, note, bind } } => {
             let (require, layer) = (require.unwrap_or_default(), layer.unwrap_or_default());
-            let (bind, revert) = (bind.into_map()?, revert.unwrap_or(0));
-            let request = TransactRequest { require, retract, assert, layer, bind, revert, ..Default::default() };
+            if !require.is_empty() {
+                gate::require_named_directory(context)?;
+            }
+            let [bind, bind_json] = bind.into_maps(context).await?;
+            let revert = revert.unwrap_or(0);
+            let request =
+                TransactRequest { require, retract, assert, layer, bind, bind_json, revert, ..Default::default() };
             transact(request, &noting(note), context).await?
         }
         Command::Load { file, path, note } => {
@@ -132,31 +138,28 @@ async fn assert(
     }
     let term = clauses.remove(0);
     context.source("term", "", term.as_bytes());
-    keep_sources("more", &clauses, context);
+    context.sources("more", &clauses);
     client.assert(AssertRequest { term, more: clauses, ..request }).await
 }
 
 async fn transact(request: TransactRequest, client: &Client, context: &Context) -> Result<Reply> {
     context.source("require", "", request.require.as_bytes());
-    keep_sources("retract", &request.retract, context);
-    keep_sources("assert", &request.assert, context);
+    context.sources("retract", &request.retract);
+    context.sources("assert", &request.assert);
     Ok(team::transact_reply(client.transact(request).await?))
 }
 
-fn keep_sources(argument: &str, texts: &[String], context: &Context) {
-    for (index, text) in texts.iter().enumerate() {
-        context.source(&format!("{argument}[{index}]"), "", text.as_bytes());
-    }
-}
-
 async fn load(file: &Path, path: Option<String>, client: &Client, context: &Context) -> Result<WriteReply> {
+    // Two files of one name share a default path. With --as, the caller has chosen what to replace.
+    let copied_from = file.canonicalize().ok().filter(|_| path.is_none());
+    let copied_from = copied_from.map(|file| file.display().to_string()).unwrap_or_default();
     let own_name = file.with_extension("pl");
     let own_name = own_name.file_name().filter(|_| file != Path::new("-"));
     let path = (path.or_else(|| own_name.map(|name| format!("scratch/{}", name.display()))))
         .ok_or_else(|| Error::invalid("the input has no name").with_hint("Give it one, as in --as scratch/data.pl."))?;
     let text: Arc<[u8]> = input::read_text(context, file)?.into_bytes().into();
     context.source("content", &input::label(file), text.clone());
-    upload(Upload::File(WriteFileRequest { path, ..Default::default() }), text, client, context).await
+    upload(Upload::File(WriteFileRequest { path, copied_from, ..Default::default() }), text, client, context).await
 }
 
 async fn upload(target: Upload, text: Arc<[u8]>, client: &Client, context: &Context) -> Result<WriteReply> {

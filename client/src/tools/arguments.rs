@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use plkb_common::names;
 use plkb_common::text::excerpt;
+use plkb_common::{names, warnings};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -73,7 +73,7 @@ impl Arguments {
             error.argument.clone_from(&param.name);
             fault.get_or_insert(error);
         }
-        let warnings = given.keys().take(MAX_UNKNOWN_WARNINGS).map(|name| unknown(name, params)).collect();
+        let warnings = warnings::limited(given.keys().map(|name| unknown(name, params)), MAX_UNKNOWN_WARNINGS);
         (Self(Arc::new(valid)), warnings, fault)
     }
 }

@@ -66,7 +66,7 @@ macro_rules! param {
 #[rustfmt::skip]
 macro_rules! field {
     (text) => { String };
-    (clauses) => { String };
+    (text_or_list) => { Vec<String> };
     (choice) => { String };
     (limit) => { u64 };
     (count) => { u64 };

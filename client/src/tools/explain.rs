@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Reply;
 use super::declare::tools;
-use super::kb::{AS_OF, ASSUME, WITHOUT, view_of};
+use super::kb::{AS_OF, ASSUME, WITHOUT};
 use crate::proto::{Attempt, ClauseSource, ExplainReply, ExplainRequest, ProofStep};
 use crate::{Client, Outcome, Result};
 
@@ -20,15 +20,15 @@ tools! {
         goal: text("").required(),
         max_depth: limit("").default(DEFAULT_PROOF_DEPTH),
         timeout_ms: limit(""),
-        assume: clauses(ASSUME),
-        without: text(WITHOUT),
+        assume: text_or_list(ASSUME),
+        without: text_or_list(WITHOUT),
         as_of: text(AS_OF),
     }).in_namespace();
 }
 
 async fn explain(client: Client, given: Explain) -> Result<Reply> {
     let Explain { goal, max_depth, timeout_ms, assume, without, as_of } = given;
-    let view = view_of(assume, without, as_of);
+    let view = client.view(assume, without, as_of).await?;
     Ok(explain_reply(client.explain(ExplainRequest { goal, max_depth, timeout_ms, view, ..Default::default() }).await?))
 }
 

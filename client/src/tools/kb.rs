@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::declare::tools;
 use super::size::MaxSize;
 use super::{Arguments, Param, Reply};
+use crate::calls::kb::first_and_rest;
 use crate::proto::*;
 use crate::{Answer, Client, Error, Outcome, Result, values};
 
@@ -25,8 +26,8 @@ tools! {
         timeout_ms: limit("Default 5000"),
         limit: limit("Most solutions to return"),
         offset: count("Solutions to skip: the last reply's next_offset"),
-        assume: clauses(ASSUME),
-        without: text(WITHOUT),
+        assume: text_or_list(ASSUME),
+        without: text_or_list(WITHOUT),
         as_of: text(AS_OF),
         wait_ms: limit("With no solution, wait this long for one"),
     }).in_namespace();
@@ -35,7 +36,7 @@ tools! {
     /// again. Quote names with capitals, hyphens or spaces, and dates.
     /// Example: {"term": "owns(ann, 'auth-service'). lead(P) :- owns(P, _)."}
     Adds "prolog_assert" => assert(Assert {
-        term: clauses("One or more clauses").required(),
+        term: text_or_list("One or more clauses").required(),
         layer: text(OWN_LAYER),
     }).in_namespace();
 
@@ -90,10 +91,6 @@ pub fn view_params() -> [Param; 3] {
 /// The state that a call asks about, if not the present one.
 pub fn view(arguments: &Arguments) -> Option<View> {
     let [assume, without, as_of] = ["assume", "without", "as_of"].map(|name| arguments.text(name));
-    view_of(assume, without, as_of)
-}
-
-pub(super) fn view_of(assume: String, without: String, as_of: String) -> Option<View> {
     Some(View { assume, without, as_of, ..View::default() }).filter(|view| *view != View::default())
 }
 
@@ -106,7 +103,7 @@ async fn query(client: Client, given: Query) -> Result<Reply> {
         max_bytes: if given.limit == 0 { max.bytes } else { 0 },
         offset: given.offset,
         values_as_text: client.values_as_text(),
-        view: view_of(given.assume, given.without, given.as_of),
+        view: client.view(given.assume, given.without, given.as_of).await?,
         wait_ms: given.wait_ms,
         ..Default::default()
     };
@@ -148,7 +145,8 @@ pub fn write_reply(written: WriteReply, counts: &[&str]) -> Reply {
 }
 
 async fn assert(client: Client, given: Assert) -> Result<Reply> {
-    let request = AssertRequest { term: given.term, layer: given.layer, ..Default::default() };
+    let (term, more) = first_and_rest(given.term);
+    let request = AssertRequest { term, more, layer: given.layer, ..Default::default() };
     Ok(write_reply(client.assert(request).await?, &["added"]))
 }
 

@@ -23,6 +23,7 @@ pub struct Param {
 enum Kind {
     Text,
     Clauses,
+    TextOrList,
     Choice(Vec<String>),
     Limit,
     Count,
@@ -42,6 +43,11 @@ impl Param {
     /// Prolog clauses in a string. A list of such strings is taken too.
     pub fn clauses(name: &str, description: &str) -> Self {
         Self::new(name, description, Kind::Clauses)
+    }
+
+    /// A string by the schema, but a list of strings is taken too. The handler always gets a list.
+    pub(super) fn text_or_list(name: &str, description: &str) -> Self {
+        Self::new(name, description, Kind::TextOrList)
     }
 
     /// One of some words, in any case.
@@ -136,7 +142,7 @@ impl Param {
 
     pub(super) fn schema(&self) -> Value {
         let mut schema = match &self.kind {
-            Kind::Text | Kind::Clauses => json!({"type": "string"}),
+            Kind::Text | Kind::Clauses | Kind::TextOrList => json!({"type": "string"}),
             Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
             Kind::Limit | Kind::Count => json!({"type": "integer"}),
             Kind::Number => json!({"type": "number"}),
@@ -159,7 +165,7 @@ impl Param {
     /// What a value must be, to follow "must be".
     pub(super) fn expectation(&self) -> String {
         match (&self.kind, self.maximum) {
-            (Kind::Text | Kind::Clauses, _) => "a string".into(),
+            (Kind::Text | Kind::Clauses | Kind::TextOrList, _) => "a string".into(),
             (Kind::Choice(choices), _) => format!("one of {}", choices.join(", ")),
             (Kind::Limit | Kind::Count, Some(maximum)) => format!("a whole number from {} to {maximum}", self.minimum),
             (Kind::Limit | Kind::Count, None) => format!("a whole number, {} or more", self.minimum),
@@ -184,6 +190,9 @@ impl Param {
         match &self.kind {
             Kind::Text => text(value),
             Kind::Clauses => value.as_array().map_or_else(|| text(value), |items| joined_clauses(items)),
+            Kind::TextOrList => {
+                value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(text).collect()
+            }
             Kind::Choice(choices) => {
                 let given = value.as_str()?.trim();
                 choices.iter().find(|choice| choice.eq_ignore_ascii_case(given)).map(|choice| choice.as_str().into())
@@ -219,7 +228,9 @@ fn text(value: &Value) -> Option<Value> {
 fn joined_clauses(items: &[Value]) -> Option<Value> {
     let with_period = |item: &Value| {
         let clause = item.as_str()?.trim_end();
-        Some(if clause.ends_with('.') { format!("{clause}\n") } else { format!("{clause}.\n") })
+        // A period on the line of a comment would be part of it.
+        let gap = if clause.contains('%') { "\n" } else { "" };
+        Some(if clause.ends_with('.') { format!("{clause}\n") } else { format!("{clause}{gap}.\n") })
     };
     items.iter().map(with_period).collect::<Option<String>>().map(Value::String)
 }

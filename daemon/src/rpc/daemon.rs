@@ -11,7 +11,7 @@ use super::{Reply, Services};
 #[tonic::async_trait]
 impl daemon_server::Daemon for Services {
     async fn ping(&self, _: Request<PingRequest>) -> Reply<PingReply> {
-        Ok(Response::new(PingReply {}))
+        Ok(Response::new(PingReply::default()))
     }
 
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusReply> {

@@ -98,9 +98,14 @@ fn decide(setting: &Setting) -> (Verdict, Option<Proof>, Option<Model>) {
         }
     }
     if denial.findings.is_decided() || assumption.findings.refutation().is_some() {
-        // Of a conclusion that contradicts itself, such as `$F`, the question is whether the premises are consistent.
-        let is_absurd = assumption.findings.refutation().is_some_and(|proof| proof.premises_used().is_empty());
-        denial.run(setting.deadline, |denial| is_absurd && is_open(denial));
+        denial.run(setting.grace(EVIDENCE_TIME), |_| true);
+    }
+    // A conclusion that is false by itself, such as `$F`, follows exactly if the premises are inconsistent.
+    // Its refutation says nothing about that, so only the denial can settle it.
+    let needs_denial = !denial.findings.is_decided()
+        && assumption.findings.refutation().is_some_and(|proof| is_false_by_itself(setting, proof));
+    if needs_denial {
+        denial.run(setting.deadline, is_open);
         denial.run(setting.grace(EVIDENCE_TIME), |_| true);
     }
     let shortage = denial.shortage();
@@ -117,11 +122,28 @@ fn decide(setting: &Setting) -> (Verdict, Option<Proof>, Option<Model>) {
     }
     let Findings { proof, exhaustion, .. } = assumption.findings;
     match proof.or(exhaustion) {
+        Some(proof) if proof.needs_conclusion() && needs_denial && !has_model => {
+            (Verdict::Unknown(shortage), None, None)
+        }
         Some(proof) if proof.needs_conclusion() => (Verdict::Contradicted, Some(proof), found.model),
         Some(proof) => (Verdict::Follows, Some(proof), None),
         None if has_model => (Verdict::DoesNotFollow, None, found.model),
         None => (Verdict::Unknown(shortage), None, None),
     }
+}
+
+/// Whether the conclusion is false whatever the premises say. Its refutation may use premises that it does not need.
+fn is_false_by_itself(setting: &Setting, refutation: &Proof) -> bool {
+    if refutation.premises_used().is_empty() {
+        return true;
+    }
+    let mut problem = Problem::default();
+    problem.conclusion.clone_from(&setting.problem.conclusion);
+    let budget = Budget { steps: None, ..*setting.budget };
+    let alone = Setting::new(&problem, &budget);
+    let mut race = Race::new(&alone, &alone.form.assumption, plan(&alone, None));
+    race.run(alone.grace(CONSISTENCY_TIME), is_open);
+    race.findings.refutation().is_some()
 }
 
 fn is_open(race: &Race) -> bool {

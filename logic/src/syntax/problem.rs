@@ -29,13 +29,15 @@ impl Problem {
         let mut read = |text, label: String| {
             let statement = parse(text, max_nesting).map_err(|error| error.within(&label))?;
             vocabulary.admit(&statement, &label).map_err(|error| error.within(&label))?;
-            let room = MAX_WARNINGS - warnings.len();
-            warnings.extend(statement.warnings.iter().take(room).map(|warning| format!("In {label}: {warning}")));
+            warnings.extend(statement.warnings.iter().map(|warning| format!("In {label}: {warning}")));
             Ok::<_, InputError>(statement.formula)
         };
         let premises = premises.iter().enumerate().map(|(at, text)| read(text.as_ref(), format!("premise {at}")));
         let premises = premises.collect::<Result<_, _>>()?;
         let conclusion = conclusion.map(|text| read(text, "the conclusion".to_owned())).transpose()?;
+        if warnings.len() > MAX_WARNINGS {
+            warnings.splice(MAX_WARNINGS.., ["Further warnings were left out.".into()]);
+        }
         Ok(Self { premises, conclusion, warnings })
     }
 

@@ -84,9 +84,9 @@ async fn remember(client: Client, given: Remember) -> Result<Reply> {
         facts
     };
     if given.replace && facts.iter().all(|fact| fact.r#type() == FactType::Statement) {
-        let warning = "`replace` does not apply to a statement, only to an attribute, a metric or a context key. \
-                       Remove the old statement with logic_forget.";
-        warnings.push(warning.into());
+        let warning = "`<<replace>>` does not apply to a statement, only to an attribute, a metric or a context key. \
+                       Remove the old statement with <<logic_forget>>.";
+        warnings.push(client.reader().word(warning));
     }
     let statement_alone = (translation.is_some() && facts.len() > 1).then(|| facts[..1].to_vec());
     let mut stored = client.remember(request(facts, &given.tag, given.replace)).await;
