@@ -13,10 +13,11 @@
 :- use_module('../base/refusal', [catch_refusal/3]).
 :- use_module('../text/printing', [brief/3]).
 :- use_module('../text/reading', [read_positions/4, read_text/5]).
-:- use_module('../policy/builtins', [pure_predicate/5]).
-:- use_module('../analyse/binding_modes', [among/2]).
+:- use_module('../policy/builtins', [pure_predicate/5, reserved/3]).
+:- use_module('../policy/directives', [directive_effects/2]).
+:- use_module('../store/matching_rules', [matching_rule_parts/4]).
 :- use_module('../eval/query_state', [warn/1]).
-:- use_module(negations, [lint_negations/3]).
+:- use_module(body_lint, [lint_body/3]).
 
 /** <module> Warnings for clauses that are legal, and probably not what was meant */
 
@@ -24,7 +25,10 @@
 %
 %   Term, with the variables Names, was read from Text.
 
-lint_clause(directive(_), _, _, _, _).
+lint_clause(directive(Goal), _, _, _, _) :-
+    directive_effects(Goal, Effects),
+    forall(member(ignored(What), Effects),
+           warn_ignored(What)).
 lint_clause(fact(Head), Term, Names, Text, Syntax) :-
     forall(( limit(3, singleton(Term, Names, Name)),
              \+ kb_hooks:holds_goal(Head)
@@ -43,17 +47,49 @@ lint_clause(rule(Head, Body), Term, Names, Text, Syntax) :-
            warn("~w occurs only once in a rule for ~q (a singleton variable), so it matches \c
                  anything. Check its spelling; write _~w if that is meant, or ~q for the name."-
                 [Name, Functor/Arity, Name, Name])),
-    lint_negations(Head, Body, Names),
+    lint_body(Head, Body, Names),
+    lint_implication(Term, Names),
     lint_literals(Term, Text, Syntax).
+
+warn_ignored(definition(Predicate)) :-
+    warn("The clauses for ~q are ignored. They are its usual definition, so the built-in is used."-
+         [Predicate]).
+warn_ignored(directive(Name)) :-
+    warn("The directive ~w is ignored: it changes no answer here."-[Name]).
+
+% `human(X) => mortal(X)` is more often meant as an implication than as a rule for human/1.
+lint_implication(Term, Names) :-
+    (   matching_rule_parts(Term, Head, Guards, Body),
+        maplist(is_plain_goal, [Head, Body|Guards])
+    ->  Term = (Conditions => _),
+        brief((Body :- Conditions), Names, Meant),
+        functor(Head, Name, Arity),
+        warn("A rule with => is no implication: this one defines ~q. For `if the left side holds, \c
+              so does the right`, write ~w."-[Name/Arity, Meant])
+    ;   true
+    ).
+
+is_plain_goal(Goal) :-
+    callable(Goal),
+    functor(Goal, Name, Arity, _),
+    \+ pure_predicate(Name, Arity, _, _, _),
+    \+ reserved(Name, Arity, _),
+    \+ ( compound(Goal),
+         arg(_, Goal, Argument),
+         nonvar(Argument),
+         \+ atom(Argument)
+       ).
 
 % A variable that a fact repeats, as in same(X, X), is there on purpose.
 singleton(Term, Names, Name) :-
     Names \== [],
     term_singletons(Term, Singletons),
     Singletons \== [],
-    member(Name=Variable, Names),
-    \+ sub_atom(Name, 0, _, _, '_'),
-    among(Singletons, Variable).
+    copy_term_nat(Singletons-Names, Marks-Marked),
+    maplist(=(singleton), Marks),
+    member(Name=Mark, Marked),
+    Mark == singleton,
+    \+ sub_atom(Name, 0, _, _, '_').
 
 warn_variable(Head, Names, Name) :-
     brief(Head, Names, Fact),
@@ -124,8 +160,10 @@ padded(Word) :-
     \+ wildcard_match("0?[0-5]?", Word).
 
 slashed_date(Term) :-
-    subsumes_term(_/_/_, Term),
-    Term = A/B/C,
+    compound(Term),
+    Term = Left/C,
+    compound(Left),
+    Left = A/B,
     maplist(integer, [A, B, C]),
     msort([A, B, C], [_, Middle, Year]),
     Middle =< 31,

@@ -2,7 +2,10 @@
           [ lint_negations/3,           % +Head, +Body, +Names
             lint_mutual_negation/3      % +Ns, +Head, +Body
           ]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(apply), [include/3, maplist/2, maplist/3]).
+:- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../text/printing', [brief/3]).
 :- use_module('../policy/builtins', [pure_predicate/5, reserved/3]).
 :- use_module('../policy/meta_goals', [conjuncts/2, negation/2, subgoal/4]).
@@ -17,7 +20,8 @@
 %   Warns of each variable that is first met under a negation, and bound later.
 
 lint_negations(Head, Body, Names) :-
-    forall(( too_early(Body, Head, [], Negation, Variable, Binder),
+    forall(( mark_seen(Head, _),
+             limit(3, too_early(Body, Negation, Variable, Binder)),
              member(Name=Named, Names),
              Named == Variable
            ),
@@ -28,34 +32,69 @@ lint_negations(Head, Body, Names) :-
                   [Name, Negated, Name, Binding])
            )).
 
-% The variables of Earlier may be bound when Body starts. The goals Later run after it.
-too_early(Body, Earlier, Later, Negation, Variable, Binder) :-
+% To stay linear in a long body, a variable has what is known of it as attributes:
+% `kb_seen` if an earlier goal mentions it, and `kb_later` for the later goals that do.
+too_early(Body, Negation, Variable, Binder) :-
     conjuncts(Body, Goals),
-    append(Before, [Goal|Rest], Goals),
-    append(Rest, Later, After),
+    maplist(mark_seen, Goals, Firsts),
+    pairs_keys_values(Pairs, Goals, Firsts),
+    reverse(Pairs, Backwards),
+    from_the_end(Backwards, Negation, Variable, Binder).
+
+% Firsts are the variables that Goal is the first to mention.
+from_the_end([Goal-Firsts|Earlier], Negation, Variable, Binder) :-
+    maplist(forget(kb_seen), Firsts),
     (   negation(Goal, Negated),
         \+ negation(Negated, _),
         Negation = Goal,
-        term_variables(Earlier-Before, Seen),
-        term_variables(Negated, Variables),
-        member(Variable, Variables),
-        \+ among(Seen, Variable),
+        member(Variable, Firsts),
+        get_attr(Variable, kb_later, After),
         once(( member(Next, After),
                binds(Next, Variable, Binder)
              ))
-    ;   subgoal(Goal, Role, Inner, Given),
-        following(Role, Goal, After, Following),
-        too_early(Inner, Earlier-Before-Given, Following, Negation, Variable, Binder)
+    ;   Firsts \== [],
+        subgoal(Goal, Role, Inner, Given),
+        mark_seen(Given, _),
+        enter(Role, Goal, Firsts),
+        too_early(Inner, Negation, Variable, Binder)
+    ;   mark_later(Goal),
+        from_the_end(Earlier, Negation, Variable, Binder)
     ).
 
-following(Role, Goal, After, Following) :-
+% Sets what runs after a part of Goal.
+enter(Role, Goal, Firsts) :-
     (   Role == condition
     ->  once(subgoal(Goal, branch, Then, _)),
-        Following = [Then|After]
+        mark_later(Then)
     ;   runs_in_place(Role)
-    ->  Following = After
-    ;   Following = []
+    ->  true
+    ;   maplist(forget(kb_later), Firsts)
     ).
+
+mark_seen(Term, Firsts) :-
+    term_variables(Term, Variables),
+    include(first_seen, Variables, Firsts).
+
+first_seen(Variable) :-
+    \+ get_attr(Variable, kb_seen, _),
+    put_attr(Variable, kb_seen, true).
+
+mark_later(Goal) :-
+    term_variables(Goal, Variables),
+    maplist(add_later(Goal), Variables).
+
+add_later(Goal, Variable) :-
+    (   get_attr(Variable, kb_later, After)
+    ->  put_attr(Variable, kb_later, [Goal|After])
+    ;   put_attr(Variable, kb_later, [Goal])
+    ).
+
+forget(Attribute, Variable) :-
+    del_attr(Variable, Attribute).
+
+% The helpers that take a goal apart may unify a marked variable with a new one.
+kb_seen:attr_unify_hook(_, _).
+kb_later:attr_unify_hook(_, _).
 
 % Such a goal runs at once, and what it binds stays bound afterwards.
 runs_in_place(Role) :-

@@ -7,6 +7,7 @@
 :- use_module('../text/operators', [check_operator/1]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [library_module/2]).
+:- use_module(textbook, [textbook_clause/2]).
 :- use_module(error_messages, [check_definable/1]).
 
 /** <module> The accepted directives
@@ -16,8 +17,9 @@ A directive is never run. It is read as a list of effects.
 
 %!  directive_effects(+Goal, -Effects:list) is det.
 %
-%   Each effect is dynamic(Predicate), table(Predicate, Modes), import(Library)
-%   or op(Priority, Type, Name). Modes is `all`, or a head with a mode for each
+%   Each effect is dynamic(Predicate), table(Predicate, Modes), import(Library),
+%   op(Priority, Type, Name), or ignored(What) for what deserves a warning.
+%   Modes is `all`, or a head with a mode for each
 %   argument. Refuses any other directive.
 
 directive_effects(Goal, Effects) :-
@@ -73,8 +75,29 @@ directive(use_module(File, Imports)) -->
     },
     !,
     import_effect(File).
+directive('$textbook'(Clause)) -->
+    { textbook_clause(Clause, Predicate) },
+    !,
+    [ignored(definition(Predicate))].
+directive(Goal) -->
+    { harmless(Harmless),
+      subsumes_term(Harmless, Goal),
+      functor(Goal, Name, _)
+    },
+    !,
+    [ignored(directive(Name))].
 directive(Goal) -->
     { not_accepted(Goal) }.
+
+% These only guide a compiler or a toplevel, or ask for what holds here anyway.
+harmless(Goal) :-
+    member(Name, [mode, meta_predicate, public, non_terminal, noprofile, style_check, license]),
+    functor(Goal, Name, 1).
+harmless(set_prolog_flag(Flag, _)) :-
+    member(Flag, [ answer_write_options, toplevel_print_options, debugger_write_options, verbose,
+                   verbose_load, optimise, generate_debug_info, stack_limit, encoding, unknown ]).
+harmless(set_prolog_flag(double_quotes, string)).
+harmless(set_prolog_flag(occurs_check, false)).
 
 not_accepted(Goal) :-
     brief(Goal, Text),

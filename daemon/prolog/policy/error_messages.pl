@@ -87,8 +87,6 @@ special_head(Name/1, "a negation cannot be stored: what is not stored is false a
               prolog_retract. To record a denial, give it a name of its own, \c
               such as is_not/1 or dislikes/2.") :-
     memberchk(Name, [\+, not]).
-special_head((=>)/2, "rules written with => are not supported",
-             "Write Head :- Guard, !, Body.").
 special_head((->)/2, "-> chooses between goals, and does not make a rule",
              "Write Conclusion :- Condition.").
 
@@ -258,6 +256,10 @@ known_error(existence_error(Reset, _),
             "a tabled predicate calls itself below findall/3 or the like, or was interrupted", [],
             "Move the aggregation or the limit out of the recursion, or remove the table directive.") :-
     member(Reset, [reset, reset/3]).
+known_error(existence_error(matching_rule, Goal),
+            "no rule with => matches ~w", [Goal],
+            "Bind the arguments that the heads match on, or add a last rule for all other calls: \c
+             name(_, _) => fail.").
 known_error(format(Message),
             "format error: ~w", [Message],
             "Give one argument, in a list, for each directive such as ~w.").

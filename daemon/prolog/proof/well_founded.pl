@@ -6,7 +6,7 @@
 :- use_module(library(apply), [foldl/4, partition/4]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
-:- use_module(calls, [calls_unknown/2, recursive_group/3]).
+:- use_module(calls, [calls_unknown/3, recursive_group/4]).
 :- use_module(recorder, [resolve/5, walker/3]).
 
 /** <module> Well-founded proofs of tabled answers
@@ -26,10 +26,10 @@ clause recurses once.
 %   Predicate may call itself through a tabled predicate.
 
 tabled_recursion(Program, Cache, Predicate, recursion(Program, Cache, Group)) :-
-    cached(Cache, group(Predicate), Group, recursive_group(Program, Predicate, Group)),
+    recursive_group(Program, Cache, Predicate, Group),
     (   Group == []
     ->  is_tabled(Program, Predicate),
-        reaches_unknown(Program, Cache, Predicate)
+        calls_unknown(Program, Cache, Predicate)
     ;   once(( member(Member, Group),
                is_tabled(Program, Member)
              ))
@@ -40,27 +40,12 @@ is_tabled(Program, Name/Arity) :-
     call(Program, kind(Head, Kind)),
     Kind == tabled.
 
-reaches_unknown(Program, Cache, Predicate) :-
-    cached(Cache, unknown(Predicate), true, calls_unknown(Program, Predicate)).
-
-:- meta_predicate
-    cached(+, +, ?, 0).
-
-cached(Cache, Key, Value, Goal) :-
-    (   trie_lookup(Cache, Key, Known)
-    ->  Known = value(Value)
-    ;   once(Goal)
-    ->  trie_insert(Cache, Key, value(Value))
-    ;   trie_insert(Cache, Key, failed),
-        fail
-    ).
-
 % A goal that is only known at run time could be any, so it may lead back too.
 may_lead_back(recursion(Program, Cache, Group), Goal) :-
     functor(Goal, Name, Arity, _),
     (   memberchk(Name/Arity, Group)
     ->  true
-    ;   reaches_unknown(Program, Cache, Name/Arity)
+    ;   calls_unknown(Program, Cache, Name/Arity)
     ).
 
 %!  well_founded_derivation(+Recursion, +Proved, +Deadline, +Goal, -Step) is semidet.

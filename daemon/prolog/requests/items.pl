@@ -98,7 +98,7 @@ check_call_arity(Site) :-
 %   Text is Term for a file with Operators. `?- Goal` is written as `:- Goal`.
 
 file_text(Term, Form, Names, Operators, Text, Implied) :-
-    (   Form = directive(Goal)
+    (   Term = (?- Goal)
     ->  Written = (:- Goal)
     ;   Written = Term
     ),

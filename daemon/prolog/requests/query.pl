@@ -17,7 +17,7 @@
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
 :- use_module('../lint/empty_answers', [explain_empty/3]).
-:- use_module('../lint/negations', [lint_negations/3]).
+:- use_module('../lint/body_lint', [lint_body/3]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, request_quotes/2]).
 
@@ -35,7 +35,7 @@ query(Ns, Request, Reply) :-
     get_dict(goal, Request, Text),
     parse_goal(Ns, Request, Text, Goal, Names),
     check_goal(Goal),
-    lint_negations([], Goal, Names),
+    lint_body([], Goal, Names),
     shown_names(Names, Shown),
     (   argument(Request, strict_negation, false, true)
     ->  Options = [strict_negation([])]

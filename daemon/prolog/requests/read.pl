@@ -9,6 +9,7 @@
 :- use_module('../store/store', [namespace_operators/2]).
 :- use_module('../eval/query_state', [room_for_warning/0, take_warnings/1]).
 :- use_module('../lint/clause_lint', [lint_clause/5]).
+:- use_module('../lint/lossy_numbers', [lint_numbers/2]).
 :- use_module(arguments, [request_quotes/2]).
 :- use_module(items, [checked_form/6, file_operators/2, file_text/6, form_operators/2]).
 
@@ -31,7 +32,11 @@ read_pieces(Ns, Request, _{items: Items, warnings: Warnings, implied: Implied}) 
     ;   Visible = InFile
     ),
     reader(Visible, InFile, Quotes, [], Reader),
-    foldl(read_piece(how(Scope, Bind, Lint)), Pieces, Items, Reader, reader(_, _, _, Found)),
+    foldl(read_piece(how(Scope, Bind, Lint)), Pieces, Items, Reader, reader(Syntax, _, _, Found)),
+    (   Lint == true
+    ->  lint_numbers(Pieces, Syntax)
+    ;   true
+    ),
     sort(Found, Implied),
     take_warnings(Warnings).
 

@@ -8,6 +8,9 @@
 :- use_module('../base/refusal', [catch_refusal/3, refuse/2]).
 :- use_module('../text/operators', [operator_module/2]).
 :- use_module('../text/printing', [brief/2, clause_text/4, predicate_text/2]).
+:- use_module('../policy/textbook', [textbook_clause/2]).
+:- use_module('../store/clause_forms', [clause_form/2]).
+:- use_module('../store/matching_rules', [matching_rule_parts/4]).
 :- use_module('../store/store',
               [open_facts/3, part/4, segment_goal/3, stored_directive/3, stored_rule/5]).
 :- use_module(items, [term_item/5]).
@@ -15,8 +18,8 @@
 /** <module> Retract patterns
 
 A pattern takes the clauses that are instances of it. It is head(Head) for
-facts and rules, fact(Head), rule(Head, Body), grammar(Head, Rule) or
-directive(Goal).
+facts and rules, fact(Head), rule(Head, Body), directive(Goal), or
+written(Head, Rule) for a rule with `-->` or `=>`.
 */
 
 %!  pattern_match(+Ns, +Term, +Names:list, -Match:dict) is det.
@@ -45,6 +48,14 @@ pattern(Term, Pattern) :-
 
 term_pattern((:- Goal), directive(Goal)) :-
     !.
+term_pattern(Clause, Directive) :-
+    textbook_clause(Clause, _),
+    !,
+    clause_form(Clause, Directive).
+term_pattern(Rule, written(Head, Rule)) :-
+    matching_rule_parts(Rule, Head, _, _),
+    !,
+    is_head(Head).
 term_pattern((Head :- Body), fact(Head)) :-
     Body == true,
     !,
@@ -52,7 +63,7 @@ term_pattern((Head :- Body), fact(Head)) :-
 term_pattern((Head :- Body), rule(Head, Body)) :-
     !,
     is_head(Head).
-term_pattern((Left --> Right), grammar(Head, (Left --> Right))) :-
+term_pattern((Left --> Right), written(Head, (Left --> Right))) :-
     !,
     catch(dcg_translate_rule((Left --> []), (Head :- _)), error(_, _), fail).
 term_pattern(Term, _) :-
@@ -139,11 +150,14 @@ takes(head(Pattern), fact(Head), _) :-
     subsumes_term(Pattern, Head).
 takes(fact(Pattern), fact(Head), _) :-
     subsumes_term(Pattern, Head).
-takes(head(Pattern), rule(Head, _), _) :-
-    subsumes_term(Pattern, Head).
+takes(head(Pattern), rule(Head, _), Term) :-
+    (   matching_rule_parts(Term, Written, _, _)
+    ->  subsumes_term(Pattern, Written)
+    ;   subsumes_term(Pattern, Head)
+    ).
 takes(rule(HeadPattern, BodyPattern), rule(Head, Body), _) :-
     subsumes_term(HeadPattern-BodyPattern, Head-Body).
-takes(grammar(_, Pattern), rule(_, _), Term) :-
+takes(written(_, Pattern), rule(_, _), Term) :-
     subsumes_term(Pattern, Term).
 takes(directive(Pattern), directive(Goal), _) :-
     subsumes_term(Pattern, Goal).

@@ -15,8 +15,9 @@
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1, warn/1]).
 :- use_module('../eval/runtime', [solve/3]).
 :- use_module('../lint/clause_lint', [lint_literals/3]).
+:- use_module('../lint/lossy_numbers', [lint_numbers/2]).
 :- use_module('../lint/empty_answers', [explain_empty/3]).
-:- use_module('../lint/negations', [lint_negations/3]).
+:- use_module('../lint/body_lint', [lint_body/3]).
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, parse_term/5]).
 :- use_module(items, [file_operators/2, term_item/5]).
@@ -36,7 +37,7 @@ transact(Ns, Request, Reply) :-
                     ( parse_goal(Ns, Request, Given, Goal, Own),
                       check_goal(Goal)
                     )),
-        lint_negations([], Goal, Own),
+        lint_body([], Goal, Own),
         lint_goal_literals(Ns, string, Given, Goal, answered)
     ),
     argument(Request, retract, [], Patterns),
@@ -66,6 +67,7 @@ parse_piece(Ns, Request, Text, Parsed) :-
     catch_refusal(( parse_term(Ns, Request, Text, Term, Names),
                     namespace_syntax(Ns, string, Syntax),
                     lint_literals(Term, Text, Syntax),
+                    lint_numbers([Text], Syntax),
                     Parsed = parsed(Term, Names)
                   ),
                   Error,
@@ -162,7 +164,7 @@ lint_retract(parsed(Term, Names), Match) :-
 lint_assert(Ns, parsed(Term, Names)) :-
     (   subsumes_term((_ :- _), Term)
     ->  Term = (Head :- Body),
-        lint_negations(Head, Body, Names)
+        lint_body(Head, Body, Names)
     ;   lint_arithmetic(Ns, Term, Names)
     ).
 

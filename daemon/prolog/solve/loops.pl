@@ -6,7 +6,7 @@
 :- use_module(library(lists), [append/3, list_to_set/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
-:- use_module('../proof/calls', [recursive_group/3]).
+:- use_module('../proof/calls', [recursive_group/4]).
 :- use_module(program, [program/2]).
 :- use_module(source, [program_module/1]).
 
@@ -71,9 +71,10 @@ loop_advice(Running, Advice) :-
 loop(Running, Shape, Predicate) :-
     program_module(Module),
     list_to_set(Running, Predicates),
+    trie_new(Cache),
     findall(Rank-(Shape-Predicate),
             ( member(Predicate, Predicates),
-              recursive_group(program(Module), Predicate, Group),
+              recursive_group(program(Module), Cache, Predicate, Group),
               Group \== [],
               once(shape(Module, Predicate, Group, Shape)),
               rank(Shape, Rank)

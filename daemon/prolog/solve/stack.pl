@@ -231,9 +231,14 @@ choice_frame(Choice, Frame) :-
     prolog_choice_attribute(Choice, parent, Parent),
     choice_frame(Parent, Frame).
 
-frame_indicator(Frame, Module:Predicate) :-
-    prolog_frame_attribute(Frame, predicate_indicator, Qualified),
-    strip_module(user:Qualified, Module, Predicate).
+% Neither `user` nor `system` is named in a frame.
+frame_indicator(Frame, Qualified) :-
+    prolog_frame_attribute(Frame, predicate_indicator, Predicate),
+    (   Predicate = _:_
+    ->  Qualified = Predicate
+    ;   current_predicate(system:Predicate),
+        Qualified = system:Predicate
+    ).
 
 frame_above(Frame, Frame).
 frame_above(Frame, Above) :-

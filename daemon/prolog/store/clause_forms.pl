@@ -12,23 +12,34 @@
 :- use_module('../policy/builtins', [has_trait/3, reserved/3]).
 :- use_module('../policy/meta_goals', [conjuncts/2, negation/2]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
+:- use_module('../policy/textbook', [textbook_clause/2]).
+:- use_module(matching_rules, [translate_matching_rule/2]).
 
 /** <module> The form of one clause, and what it calls */
 
 %!  clause_form(+Term, -Form) is det.
 %
-%   Form is fact(Head), rule(Head, Body) or directive(Goal). A grammar rule is
-%   translated, which may raise an error.
+%   Form is fact(Head), rule(Head, Body) or directive(Goal). A rule with `=>`
+%   is translated, and so is a grammar rule, which may raise an error. A textbook
+%   clause of a built-in becomes a directive with no effect.
 
 clause_form(Term, fact(Term)) :-
     var(Term),
     !.
-clause_form((Head :- Body), Form) :-
+clause_form(Clause, directive('$textbook'(Clause))) :-
+    textbook_clause(Clause, _),
+    !.
+clause_form((Written :- Body), Form) :-
     !,
+    plain_head(Written, Head),
     (   Body == true
     ->  Form = fact(Head)
     ;   Form = rule(Head, Body)
     ).
+clause_form((Left => Body), Form) :-
+    !,
+    translate_matching_rule((Left => Body), Clause),
+    clause_form(Clause, Form).
 clause_form((:- Goal), directive(Goal)) :-
     !.
 clause_form((?- Goal), directive(Goal)) :-
@@ -37,7 +48,16 @@ clause_form((Head --> Body), Form) :-
     !,
     dcg_translate_rule((Head --> Body), Clause),
     clause_form(Clause, Form).
-clause_form(Head, fact(Head)).
+clause_form(Written, fact(Head)) :-
+    plain_head(Written, Head).
+
+% SWI-Prolog takes `go()` for `go`.
+plain_head(Written, Head) :-
+    (   compound(Written),
+        compound_name_arity(Written, Name, 0)
+    ->  Head = Name
+    ;   Head = Written
+    ).
 
 %!  mark_defaults(+Head, +Body, -Marked) is det.
 %

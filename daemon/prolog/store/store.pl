@@ -18,7 +18,7 @@
             more_facts_than/3,          % +Segment, +Arity, +Count
             namespace_operators/2       % +Ns, -Operators
           ]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [last/2, member/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/host', [assert_plain/2, clause_id/3]).
@@ -30,6 +30,7 @@
 :- use_module('../text/reading', [base_syntax/1]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module(clause_forms, [clause_form/2, mark_defaults/3, rule_edges/3]).
+:- use_module(matching_rules, [or_no_match/3]).
 
 /** <module> The clauses of every namespace
 
@@ -47,10 +48,6 @@ may rely on. Most facts come and go without changing it.
     all_or_nothing(0).
 
 %!  part(?Name, ?Arity, ?Ns, ?Part) is nondet.
-%!  stored_rule(?Id, ?Ns, ?Head, ?Body, ?Source) is nondet.
-%
-%   Body has its defaults marked. Source is source(Term, Names, PlainBody).
-
 %!  stored_edges(?Id, ?Ns, ?Predicate, ?Edges) is nondet.
 %!  stored_directive(?Id, ?Ns, ?Goal) is nondet.
 %!  declared(?Name, ?Arity, ?Ns, ?What, ?Id) is nondet.
@@ -67,7 +64,7 @@ may rely on. Most facts come and go without changing it.
 
 :- dynamic
     part/4,
-    stored_rule/5,
+    rule_entry/5,                       % Id, Ns, Head, Body, Source
     stored_edges/4,
     stored_directive/3,
     declared/5,
@@ -79,6 +76,20 @@ may rely on. Most facts come and go without changing it.
     current_shape/2.                    % Ns, Shape
 
 :- set_module(kb_data:base(system)).
+
+%!  stored_rule(?Id, ?Ns, ?Head, ?Body, ?Source) is nondet.
+%
+%   Body has its defaults marked. Source is source(Term, Names, PlainBody).
+
+stored_rule(Id, Ns, Head, Body, Source) :-
+    rule_entry(Id, Ns, Head, Marked, Source),
+    (   Source = source((_ => _), _, _),
+        functor(Head, Name, Arity),
+        findall(Part, part(Name, Arity, Ns, Part), Parts),
+        last(Parts, rule(Id))
+    ->  or_no_match(Head, Marked, Body)
+    ;   Body = Marked
+    ).
 
 %!  shape(+Ns, -Shape) is det.
 %
@@ -299,7 +310,7 @@ add(rule(Head, Body), Term, Names, Ns) :-
     functor(Head, Name, Arity),
     mark_defaults(Head, Body, Marked),
     rule_edges(Head, Marked, Edges),
-    assertz(stored_rule(Id, Ns, Head, Marked, source(Term, Names, Body))),
+    assertz(rule_entry(Id, Ns, Head, Marked, source(Term, Names, Body))),
     assertz(stored_edges(Id, Ns, Name/Arity, Edges)),
     ignore(assert_new(has_rules(Name, Arity, Ns))),
     add_part(Name/Arity, Ns, rule(Id)).
@@ -325,6 +336,8 @@ add_effect(dynamic(Name/Arity), Id, Ns) :-
 add_effect(table(Name/Arity, Modes), Id, Ns) :-
     !,
     assertz(declared(Name, Arity, Ns, table(Modes), Id)).
+add_effect(ignored(_), _, _) :-
+    !.
 add_effect(Effect, Id, Ns) :-
     assertz(setting(Ns, Effect, Id)).
 
@@ -427,7 +440,7 @@ remove_part(Name/Arity, Ns, Part) :-
     reshape(Ns).
 
 forget_rule(Id, Ns) :-
-    retractall(stored_rule(Id, Ns, _, _, _)),
+    retractall(rule_entry(Id, Ns, _, _, _)),
     retractall(stored_edges(Id, Ns, _, _)).
 
 forget_directives(Id, Ns) :-

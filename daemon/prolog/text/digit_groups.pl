@@ -41,7 +41,7 @@ digit_at(Text, Index) :-
 
 check_digit_groups(Text, Layout) :-
     (   sub_term(Span, Layout),
-        subsumes_term(_-_, Span),
+        compound(Span),
         Span = From-To,
         Length is To-From,
         sub_string(Text, From, Length, _, Token),
