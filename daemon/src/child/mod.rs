@@ -142,7 +142,7 @@ fn serve(
     loop {
         let mut header = [0; HEADER_BYTES];
         socket.read_exact(&mut header)?;
-        let request = serde_json::from_slice(&read_body(&socket, header)?.1)?;
+        let request = serde_json::from_slice(&frame::read_body(&socket, header)?.1)?;
         outbox::reply(&prolog.handle(&request));
     }
 }
@@ -163,15 +163,8 @@ fn receive_with_socket(mut control: &UnixStream) -> io::Result<Option<(Vec<u8>, 
         return Ok(None);
     }
     control.read_exact(&mut header[received..])?;
-    match read_body(control, header)? {
+    match frame::read_body(control, header)? {
         (Kind::Fork, _) if socket.is_none() => Err(io::Error::other("a fork was asked for without a socket")),
         (_, body) => Ok(Some((body, socket))),
     }
-}
-
-fn read_body(mut socket: &UnixStream, header: [u8; HEADER_BYTES]) -> io::Result<(Kind, Vec<u8>)> {
-    let (kind, length) = frame::parse_header(header).ok_or(io::ErrorKind::InvalidData)?;
-    let mut body = vec![0; length];
-    socket.read_exact(&mut body)?;
-    Ok((kind, body))
 }

@@ -1,5 +1,7 @@
 //! The frames between the daemon and its children: a length, a kind, then the body.
 
+use std::io::{self, Read};
+
 pub const HEADER_BYTES: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,4 +39,11 @@ pub fn request(body: &impl serde::Serialize) -> Vec<u8> {
     let length = frame.len() - HEADER_BYTES;
     frame[..HEADER_BYTES].copy_from_slice(&header(Kind::Request, length));
     frame
+}
+
+/// Reads the body that follows a header.
+pub fn read_body(mut socket: impl Read, header: [u8; HEADER_BYTES]) -> io::Result<(Kind, Vec<u8>)> {
+    let (kind, length) = parse_header(header).ok_or(io::ErrorKind::InvalidData)?;
+    let mut body = vec![0; length];
+    socket.read_exact(&mut body).map(|()| (kind, body))
 }

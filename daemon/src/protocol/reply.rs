@@ -8,10 +8,120 @@ use super::value::Value;
 use crate::clause::{Clause, ClauseId, Kind, Predicate};
 use crate::error::{Code, Error};
 
-/// A reply that says nothing more.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Done {}
+/// Declares each as a public struct with public fields, which refuses a key that it does not know.
+macro_rules! replies {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
+        $(#[$doc])*
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name { $($(#[$attribute])* pub $field: $type),* }
+    )*};
+}
+
+replies! {
+    /// A reply that says nothing more.
+    Done {}
+    Parsed {
+        items: Vec<Outcome>,
+        /// The directives that the file needs for `swipl` to read these.
+        implied: Vec<Item>,
+        warnings: Vec<String>,
+    }
+    Shown { texts: Vec<String> }
+    /// The clauses, in all layers, that a retract pattern takes.
+    Match {
+        predicate: Predicate,
+        ids: Vec<ClauseId>,
+        pattern: String,
+        /// The predicate's `:- dynamic` directive.
+        declaration: Option<Item>,
+    }
+    Matches { predicate: Predicate, matches: Vec<bool> }
+    QueryDone {
+        exhausted: bool,
+        /// The predicates that the answer can depend on. `None`: any.
+        depends: Option<HashSet<Predicate>>,
+        #[serde(default)]
+        indexes: Vec<Index>,
+    }
+    /// The solution of `require`, the matches of `retract`, and `assert` as in [`Parsed`].
+    Solved {
+        columns: Vec<String>,
+        row: Vec<Value>,
+        retracts: Vec<Match>,
+        items: Vec<Outcome>,
+        implied: Vec<Item>,
+        warnings: Vec<String>,
+    }
+    Vetted { warnings: Vec<String>, shadows: Vec<Shadow> }
+    /// A library predicate that a change would hide.
+    Shadow {
+        predicate: Predicate,
+        /// A name that is free.
+        suggestion: String,
+        callers: Vec<Rule>,
+    }
+    Rule { id: ClauseId, text: String }
+    Violations { violations: Vec<String>, #[serde(default)] warnings: Vec<String> }
+    Survey {
+        /// The predicates that an integrity rule can depend on. `None`: any.
+        watched: Option<HashSet<Predicate>>,
+        blocked: Vec<Blocked>,
+    }
+    /// A stored rule or directive that is not in force.
+    Blocked { id: ClauseId, detail: String }
+    Schema { predicates: Vec<Summary>, undefined: Vec<Undefined> }
+    Summary { predicate: Predicate, name: String, facts: u64, rules: u64, recursive: bool }
+    /// A predicate that rules call and nothing defines.
+    Undefined { name: String, detail: String, callers: Vec<ClauseId> }
+    Explanation {
+        holds: bool,
+        /// Each comes before those that it rests on.
+        steps: Vec<Line>,
+        attempts: Vec<Tried>,
+        near: Vec<String>,
+        #[serde(default)]
+        warnings: Vec<String>,
+    }
+    /// One step of an explanation.
+    Line {
+        depth: u32,
+        goal: String,
+        by: String,
+        id: Option<ClauseId>,
+        remark: Option<String>,
+        #[serde(default)]
+        elided: bool,
+    }
+    /// A rule that might have proved the goal, and where it failed.
+    Tried { rule: String, id: Option<ClauseId>, failed_at: String }
+    /// One round of an interview: a question, or else the rows.
+    Round {
+        columns: Vec<String>,
+        question: Option<Question>,
+        #[serde(default)]
+        rows: Vec<Solution>,
+        explanation: Option<Explanation>,
+        warnings: Vec<String>,
+    }
+    Question { id: String, text: String, form: String, choices: Vec<String> }
+    Solution { row: Vec<Value>, constraints: Vec<String> }
+    Published { tools: Vec<Tool> }
+    Tool {
+        name: String,
+        description: String,
+        /// Each key, and whether it takes a number.
+        inputs: Vec<(String, bool)>,
+        outputs: Vec<String>,
+        asks: bool,
+    }
+    Fields { fields: Vec<Vec<Value>> }
+    Names {
+        /// A directive has none.
+        names: Vec<Option<String>>,
+    }
+    SyntaxCheck { fault: Option<ProgramFault> }
+}
 
 /// A clause in the engine's replies. Its text is absent where the piece that was sent will do.
 #[derive(Debug, Deserialize)]
@@ -36,107 +146,12 @@ pub enum Outcome {
     Fault { error: Error },
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Parsed {
-    pub items: Vec<Outcome>,
-    /// The directives that the file needs for `swipl` to read these.
-    pub implied: Vec<Item>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Shown {
-    pub texts: Vec<String>,
-}
-
-/// The clauses, in all layers, that a retract pattern takes.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Match {
-    pub predicate: Predicate,
-    pub ids: Vec<ClauseId>,
-    pub pattern: String,
-    /// The predicate's `:- dynamic` directive.
-    pub declaration: Option<Item>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Matches {
-    pub predicate: Predicate,
-    pub matches: Vec<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct QueryDone {
-    pub exhausted: bool,
-    /// The predicates that the answer can depend on. `None`: any.
-    pub depends: Option<HashSet<Predicate>>,
-    #[serde(default)]
-    pub indexes: Vec<Index>,
-}
-
 /// A large index that a worker built, and that later workers should inherit from the keeper.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Index {
     pub predicate: Predicate,
     pub arguments: Vec<u32>,
-}
-
-/// The solution of `require`, the matches of `retract`, and `assert` as in [`Parsed`].
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Solved {
-    pub columns: Vec<String>,
-    pub row: Vec<Value>,
-    pub retracts: Vec<Match>,
-    pub items: Vec<Outcome>,
-    pub implied: Vec<Item>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Vetted {
-    pub warnings: Vec<String>,
-    pub shadows: Vec<Shadow>,
-}
-
-/// A library predicate that a change would hide.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Shadow {
-    pub predicate: Predicate,
-    /// A name that is free.
-    pub suggestion: String,
-    pub callers: Vec<Rule>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Rule {
-    pub id: ClauseId,
-    pub text: String,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Violations {
-    pub violations: Vec<String>,
-    #[serde(default)]
-    pub warnings: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Survey {
-    /// The predicates that an integrity rule can depend on. `None`: any.
-    pub watched: Option<HashSet<Predicate>>,
-    pub blocked: Vec<Blocked>,
 }
 
 impl Survey {
@@ -148,138 +163,6 @@ impl Survey {
     pub fn watches(&self, predicate: &Predicate) -> bool {
         self.watched.as_ref().is_none_or(|watched| watched.contains(predicate))
     }
-}
-
-/// A stored rule or directive that is not in force.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Blocked {
-    pub id: ClauseId,
-    pub detail: String,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Schema {
-    pub predicates: Vec<Summary>,
-    pub undefined: Vec<Undefined>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Summary {
-    pub predicate: Predicate,
-    pub name: String,
-    pub facts: u64,
-    pub rules: u64,
-    pub recursive: bool,
-}
-
-/// A predicate that rules call and nothing defines.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Undefined {
-    pub name: String,
-    pub detail: String,
-    pub callers: Vec<ClauseId>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Explanation {
-    pub holds: bool,
-    /// Each comes before those that it rests on.
-    pub steps: Vec<Line>,
-    pub attempts: Vec<Tried>,
-    pub near: Vec<String>,
-    #[serde(default)]
-    pub warnings: Vec<String>,
-}
-
-/// One step of an explanation.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Line {
-    pub depth: u32,
-    pub goal: String,
-    pub by: String,
-    pub id: Option<ClauseId>,
-    pub remark: Option<String>,
-    #[serde(default)]
-    pub elided: bool,
-}
-
-/// A rule that might have proved the goal, and where it failed.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tried {
-    pub rule: String,
-    pub id: Option<ClauseId>,
-    pub failed_at: String,
-}
-
-/// One round of an interview: a question, or else the rows.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Round {
-    pub columns: Vec<String>,
-    pub question: Option<Question>,
-    #[serde(default)]
-    pub rows: Vec<Solution>,
-    pub explanation: Option<Explanation>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Question {
-    pub id: String,
-    pub text: String,
-    pub form: String,
-    pub choices: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Solution {
-    pub row: Vec<Value>,
-    pub constraints: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Published {
-    pub tools: Vec<Tool>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tool {
-    pub name: String,
-    pub description: String,
-    /// Each key, and whether it takes a number.
-    pub inputs: Vec<(String, bool)>,
-    pub outputs: Vec<String>,
-    pub asks: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Fields {
-    pub fields: Vec<Vec<Value>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Names {
-    /// A directive has none.
-    pub names: Vec<Option<String>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SyntaxCheck {
-    pub fault: Option<ProgramFault>,
 }
 
 /// An error or a warning of SWI-Prolog's, placed in the text of a one-off program.

@@ -75,9 +75,7 @@ fn serve(mut socket: UnixStream, limits: &Limits) -> io::Result<()> {
     confine::limit_memory(limits.max_memory_bytes)?;
     let mut header = [0; HEADER_BYTES];
     while socket.read_exact(&mut header).is_ok() {
-        let mut body = vec![0; frame::parse_header(header).ok_or(io::ErrorKind::InvalidData)?.1];
-        socket.read_exact(&mut body)?;
-        let job = Job::decode(&body[..])?;
+        let job = Job::decode(&frame::read_body(&socket, header)?.1[..])?;
         let error = |fault: Fault| Some(fault.into());
         socket.write_all(&match job.sizes {
             Some(sizes) => {

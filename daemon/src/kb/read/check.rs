@@ -8,12 +8,11 @@ use plkb_proto::{CheckReply, Finding};
 
 use crate::clause::ClauseId;
 use crate::error::{Code, Error, Result, excerpt};
-use crate::kb::caller::Caller;
-use crate::kb::namespace::Namespace;
 use crate::kb::namespaces::{Kb, WORLDS};
 use crate::kb::sync::reconcile::reread_all;
 use crate::kb::write::integrity::{Failure, run_rules};
 use crate::kb::write::transaction::begin;
+use crate::kb::{Caller, Namespace};
 use crate::protocol::Request;
 use crate::protocol::reply::Schema;
 use crate::store::disk::names_in;

@@ -8,8 +8,7 @@ use tokio::sync::mpsc::Sender;
 
 use super::query::{first_part, run_goal};
 use crate::error::{Code, Result};
-use crate::kb::caller::Caller;
-use crate::kb::namespaces::Kb;
+use crate::kb::{Caller, Kb};
 
 /// Runs the goal again after each change that can matter. Changes that come while it runs, or
 /// while the reader is slow, are seen together.

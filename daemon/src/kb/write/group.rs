@@ -9,14 +9,12 @@ use tokio::task::block_in_place;
 use super::transaction::{begin, finish_files, revision_for};
 use crate::clause::{Clause, Kind};
 use crate::error::{Error, Result};
-use crate::kb::caller::Caller;
-use crate::kb::namespace::Namespace;
 use crate::kb::namespace::writer::{Dequeued, Queued, Writer};
 use crate::kb::parse::text::Clauses;
-use crate::kb::receipt::Receipt;
 use crate::kb::sync::commit::commit;
 use crate::kb::sync::journal::needs_recovery;
 use crate::kb::sync::reconcile::is_fresh;
+use crate::kb::{Caller, Namespace, Receipt};
 use crate::store::draft::{Draft, Plan};
 use crate::store::layer::LayerFile;
 

@@ -2,8 +2,7 @@
 
 use crate::engine::Worker;
 use crate::error::Result;
-use crate::kb::caller::Caller;
-use crate::kb::namespace::Namespace;
+use crate::kb::{Caller, Namespace};
 
 pub struct LazyWorker<'a> {
     namespace: &'a Namespace,

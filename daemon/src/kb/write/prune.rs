@@ -8,10 +8,9 @@ use tokio::task::block_in_place;
 use super::transaction::begin;
 use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
-use crate::kb::caller::Caller;
-use crate::kb::namespaces::Kb;
 use crate::kb::sync::journal::{SET_ASIDE, ensure_journal};
 use crate::kb::sync::settle::settle;
+use crate::kb::{Caller, Kb};
 use crate::store::disk::names_in;
 use crate::store::layer::Layer;
 
