@@ -228,9 +228,12 @@ fn text(value: &Value) -> Option<Value> {
 fn joined_clauses(items: &[Value]) -> Option<Value> {
     let with_period = |item: &Value| {
         let clause = item.as_str()?.trim_end();
-        // A period on the line of a comment would be part of it.
-        let gap = if clause.contains('%') { "\n" } else { "" };
-        Some(if clause.ends_with('.') { format!("{clause}\n") } else { format!("{clause}{gap}.\n") })
+        // A comment may hide whether there is a period. The daemon ignores a spare one on a line of its own.
+        Some(match (clause.contains('%') || clause.ends_with("*/"), clause.ends_with('.')) {
+            (true, _) => format!("{clause}\n.\n"),
+            (false, true) => format!("{clause}\n"),
+            (false, false) => format!("{clause}.\n"),
+        })
     };
     items.iter().map(with_period).collect::<Option<String>>().map(Value::String)
 }

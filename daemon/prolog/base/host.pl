@@ -50,7 +50,7 @@ assert_plain(Lines, Template) :-
 set_alarm(Seconds) :-
     host_foreign:set_alarm(Seconds).
 
-:- public booted/0.
+:- public booted/0, forked/0.
 
 %!  booted is det.
 %
@@ -66,3 +66,11 @@ booted :-
     forall(( Stream = user_input ; Stream = user_output ; Stream = user_error ),
            set_stream(Stream, encoding(utf8))),
     set_stream(user_output, buffer(false)).
+
+%!  forked is det.
+%
+%   Called by the host in a new fork. What Prolog code writes to `user_error` is
+%   output, which leaves the real error stream to the messages of the C code.
+
+forked :-
+    set_stream(user_output, alias(user_error)).

@@ -136,7 +136,7 @@ fn serve(
     outbox::open(socket.try_clone()?, limits.max_output_bytes as usize);
     outbox::start_flush_timer()?;
     outbox::report_abort_as_memory_limit(limits.max_memory_bytes)?;
-    prolog.forked();
+    prolog.forked()?;
     let confinement = confine::confine(home, limits.max_memory_bytes);
     outbox::reply(&serde_json::to_vec(&Greeting { pid: std::process::id(), confinement })?);
     loop {

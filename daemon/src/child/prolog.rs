@@ -65,17 +65,16 @@ impl Prolog {
         }
     }
 
-    /// Readies a new fork: what it prints goes to the daemon.
-    pub fn forked(&self) {
-        let capture =
-            IOFUNCTIONS { write: Some(print), read: None, seek: None, close: None, control: None, seek64: None };
-        let capture = Box::into_raw(Box::new(capture));
-        // SAFETY: the standard streams are an array of three, and nothing is using them.
-        unsafe {
-            for stream in [1, 2] {
-                (*S__getiob().add(stream)).functions = capture;
-            }
+    /// Readies a new fork: what it prints goes to the daemon, and the engine's own complaints do not.
+    pub fn forked(&self) -> io::Result<()> {
+        for (stream, write) in [(1, print as _), (2, complain as _)] {
+            let capture =
+                IOFUNCTIONS { write: Some(write), read: None, seek: None, close: None, control: None, seek64: None };
+            // SAFETY: the standard streams are an array of three, and nothing is using them.
+            unsafe { (*S__getiob().add(stream)).functions = Box::into_raw(Box::new(capture)) };
         }
+        // SAFETY: the engine is up, and the predicate takes no arguments.
+        unsafe { call(predicate(c"host", c"forked", 0), 0).map_err(io::Error::other) }
     }
 
     /// The reply's JSON.
@@ -165,5 +164,15 @@ unsafe extern "C" fn print(_: *mut c_void, text: *mut c_char, length: usize) -> 
     // SAFETY: the engine passes its stream's buffer.
     let text = unsafe { std::slice::from_raw_parts(text.cast(), length) };
     outbox::output(text);
+    length as isize
+}
+
+/// Only the engine's C code writes here. It can hang on its way out of a fatal error, so that ends the process now.
+unsafe extern "C" fn complain(_: *mut c_void, text: *mut c_char, length: usize) -> isize {
+    // SAFETY: the engine passes its stream's buffer.
+    let text: &[u8] = unsafe { std::slice::from_raw_parts(text.cast(), length) };
+    if text.starts_with(b"[FATAL ERROR") {
+        std::process::abort();
+    }
     length as isize
 }

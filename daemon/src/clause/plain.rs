@@ -41,6 +41,12 @@ impl<'a> PlainFact<'a> {
         Predicate::new(self.name, self.arguments.len())
     }
 
+    /// Whether it has a number such as `3.10`, which the engine may want to warn of. Errs toward yes.
+    pub fn may_lose_digits(&self) -> bool {
+        let may_lose = |digits: &str| digits.len() > 16 || (digits.ends_with('0') && !digits.ends_with(".0"));
+        self.arguments.iter().any(|argument| matches!(argument, Argument::Float(_, digits) if may_lose(digits)))
+    }
+
     pub fn id(&self) -> ClauseId {
         let mut id = IdBuilder::default();
         id.compound(self.name.as_bytes(), self.arguments.len());

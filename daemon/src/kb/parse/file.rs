@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use plkb_common::limits::Limits;
+use plkb_common::text::excerpt;
 use tokio::task::block_in_place;
 
 use super::text::{BATCH_PIECES, Pieces, add_warnings, check_size, declares_operators, plain_fact};
@@ -32,7 +33,7 @@ pub async fn read_document(
 ) -> Result<(Document, Vec<String>)> {
     let (encoding, text) = encoding::decode(bytes);
     let mut stray = Vec::new();
-    let FileReader { pieces, outcomes, warnings, .. } = loop {
+    let FileReader { pieces, outcomes, mut warnings, .. } = loop {
         let pieces = block_in_place(|| Pieces { text: &text, pieces: split_again(&text, &stray) });
         let mut reader = block_in_place(|| FileReader::new(namespace, file, pieces, lint));
         reader.read().await?;
@@ -65,9 +66,28 @@ pub async fn read_document(
     let last_clause = entries.last().map_or(0, |entry| entry.end as usize);
     let tail = pieces.pieces.iter().rev().take_while(|piece| piece.start >= last_clause).filter(stops_reading).last();
     let tail = tail.map(|piece| piece.start);
+    if lint {
+        warnings.extend(block_in_place(|| equal_facts(&text, &entries)));
+    }
     let mut document = block_in_place(|| Document::new(text, encoding, entries));
     (document.faults, document.tail) = (faults, tail);
     Ok((document, warnings))
+}
+
+/// A warning if the file repeats a fact, since two equal sales would be summed as one.
+fn equal_facts(text: &[u8], entries: &[Entry]) -> Option<String> {
+    let mut firsts = hashbrown::HashMap::with_capacity(entries.len());
+    let mut repeats = entries.iter().filter(|entry| entry.kind == Kind::Fact).filter_map(|entry| {
+        firsts.try_insert(entry.id, entry).err().map(|occupied| (*occupied.entry.get(), entry.line))
+    });
+    let (first, again) = repeats.next()?;
+    let fact = excerpt(String::from_utf8_lossy(&text[first.start as usize..first.end as usize]).trim_end_matches('.'));
+    Some(format!(
+        "Lines {} and {again} hold the same fact, {fact} (repeats in the file: {}). Equal facts count once, also in a \
+         count or a sum. If each should count, give it an argument of its own, such as an id.",
+        first.line,
+        repeats.count() + 1
+    ))
 }
 
 struct FileReader<'a> {
@@ -127,9 +147,10 @@ impl<'a> FileReader<'a> {
         })
     }
 
-    /// Of each predicate's plain facts, the engine reads only the first, unless it refuses that.
+    /// Of each predicate's plain facts, the engine reads only the first, unless it refuses that,
+    /// and the first whose number it may warn of.
     async fn read(&mut self) -> Result<()> {
-        let mut firsts: hashbrown::HashMap<(&str, usize), (usize, Predicate)> = hashbrown::HashMap::new();
+        let mut firsts: hashbrown::HashMap<(&str, usize, bool), (usize, Predicate)> = hashbrown::HashMap::new();
         let mut followers = Vec::new();
         block_in_place(|| {
             for (index, outcome) in self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none()) {
@@ -137,7 +158,7 @@ impl<'a> FileReader<'a> {
                 let Some(fact) = text.and_then(|text| plain_fact(self.namespace, text)) else {
                     continue;
                 };
-                let key = (fact.name, fact.arguments.len());
+                let key = (fact.name, fact.arguments.len(), self.lint && fact.may_lose_digits());
                 let (first, predicate) = firsts.entry(key).or_insert_with(|| (index, fact.predicate()));
                 if *first != index {
                     *outcome = Some(Outcome::Clause(Item(fact.id(), predicate.clone(), Kind::Fact, None)));

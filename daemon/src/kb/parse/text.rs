@@ -1,14 +1,14 @@
 //! Reads a caller's text into clauses. It is refused at its first fault.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use plkb_common::limits::Limits;
 use tokio::task::block_in_place;
 
 use crate::clause::plain::{Argument, PlainFact};
-use crate::clause::{Clause, Kind};
+use crate::clause::{Clause, Kind, Predicate};
 use crate::engine::Worker;
 use crate::error::{Error, Result};
 use crate::kb::namespace::Namespace;
@@ -48,7 +48,9 @@ pub struct Pieces<'a> {
 impl<'a> Pieces<'a> {
     /// A caller's text, whose last period is optional.
     pub fn of_argument(text: &'a str, argument: &str, limits: &Limits) -> Result<Self> {
-        let pieces = Self { text: text.as_bytes(), pieces: split(text.as_bytes()) };
+        let mut pieces = Self { text: text.as_bytes(), pieces: split(text.as_bytes()) };
+        // A client that joins clauses adds a period on a new line after a comment, which may hide one.
+        pieces.pieces.retain(|piece| piece.end != piece.start + 1 || !text[..piece.end].ends_with("\n."));
         if pieces.pieces.is_empty() {
             return Err(
                 Error::invalid_argument(argument, "it holds no clause").hint("Send a clause, such as likes(ann, tea).")
@@ -126,17 +128,19 @@ pub fn read_plain(namespace: &Namespace, text: &str, options: &ReadOptions) -> O
     let pieces =
         Pieces::of_argument(Some(text).filter(|_| text.len() <= SHORT_BYTES)?, "", &namespace.shared.limits).ok()?;
     Some(Clauses {
-        clauses: plain_clauses(namespace, &pieces.texts(0..pieces.len()), options, None)?,
+        clauses: plain_clauses(namespace, &pieces.texts(0..pieces.len()), options, None, &mut HashSet::new())?,
         warnings: Vec::new(),
     })
 }
 
-/// `before` is a clause that the engine has just accepted.
+/// `before` is a clause that the engine has just accepted. `linted` has the predicates of which the engine
+/// has seen a number that may lose digits.
 fn plain_clauses(
     namespace: &Namespace,
     texts: &[Cow<'_, str>],
     options: &ReadOptions,
     before: Option<&Clause>,
+    linted: &mut HashSet<Predicate>,
 ) -> Option<Vec<Clause>> {
     let state = namespace.state();
     let read = |text: &Cow<'_, str>| {
@@ -145,6 +149,9 @@ fn plain_clauses(
             return None;
         }
         let predicate = fact.predicate();
+        if fact.may_lose_digits() && linted.insert(predicate.clone()) {
+            return None;
+        }
         let known = state.predicates.get_key_value(&predicate).map(|(known, _)| known);
         Some(fact.clause(known.or(before.map(|it| &it.predicate).filter(|it| **it == predicate))?.clone()))
     };
@@ -161,12 +168,12 @@ pub async fn read_clauses(
     into: &mut Clauses,
 ) -> Result<()> {
     let pieces = Pieces::of_argument(text, argument, &namespace.shared.limits)?;
-    let mut first = 0;
+    let (mut first, mut linted) = (0, HashSet::new());
     while first < pieces.len() {
         let end = first + pieces.batch_length(first..pieces.len());
         let texts = pieces.texts(first..end);
-        let plain =
-            (first > 0).then(|| block_in_place(|| plain_clauses(namespace, &texts, options, into.clauses.last())));
+        let plain = (first > 0)
+            .then(|| block_in_place(|| plain_clauses(namespace, &texts, options, into.clauses.last(), &mut linted)));
         if let Some(plain) = plain.flatten() {
             into.clauses.extend(plain);
             first = end;
