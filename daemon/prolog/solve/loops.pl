@@ -1,14 +1,15 @@
 :- module(solve_loops,
           [ loop_advice/2,              % +Running, -Advice
-            time_advice/2               % +Activity, -Advice
+            time_advice/3               % +Running, +Calls, -Advice
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [append/3, list_to_set/2, member/2]).
+:- use_module(library(lists), [list_to_set/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../proof/calls', [recursive_group/4]).
 :- use_module(program, [program/2]).
 :- use_module(source, [program_module/1]).
+:- use_module(stack, [watched_query/1]).
 
 /** <module> Advice for a program that did not end
 
@@ -17,11 +18,11 @@ that counts or builds terms for ever, so that one gets other advice. A recursion
 down a list ends by itself, and is named only if nothing else explains the time.
 */
 
-%!  time_advice(+Activity, -Advice:string) is semidet.
+%!  time_advice(+Running:list, +Calls:list, -Advice:string) is semidet.
 %
-%   Activity is from activity/1.
+%   Running and Calls are from activity/2.
 
-time_advice(activity(Running, Calls, Choices), Advice) :-
+time_advice(Running, Calls, Advice) :-
     (   loop(Running, Shape, Predicate),
         Shape \== shrinks
     ->  worded(Shape, Predicate, Loop),
@@ -29,13 +30,30 @@ time_advice(activity(Running, Calls, Choices), Advice) :-
         ->  format(string(Advice), '~w If each search is short: ~w', [Search, Loop])
         ;   Advice = Loop
         )
-    ;   append(Calls, Choices, Open),
+    ;   memberchk(clpfd:_, Calls),
+        \+ search(labeling, Calls, _)
+    ->  worded(propagates, [], Advice)
+    ;   findall(Written, written_call(Running, Written), Open, Calls),
         search(_, Open, Search)
     ->  Advice = Search
-    ;   memberchk(clpfd:_, Calls)
-    ->  worded(propagates, [], Advice)
     ;   loop_advice(Running, Advice)
     ).
+
+% A generator is off the stack while its solution is tested, so the program's text
+% counts too. Not for the likes of length/2, which mostly have one solution.
+written_call(Running, Home:Name/Arity) :-
+    program_module(Module),
+    sort(Running, Predicates),
+    (   watched_query(Body)
+    ;   member(Caller/Count, Predicates),
+        functor(Head, Caller, Count),
+        program(Module, rule(Head, Body))
+    ),
+    body_goal(Body, Goal),
+    functor(Goal, Name, Arity, _),
+    memberchk(Name, [label, labeling, indomain, repeat, permutation, between, select]),
+    current_predicate(Module:Name/Arity),
+    predicate_property(Module:Goal, implementation_module(Home)).
 
 search(Kind, Predicates, Advice) :-
     generator(Kind, Shown, Module, Part),
@@ -44,8 +62,8 @@ search(Kind, Predicates, Advice) :-
     !,
     worded(Kind, Shown, Advice).
 
-% generator(Kind, Predicate, Module, Part): while Predicate has more solutions, a
-% predicate of Module with Part in its name is open. The likeliest come first.
+% generator(Kind, Predicate, Module, Part): Predicate and its helpers are in Module, and
+% have Part in their names. The likeliest to take long come first.
 generator(labeling, label/1, clpfd, Part) :-
     member(Part, [label, choice_order, indomain, optimise]).
 generator(generates, repeat/0, system, repeat).
@@ -198,5 +216,5 @@ advice(labeling,
         labeling, use all_distinct/1 in place of all_different/1, try labeling([ff], Vars), narrow \c
         the ranges, or raise timeout_ms.').
 advice(propagates,
-       'CLP(FD) was still narrowing ranges, before any labeling. Give each variable a small range \c
+       'CLP(FD) was still narrowing ranges, outside any labeling. Give each variable a small range \c
         before its constraints, and look for a circle such as `X #< Y, Y #< X`.').

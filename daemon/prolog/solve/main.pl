@@ -8,11 +8,11 @@
 :- use_module(guard, [install_guards/1]).
 :- use_module(libraries, [prepare_libraries/0]).
 :- use_module(load, [capture_messages/0, faulty/0, load_program/1]).
-:- use_module(loops, [time_advice/2]).
+:- use_module(loops, [time_advice/3]).
 :- use_module(parse, [first_syntax_error/2]).
 :- use_module(query, [run_query/2]).
 :- use_module(source, [program_module/1]).
-:- use_module(stack, [activity/1, watch_exceptions/0]).
+:- use_module(stack, [activity/2, watch_exceptions/0]).
 :- use_module(time, [alarm/4]).
 :- use_module(trace, [complete_traces/2, note_database/1, prepare_trace/2]).
 
@@ -125,8 +125,8 @@ overdue(_Signal) :-
     send(_{where:_{hint:Advice}}).
 
 current_advice(Advice) :-
-    activity(Activity),
-    catch(time_advice(Activity, Advice), _, fail).
+    activity(Running, Calls),
+    catch(time_advice(Running, Calls, Advice), _, fail).
 
 % An exception could be caught, so the program stays here until it is killed.
 halted(Status) :-

@@ -4,7 +4,7 @@
             watched_query/1,            % -Goal
             raised_in/1,                % ?Where
             raised_at/3,                % +Ball, -Ref, -Line
-            activity/1                  % -Activity
+            activity/2                  % -Running, -Calls
           ]).
 :- set_module(base(system)).
 :- use_module(library(apply), [convlist/3]).
@@ -209,27 +209,17 @@ goal_offset(Body, Layout, Goal, Offset) :-
         integer(Offset)
     ).
 
-%!  activity(-Activity) is det.
+%!  activity(-Running:list, -Calls:list) is det.
 %
-%   Activity is activity(Running, Calls, Choices), each innermost first. Running
-%   has the program's predicates on the top of the stack, and Calls all predicates
-%   there. Choices has those that the program will backtrack into.
+%   Running has the program's predicates on the top of the stack, innermost
+%   first, and Calls those of libraries and built-ins, with their module.
 
-activity(activity(Running, Calls, Choices)) :-
+activity(Running, Calls) :-
     frames_searched(Count),
     prolog_current_frame(Frame),
-    prolog_current_choice(Choice),
     findall(Above, limit(Count, frame_above(Frame, Above)), Frames),
-    findall(Open, limit(Count, choice_frame(Choice, Open)), OpenFrames),
     convlist(frame_predicate, Frames, Running),
-    convlist(frame_indicator, Frames, Calls),
-    convlist(frame_indicator, OpenFrames, Choices).
-
-choice_frame(Choice, Frame) :-
-    prolog_choice_attribute(Choice, frame, Frame).
-choice_frame(Choice, Frame) :-
-    prolog_choice_attribute(Choice, parent, Parent),
-    choice_frame(Parent, Frame).
+    convlist(frame_indicator, Frames, Calls).
 
 % Neither `user` nor `system` is named in a frame.
 frame_indicator(Frame, Qualified) :-
