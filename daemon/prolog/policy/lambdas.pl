@@ -70,7 +70,8 @@ outside_use(Lambda, Variable-Before) -->
     ;   { Before == new
         ; Before == argument,
           arg(2, Lambda, Body),
-          body_goal(Body, Result is _),
+          body_goal(Body, Goal),
+          Goal = (Result is _),
           Result == Variable
         }
     ->  [use(Lambda, Variable, unbound)]
@@ -132,6 +133,9 @@ state(Variable, State) :-
 mark(State, Term) :-
     term_variables(Term, Variables),
     maplist(set_state(State), Variables).
+
+% Taking a goal apart may unify a marked variable for a moment.
+attr_unify_hook(_, _).
 
 set_state(State, Variable) :-
     put_attr(Variable, kb_lambdas, State).
