@@ -26,10 +26,10 @@ send_where(_) :-
         memberchk(Module:Name, Running)
     ->  source_predicate(Name, Predicate),
         advice(Running, Format-Arguments),
-        format(string(Hint), "The time ran out in ~q. ~@, or raise timeout_ms.",
+        format(string(Hint), "The time ran out in ~q. ~@, or raise <<timeout_ms>>.",
                [Predicate, format(Format, Arguments)])
     ;   Hint = "The time ran out in the goal itself. Put the most selective goals first, bind \c
-                more arguments, or raise timeout_ms."
+                more arguments, or raise <<timeout_ms>>."
     ),
     send(_{where: _{hint: Hint}}).
 

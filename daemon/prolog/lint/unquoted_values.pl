@@ -126,7 +126,7 @@ lint_arithmetic(Ns, Fact, Names) :-
     forall(unevaluated(Ns, Fact, Names, Expression),
            ( brief(Fact, FactText),
              brief(Expression, Text),
-             warn("~w is stored as it is: ~w is not worked out. Compute it in `require`, as in \c
+             warn("~w is stored as it is: ~w is not worked out. Compute it in `<<require>>`, as in \c
                    M is N + 1, and assert M."-[FactText, Text])
            )).
 

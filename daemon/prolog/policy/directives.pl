@@ -105,8 +105,8 @@ not_accepted(Goal) :-
            [ detail("the directive ~w is not accepted: a knowledge base holds clauses and \c
                      runs nothing when it loads"-[Text]),
              hint("Use only dynamic, discontiguous, multifile, table, op, encoding, module, and \c
-                   use_module of a pure library. Ask with prolog_query, store with \c
-                   prolog_assert, or run a program with execute_prolog.")
+                   use_module of a pure library. Ask with <<prolog_query>>, store with \c
+                   <<prolog_assert>>, or run a program with <<execute_prolog>>.")
            ]).
 
 :- meta_predicate
@@ -228,7 +228,7 @@ import_effect(File) -->
              [ detail("~w is not one of the pure libraries"-[Text]),
                hint("Leave the directive out: every layer file is loaded already, and lists, \c
                      apply, aggregate, clpfd and the like need none. For other libraries, run \c
-                     a program with execute_prolog.")
+                     a program with <<execute_prolog>>.")
              ])
     }.
 

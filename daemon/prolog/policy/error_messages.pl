@@ -80,11 +80,11 @@ special_head(Name/1, "~w/1 cannot be defined, and is not needed to store a claus
              "Send the clause by itself: likes(ann, tea).") :-
     memberchk(Name, [asserta, assertz]).
 special_head(Name/1, "~w/1 cannot be defined, and storing it would remove nothing"-[Name],
-             "Send what is inside to prolog_retract.") :-
+             "Send what is inside to <<prolog_retract>>.") :-
     memberchk(Name, [retract, retractall]).
 special_head(Name/1, "a negation cannot be stored: what is not stored is false already",
-             "To ask what would hold without a fact, pass it as `without`; to remove it, use \c
-              prolog_retract. To record a denial, give it a name of its own, \c
+             "To ask what would hold without a fact, pass it as `<<without>>`; to remove it, use \c
+              <<prolog_retract>>. To record a denial, give it a name of its own, \c
               such as is_not/1 or dislikes/2.") :-
     memberchk(Name, [\+, not]).
 special_head((->)/2, "-> chooses between goals, and does not make a rule",
@@ -144,7 +144,7 @@ unsafe_hint(predicate(Name/Arity), Hint) :-
     !,
     (   Library == pcre
     ->  Hint = "Match text with wildcard_match/2, sub_atom/5, split_string/4 or a grammar."
-    ;   Hint = "Compute the value with execute_prolog, and store it with prolog_assert."
+    ;   Hint = "Compute the value with <<execute_prolog>>, and store it with <<prolog_assert>>."
     ).
 unsafe_hint(predicate(Name/_), "~w ~w"-[Instead, General]) :-
     instead(Names, Instead),
@@ -159,13 +159,13 @@ unsafe_hint(predicate(Name/Arity), "~w If you mean a predicate of your own, firs
 unsafe_hint(_, General) :-
     general_hint(General).
 
-instead([listing, predicate_property], "See the clauses with prolog_list_facts or prolog_schema.").
+instead([listing, predicate_property], "See the clauses with <<prolog_list_facts>> or <<prolog_schema>>.").
 instead([use_module, ensure_loaded, consult], "Layer files and pure libraries are loaded already.").
 instead([nb_setval, nb_getval], "Count with aggregate_all/3, or carry a value with foldl/4.").
-instead([call_with_time_limit], "Give the call a timeout_ms.").
+instead([call_with_time_limit], "Give the call a <<timeout_ms>>.").
 
-general_hint("Change the knowledge base with prolog_assert, prolog_retract or prolog_transact. \c
-              Run a program that needs more with execute_prolog.").
+general_hint("Change the knowledge base with <<prolog_assert>>, <<prolog_retract>> or <<prolog_transact>>. \c
+              Run a program that needs more with <<execute_prolog>>.").
 
 %!  exception_refusal(+Ball)
 %

@@ -46,6 +46,6 @@ check_site(_).
 not_a_goal((=>)/2, "=> is not a comparison or an implication",
            "Write >= for at least, and forall(A, B) for `A implies B`.").
 not_a_goal((:-)/1, "a goal does not start with :-",
-           "Leave out the :-. Store a directive, such as :- dynamic p/1, with prolog_assert.").
+           "Leave out the :-. Store a directive, such as :- dynamic p/1, with <<prolog_assert>>.").
 not_a_goal((-->)/2, "this is a grammar rule, and a goal was expected",
-           "Store the rule with prolog_assert, and call it with phrase/2.").
+           "Store the rule with <<prolog_assert>>, and call it with phrase/2.").

@@ -58,7 +58,7 @@ parse_goal(Ns, Request, Text, Goal, Names) :-
     ;   subsumes_term((_ :- _), Term)
     ->  refuse(syntax_error,
                [ detail("this is a rule, and a goal was expected"),
-                 hint("Store the rule with prolog_assert, or pass it as `assume`; then ask for \c
+                 hint("Store the rule with <<prolog_assert>>, or pass it as `<<assume>>`; then ask for \c
                        its head."),
                  line(1),
                  column(1)

@@ -87,6 +87,6 @@ refuse_broken(Ns, Broken) :-
     refuse(constraint_violation,
            [ detail("the write would make ~w true:~n~w"-[Goal, Proof]),
              hint("Nothing was changed. Fix the write, or retract what it conflicts with in \c
-                   the same prolog_transact."),
+                   the same <<prolog_transact>>."),
              violations(Violations)
            ]).

@@ -87,8 +87,8 @@ mistaken(Call, "a pattern needs no ~w/1 around it"-[Name], "Send what is inside 
     compound_name_arity(Call, Name, 1),
     memberchk(Name, [retract, retractall, abolish]).
 mistaken((_, _), "a pattern is one head, and not several goals",
-         "Retract each by itself. To retract what a goal finds, use prolog_transact with \c
-          `require` and `retract`.").
+         "Retract each by itself. To retract what a goal finds, use <<prolog_transact>> with \c
+          `<<require>>` and `<<retract>>`.").
 
 is_head(Head) :-
     callable(Head),

@@ -124,7 +124,7 @@ outcome(Ns, Request, Goal-Own, Arguments-Retracts, Asserts,
     (   acyclic_term(Plain)
     ->  Plain = Patterns-Clauses
     ;   refuse(invalid_argument,
-               [ detail("the solution of `require` is a cyclic term, which cannot be stored"),
+               [ detail("the solution of `<<require>>` is a cyclic term, which cannot be stored"),
                  hint("Look for a variable on both sides of =."),
                  argument(require)
                ])
@@ -155,8 +155,8 @@ lint_retract(parsed(Term, Names), Match) :-
         \+ sub_atom(Name, 0, _, _, '_'),
         among(Singletons, Variable)
     ->  brief(Term, Names, Text),
-        warn("`require` does not bind ~w, so retracting ~w matched ~D clauses. For one, use the \c
-              same variable as in `require`; for all, write _. prolog_transact with `revert` and \c
+        warn("`<<require>>` does not bind ~w, so retracting ~w matched ~D clauses. For one, use the \c
+              same variable as in `<<require>>`; for all, write _. <<prolog_transact>> with `<<revert>>` and \c
               this revision undoes it."-[Name, Text, Count])
     ;   true
     ).
@@ -187,7 +187,7 @@ check_bound(Term, Names) :-
     brief(Term, Names, Text),
     refuse(invalid_argument,
            [ detail("the fact ~w is left with an unbound variable"-[Text]),
-             hint("Bind it in `require`, under the same name. Write a name in lower case or in \c
+             hint("Bind it in `<<require>>`, under the same name. Write a name in lower case or in \c
                    single quotes.")
            ]).
 check_bound(_, _).

@@ -204,17 +204,17 @@ advice(grows,
 advice(shrinks,
        'It was still in NAME, which recurses on a smaller part of an argument each time. That ends \c
         if the argument is bound, so check that it is. If it is, there are too many combinations: \c
-        test earlier, or raise timeout_ms.').
+        test earlier, or raise <<timeout_ms>>.').
 advice(no_recursion,
        'It was still in NAME, which does not recurse. Its goals have too many combinations of \c
-        solutions, or one is slow. Test earlier, or raise timeout_ms.').
+        solutions, or one is slow. Test earlier, or raise <<timeout_ms>>.').
 advice(generates,
        'It was still trying the solutions of NAME, which can be too many. Give it a bound, test \c
-        earlier, or raise timeout_ms.').
+        earlier, or raise <<timeout_ms>>.').
 advice(labeling,
        'It was still searching for values in label/1 or labeling/2. Post every constraint before \c
         labeling, use all_distinct/1 in place of all_different/1, try labeling([ff], Vars), narrow \c
-        the ranges, or raise timeout_ms.').
+        the ranges, or raise <<timeout_ms>>.').
 advice(propagates,
        'CLP(FD) was still narrowing ranges, outside any labeling. Give each variable a small range \c
         before its constraints, and look for a circle such as `X #< Y, Y #< X`.').

@@ -120,7 +120,7 @@ overdue(_Signal) :-
     (   current_advice(Advice)
     ->  true
     ;   Advice = "None of the program's predicates was running, so the time went to a goal of the \c
-                  query or a library call. Give it less to do, or raise timeout_ms."
+                  query or a library call. Give it less to do, or raise <<timeout_ms>>."
     ),
     send(_{where:_{hint:Advice}}).
 

@@ -133,7 +133,8 @@ impl Call<'_> {
     }
 
     fn time_out(&self, hint: Option<String>) -> Error {
-        const UNEXPLAINED: &str = "It was inside one long built-in call. Make the goal smaller, or raise timeout_ms.";
+        const UNEXPLAINED: &str =
+            "It was inside one long built-in call. Make the goal smaller, or raise <<timeout_ms>>.";
         self.process.signal(Signal::SIGKILL);
         let error = Error::new(Code::Timeout, format!("no end after {} ms", self.time_limit.as_millis()));
         error.hint(hint.as_deref().unwrap_or(UNEXPLAINED))

@@ -36,7 +36,7 @@ impl Caller {
         let Some(file) = layer.file() else {
             let example = if layer == Layer::Core { "core.pl" } else { "scratch/NAME.pl" };
             return Err(read_only(format!("{layer} is written as whole files")).hint(format!(
-                "Use prolog_write_file with the path {example}, or leave out `layer` to use your own."
+                "Use <<prolog_write_file>> with the path {example}, or leave out `<<layer>>` to use your own."
             )));
         };
         let kind = if matches!(layer, Layer::Agent(_)) { "agent" } else { "session" };
@@ -46,7 +46,7 @@ impl Caller {
                     ["agent", "session"].into_iter().filter(|other| kinds.iter().any(|allowed| allowed == other));
                 let others = others.map(|other| format!("{other}:ID")).collect::<Vec<_>>().join(" or ");
                 let advice =
-                    if others.is_empty() { String::new() } else { format!("Pass a `layer` like {others}, or ") };
+                    if others.is_empty() { String::new() } else { format!("Pass a `<<layer>>` like {others}, or ") };
                 Err(read_only(format!("the config's writeableLayers does not allow {layer}"))
                     .hint(format!("{advice}add \"{kind}\" to writeableLayers.")))
             }

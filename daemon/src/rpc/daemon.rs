@@ -6,7 +6,7 @@ use plkb_proto::{
 };
 use tonic::{Request, Response};
 
-use super::{Reply, Services};
+use super::{Prose, Reply, Services};
 
 #[tonic::async_trait]
 impl daemon_server::Daemon for Services {
@@ -43,7 +43,7 @@ impl daemon_server::Daemon for Services {
                 seccomp: it.seccomp,
                 rlimits: it.rlimits,
             }),
-            warnings,
+            warnings: warnings.worded(plkb_proto::Reader::Tools),
         }))
     }
 

@@ -5,6 +5,7 @@ use plkb_proto::*;
 use tonic::{Request, Response, Streaming};
 
 use super::caller::caller_of;
+use super::wording::reader_of;
 use super::{Replies, Reply, Services, process_of, reply_or_refusal, service};
 use crate::clause::Revision;
 use crate::error::{Error, Result};
@@ -33,7 +34,7 @@ service! {
 
     async fn query(&self, request: Request<QueryRequest>) -> Reply<Self::QueryStream> {
         let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
-        Replies::from(|parts| async move {
+        Replies::from(reader_of(&request.get_ref().caller), |parts| async move {
             if let Err(error) = async { read::query(&kb, &caller?, request.get_ref(), &parts).await }.await {
                 let end = Some(QueryEnd { error: Some(error.into()), ..Default::default() });
                 let _ = parts.send(QueryReply { end, ..Default::default() }).await;
@@ -43,7 +44,7 @@ service! {
 
     async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
         let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
-        Replies::from(|replies| async move {
+        Replies::from(reader_of(&request.get_ref().caller), |replies| async move {
             if let Err(error) = async { read::watch(&kb, &caller?, request.into_inner(), &replies).await }.await {
                 let _ = replies.send(WatchReply { error: Some(error.into()), ..Default::default() }).await;
             }
@@ -52,7 +53,7 @@ service! {
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
         let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
-        Replies::from(|replies| async move {
+        Replies::from(reader_of(&request.get_ref().caller), |replies| async move {
             if let Err(error) = async { read::subscribe(&kb, &caller?, &replies).await }.await {
                 let _ = replies.send(SubscribeReply { error: Some(error.into()), ..Default::default() }).await;
             }
@@ -60,12 +61,14 @@ service! {
     }
 
     async fn upload(&self, request: Request<Streaming<UploadRequest>>) -> Reply<WriteReply> {
-        Ok(Response::new(reply_or_refusal!(WriteReply, self.receive_upload(request).await)))
+        let mut reader = Reader::default();
+        Ok(Response::new(reply_or_refusal!(WriteReply, self.receive_upload(request, &mut reader).await, reader)))
     }
 }
 
 impl Services {
-    async fn receive_upload(&self, request: Request<Streaming<UploadRequest>>) -> Result<Receipt> {
+    /// Sets `reader` once the caller is known.
+    async fn receive_upload(&self, request: Request<Streaming<UploadRequest>>, reader: &mut Reader) -> Result<Receipt> {
         let malformed = || {
             Error::invalid_argument("part", "the upload was cut short, or its parts are out of order")
                 .hint("Nothing was stored. Send assert or write_file, then chunks, then end.")
@@ -87,12 +90,14 @@ impl Services {
         }
         match first {
             Part::Assert(mut assert) => {
+                *reader = reader_of(&assert.caller);
                 let whole = [assert.term.into_bytes(), rest].concat();
                 assert.term =
                     plkb_common::text::decode(&whole).map_err(|cause| Error::invalid_argument("term", cause))?.into();
                 write::assert(&self.kb, &caller_of(assert.caller.take(), process)?, assert).await
             }
             Part::WriteFile(mut file) => {
+                *reader = reader_of(&file.caller);
                 file.content.append(&mut rest);
                 write::write_file(&self.kb, &caller_of(file.caller.take(), process)?, file).await
             }

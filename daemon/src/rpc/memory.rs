@@ -6,6 +6,7 @@ use tokio::task::block_in_place;
 use tonic::{Request, Response, Streaming};
 
 use super::caller::caller_of;
+use super::wording::reader_of;
 use super::{Replies, Reply, Services, process_of, reply_or_refusal, service, unary};
 use crate::error::{Error, Result};
 use crate::features::memory::{self, TableImport};
@@ -31,17 +32,20 @@ service! {
     type TabulateStream = Replies<TabulateReply>;
 
     async fn import(&self, request: Request<Streaming<ImportRequest>>) -> Reply<RememberReply> {
-        Ok(Response::new(reply_or_refusal!(RememberReply, self.receive_facts(Upload::of(self, request)).await)))
+        let mut upload = Upload::of(self, request);
+        Ok(Response::new(reply_or_refusal!(RememberReply, self.receive_facts(&mut upload).await, upload.reader)))
     }
 
     async fn import_table(&self, request: Request<Streaming<ImportTableRequest>>) -> Reply<ImportTableReply> {
-        Ok(Response::new(reply_or_refusal!(ImportTableReply, self.receive_table(Upload::of(self, request)).await)))
+        let mut upload = Upload::of(self, request);
+        Ok(Response::new(reply_or_refusal!(ImportTableReply, self.receive_table(&mut upload).await, upload.reader)))
     }
 
     async fn tabulate(&self, request: Request<TabulateRequest>) -> Reply<Self::TabulateStream> {
+        let reader = reader_of(&request.get_ref().caller);
         let mut first = unary!(self, request, TabulateReply, |caller| memory::tabulate(&self.kb, &caller, &request));
         let mut rows = std::mem::take(&mut first.rows).into_iter();
-        Replies::from(|parts| async move {
+        Replies::from(reader, |parts| async move {
             let mut next = Some(first);
             while let Some(part) = next {
                 let _ = parts.send(TabulateReply { rows: take_part(&mut rows), ..part }).await;
@@ -51,10 +55,11 @@ service! {
     }
 
     async fn export(&self, request: Request<ExportRequest>) -> Reply<Self::ExportStream> {
+        let reader = reader_of(&request.get_ref().caller);
         let mut first = unary!(self, request, ExportReply, |caller| memory::export(&self.kb, &caller, &request));
         let mut facts = std::mem::take(&mut first.facts).into_iter();
         let mut prolog = std::mem::take(&mut first.prolog).into_iter();
-        Replies::from(|parts| async move {
+        Replies::from(reader, |parts| async move {
             let mut next = Some(first);
             while let Some(mut part) = next {
                 part.facts = take_part(&mut facts);
@@ -75,10 +80,10 @@ impl Services {
         memory::remember(&self.kb, caller, request).await
     }
 
-    async fn receive_facts(&self, mut upload: Upload<ImportRequest>) -> Result<RememberReply> {
+    async fn receive_facts(&self, upload: &mut Upload<ImportRequest>) -> Result<RememberReply> {
         use import_request::Part;
         let Some(Part::Start(mut request)) = upload.next().await?.part else { return Err(out_of_order()) };
-        let caller = caller_of(request.caller.take(), upload.process)?;
+        let caller = upload.caller(request.caller.take())?;
         loop {
             match upload.next().await?.part {
                 Some(Part::Facts(list)) => request.facts.extend(list.facts),
@@ -90,10 +95,10 @@ impl Services {
         Ok(RememberReply { handles: Vec::new(), ..memory::remember(&self.kb, &caller, request).await? })
     }
 
-    async fn receive_table(&self, mut upload: Upload<ImportTableRequest>) -> Result<ImportTableReply> {
+    async fn receive_table(&self, upload: &mut Upload<ImportTableRequest>) -> Result<ImportTableReply> {
         use import_table_request::Part;
         let Some(Part::Start(mut start)) = upload.next().await?.part else { return Err(out_of_order()) };
-        let caller = caller_of(start.caller.take(), upload.process)?;
+        let caller = upload.caller(start.caller.take())?;
         let mut import = TableImport::start(&self.kb, &caller, start).await?;
         loop {
             match upload.next().await?.part {
@@ -109,6 +114,7 @@ impl Services {
 struct Upload<T> {
     parts: Streaming<T>,
     process: Option<i32>,
+    reader: Reader,
     bytes: u64,
     max: u64,
 }
@@ -116,7 +122,12 @@ struct Upload<T> {
 impl<T: Message> Upload<T> {
     fn of(services: &Services, request: Request<Streaming<T>>) -> Self {
         let (process, max) = (process_of(&request), services.config.limits.max_upload_bytes);
-        Self { parts: request.into_inner(), process, bytes: 0, max }
+        Self { parts: request.into_inner(), process, reader: Reader::default(), bytes: 0, max }
+    }
+
+    fn caller(&mut self, given: Option<plkb_proto::Caller>) -> Result<Caller> {
+        self.reader = reader_of(&given);
+        caller_of(given, self.process)
     }
 
     async fn next(&mut self) -> Result<T> {

@@ -6,6 +6,7 @@ mod fol;
 mod kb;
 mod memory;
 mod solve;
+mod wording;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use crate::features::solve::Programs;
 use crate::kb::{Caller, Kb};
 
 use caller::caller_of;
+use wording::Prose;
 
 /// What the services share.
 pub struct Daemon {
@@ -86,6 +88,7 @@ fn process_of<T>(request: &Request<T>) -> Option<i32> {
 /// Serves a request that has a `caller`. The call is made again if its process dies through no fault of the call's.
 macro_rules! unary {
     ($services:expr, $request:ident, $reply:ident, |$caller:ident| $call:expr) => {{
+        let reader = super::wording::reader_of(&$request.get_ref().caller);
         let outcome = match $services.check_request(&$request, &$request.get_ref().caller) {
             #[allow(unused_variables)]
             Ok($caller) => {
@@ -100,19 +103,20 @@ macro_rules! unary {
             }
             Err(error) => Err(error.into()),
         };
-        super::reply_or_refusal!($reply, outcome)
+        super::reply_or_refusal!($reply, outcome, reader)
     }};
 }
 
 /// An error goes in the reply's `error` field, and never in a gRPC status.
 macro_rules! reply_or_refusal {
-    ($reply:ident, $outcome:expr) => {
-        match $outcome {
+    ($reply:ident, $outcome:expr, $reader:expr) => {{
+        let reply = match $outcome {
             Ok(reply) => $reply::from(reply),
             #[allow(clippy::needless_update)]
             Err(error) => $reply { error: Some(error.into()), ..Default::default() },
-        }
-    };
+        };
+        super::Prose::worded(reply, $reader)
+    }};
 }
 
 /// Implements a service. Each row is a unary method and the call that serves it; streaming methods follow the table.
@@ -140,20 +144,25 @@ use {reply_or_refusal, service, unary};
 pub struct Replies<T> {
     work: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
     made: mpsc::Receiver<T>,
+    reader: proto::Reader,
 }
 
 impl<T> Replies<T> {
-    pub fn from<F: Future<Output = ()> + Send + 'static>(work: impl FnOnce(mpsc::Sender<T>) -> F) -> Reply<Self> {
+    pub fn from<F: Future<Output = ()> + Send + 'static>(
+        reader: proto::Reader,
+        work: impl FnOnce(mpsc::Sender<T>) -> F,
+    ) -> Reply<Self> {
         let (sender, made) = mpsc::channel(2);
-        Ok(Response::new(Self { work: Some(Box::pin(work(sender))), made }))
+        Ok(Response::new(Self { work: Some(Box::pin(work(sender))), made, reader }))
     }
 }
 
-impl<T> Stream for Replies<T> {
+impl<T: Prose> Stream for Replies<T> {
     type Item = std::result::Result<T, Status>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         self.work.take_if(|work| work.as_mut().poll(context).is_ready());
-        self.made.poll_recv(context).map(|reply| reply.map(Ok))
+        let reader = self.reader;
+        self.made.poll_recv(context).map(|reply| reply.map(|reply| Ok(reply.worded(reader))))
     }
 }

@@ -13,7 +13,8 @@ use crate::store::layer::Layer;
 
 /// The layer of a clause that exists for one call only.
 const ASSUMED: &str = "assume";
-const UNEXPLAINED: &str = "The answer stands, but a part of it is not explained. If time ran out, raise timeout_ms.";
+const UNEXPLAINED: &str =
+    "The answer stands, but a part of it is not explained. If time ran out, raise <<timeout_ms>>.";
 
 struct Sources(HashMap<ClauseId, Source>);
 

@@ -94,10 +94,10 @@ fn explain(judgement: &Judgement, used: &[usize], problem: &Problem) -> String {
 fn unknown(shortage: Shortage) -> &'static str {
     match shortage {
         Shortage::Time => {
-            "Time ran out with neither a proof nor a countermodel. Raise timeout_ms, send fewer premises, or prove a lemma first."
+            "Time ran out with neither a proof nor a countermodel. Raise <<timeout_ms>>, send fewer premises, or prove a lemma first."
         }
         Shortage::Steps => {
-            "The steps ran out with neither a proof nor a countermodel. Raise inference_limit, or leave it out."
+            "The steps ran out with neither a proof nor a countermodel. Raise <<inference_limit>>, or leave it out."
         }
         Shortage::Memory => {
             "The search outgrew its memory with neither a proof nor a countermodel. Send fewer premises, or prove a lemma first."
@@ -169,7 +169,10 @@ fn left_over(left: Range<usize>, shortage: Shortage) -> String {
             format!("There is too little memory to search {}. Use fewer variables in a formula.", sizes(&left))
         }
         _ => {
-            format!("Time ran out with {} left to search. Raise timeout_ms, or ask for one domain_size.", sizes(&left))
+            format!(
+                "Time ran out with {} left to search. Raise <<timeout_ms>>, or ask for one <<domain_size>>.",
+                sizes(&left)
+            )
         }
     }
 }

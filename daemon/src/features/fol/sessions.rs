@@ -257,7 +257,7 @@ fn describe(database: &Connection, session: &str) -> Result<SessionReply> {
     });
     Ok(found.optional()?.ok_or_else(|| {
         Error::new(Code::SessionNotFound, format!("There is no session `{}`. It may have expired.", excerpt(session)))
-            .hint("Start one with create-session, and assert its premises again.")
+            .hint("Start one with <<create-session>>, and assert its premises again.")
     })?)
 }
 

@@ -154,7 +154,7 @@ fn data_entry(given: Fact) -> Entry {
 fn described_as(given: &Fact, mut entries: Vec<Entry>, argument: &str) -> Result<Vec<Entry>> {
     if !entries.iter().any(|entry| entry.fact.r#type() == given.r#type()) {
         let error = Error::invalid_argument(argument, format!("its Prolog holds no {}", given.r#type().name()));
-        return Err(error.hint("Store typed facts with logic_assert, and directives with prolog_assert."));
+        return Err(error.hint("Store typed facts with <<logic_assert>>, and directives with <<prolog_assert>>."));
     }
     entries.sort_by_key(|entry| entry.fact.r#type() != given.r#type());
     for entry in &mut entries {

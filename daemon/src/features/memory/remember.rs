@@ -199,7 +199,7 @@ impl Writing<'_> {
             {
                 let (name, usual, kind) = (excerpt(name), usual.name(), kind.name());
                 warnings.push(format!(
-                    "{name:?} has the type {usual} elsewhere, and {kind} here. A lookup, a rule or `replace` sees \
+                    "{name:?} has the type {usual} elsewhere, and {kind} here. A lookup, a rule or `<<replace>>` sees \
                      only one of the two: forget this fact, and store it with the type {usual}."
                 ));
             }

@@ -156,7 +156,7 @@ pub fn check_size(name: &Name, bytes: usize) -> Result<()> {
         return Ok(());
     }
     let detail = format!("the rule base {} is over the limit of {MAX_RULE_BASE_BYTES} bytes", name.0);
-    Err(Error::new(Code::RuleBaseTooLarge, detail).hint("Split it into several, and name them all in rule_bases."))
+    Err(Error::new(Code::RuleBaseTooLarge, detail).hint("Split it into several, and name them all in <<rule_bases>>."))
 }
 
 fn names_in(folder: &Path) -> io::Result<BTreeSet<Name>> {

@@ -110,7 +110,7 @@ impl Progress<'_> {
         }
         if more && reply.rows.len() < self.run.max_results {
             let max = self.run.max_bytes;
-            let advice = "Give max_results to allow a larger reply, or ask for less.";
+            let advice = "Give <<max_results>> to allow a larger reply, or ask for less.";
             reply.warnings.push(format!("Solutions were left out to keep them under {max} bytes. {advice}"));
         }
     }

@@ -271,7 +271,7 @@ impl Watched for Namespace {
 
     fn cannot_be_watched(&self, cause: &str) {
         let warning =
-            format!("Hand edits are not noticed until prolog_load_file is called: cannot watch files: {cause}");
+            format!("Hand edits are not noticed until <<prolog_load_file>> is called: cannot watch files: {cause}");
         self.set_warning("unwatched", Some(warning));
     }
 }

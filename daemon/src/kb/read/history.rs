@@ -104,7 +104,7 @@ fn not_a_name(namespace: &Namespace, pattern: &str) -> String {
     });
     let blanks = vec!["_"; arity.unwrap_or(1)].join(", ");
     let example = excerpt(&format!("{name}({blanks})"));
-    format!("`pattern` is a term, not a name: send {example}, with a _ for each argument.")
+    format!("`<<pattern>>` is a term, not a name: send {example}, with a _ for each argument.")
 }
 
 fn looks_like_a_name(predicate: &Predicate) -> bool {

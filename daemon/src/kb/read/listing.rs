@@ -70,8 +70,10 @@ pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result
         bytes <= max_bytes
     });
     if predicates.len() < all {
-        warnings
-            .push(format!("Only {} of {all} predicates are shown. Pass `functor` to see another.", predicates.len()));
+        warnings.push(format!(
+            "Only {} of {all} predicates are shown. Pass `<<functor>>` to see another.",
+            predicates.len()
+        ));
     }
     let examples = predicates.iter().map(|it| it.example.clone()).filter(|text| !text.is_empty()).collect();
     let shown = show(&mut worker, examples).await?;

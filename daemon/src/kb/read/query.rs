@@ -187,7 +187,7 @@ impl Run<'_> {
         if max > 0 && self.bytes + bytes > max {
             if self.answer.found == 0 {
                 self.answer.end.warnings.push(format!(
-                    "The first row alone is {bytes} bytes, over the {max} of a reply. Ask for less, or pass a `limit` to get it whole."
+                    "The first row alone is {bytes} bytes, over the {max} of a reply. Ask for less, or pass a `<<limit>>` to get it whole."
                 ));
             }
             return Ok(false);
@@ -260,7 +260,7 @@ fn blame(error: Error, recursions: &[String], call: &Call<'_>) -> Error {
     if recursions.is_empty() || call.explained_timeout || !(error.is(Code::Timeout) || error.is(Code::ResourceLimit)) {
         return error;
     }
-    let otherwise = if error.is(Code::Timeout) { "raise timeout_ms" } else { "collect less at once" };
+    let otherwise = if error.is(Code::Timeout) { "raise <<timeout_ms>>" } else { "collect less at once" };
     error.hint(format!(
         "It was probably in the recursion of {}. Check that it reaches a base case, bind more of its arguments, or {otherwise}.",
         excerpt(&recursions.join(" or "))

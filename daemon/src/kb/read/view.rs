@@ -60,7 +60,7 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
         reading.worker.view_steps.clear();
         let found: Match = found.map_err(|error| error.argument("without"))?;
         if found.ids.is_empty() {
-            reading.warnings.push(format!("`without` matches no clause: {}", excerpt(&view.without)));
+            reading.warnings.push(format!("`<<without>>` matches no clause: {}", excerpt(&view.without)));
         }
         namespace.with_state(|state| overlay.remove(state, found, &file));
     }
@@ -101,7 +101,7 @@ fn revision_as_of(namespace: &Namespace, as_of: &str, newest: Revision) -> Resul
     match found {
         Some(number) if number > newest => refuse(
             format!("there is no revision {number}: the newest is {newest}"),
-            "prolog_history lists the revisions.",
+            "<<prolog_history>> lists the revisions.",
         ),
         Some(number) if number >= horizon.min(newest) => Ok(number),
         _ => refuse(

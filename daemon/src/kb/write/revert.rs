@@ -70,7 +70,7 @@ fn change_of(namespace: &Namespace, number: Revision) -> Result<Change> {
     found.ok_or_else(|| {
         let why = if number > newest { format!("the newest is {newest}") } else { "it is no longer in history".into() };
         Error::invalid_argument("revert", format!("there is no revision {number}: {why}"))
-            .hint("prolog_history lists the revisions.")
+            .hint("<<prolog_history>> lists the revisions.")
     })
 }
 
@@ -86,7 +86,7 @@ fn refuse_conflict(namespace: &Namespace, number: Revision, change: &Change) -> 
                 format!("revision {} later changed a clause of revision {number}: {clause}", later.revision),
             )
             .hint(
-                "Nothing was changed. See prolog_history, then retract and assert what you want with prolog_transact.",
+                "Nothing was changed. See <<prolog_history>>, then retract and assert what you want with <<prolog_transact>>.",
             ))
         }
     }

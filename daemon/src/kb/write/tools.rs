@@ -128,7 +128,7 @@ pub async fn load_file(kb: &Kb, caller: &Caller, path: &str) -> Result<Receipt> 
         }
         None if !was_known && !namespace.history(|it| it.knows(&file))? => {
             Err(Error::new(Code::NotFound, format!("there is no file {file}"))
-                .hint("Create it with prolog_write_file."))
+                .hint("Create it with <<prolog_write_file>>."))
         }
         _ => {
             let warnings = namespace.query_warnings(transaction.worker().await?).await?;
@@ -141,7 +141,7 @@ pub async fn reset_layer(kb: &Kb, caller: &Caller, layer: &str) -> Result<Receip
     let layer = Layer::parse(layer)?;
     if matches!(layer, Layer::Core | Layer::Agent(_)) {
         return Err(read_only(format!("{layer} cannot be reset"))
-            .hint("Only scratch and session:ID can. Use prolog_retract for an agent's clauses."));
+            .hint("Only scratch and session:ID can. Use <<prolog_retract>> for an agent's clauses."));
     }
     let namespace = kb.namespace(&caller.namespace).await;
     let files_now = || -> BTreeSet<LayerFile> {
@@ -181,8 +181,7 @@ async fn solve_and_commit(
     let started = Instant::now();
     let time_limit = if request.require.trim().is_empty() { INTERNAL_TIME_LIMIT } else { WRITE_CHECK_TIME };
     let explain = |error: Error| {
-        const TOO_SLOW: &str =
-            "Nothing was stored. `require` gets one second: make it cheaper, or query first and require the result.";
+        const TOO_SLOW: &str = "Nothing was stored. `<<require>>` gets one second: make it cheaper, or query first and require the result.";
         if error.is(Code::Timeout) { error.hint(TOO_SLOW) } else { error }
     };
     let Solved { columns, row, retracts, items, implied, warnings } =
@@ -258,21 +257,21 @@ fn other_layers(state: &State, found: &Match, file: &LayerFile, caller: &Caller)
 
 fn how_to_remove(layers: &BTreeSet<Layer>, caller: &Caller) -> String {
     if let Some(layer) = layers.iter().find(|layer| caller.clause_file(&layer.to_string()).is_ok()) {
-        format!("Pass {layer} as `layer` to remove it there.")
+        format!("Pass {layer} as `<<layer>>` to remove it there.")
     } else if let Some(layer) = layers.iter().find(|layer| layer.file().is_none() && caller.may_write(layer).is_ok()) {
-        format!("Rewrite its file in {layer} with prolog_write_file to remove it there.")
+        format!("Rewrite its file in {layer} with <<prolog_write_file>> to remove it there.")
     } else {
-        "You may not write there: ask its owner or the operator. A query can leave it out with `without`.".into()
+        "You may not write there: ask its owner or the operator. A query can leave it out with `<<without>>`.".into()
     }
 }
 
 fn nothing_matches(state: &State, predicate: &Predicate) -> String {
     if state.predicates.get(predicate).is_some_and(|spread| spread.rules > 0) {
         format!(
-            "No stored clause matches it, but the rules of {predicate} may derive it. prolog_explain shows the facts \
+            "No stored clause matches it, but the rules of {predicate} may derive it. <<prolog_explain>> shows the facts \
              that it rests on: retract one of those."
         )
     } else {
-        "Nothing matches it in any layer. prolog_list_facts shows what is stored.".into()
+        "Nothing matches it in any layer. <<prolog_list_facts>> shows what is stored.".into()
     }
 }
