@@ -61,7 +61,7 @@ asks_for(Query, Head, Variable) :-
     arg(Place, Call, Given),
     var(Given).
 
-% With library(yall), which clpfd loads too, a lambda can become a predicate of
+% With library(yall), which clpfd may load too, a lambda can become a predicate of
 % its own. That does not see even the bound variables of its clause.
 was_compiled(Lambda, Head, Line) :-
     program_module(Module),
