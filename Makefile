@@ -5,6 +5,7 @@ PREFIX ?= $(HOME)/.local
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := target/venv
 DIST_VENV := target/dist-venv
+PRECOMPILED := .cargo/include/plkb_precompiled.hpp.gch
 BARE_ROOT ?= /var/tmp/plkb-bare-root
 PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*')
 SHELL_SOURCE = $(shell grep -rlE '^.!/.*(ba|/)sh$$' .ci examples packaging scripts tests)
@@ -21,10 +22,10 @@ WORKSPACE = --workspace --locked $(SWIPL_FLAGS)
 .PHONY: build release install uninstall deb dist demo test lint lint-prolog test-prolog test-rust test-python
 .PHONY: test-release test-dist stress bench tools test-tools dist-tools clean
 
-release: tools
+release: $(PRECOMPILED) tools
 	$(CARGO) build $(WORKSPACE) --bins --release
 
-build: tools
+build: $(PRECOMPILED) tools
 	$(CARGO) build $(WORKSPACE) --bins
 
 install: release
@@ -84,11 +85,15 @@ bench: test-tools release
 	scripts/install-tools bench
 	$(CARGO) bench $(WORKSPACE) --bench bench -- $(ONLY)
 
+# With the flags that CaDiCaL's build uses, or g++ would ignore it.
+$(PRECOMPILED): $(basename $(PRECOMPILED)) | tools
+	c++ -std=c++17 -O3 -fPIC -o $@ $<
+
 tools:
 	@scripts/install-tools build
 	@scripts/refresh-bindings "$(TARGET)"
 
-test-tools: tools
+test-tools: $(PRECOMPILED) tools
 	@scripts/install-tools test
 	@scripts/python-env $(VENV) tests/python/requirements.txt
 
@@ -98,3 +103,4 @@ dist-tools:
 
 clean:
 	$(CARGO) clean
+	rm -f $(PRECOMPILED)

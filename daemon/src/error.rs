@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
+pub use plkb_common::text::excerpt;
 use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -164,14 +165,5 @@ pub trait InFile<T> {
 impl<T> InFile<T> for io::Result<T> {
     fn in_file(self, name: impl Display) -> Result<T> {
         self.map_err(|cause| Error::storage(name, cause))
-    }
-}
-
-/// Cuts a caller's text to a length that an error can quote.
-pub fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 200;
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

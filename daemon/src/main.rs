@@ -20,7 +20,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use plkb_common::config::Config;
 use plkb_common::locate::Place;
-use tracing_subscriber::EnvFilter;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::protocol::startup::Program;
 
@@ -80,9 +82,11 @@ fn main() -> ExitCode {
 }
 
 fn run_daemon(arguments: &Arguments) -> io::Result<()> {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "info".into());
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
-    log.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr).init();
+    let wanted = std::env::var("RUST_LOG").ok().and_then(|text| text.parse().ok());
+    let filter = wanted.unwrap_or_else(|| Targets::new().with_default(Level::INFO));
+    let log = tracing_subscriber::fmt::layer().with_target(false).log_internal_errors(false);
+    let log = log.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr);
+    tracing_subscriber::registry().with(log).with(filter).init();
     let config = Config::for_daemon().map_err(io::Error::other)?;
     let place = Place::find(arguments.kb.as_deref(), arguments.socket.as_deref(), config.kb_dir.as_deref())?;
     server::run(place, config)
