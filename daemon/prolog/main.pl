@@ -16,6 +16,7 @@
 :- use_module('eval/guards', []).
 :- use_module('eval/query_state', [begin_request/0, must_retire/0, retire/0]).
 :- use_module('eval/timeout_hint', [send_where/1]).
+:- use_module('requests/check_bind', [check_bind/2]).
 
 /** <module> The knowledge base, as the keeper and its workers run it
 
@@ -75,7 +76,7 @@ reply(Request, Reply) :-
     ->  Steps = []
     ;   argument(Request, steps, [], Steps)
     ),
-    (   with_steps(Ns, Steps, call(Handler, Ns, Request, Reply))
+    (   with_steps(Ns, Steps, ( check_bind(Ns, Request), call(Handler, Ns, Request, Reply) ))
     ->  true
     ;   throw(no_reply(Op))
     ).

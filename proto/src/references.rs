@@ -59,7 +59,8 @@ impl Reader {
         worded
     }
 
-    fn name_for(self, marked: &str) -> Option<&'static str> {
+    /// What this reader calls a tool or an argument, if it is one that can be marked.
+    pub fn name_for(self, marked: &str) -> Option<&'static str> {
         let &(name, command_line, repl) = NAMES.iter().find(|(name, ..)| *name == marked)?;
         Some(match self {
             Self::Tools => name,

@@ -32,10 +32,10 @@ macro_rules! has_type {
     ($($type:ty => $($item:expr),+;)+) => { $($(const _: $type = $item;)+)+ };
 }
 
-/// Each async function must take these types and give that one.
+/// Each async function must take these types and give that one, in a future that `$check` takes.
 macro_rules! awaits {
-    ($($function:path: ($($input:ty),+) => $output:ty;)+) => {
-        $(const _: fn() = || drop(async { let _: $output = $function($(any::<$input>()),+).await; });)+
+    ($check:ident: $($function:path: ($($input:ty),+) => $output:ty;)+) => {
+        $(const _: fn() = || $check(async { let _: $output = $function($(any::<$input>()),+).await; });)+
     };
 }
 
@@ -54,6 +54,8 @@ macro_rules! has_variants {
 fn any<T>() -> T {
     unreachable!("only compiled")
 }
+
+fn sendable(_: impl Send) {}
 
 const fn shared<T: Clone + Debug + Send + Sync>() {}
 const fn plain<T: Copy + Debug + PartialEq>() {}
@@ -190,6 +192,14 @@ has_type! {
 }
 
 awaits! {
+    drop:
+    Client::upload: (&Client, Upload, Arc<[u8]>, fn(u64)) => Result<WriteReply>;
+    Client::import: (&Client, RememberRequest, fn(u64)) => Result<RememberReply>;
+    Client::import_table: (&Client, Arc<Table>, &str, &str, fn(u64)) => Result<ImportTableReply>;
+}
+
+awaits! {
+    sendable:
     Client::ping: (&Client) => Result<()>;
     Client::status: (&Client) => Result<StatusReply>;
     Client::stop: (&Client) => Result<Option<u32>>;
@@ -208,7 +218,6 @@ awaits! {
     Client::reset_layer: (&Client, ResetLayerRequest) => Result<WriteReply>;
     Client::transact: (&Client, TransactRequest) => Result<WriteReply>;
     Client::prune: (&Client, PruneRequest) => Result<PruneReply>;
-    Client::upload: (&Client, Upload, Arc<[u8]>, fn(u64)) => Result<WriteReply>;
     Client::explain: (&Client, ExplainRequest) => Result<ExplainReply>;
     Client::interview: (&Client, InterviewRequest) => Result<InterviewReply>;
     Client::list_published: (&Client) => Result<ListPublishedReply>;
@@ -238,8 +247,6 @@ awaits! {
     Client::export: (&Client, ExportRequest) => Result<Export>;
     Client::tabulate: (&Client, TabulateRequest) => Result<TabulateReply>;
     Client::solutions: (&Client, QueryRequest, u64) => Result<Solutions>;
-    Client::import: (&Client, RememberRequest, fn(u64)) => Result<RememberReply>;
-    Client::import_table: (&Client, Arc<Table>, &str, &str, fn(u64)) => Result<ImportTableReply>;
     Rows::next: (&mut Rows) => Result<Option<Vec<Row>>>;
     Rows::collect: (Rows) => Result<Answer>;
     Replies::next: (&mut Replies<WatchReply>) => Result<Option<WatchReply>>;

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use plkb::proto::Reader;
 use plkb::tools::Reply;
 use plkb::{Error, Outcome};
 use serde_json::Value;
@@ -230,7 +231,13 @@ impl Console {
     }
 
     fn print_error(&self, error: &Error) {
-        self.labelled(&format!("error[{}]", error.code), Style::Red, &error.detail);
+        // An error about one argument starts with that argument's name, which may be a flag here.
+        let about_flag = Reader::CommandLine.name_for(&error.argument).zip(error.detail.strip_prefix(&error.argument));
+        let detail = match about_flag {
+            Some((flag, rest)) if rest.starts_with([':', ' ']) => format!("{flag}{rest}"),
+            _ => error.detail.clone(),
+        };
+        self.labelled(&format!("error[{}]", error.code), Style::Red, detail);
         let sources = self.state.sources.borrow();
         let source = sources.iter().find(|source| error.argument.is_empty() || source.argument == error.argument);
         match source {

@@ -25,7 +25,7 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, mut program: clap::Command, context: &Context) -> Result<Outcome> {
+pub async fn run(command: Command, mut program: clap::Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,7 +1,6 @@
 //! The command line: its global flags, and which module runs each command.
 //!
-//! Each feature has a module with a `Command` enum and a `run` function, a variant of [`Command`] and an arm in
-//! [`dispatch`].
+//! Each feature has a module with a `Command` enum and a `run` function, and an entry in `commands!`.
 
 mod ask;
 mod call;
@@ -85,64 +84,26 @@ struct Global {
     strict: bool,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    #[command(flatten)]
-    Query(query::Command),
-    #[command(flatten)]
-    Write(write::Command),
-    #[command(flatten)]
-    Inspect(inspect::Command),
-    #[command(flatten)]
-    History(history::Command),
-    #[command(flatten)]
-    Why(why::Command),
-    #[command(flatten)]
-    Interview(interview::Command),
-    #[command(flatten)]
-    Solve(solve::Command),
-    #[command(flatten)]
-    Graph(graph::Command),
-    #[command(flatten)]
-    Repl(repl::Command),
-    #[command(flatten)]
-    Memory(memory::Command),
-    #[command(flatten)]
-    Transfer(transfer::Command),
-    #[command(flatten)]
-    Ask(ask::Command),
-    #[command(flatten)]
-    Fol(fol::Command),
-    #[command(flatten)]
-    Call(call::Command),
-    #[command(flatten)]
-    Daemon(daemon::Command),
-    #[command(flatten)]
-    Setup(setup::Command),
-    #[command(flatten)]
-    Manual(manual::Command),
+/// Defines [`Command`] and [`dispatch`] from the modules, in the order that the help lists their commands.
+macro_rules! commands {
+    ($($variant:ident in $module:ident $(with $extra:expr)?),+ $(,)?) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $(#[command(flatten)] $variant($module::Command),)+
+        }
+
+        async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
+            match command {
+                $(Command::$variant(command) => $module::run(command, $($extra,)? context).await,)+
+            }
+        }
+    };
 }
 
-async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
-    match command {
-        Command::Query(command) => query::run(command, context).await,
-        Command::Write(command) => write::run(command, context).await,
-        Command::Inspect(command) => inspect::run(command, context).await,
-        Command::History(command) => history::run(command, context).await,
-        Command::Why(command) => why::run(command, context).await,
-        Command::Interview(command) => interview::run(command, context).await,
-        Command::Solve(command) => solve::run(command, context).await,
-        Command::Graph(command) => graph::run(command, context).await,
-        Command::Repl(command) => repl::run(command, run_words, context).await,
-        Command::Memory(command) => memory::run(command, context).await,
-        Command::Transfer(command) => transfer::run(command, context).await,
-        Command::Ask(command) => ask::run(command, context).await,
-        Command::Fol(command) => fol::run(command, context).await,
-        Command::Call(command) => call::run(command, context).await,
-        Command::Daemon(command) => daemon::run(command, context).await,
-        Command::Setup(command) => setup::run(command, context),
-        Command::Manual(command) => manual::run(command, Cli::command(), context),
-    }
+commands! {
+    Query in query, Write in write, Inspect in inspect, History in history, Why in why, Interview in interview,
+    Solve in solve, Graph in graph, Repl in repl with run_words, Memory in memory, Transfer in transfer, Ask in ask,
+    Fol in fol, Call in call, Daemon in daemon, Setup in setup, Manual in manual with Cli::command(),
 }
 
 pub fn main() -> ExitCode {

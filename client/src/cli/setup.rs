@@ -32,7 +32,7 @@ pub enum Command {
     },
 }
 
-pub fn run(Command::Setup { target, write, operator }: Command, context: &Context) -> Result<Outcome> {
+pub async fn run(Command::Setup { target, write, operator }: Command, context: &Context) -> Result<Outcome> {
     if target == "systemd" {
         return install_units(context);
     }

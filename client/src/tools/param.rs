@@ -5,7 +5,7 @@ use serde_json::{Map, Number, Value, json};
 use crate::{Client, integers};
 
 /// One parameter of a tool. It is optional unless marked otherwise. An empty description is left out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Param {
     pub(super) name: String,
     pub(super) required: bool,
@@ -19,8 +19,9 @@ pub struct Param {
     maximum: Option<u64>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 enum Kind {
+    #[default]
     Text,
     Clauses,
     TextOrList,
@@ -126,18 +127,7 @@ impl Param {
     }
 
     fn new(name: &str, description: &str, kind: Kind) -> Self {
-        let (name, description) = (name.into(), description.into());
-        Self {
-            name,
-            description,
-            kind,
-            required: false,
-            default: None,
-            default_is_shown_only: false,
-            minimum: 0,
-            maximum: None,
-            applies_to_client: None,
-        }
+        Self { name: name.into(), description: description.into(), kind, ..Default::default() }
     }
 
     pub(super) fn schema(&self) -> Value {

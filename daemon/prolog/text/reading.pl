@@ -6,7 +6,7 @@
             checked_id/2,               % +Term, -Id
             check_no_dots/2             % +Text, +Term
           ]).
-:- use_module(library(apply), [exclude/3]).
+:- use_module(library(apply), [exclude/3, maplist/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/limits', [daemon_limit/2]).
@@ -100,14 +100,25 @@ text_around(Text, Offset, Around) :-
 
 %!  bind_names(+Bind:dict, +Names:list, -Unbound:list) is det.
 %
-%   Gives the variables that Bind names their atoms. Unbound are the others.
+%   Gives the variables that Bind names their values. Unbound are the others.
 
 bind_names(Bind, Names, Unbound) :-
     exclude(bind_name(Bind), Names, Unbound).
 
 bind_name(Bind, Name=Variable) :-
-    get_dict(Name, Bind, Text),
-    atom_string(Variable, Text).
+    get_dict(Name, Bind, Given),
+    given_value(Given, Variable).
+
+given_value(Given, Value) :-
+    (   string(Given)
+    ->  atom_string(Value, Given)
+    ;   is_list(Given)
+    ->  maplist(given_value, Given, Value)
+    ;   is_dict(Given)
+    ->  get_dict(n, Given, Digits),
+        number_string(Value, Digits)
+    ;   Value = Given
+    ).
 
 %!  checked_id(+Term, -Id:string) is det.
 %

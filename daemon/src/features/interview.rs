@@ -15,7 +15,7 @@ use crate::kb::read::{self, Reading};
 use crate::kb::{Caller, Declaration, Kb};
 use crate::protocol::reply::{Published, Question, Round, Tool};
 use crate::protocol::request::{ProofBounds, Subject};
-use crate::protocol::{Request, value};
+use crate::protocol::{Bind, Request, value};
 use crate::store::layer::Layer;
 use crate::store::state::State;
 
@@ -41,9 +41,10 @@ pub async fn round(kb: &Kb, caller: &Caller, request: &InterviewRequest) -> Resu
     let time_limit = kb.time_limit(request.timeout_ms)?;
 
     let namespace = kb.namespace(if request.tool.is_empty() { &caller.namespace } else { DEFAULT_NAMESPACE }).await;
+    let bind = &Bind::new(&request.arguments, &request.bind_json)?;
     let subject = if request.tool.is_empty() {
         kb.check_term("goal", &request.goal)?;
-        Subject::Goal { goal: &request.goal, bind: &request.arguments }
+        Subject::Goal { goal: &request.goal, bind }
     } else {
         let facts = namespace.with_state(tool_facts);
         Subject::Tool { tool: &request.tool, facts, arguments: Vec::from_iter(&request.arguments) }

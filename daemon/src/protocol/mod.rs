@@ -2,6 +2,7 @@
 //!
 //! A call is one [`Request`], then any number of events, then one reply. A key that is not declared here is an error.
 
+mod bind;
 pub mod event;
 pub mod frame;
 pub mod reply;
@@ -10,5 +11,6 @@ pub mod startup;
 mod step;
 pub mod value;
 
+pub use bind::Bind;
 pub use request::Request;
 pub use step::Step;

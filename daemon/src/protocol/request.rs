@@ -1,17 +1,15 @@
 //! Every request that a child serves.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::bind::Bind;
 use super::frame;
 use super::reply::Index;
 use super::step::Step;
 use crate::clause::{ClauseId, Predicate};
-
-/// Gives variables an atom each.
-pub type Bind = BTreeMap<String, String>;
 
 /// Each names the type of its reply, which is in [`super::reply`].
 #[derive(Serialize)]
@@ -28,6 +26,9 @@ pub enum Request<'a> {
         #[serde(flatten)]
         scope: Scope<'a>,
     },
+    /// Refuses a name of `bind` that is a variable of none of the texts: `Done`. A request that holds all its texts
+    /// checks that itself.
+    CheckBind { texts: &'a [Cow<'a, str>], bind: &'a Bind },
     /// Lays clauses out for a listing: `Shown`.
     Show { texts: &'a [String] },
     /// Finds the stored clauses that a retract pattern takes: `Match`.

@@ -11,7 +11,7 @@ use super::{Prose, Reply, Services};
 #[tonic::async_trait]
 impl daemon_server::Daemon for Services {
     async fn ping(&self, _: Request<PingRequest>) -> Reply<PingReply> {
-        Ok(Response::new(PingReply::default()))
+        Ok(Response::new(PingReply { interface_version: plkb_proto::INTERFACE_VERSION }))
     }
 
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusReply> {

@@ -5,5 +5,10 @@ mod replies;
 pub mod sessions;
 
 pub(super) fn tools() -> Vec<super::Tool> {
-    [proofs::tools(), sessions::tools()].concat()
+    // Every tool takes `verbosity`, though only those that search read it.
+    let with_verbosity = |tool: super::Tool| match tool.input_schema()["properties"].get("verbosity") {
+        Some(_) => tool,
+        None => tool.params([super::Param::choice("verbosity", "", replies::VERBOSITIES)]),
+    };
+    proofs::tools().into_iter().chain(sessions::tools()).map(with_verbosity).collect()
 }

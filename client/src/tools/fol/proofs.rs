@@ -26,10 +26,7 @@ tools! {
     });
 
     /// Check the syntax of formulas for prove. Example: {"statements": ["exists x p(x)"]}
-    Reads "check-well-formed" => check_well_formed(CheckWellFormed {
-        statements: texts("").required(),
-        verbosity: choice("", VERBOSITIES),
-    });
+    Reads "check-well-formed" => check_well_formed(CheckWellFormed { statements: texts("").required() });
 
     /// Show that formulas are consistent, by their smallest finite model.
     /// Example: {"premises": ["all x (f(x) != x)"]}
@@ -56,7 +53,6 @@ tools! {
     Reads "get-category-axioms" => get_axioms(GetAxioms {
         concept: choice("", &["category", "functor", "natural-transformation", "monoid", "group"]).required(),
         functor_name: text("").default("F"),
-        verbosity: choice("", VERBOSITIES),
     });
 
     /// Check that two paths of a diagram, in the order applied, are one morphism. Example: {"path_a":

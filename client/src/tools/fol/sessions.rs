@@ -16,15 +16,11 @@ tools! {
     /// Start a shared list of premises, to ask several questions of. Example: {}
     Adds "create-session" => create(CreateSession {
         ttl_minutes: number("After last use").default(DEFAULT_SESSION_TTL_MINUTES),
-        verbosity: choice("", VERBOSITIES),
     }).not_idempotent();
 
     /// Add a premise to a session. Example: {"session_id": "ID", "formula": "man(al)"}
-    Adds "assert-premise" => assert(AssertPremise {
-        session_id: text("").required(),
-        formula: text("").required(),
-        verbosity: choice("", VERBOSITIES),
-    }).not_idempotent();
+    Adds "assert-premise" => assert(AssertPremise { session_id: text("").required(), formula: text("").required() })
+        .not_idempotent();
 
     /// As prove, from a session's premises. Example: {"session_id": "ID", "goal": "man(x)"}
     Reads "query-session" => query(QuerySession {
@@ -39,27 +35,16 @@ tools! {
     Removes "retract-premise" => retract(RetractPremise {
         session_id: text("").required(),
         formula: text("").required(),
-        verbosity: choice("", VERBOSITIES),
     }).not_idempotent();
 
     /// See a session's premises. Example: {"session_id": "ID"}
-    Reads "list-premises" => list(ListPremises {
-        session_id: text("").required(),
-        limit: limit(""),
-        verbosity: choice("", VERBOSITIES),
-    });
+    Reads "list-premises" => list(ListPremises { session_id: text("").required(), limit: limit("") });
 
     /// Empty a session to start over. Example: {"session_id": "ID"}
-    Removes "clear-session" => clear(ClearSession {
-        session_id: text("").required(),
-        verbosity: choice("", VERBOSITIES),
-    });
+    Removes "clear-session" => clear(ClearSession { session_id: text("").required() });
 
     /// End a session when done. Example: {"session_id": "ID"}
-    Removes "delete-session" => delete(DeleteSession {
-        session_id: text("").required(),
-        verbosity: choice("", VERBOSITIES),
-    });
+    Removes "delete-session" => delete(DeleteSession { session_id: text("").required() });
 }
 
 async fn create(client: Client, given: CreateSession) -> Result<Reply> {

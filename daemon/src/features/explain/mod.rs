@@ -8,9 +8,9 @@ use plkb_proto::{ExplainReply, ExplainRequest};
 use crate::error::Result;
 use crate::kb::read::{self, Reading};
 use crate::kb::{Caller, Kb};
-use crate::protocol::Request;
 use crate::protocol::event::ExplainEvent;
 use crate::protocol::request::ProofBounds;
+use crate::protocol::{Bind, Request};
 
 pub use explanation::with_sources;
 
@@ -20,8 +20,8 @@ pub async fn explain(kb: &Kb, caller: &Caller, request: &ExplainRequest) -> Resu
     let depth = if request.max_depth == 0 { DEFAULT_PROOF_DEPTH } else { request.max_depth.min(MAX_PROOF_DEPTH) };
     let max_steps = if depth > DEFAULT_PROOF_DEPTH { MAX_PROOF_STEPS } else { DEFAULT_PROOF_STEPS };
     let bounds = ProofBounds { depth, max_steps, seconds: time_limit.as_secs_f64() };
-    let ask =
-        Request::Explain { goal: &request.goal, bind: &request.bind, strict_negation: request.strict_negation, bounds };
+    let bind = &Bind::new(&request.bind, &request.bind_json)?;
+    let ask = Request::Explain { goal: &request.goal, bind, strict_negation: request.strict_negation, bounds };
     let namespace = kb.namespace(&caller.namespace).await;
     let Reading { mut worker, revision, mut warnings } =
         read::prepare_reading(&namespace, caller, request.view.as_ref()).await?;

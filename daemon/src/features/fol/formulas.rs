@@ -53,6 +53,10 @@ pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> 
                 {
                     clashes += 1;
                     statement.warnings.push(format!("{clash} The two cannot be used together."));
+                    statement.warnings.extend(
+                        (clashes == MAX_CLASH_WARNINGS)
+                            .then(|| "Later statements were not compared with the others.".into()),
+                    );
                 }
                 FormulaCheck { fault: None, warnings: statement.warnings }
             }

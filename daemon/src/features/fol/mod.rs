@@ -127,7 +127,7 @@ impl Logic {
             return Err(error.hint("Ask for less time.").into());
         }
         check_sizes(job.premises.iter().chain(&job.conclusion), &self.limits)?;
-        let time = Duration::from_millis(if timeout_ms == 0 { DEFAULT_SEARCH_TIMEOUT_MS } else { timeout_ms });
+        let time = Duration::from_millis(self.limits.timeout_or(timeout_ms, DEFAULT_SEARCH_TIMEOUT_MS));
         let start = Instant::now();
         Ok((self.searchers.run(&caller.client, job, time).await?, start.elapsed().as_millis() as u64))
     }

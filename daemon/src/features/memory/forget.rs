@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_common::warnings::limited;
 use plkb_proto::{Fact, FactType, ForgetReply, ForgetRequest, KeptFact, Scalar};
 
 use super::constraints;
 use super::index::{self, Filter, Index, Stored};
 use super::reflect::{misspelt, that_fit};
 use super::remember::exclusive_members;
-use super::shape::Handle;
+use super::shape::{Handle, text_of};
 use crate::clause::ClauseId;
 use crate::error::{Error, Result, excerpt};
 use crate::store::draft::Plan;
@@ -65,7 +66,11 @@ impl Target {
                 )
             }
             Self::Constraint(name) => (Filter::like(&Fact { name: name.clone(), ..Fact::default() }), None, ""),
-            Self::Text(text) => (Filter::containing(text), None, ""),
+            Self::Text(text) => {
+                let found = index.facts(&Filter::containing(text), u64::MAX)?;
+                warnings.extend(matched_inside_words(text, &found));
+                return Ok(found);
+            }
         };
         if let Some(count @ 1..) = spared.map(|spared| index.count(&spared)).transpose()? {
             warnings.push(format!("{advice} ({count}). Forget them by their handles or their text."));
@@ -76,15 +81,42 @@ impl Target {
 
 fn by_handles(index: &Index, handles: &[String], warnings: &mut Vec<String>) -> index::Result<Vec<Stored>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut unknown = Vec::new();
     for handle in handles.iter().map(|handle| handle.trim().to_lowercase()).filter(|handle| seen.insert(handle.clone()))
     {
         let facts = index.facts(&Filter::handle(&handle), 1)?;
-        if facts.is_empty() && warnings.len() < MAX_UNKNOWN_HANDLES {
-            warnings.push(format!("No fact has the handle {}.", excerpt(&handle)));
+        if facts.is_empty() {
+            unknown.push(format!("No fact has the handle {}.", excerpt(&handle)));
         }
         found.extend(facts);
     }
+    warnings.extend(limited(unknown, MAX_UNKNOWN_HANDLES));
     Ok(found)
+}
+
+/// A warning if some facts hold the text only as part of a longer word, as `education` holds `cat`.
+fn matched_inside_words(text: &str, found: &[Stored]) -> Option<String> {
+    // Scripts that have no case, such as Chinese, put no spaces between words.
+    let joins = |edge: Option<char>| edge.is_some_and(|it| it.is_lowercase() || it.is_uppercase() || it.is_numeric());
+    let has_whole_word = |field: &str| {
+        field.match_indices(text).any(|(at, _)| {
+            !(joins(text.chars().next()) && joins(field[..at].chars().next_back()))
+                && !(joins(text.chars().next_back()) && joins(field[at + text.len()..].chars().next()))
+        })
+    };
+    let mut partial = found.iter().filter_map(|stored| {
+        let fields: Vec<String> = stored.fact.fields.iter().map(text_of).collect();
+        let is_partial = !fields.iter().any(|field| has_whole_word(field));
+        fields.into_iter().find(|field| is_partial && field.contains(text))
+    });
+    let example = partial.next()?;
+    Some(format!(
+        "{:?} matched inside a longer word in {} of the facts, such as {:?}. To get them back, give \
+         <<prolog_transact>> this revision as `<<revert>>`; then forget by handle, or by entity:NAME.",
+        excerpt(text),
+        partial.count() + 1,
+        excerpt(&example)
+    ))
 }
 
 /// Removes the facts and their details from each file that the caller may write.

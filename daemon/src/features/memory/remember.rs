@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_common::warnings::limited;
 use plkb_proto::{Fact, FactType, RememberReply, Scalar};
 
 use super::batch::{Batch, Entry};
@@ -85,7 +86,7 @@ impl Writing<'_> {
                 ));
             }
         }
-        reply.warnings.extend(warnings.into_iter().take(MAX_DISPLACED_WARNINGS));
+        reply.warnings.extend(limited(warnings, MAX_DISPLACED_WARNINGS));
         reply.displaced = that_fit(old.into_iter(), MAX_LISTING_BYTES / 8);
         if reply.displaced.len() < displaced.len() {
             let (listed, count) = (reply.displaced.len(), displaced.len());
@@ -204,7 +205,7 @@ impl Writing<'_> {
                 ));
             }
         }
-        reply.warnings.extend(warnings.into_iter().take(MAX_TYPE_WARNINGS));
+        reply.warnings.extend(limited(warnings, MAX_TYPE_WARNINGS));
         Ok(())
     }
 

@@ -62,7 +62,7 @@ impl Programs {
             max_bytes: or(request.max_bytes, MAX_SOLUTION_BYTES).min(MAX_SOLUTION_BYTES) as usize,
             trace: request.trace,
             values_as_text: request.values_as_text,
-            seconds: or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS) as f64 / 1000.0,
+            seconds: self.limits.timeout_or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS) as f64 / 1000.0,
         };
         let reply = run_program(&run, &mut self.zygote.fork(client).await?).await?;
         Ok(ExecuteReply { rule_bases_used, rule_base_load_ms, ..reply })

@@ -1,10 +1,11 @@
 //! Reads a caller's text into clauses. It is refused at its first fault.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use plkb_common::limits::Limits;
+use plkb_common::warnings;
 use tokio::task::block_in_place;
 
 use crate::clause::plain::{Argument, PlainFact};
@@ -12,9 +13,9 @@ use crate::clause::{Clause, Kind, Predicate};
 use crate::engine::Worker;
 use crate::error::{Error, Result};
 use crate::kb::namespace::Namespace;
-use crate::protocol::Request;
-use crate::protocol::reply::{Item, Outcome, Parsed};
+use crate::protocol::reply::{Done, Item, Outcome, Parsed};
 use crate::protocol::request::Scope;
+use crate::protocol::{Bind, Request};
 use crate::store::layer::LayerFile;
 use crate::store::split::{Piece, line_start, split};
 
@@ -27,7 +28,7 @@ const MAX_WARNINGS: usize = 20;
 /// How to read a caller's clauses.
 #[derive(Default)]
 pub struct ReadOptions {
-    pub bind: BTreeMap<String, String>,
+    pub bind: Bind,
     pub strings_as_atoms: bool,
 }
 
@@ -191,6 +192,26 @@ pub async fn read_clauses(
     Ok(())
 }
 
+/// Refuses a name of `bind` that is a variable of none of these texts. Each text comes with its argument's name.
+pub async fn check_bind(
+    namespace: &Namespace,
+    worker: &mut Worker,
+    bind: &Bind,
+    texts: &[(String, &str)],
+) -> Result<()> {
+    if bind.is_empty() {
+        return Ok(());
+    }
+    let mut likely = Vec::new();
+    for (argument, text) in texts {
+        let pieces = Pieces::of_argument(text, argument, &namespace.shared.limits)?;
+        // The first piece goes in any case, so that the error can list its variables.
+        let wanted = (0..pieces.len()).filter(|&index| index == 0 || bind.occurs_in(&pieces.text_of(index)));
+        likely.extend(wanted.map(|index| pieces.text_of(index)));
+    }
+    worker.ask::<Done>(&Request::CheckBind { texts: &likely, bind }).await.map(drop)
+}
+
 /// The directives of a file that change how it reads.
 pub fn operators_of(namespace: &Namespace, file: &LayerFile) -> Vec<String> {
     let state = namespace.state();
@@ -217,10 +238,8 @@ pub fn declares_operators(kind: Kind, text: &str) -> bool {
 }
 
 /// Adds those that are new, up to a limit.
-pub fn add_warnings(warnings: &mut Vec<String>, more: Vec<String>) {
-    for warning in more {
-        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
-    }
+pub fn add_warnings(kept: &mut Vec<String>, more: Vec<String>) {
+    let earlier = std::mem::take(kept);
+    let mut seen = HashSet::new();
+    *kept = warnings::limited(earlier.into_iter().chain(more).filter(|it| seen.insert(it.clone())), MAX_WARNINGS);
 }

@@ -25,6 +25,10 @@ const MAX_STRAY_DEPTH: usize = 3;
 
 pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     let namespace = kb.namespace(&caller.namespace).await;
+    if !namespace.directory.root.is_dir() {
+        let error = Error::new(Code::NotFound, format!("there is no namespace {}", namespace.name));
+        return Err(error.hint(format!("The namespaces are: {}.", excerpt(&kb.namespace_names().join(", ")))));
+    }
     // A check straight after a hand edit must see it.
     let mut transaction = begin(&namespace, caller, &[]).await?;
     reread_all(&namespace, &mut transaction.writer).await;
@@ -47,15 +51,15 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     }
     drop(worker);
     reply.findings.extend(broken_rules(&namespace, caller).await?);
-    reply.findings.truncate(MAX_FINDINGS);
+    if reply.findings.len() > MAX_FINDINGS {
+        reply.findings.truncate(MAX_FINDINGS);
+        reply.warnings.push(format!("Only the first {MAX_FINDINGS} faults are listed."));
+    }
     namespace.with_state(|state| {
         // A file's own warning is among the findings already.
         let others = state.warnings.iter().filter(|(key, _)| LayerFile::new(key).is_none());
         reply.warnings.extend(others.map(|(_, warning)| warning.clone()));
     });
-    if !namespace.exists() {
-        reply.warnings = namespace.warnings();
-    }
     let rule_bases = if *namespace.name == *DEFAULT_NAMESPACE { &["rules", WORLDS][..] } else { &[] };
     let strays = stray_files(&namespace.directory.root, "", rule_bases, 0);
     reply.warnings.extend(

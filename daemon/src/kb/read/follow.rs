@@ -13,8 +13,8 @@ use crate::kb::{Caller, Kb};
 /// Runs the goal again after each change that can matter. Changes that come while it runs, or
 /// while the reader is slow, are seen together.
 pub async fn watch(kb: &Kb, caller: &Caller, request: WatchRequest, replies: &Sender<WatchReply>) -> Result<()> {
-    let WatchRequest { goal, bind, timeout_ms, .. } = request;
-    let query = QueryRequest { goal, bind, timeout_ms, strict_negation: true, ..QueryRequest::default() };
+    let WatchRequest { goal, bind, bind_json, timeout_ms, .. } = request;
+    let query = QueryRequest { goal, bind, bind_json, timeout_ms, strict_negation: true, ..QueryRequest::default() };
     let namespace = kb.namespace(&caller.namespace).await;
     let changes = namespace.subscribers.subscribe();
     let (mut shown, mut warned) = (Vec::new(), Vec::new());

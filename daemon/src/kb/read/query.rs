@@ -13,6 +13,7 @@ use crate::engine::{Call, Message};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::parse::text::add_warnings;
 use crate::kb::{Caller, Kb, Namespace};
+use crate::protocol::Bind;
 use crate::protocol::event::QueryEvent;
 use crate::protocol::reply::QueryDone;
 use crate::protocol::{Request, value};
@@ -96,8 +97,8 @@ pub(super) async fn run_goal(
 ) -> Result<Answer> {
     kb.check_term("goal", &request.goal)?;
     let time_limit = kb.time_limit(request.timeout_ms)?;
-    let &QueryRequest { ref goal, ref bind, strings_as_atoms, limit, offset, values_as_text, strict_negation, .. } =
-        request;
+    let &QueryRequest { ref goal, strings_as_atoms, limit, offset, values_as_text, strict_negation, .. } = request;
+    let bind = &Bind::new(&request.bind, &request.bind_json)?;
     let ask =
         Request::Query { goal, bind, strings_as_atoms, limit, offset, values_as_text, strict_negation, want_depends };
     let mut attempts = kb.pool.attempts();

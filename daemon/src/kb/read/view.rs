@@ -10,9 +10,8 @@ use crate::error::{Error, Result, excerpt};
 use crate::kb::parse::text::{Clauses, ReadOptions, check_size, read_clauses};
 use crate::kb::write::vet::NewDefinitions;
 use crate::kb::{Caller, Namespace};
-use crate::protocol::Request;
 use crate::protocol::reply::Match;
-use crate::protocol::request::Bind;
+use crate::protocol::{Bind, Request};
 use crate::store::align::fresh;
 use crate::store::layer::LayerFile;
 use crate::store::order;
@@ -29,7 +28,10 @@ pub struct Reading {
 
 /// Waits for the caller's turn, and prepares the view.
 pub async fn prepare_reading(namespace: &Namespace, caller: &Caller, view: Option<&View>) -> Result<Reading> {
-    let is_given = |view: &&View| [&view.assume, &view.without, &view.as_of].iter().any(|text| !text.trim().is_empty());
+    let is_given = |view: &&View| {
+        let texts = [&view.assume, &view.without, &view.as_of].into_iter();
+        texts.chain(&view.more_assume).chain(&view.more_without).any(|text| !text.trim().is_empty())
+    };
     let turn = namespace.shared.pool.reads.enter(&caller.client).await?;
     // A view's steps start from one revision, so writes wait while they are worked out, but not while they are used.
     let view = view.filter(is_given);
@@ -53,21 +55,21 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
         let since = namespace.history(|journal| journal.difference(reading.revision, now))?;
         overlay.change = Change { added: since.removed, removed: since.added };
     }
-    if !view.without.trim().is_empty() {
-        check_size(&namespace.shared.limits, view.without.len())?;
+    for (argument, pattern) in given("without", &view.without, &view.more_without) {
+        check_size(&namespace.shared.limits, pattern.len())?;
         reading.worker.view_steps = namespace.with_state(|state| order::steps(state, &overlay.change));
-        let found = reading.worker.ask(&Request::Find { pattern: &view.without, bind: &Bind::new() }).await;
+        let found = reading.worker.ask(&Request::Find { pattern, bind: &Bind::default() }).await;
         reading.worker.view_steps.clear();
-        let found: Match = found.map_err(|error| error.argument("without"))?;
+        let found: Match = found.map_err(|error| error.argument(&argument))?;
         if found.ids.is_empty() {
-            reading.warnings.push(format!("`<<without>>` matches no clause: {}", excerpt(&view.without)));
+            reading.warnings.push(format!("`<<without>>` matches no clause: {}", excerpt(pattern)));
         }
         namespace.with_state(|state| overlay.remove(state, found, &file));
     }
     let mut assumed = Clauses::default();
-    if !view.assume.trim().is_empty() {
+    for (argument, text) in given("assume", &view.assume, &view.more_assume) {
         let options = ReadOptions { strings_as_atoms: view.strings_as_atoms, ..ReadOptions::default() };
-        read_clauses(namespace, &mut reading.worker, &file, ("assume", &view.assume), &options, &mut assumed).await?;
+        read_clauses(namespace, &mut reading.worker, &file, (&argument, text), &options, &mut assumed).await?;
     }
     let first_assumed = overlay.change.added.len();
     assumed.clauses.into_iter().for_each(|clause| overlay.add(&file, clause));
@@ -79,6 +81,12 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
     }
     reading.worker.view_steps = steps;
     Ok(())
+}
+
+/// The texts of a repeatable argument that are not blank, each with the name that an error in it gets.
+fn given<'a>(argument: &str, first: &'a str, more: &'a [String]) -> Vec<(String, &'a str)> {
+    let more = more.iter().enumerate().map(|(index, text)| (format!("more_{argument}[{index}]"), text.as_str()));
+    [(argument.to_owned(), first)].into_iter().chain(more).filter(|(_, text)| !text.trim().is_empty()).collect()
 }
 
 /// The revision that an `as_of` means.

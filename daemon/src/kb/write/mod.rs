@@ -1,5 +1,6 @@
 //! The one write path, and the tools that use it.
 
+mod copies;
 mod group;
 pub(super) mod integrity;
 mod lazy_worker;

@@ -8,6 +8,7 @@ use std::time::Instant;
 use plkb_common::limits::WRITE_CHECK_TIME;
 use plkb_proto::{AssertRequest, Binding, RetractRequest, TransactRequest, WriteFileRequest};
 
+use super::copies::FileCopy;
 use super::group::append;
 use super::revert::revert;
 use super::transaction::begin;
@@ -16,11 +17,11 @@ use crate::engine::INTERNAL_TIME_LIMIT;
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::caller::{Caller, read_only};
 use crate::kb::parse::file::read_document;
-use crate::kb::parse::text::{Clauses, Pieces, ReadOptions, operators_of, read_clauses, read_plain};
+use crate::kb::parse::text::{Clauses, Pieces, ReadOptions, check_bind, operators_of, read_clauses, read_plain};
 use crate::kb::sync::reconcile::reconcile;
 use crate::kb::{Kb, Namespace, Receipt};
-use crate::protocol::Request;
 use crate::protocol::reply::{Item, Match, Parsed, Solved};
+use crate::protocol::{Bind, Request};
 use crate::store::draft::Plan;
 use crate::store::layer::{Layer, LayerFile};
 use crate::store::state::State;
@@ -28,15 +29,17 @@ use crate::store::state::State;
 pub async fn assert(kb: &Kb, caller: &Caller, request: AssertRequest) -> Result<Receipt> {
     let file = caller.clause_file(&request.layer)?;
     let namespace = kb.namespace(&caller.namespace).await;
-    let options = ReadOptions { bind: request.bind, ..ReadOptions::default() };
+    let options = ReadOptions { bind: Bind::new(&request.bind, &request.bind_json)?, ..ReadOptions::default() };
     if let Some(clauses) = request.more.is_empty().then(|| read_plain(&namespace, &request.term, &options)).flatten() {
         return append(&namespace, caller, &file, clauses).await;
     }
     let mut clauses = Clauses::default();
     let mut worker = namespace.writing_worker(&caller.client).await?;
-    read_clauses(&namespace, &mut worker, &file, ("term", &request.term), &options, &mut clauses).await?;
-    for (index, text) in request.more.iter().enumerate() {
-        read_clauses(&namespace, &mut worker, &file, (&format!("more[{index}]"), text), &options, &mut clauses).await?;
+    let more = request.more.iter().enumerate().map(|(index, text)| (format!("more[{index}]"), text.as_str()));
+    let texts: Vec<_> = [("term".to_owned(), request.term.as_str())].into_iter().chain(more).collect();
+    check_bind(&namespace, &mut worker, &options.bind, &texts).await?;
+    for (argument, text) in &texts {
+        read_clauses(&namespace, &mut worker, &file, (argument, text), &options, &mut clauses).await?;
     }
     drop(worker);
     append(&namespace, caller, &file, clauses).await
@@ -47,7 +50,8 @@ pub async fn retract(kb: &Kb, caller: &Caller, request: RetractRequest) -> Resul
     kb.check_term("term", &request.term)?;
     let namespace = kb.namespace(&caller.namespace).await;
     let mut transaction = begin(&namespace, caller, slice::from_ref(&file)).await?;
-    let find = Request::Find { pattern: &request.term, bind: &request.bind };
+    let bind = &Bind::new(&request.bind, &request.bind_json)?;
+    let find = Request::Find { pattern: &request.term, bind };
     let found: Result<Match> = transaction.worker().await?.ask(&find).await;
     let found = found.map_err(|error| error.argument("term"))?;
     let (mut plan, mut receipt) = (Plan::default(), Receipt::default());
@@ -74,6 +78,9 @@ pub async fn transact(kb: &Kb, caller: &Caller, request: TransactRequest) -> Res
         if changes || require.is_some() {
             return Err(Error::invalid_argument("revert", "it cannot go with require, retract or assert")
                 .hint("Send revert by itself."));
+        }
+        if !request.bind.is_empty() || !request.bind_json.is_empty() {
+            return Err(Error::invalid_argument("bind", "a revert has no variables"));
         }
         return revert(kb, caller, (request.revert > 0).then_some(Revision(request.revert))).await;
     }
@@ -107,9 +114,13 @@ pub async fn write_file(kb: &Kb, caller: &Caller, request: WriteFileRequest) -> 
     if let Some(fault) = document.faults.first() {
         return Err(fault.error.clone().argument("content"));
     }
+    let transaction = begin(&namespace, caller, slice::from_ref(&file)).await?;
+    let copy = FileCopy::new(&namespace, &file, &document, request.copied_from);
     let mut plan = Plan::default();
     plan.replace(&file, Some(document));
-    begin(&namespace, caller, slice::from_ref(&file)).await?.commit(plan, Receipt::with_warnings(warnings)).await
+    let mut receipt = transaction.commit(plan, Receipt::with_warnings(warnings)).await?;
+    receipt.warnings.extend(copy.and_then(FileCopy::record).filter(|_| receipt.removed > 0));
+    Ok(receipt)
 }
 
 pub async fn load_file(kb: &Kb, caller: &Caller, path: &str) -> Result<Receipt> {
@@ -173,7 +184,8 @@ async fn solve_and_commit(
         return Ok(earlier);
     }
     let require = if request.require.trim().is_empty() { "true" } else { &request.require };
-    let (retract, bind, operators) = (&request.retract, &request.bind, &operators_of(namespace, file));
+    let (retract, bind, operators) =
+        (&request.retract, &Bind::new(&request.bind, &request.bind_json)?, &operators_of(namespace, file));
     let ask =
         Request::Transact { require, retract, assert: &texts, bind, operators, values_as_text: request.values_as_text };
     let worker = transaction.worker().await?;
