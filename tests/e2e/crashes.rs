@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use nix::sys::signal::Signal;
 use plkb_proto::{ResetLayerRequest, TransactRequest, WriteReply};
 use plkb_tests::grpc::accepted;
 use plkb_tests::{Grpc, Rig, eventually, for_seeds};
@@ -157,13 +158,13 @@ fn a_failed_step_refuses_the_write_or_does_not_lose_it() {
 #[test]
 fn an_edit_that_races_a_write_is_kept() {
     for point in ["staged", "committed", "replace"] {
-        let rig = prepared(point, "pause");
+        let rig = prepared(point, "stop");
         let kb = rig.grpc();
         std::thread::scope(|scope| {
             scope.spawn(|| accepted(point, (RETRACT.send)(&kb)));
-            // The edit is meant to fall in the pause, and must be kept wherever it falls.
-            std::thread::sleep(std::time::Duration::from_millis(400));
+            eventually("the daemon stops within the write", || rig.daemon().is_stopped());
             rig.append("agents/main.pl", "f(edited).\n");
+            rig.daemon().signal(Signal::SIGCONT);
         });
         let mut expected = RETRACT.outcome(true);
         expected.insert("edited".into());

@@ -9,6 +9,7 @@ mod exports;
 mod formats;
 mod integrity;
 mod language_models;
+mod layout;
 mod lifecycle;
 mod logic;
 mod model;

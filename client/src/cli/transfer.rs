@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::{Args, Subcommand};
 use indicatif::ProgressBar;
 use plkb::memory::formats::{self, Format};
-use plkb::proto::ExportRequest;
+use plkb::proto::{ExportRequest, SchemaRequest};
 use plkb::tables::{self, Decimal, EqualRows, Header};
 use plkb::tools::Reply;
 use plkb::tools::memory::{import_reply, transfer};
@@ -50,7 +50,7 @@ pub struct Import {
     /// An export's format [default: found from the content]
     #[arg(long, conflicts_with = "predicate")]
     format: Option<Format>,
-    /// The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252
+    /// The file's encoding, such as windows-1250 [default: found from the content]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// Why; kept in the history
@@ -70,6 +70,9 @@ struct TableFlags {
     /// agent:ID or session:ID [default: your own]
     #[arg(long)]
     layer: Option<String>,
+    /// Keep only these columns, in this order. For `[]`, which has none, this names them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    columns: Vec<String>,
     /// Keep this column as text, even if it holds only numbers
     #[arg(long, value_name = "COLUMN")]
     text: Vec<String>,
@@ -144,7 +147,8 @@ async fn export(Export { format, tag, limit, offset }: Export, context: &Context
 
 async fn import_export(flags: &Import, bytes: &[u8], client: &Client, context: &Context) -> Result<Outcome> {
     let bar = context.progress(bytes.len() as u64, "reading");
-    let (content, _) = tables::decode(bytes, flags.encoding.as_deref())?;
+    let (content, guess) = tables::decode(bytes, flags.encoding.as_deref())?;
+    guess.iter().for_each(|guess| context.note(guess));
     context.source("content", &input::label(&flags.file), content.as_bytes());
     let request = formats::parse(&content, flags.format)?;
     let progress = advance(&bar, request.facts.len());
@@ -169,14 +173,30 @@ async fn import_table(
     context: &Context,
 ) -> Result<Outcome> {
     let bar = context.progress(bytes.len() as u64, "reading");
-    let table = Arc::new(tables::read(&bytes, &flags.options()).map_err(|fault| {
+    let mut table = tables::read_columns(&bytes, &flags.options(), &flags.table.columns).map_err(|fault| {
         bar.finish_and_clear();
         let readable =
             tables::decode(&bytes, flags.encoding.as_deref()).map_or(Vec::new(), |text| text.0.as_bytes().into());
         context.source("", &input::label(&flags.file), readable);
         Error::from(fault)
-    })?);
+    })?;
+    if table.columns.is_empty() {
+        // `[]` does not say how many columns it has, but the rules that use the predicate do.
+        let schema = client.schema(SchemaRequest { whole: true, ..Default::default() }).await?;
+        let known = schema.predicates.iter().map(|it| &it.name).chain(&schema.undefined);
+        let arity =
+            |name: &String| name.rsplit_once('/').filter(|it| it.0.trim_matches('\'') == predicate)?.1.parse().ok();
+        let [arity] = Vec::<usize>::from_iter(known.filter_map(arity).filter(|&arity| arity > 0))[..] else {
+            let warning = format!("the table has no columns, so {predicate} was not defined; name them with --columns");
+            let reply = Reply::new(json!({"imported": 0, "added": 0, "columns": [], "revision": schema.revision}));
+            bar.finish_and_clear();
+            return Ok(context.show(reply.warn([warning]), |_| context.note("0 rows")));
+        };
+        let names = Vec::from_iter((1..=arity).map(|number| format!("column_{number}")));
+        table = tables::read_columns(&bytes, &flags.options(), &names)?;
+    }
     drop(bytes);
+    let table = Arc::new(table);
     let layer = flags.table.layer.as_deref().unwrap_or_default();
     let stored = client.import_table(table.clone(), predicate, layer, advance(&bar, table.row_count())).await;
     bar.finish_and_clear();
@@ -189,9 +209,8 @@ async fn import_table(
         "predicate": format!("{predicate}/{}", table.columns.len()), "imported": table.row_count(),
         "added": stored.added, "columns": columns.collect::<Value>(), "revision": stored.revision,
     });
-    let no_rows = (table.row_count() == 0).then(|| "the table has no rows, so nothing was stored".into());
     let reply = Reply::new(body).with_any("notes", table.notes.clone()).warn(table.warnings.clone());
-    Ok(context.show(reply.warn(no_rows).warn(stored.warnings), |body| {
+    Ok(context.show(reply.warn(stored.warnings), |body| {
         let row = |column: &Value| ["name", "type", "empty"].map(|key| column[key].clone()).to_vec();
         let columns = body["columns"].as_array().into_iter().flatten();
         Table::new(context, None, &["column", "type", "empty cells"]).print(columns.map(row));

@@ -3,8 +3,8 @@
 use plkb_common::names;
 use plkb_proto::scalar::Kind;
 
-use super::numbers::{grouped, plain};
-use super::{Decimal, Grid, Options, Origin, TableError};
+use super::numbers::{first_changed, grouped, number, plain};
+use super::{Decimal, Grid, Header, Options, Origin, TableError};
 
 const TOTAL_WORDS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
 
@@ -37,8 +37,7 @@ impl Column {
             Source::RowNumber => Kind::Integer(row as i64 + 1),
             Source::Text(place) => Kind::Text(grid.cell(row, place).0.into()),
             Source::Number(place, decimal) => {
-                let text = grid.cell(row, place).0;
-                plain(text, decimal).or_else(|| grouped(text, decimal)).unwrap_or(Kind::Text(String::new()))
+                number(grid.cell(row, place).0, decimal).unwrap_or(Kind::Text(String::new()))
             }
         }
     }
@@ -94,42 +93,62 @@ impl Survey {
     }
 }
 
-/// Types the grid's columns, leaving out those with neither a name nor a filled cell.
-pub fn of(grid: &Grid, options: &Options, warnings: &mut Vec<String>) -> Result<Vec<Column>, TableError> {
+/// Types the columns that are `wanted`, or all if none is.
+pub fn of(
+    grid: &Grid,
+    options: &Options,
+    wanted: &[String],
+    notes: &mut Vec<String>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Column>, TableError> {
     let name = |place: usize| match grid.names[place].as_str() {
         "" => format!("column_{}", place + 1),
         name => name.to_owned(),
     };
     let all_names: Vec<String> = (0..grid.names.len()).map(name).collect();
-    let forced = forced_to_text(&all_names, &options.text_columns)?;
+    let forced = places_of("--text", &options.text_columns, &all_names)?;
     let surveys: Vec<Survey> = (0..all_names.len()).map(|place| Survey::of(grid, place)).collect();
-    let numeric = || surveys.iter().zip(&forced).filter(|(survey, forced)| survey.text.is_none() && !**forced);
-    let proven = [0, 1].map(|mark| numeric().any(|(survey, _)| survey.sure[mark].is_some()));
+    let numeric = || surveys.iter().enumerate().filter(|(place, it)| it.text.is_none() && !forced.contains(place));
+    let proven = [0, 1].map(|mark| numeric().any(|(_, survey)| survey.sure[mark].is_some()));
 
+    let mut places = places_of("--columns", wanted, &all_names)?;
+    if wanted.is_empty() {
+        // A separator at the end or the start of each line makes a column with no name and no values.
+        let is_used = |&place: &usize| !grid.names[place].is_empty() || surveys[place].empty < grid.rows();
+        // With no header or no rows, nothing shows that an empty first column is only a margin.
+        let keeps_first = grid.rows() == 0 || (options.header == Header::Absent && grid.delimiter != Some(b'|'));
+        let first = (0..surveys.len()).find(is_used).filter(|_| !keeps_first).unwrap_or(0);
+        places.extend(first..(0..surveys.len()).rfind(is_used).map_or(0, |last| last + 1));
+        let left_out = surveys.len() - places.len();
+        notes.extend((left_out > 0).then(|| format!("empty columns at the edge left out: {left_out}")));
+    }
     let mut columns = Vec::new();
-    for (place, (survey, name)) in surveys.iter().zip(all_names).enumerate() {
-        if grid.names[place].is_empty() && survey.empty == grid.rows() {
-            continue;
-        }
-        let typing = Typing { grid, place, name: &name, survey };
-        let decimal = if forced[place] { None } else { typing.decimal(options.decimal, proven, warnings)? };
+    for place in places {
+        let typing = Typing { grid, place, name: &all_names[place], survey: &surveys[place] };
+        let decimal = if forced.contains(&place) { None } else { typing.decimal(options.decimal, proven, warnings)? };
+        warnings.extend(decimal.and_then(|decimal| typing.changed_number_warning(decimal)));
         let source = decimal.map_or(Source::Text(place), |decimal| Source::Number(place, decimal));
-        columns.push(Column { name, empty_cells: survey.empty, source });
+        columns.push(Column { name: typing.name.into(), empty_cells: typing.survey.empty, source });
     }
     warnings.extend(totals_warning(grid));
     Ok(columns)
 }
 
-fn forced_to_text(names: &[String], asked: &[String]) -> Result<Vec<bool>, TableError> {
-    let is = |name: &String, asked: &String| name.to_lowercase() == asked.trim().to_lowercase();
-    if let Some(unknown) = asked.iter().find(|asked| !names.iter().any(|name| is(name, asked))) {
-        let hint = match names::nearest(unknown, names.iter().map(String::as_str)) {
-            Some(near) => format!("did you mean --text '{near}'?"),
-            None => format!("the columns are {}", names.join(", ")),
-        };
-        return Err(TableError::whole(format!("--text names {unknown}, which is no column"), hint));
+/// The places of the columns that an option names, in the option's order.
+fn places_of(option: &str, asked: &[String], names: &[String]) -> Result<Vec<usize>, TableError> {
+    let mut places = Vec::new();
+    for asked in asked {
+        let found = places.len();
+        places.extend((0..names.len()).filter(|&place| names[place].to_lowercase() == asked.trim().to_lowercase()));
+        if places.len() == found {
+            let hint = match names::nearest(asked, names.iter().map(String::as_str)) {
+                Some(near) => format!("did you mean {option} '{near}'?"),
+                None => format!("the columns are {}", names.join(", ")),
+            };
+            return Err(TableError::whole(format!("{option} names {asked}, which is no column"), hint));
+        }
     }
-    Ok(names.iter().map(|name| asked.iter().any(|asked| is(name, asked))).collect())
+    Ok(places)
 }
 
 struct Typing<'a> {
@@ -163,7 +182,7 @@ impl Typing<'_> {
         }
         let Some(delimiter) = grid.delimiter else { return Ok(Some(Decimal::Point)) };
         if let Some(decimal) = given {
-            let fits = |text: &str| text.is_empty() || plain(text, decimal).or(grouped(text, decimal)).is_some();
+            let fits = |text: &str| text.is_empty() || number(text, decimal).is_some();
             let odd = (0..grid.rows()).find(|&row| !fits(grid.cell(row, self.place).0));
             return odd.map_or(Ok(Some(decimal)), |row| stays_text(row, ""));
         }
@@ -183,6 +202,15 @@ impl Typing<'_> {
             || survey.sure[decimal as usize].is_some()
             || !proven[decimal.other() as usize] && (proven[decimal as usize] || decimal == customary);
         if settled { Ok(Some(decimal)) } else { Err(self.ambiguous(row)) }
+    }
+
+    fn changed_number_warning(&self, decimal: Decimal) -> Option<String> {
+        let cells = (0..self.grid.rows()).map(|row| self.grid.cell(row, self.place).0);
+        let (row, stored) = first_changed(self.name, cells, decimal)?;
+        let (name, line, cell) = (self.name, self.grid.line(row), self.shown(row));
+        Some(format!(
+            "{cell} on line {line} is stored as the number {stored:?}; to keep its digits, add --text '{name}'"
+        ))
     }
 
     fn ambiguous(&self, row: usize) -> TableError {

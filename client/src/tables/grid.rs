@@ -17,6 +17,8 @@ pub struct Grid {
     pub delimiter: Option<u8>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
+    /// The lines of the rows that have fewer cells than the header.
+    pub short_lines: Vec<usize>,
     /// For each column, its place in a row. Empty: they are in order.
     pub places: Vec<usize>,
     text: String,

@@ -2,8 +2,6 @@
 //!
 //! Two readings that are both likely are refused. Where one is much the likelier, it is taken with a warning.
 
-use std::borrow::Cow;
-
 use super::delimited::Record;
 use super::layout::Sample;
 use super::numbers::plain;
@@ -12,8 +10,8 @@ use super::{Decimal, TableError};
 /// The most rows that can stand above a header.
 pub(super) const MAX_TITLE_ROWS: usize = 12;
 
-impl Sample<'_> {
-    /// The header's place among the rows, and any doubt about it.
+impl Sample {
+    /// The header's place among the rows, and a warning if another reading is possible.
     pub(super) fn header(&self) -> Result<(usize, Option<String>), TableError> {
         let used = (0..self.width).filter(|&column| self.cells_from(0, column).next().is_some()).count();
         let is_title = |row: &Record| used > 1 && row.filled() == 1 && (used > 2 || !row.cells[0].is_empty());
@@ -28,9 +26,9 @@ impl Sample<'_> {
             ));
         }
         if let Some(rival) = self.rival(place, used) {
-            return Err(self.either(place, rival));
+            return Err(self.two_headers(place, rival));
         }
-        Ok((place, self.doubt_of_title(place, used)?.or_else(|| self.doubt_of_numbers(place))))
+        Ok((place, self.title_warning(place, used)?.or_else(|| self.numbers_warning(place))))
     }
 
     fn near_top(&self) -> usize {
@@ -45,7 +43,7 @@ impl Sample<'_> {
             is_labelled
                 || (row.is_spaced && !below.iter().any(|row| row.is_spaced) && self.heads_numbers(place + 1, place))
         };
-        if let Some(next) = (first + 1..self.near_top()).find(|&place| self.after_blank[place])
+        if let Some(next) = (first + 1..self.near_top()).find(|&place| self.rows[place].is_after_blank)
             && (first..next).all(is_remark)
             && self.rows[next].filled() >= used
         {
@@ -56,30 +54,32 @@ impl Sample<'_> {
             return Ok(full);
         }
         let (above, last) = (&self.rows[first..full], extent(&self.rows[full]));
-        if !self.after_blank[full] || self.holds_numbers(full) || above.iter().any(|row| extent(row) >= last) {
+        if !self.rows[full].is_after_blank || self.holds_numbers(full) || above.iter().any(|row| extent(row) >= last) {
             return Ok(first);
         }
         // A spreadsheet pads its details to the table's width. They then look like rows with an empty last cell.
         let is_padded = above.iter().any(|row| row.cells.len() >= self.width);
         let fills_last = self.cells_from(full + 1, last - 1).count() * 2 >= self.rows.len() - full;
-        if is_padded && !fills_last { Err(self.either(first, full)) } else { Ok(full) }
+        if is_padded && !fills_last { Err(self.two_headers(first, full)) } else { Ok(full) }
     }
 
     /// A later row, below a blank one, that could as well be the header.
     fn rival(&self, place: usize, used: usize) -> Option<usize> {
-        let is_double_spaced = self.after_blank[place + 1..].iter().all(|&blank| blank);
-        (place + 1..self.near_top()).filter(|&other| self.after_blank[other] && !is_double_spaced).find(|&other| {
-            // A title seldom has more than two cells.
-            let is_text = !self.rows[other].cells.iter().any(|cell| is_number(cell));
-            let may_follow_title = used <= 2 && other == place + 1 && self.rows[other].filled() == used && is_text;
-            may_follow_title || self.heads_numbers(other, place)
-        })
+        let is_double_spaced = self.rows[place + 1..].iter().all(|row| row.is_after_blank);
+        (place + 1..self.near_top()).filter(|&other| self.rows[other].is_after_blank && !is_double_spaced).find(
+            |&other| {
+                // A title seldom has more than two cells.
+                let is_text = !self.rows[other].cells.iter().any(|cell| is_number(cell));
+                let may_follow_title = used <= 2 && other == place + 1 && self.rows[other].filled() == used && is_text;
+                may_follow_title || self.heads_numbers(other, place)
+            },
+        )
     }
 
-    /// One cell just above the header may itself be the header: of one column whose cells hold the separator, or
-    /// of two of which one has no name.
-    fn doubt_of_title(&self, place: usize, used: usize) -> Result<Option<String>, TableError> {
-        if place == 0 || self.after_blank[place] || self.heads_numbers(place, place) {
+    /// A lone cell just above the header may be the real header: of a one-column table whose cells hold the
+    /// separator (`name` above `Smith, John`), or of a two-column table with one unnamed column.
+    fn title_warning(&self, place: usize, used: usize) -> Result<Option<String>, TableError> {
+        if place == 0 || self.rows[place].is_after_blank || self.heads_numbers(place, place) {
             return Ok(None);
         }
         let (title, header) = (&self.rows[place - 1], &self.rows[place]);
@@ -87,7 +87,7 @@ impl Sample<'_> {
         if title.filled() > 1 || (title.cells.len() > 1 && used > 2) {
             return Ok(None);
         } else if name.starts_with(char::is_lowercase) && !name.contains(' ') {
-            return Err(self.either(place - 1, place));
+            return Err(self.two_headers(place - 1, place));
         }
         let (title, line) = (title.line, header.line);
         Ok((!name.contains(' ') || header.is_spaced || name.starts_with(char::is_lowercase)).then(|| {
@@ -97,11 +97,11 @@ impl Sample<'_> {
         }))
     }
 
-    /// Of a header whose numbers are like those below it.
-    fn doubt_of_numbers(&self, place: usize) -> Option<String> {
+    /// A warning if the header has numbers that look like the data below it.
+    fn numbers_warning(&self, place: usize) -> Option<String> {
         let header = &self.rows[place];
         let numbered: Vec<_> = header.cells.iter().enumerate().filter(|(_, cell)| is_number(cell)).collect();
-        let is_like_below = |&(column, name): &(usize, &Cow<str>)| {
+        let is_like_below = |&(column, name): &(usize, &String)| {
             self.cells_from(place + 1, column).any(|cell| is_number(cell) && cell.len() == name.len())
         };
         let are_years = numbered.len() > 1 && numbered.iter().all(|(_, cell)| is_year(cell));
@@ -113,7 +113,7 @@ impl Sample<'_> {
         })
     }
 
-    fn either(&self, upper: usize, lower: usize) -> TableError {
+    fn two_headers(&self, upper: usize, lower: usize) -> TableError {
         let (upper, lower) = (self.rows[upper].line, self.rows[lower].line);
         TableError::at(
             lower,
@@ -141,7 +141,7 @@ impl Sample<'_> {
     }
 
     /// Whether the row is all text, and has a column of only numbers below it and none from `top` down to it.
-    fn heads_numbers(&self, place: usize, top: usize) -> bool {
+    pub(super) fn heads_numbers(&self, place: usize, top: usize) -> bool {
         let heads = |column: usize| {
             let mut above = self.rows[top..place].iter().filter_map(|row| row.cells.get(column));
             let mut below = self.cells_from(place + 1, column).peekable();
@@ -154,7 +154,7 @@ impl Sample<'_> {
     /// A column's filled cells, from this row down.
     fn cells_from(&self, place: usize, column: usize) -> impl Iterator<Item = &str> {
         let cells = self.rows[place..].iter().filter_map(move |row| row.cells.get(column));
-        cells.map(|cell| &**cell).filter(|cell| !cell.is_empty())
+        cells.map(String::as_str).filter(|cell| !cell.is_empty())
     }
 }
 
@@ -163,7 +163,7 @@ fn extent(row: &Record) -> usize {
     row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
-fn is_number(cell: &str) -> bool {
+pub(super) fn is_number(cell: &str) -> bool {
     plain(cell, Decimal::Point).or_else(|| plain(cell, Decimal::Comma)).is_some()
 }
 

@@ -1,111 +1,154 @@
-//! JSON and JSON Lines tables: objects or arrays, one for each row.
+//! JSON and JSON Lines tables: an object or an array for each row.
 //!
-//! `serde_json` reads each key and cell. The rows around them are walked here, to know each row's
-//! line and each number's own digits, and to let comments and a last comma pass.
+//! `jsonc_parser` keeps each value's position and each number's digits, and accepts what people and Python
+//! write: comments, a comma after the last item, `NaN`.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use serde::de::IgnoredAny;
-use serde_json::{Deserializer, Value};
+use jsonc_parser::ast::{Object, Value};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::ParseErrorKind;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{ParseOptions, Scanner, parse_to_ast};
 
 use super::{Grid, Origin, TableError};
-use crate::integers;
 
 const SHAPES: &str = "give an array of objects, an object a line, or an array of arrays with the names first";
 
-type Cell<'a> = (Cow<'a, str>, Origin);
-
 /// Tells `[{"a": 1}]` from a CSV header such as `[id],[name]`.
 pub fn starts_like_json(text: &str) -> bool {
-    let mut cursor = Cursor::new(text);
-    if cursor.take('{') {
-        matches!(cursor.peek(), Some('"' | '}' | '\''))
-    } else {
-        cursor.take('[') && matches!(cursor.peek(), Some('{' | '[' | ']' | '"' | '0'..='9') | None)
+    let mut scanner = Scanner::new(text, &Default::default());
+    let tokens = std::iter::from_fn(|| scanner.scan().ok().flatten());
+    let mut tokens = tokens.filter(|token| !matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)));
+    match (tokens.next(), tokens.next()) {
+        (Some(Token::OpenBrace), second) => matches!(second, Some(Token::String(_) | Token::CloseBrace)),
+        (Some(Token::OpenBracket), second) => second.is_some_and(|token| !matches!(token, Token::Word(_))),
+        _ => false,
     }
 }
 
 pub fn read(text: &str) -> Result<Grid, TableError> {
-    let mut reader = Reader { cursor: Cursor::new(text), grid: Grid::default(), places: HashMap::new(), nested: false };
-    let mut ahead = reader.cursor.clone();
-    if ahead.take('[') && matches!(ahead.peek(), Some('{' | '[' | ']')) {
-        reader.rows_in_array()?;
-    } else if let Some((key, rows)) = reader.cursor.wrapped_rows() {
-        reader.grid.notes.push(format!("the rows are those under {key:?}; other keys were skipped"));
-        reader.cursor = rows;
-        reader.rows_in_array()?;
-        return Ok(reader.finish());
-    } else {
-        while reader.cursor.peek().is_some() {
-            reader.row()?;
-            reader.cursor.take(',');
+    let mut reader = Reader { text, line: 1, ..Reader::default() };
+    while let (Some(value), rest) = reader.next_value()? {
+        let is_whole_file = reader.text.len() == text.len() && rest.is_empty();
+        let rows = if is_whole_file { reader.rows_under_a_key(&value) } else { None };
+        match rows.or_else(|| rows_in_array(&value).filter(|_| reader.text.len() == text.len())) {
+            Some(_) if !rest.is_empty() => {
+                return Err(reader.fault(reader.text.len() - rest.len(), "text follows the table's closing bracket"));
+            }
+            Some(rows) => rows.iter().try_for_each(|row| reader.add_row(row))?,
+            None => reader.add_row(&value)?,
         }
+        let rest = rest.strip_prefix(',').unwrap_or(rest);
+        reader.line_at(reader.text.len() - rest.len());
+        (reader.text, reader.counted) = (rest, 0);
     }
-    if reader.cursor.peek().is_some() {
-        return Err(reader.cursor.fault("text follows the table's closing bracket"));
-    }
-    Ok(reader.finish())
+    reader.grid.notes.extend(reader.has_nested.then(|| "nested arrays and objects are kept as JSON text".into()));
+    Ok(reader.grid)
 }
 
+fn rows_in_array<'v, 'a>(value: &'v Value<'a>) -> Option<&'v [Value<'a>]> {
+    let rows = &value.as_array()?.elements;
+    matches!(rows.first(), None | Some(Value::Object(_) | Value::Array(_))).then_some(rows)
+}
+
+#[derive(Default)]
 struct Reader<'a> {
-    cursor: Cursor<'a>,
+    /// The file from the current top-level value on. Positions count from here.
+    text: &'a str,
+    /// The line of the position `counted`.
+    line: usize,
+    counted: usize,
     grid: Grid,
     /// The place of each key in a row.
-    places: HashMap<Cow<'a, str>, usize>,
-    nested: bool,
+    places: HashMap<String, usize>,
+    has_nested: bool,
 }
 
 impl<'a> Reader<'a> {
-    fn finish(mut self) -> Grid {
-        self.grid.notes.extend(self.nested.then(|| "nested arrays and objects are kept as JSON text".into()));
-        self.grid
-    }
-
-    fn rows_in_array(&mut self) -> Result<(), TableError> {
-        self.cursor.take('[');
-        while self.cursor.goes_on(']')? {
-            self.row()?;
-            self.cursor.end_item(']')?;
-        }
-        Ok(())
-    }
-
-    fn row(&mut self) -> Result<(), TableError> {
-        let (opening, line) = (self.cursor.peek(), self.cursor.line);
-        let is_first = self.grid.names.is_empty();
-        let cells = match opening {
-            Some('{') if is_first || !self.places.is_empty() => self.object()?,
-            Some('[') if self.places.is_empty() => self.array()?,
-            _ => return Err(self.cursor.fault("this is not a row like the others")),
+    /// The next top-level value, and the text after it.
+    fn next_value(&mut self) -> Result<(Option<Value<'a>>, &'a str), TableError> {
+        let options = ParseOptions {
+            allow_missing_commas: false,
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
+            allow_bare_decimal_point_numbers: false,
+            ..ParseOptions::default()
         };
-        if opening == Some('[') && is_first {
-            if cells.iter().flatten().any(|(_, origin)| *origin != Origin::Text) {
-                return Err(TableError::at(line, "the first array does not name the columns", SHAPES));
+        let (text, parse) = (self.text, |text| parse_to_ast(text, &Default::default(), &options));
+        let (parsed, end) = match parse(text) {
+            Err(error) if matches!(error.kind(), ParseErrorKind::MultipleRootJsonValues) => {
+                (parse(&text[..error.range().start]), error.range().start)
             }
-            self.grid.names = cells.into_iter().flatten().map(|(name, _)| name.into_owned()).collect();
-        } else if opening == Some('[') && cells.len() != self.grid.names.len() {
-            let (found, wanted) = (cells.len(), self.grid.names.len());
-            let problem = format!("the row has {found} cells, and the table has {wanted} columns");
-            return Err(TableError::at(line, problem, "give each row a cell for every column; null is an empty one"));
-        } else if !cells.is_empty() {
-            for (text, origin) in cells.into_iter().map(|cell| cell.unwrap_or(("".into(), Origin::Open))) {
-                self.grid.push_cell(&text, origin);
+            parsed => (parsed, text.len()),
+        };
+        let parsed =
+            parsed.map_err(|error| self.fault(error.range().start, &format!("not valid JSON: {}", error.kind())));
+        Ok((parsed?.value, &text[end..]))
+    }
+
+    /// The rows of a file that is one object around one array of objects, such as `{"data": [...]}`.
+    fn rows_under_a_key<'v>(&mut self, value: &'v Value<'a>) -> Option<&'v [Value<'a>]> {
+        let properties = &value.as_object()?.properties;
+        let arrays = properties.iter().filter_map(|it| Some((it.name.as_str(), rows_in_array(&it.value)?)));
+        let (empty, mut filled): (Vec<_>, Vec<_>) = arrays.partition(|(_, rows)| rows.is_empty());
+        filled.retain(|(_, rows)| rows[0].as_object().is_some());
+        let (key, rows) = match (&filled[..], &empty[..]) {
+            (&[only], _) => only,
+            ([], &[only]) if properties.len() == 1 => only,
+            ([], []) => return None,
+            ([(key, _), ..], _) | (_, [(key, _), ..]) => {
+                let doubt =
+                    format!("the file was read as one row; if the table is the array under {key:?}, import only that");
+                self.grid.warnings.push(doubt);
+                return None;
             }
+        };
+        self.grid.notes.push(format!("the rows are those under {key:?}; other keys were skipped"));
+        Some(rows)
+    }
+
+    fn add_row(&mut self, row: &Value<'a>) -> Result<(), TableError> {
+        let (line, width) = (self.line_at(row.start()), self.grid.names.len());
+        let cells = match row {
+            Value::Object(object) if width == 0 || !self.places.is_empty() => self.in_column_order(object)?,
+            Value::Array(array) if width == 0 => {
+                let names = array.elements.iter().map(|name| Some(name.as_string_lit()?.value.to_string()));
+                let unnamed = || TableError::at(line, "the first array does not name the columns", SHAPES);
+                self.grid.names = names.collect::<Option<_>>().ok_or_else(unnamed)?;
+                return Ok(());
+            }
+            Value::Array(array) if self.places.is_empty() => {
+                let found = array.elements.len();
+                if found > width {
+                    let problem = format!("the row has {found} cells, and the table has {width} columns");
+                    return Err(TableError::at(line, problem, "name every column in the first array"));
+                }
+                self.grid.short_lines.extend((found < width).then_some(line));
+                array.elements.iter().map(Some).collect()
+            }
+            _ => return Err(TableError::at(line, "this is not a row like the others", SHAPES)),
+        };
+        for cell in &cells {
+            self.has_nested |= matches!(cell, Some(Value::Object(_) | Value::Array(_)));
+            let (text, origin) = cell.map_or(("".into(), Origin::Open), cell_text);
+            self.grid.push_cell(&text, origin);
+        }
+        if !cells.is_empty() {
             self.grid.end_row(line);
         }
         Ok(())
     }
 
-    fn object(&mut self) -> Result<Vec<Option<Cell<'a>>>, TableError> {
+    fn in_column_order<'v>(&mut self, object: &'v Object<'a>) -> Result<Vec<Option<&'v Value<'a>>>, TableError> {
         let (mut cells, mut new_keys) = (Vec::new(), 0);
-        self.cursor.take('{');
-        while self.cursor.goes_on('}')? {
-            let key = self.cursor.key()?;
-            let next = self.places.len();
-            let place = *self.places.entry(key.clone()).or_insert(next);
+        for property in &object.properties {
+            let (key, next) = (property.name.as_str(), self.places.len());
+            let place = self.places.get(key).copied().unwrap_or(next);
             if place == next {
-                self.grid.names.push(key.to_string());
+                self.places.insert(key.into(), place);
+                self.grid.names.push(key.into());
                 self.grid.places.push(place);
                 new_keys += 1;
             } else if new_keys > 0 {
@@ -116,150 +159,52 @@ impl<'a> Reader<'a> {
                 self.grid.places[column..].rotate_right(moved);
             }
             cells.resize(cells.len().max(place + 1), None);
-            if cells[place].replace(self.cell()?).is_some() {
-                return Err(TableError::at(self.cursor.line, format!("{key:?} comes twice"), "keep one of the two"));
+            if cells[place].replace(&property.value).is_some() {
+                let line = self.line_at(property.start());
+                return Err(TableError::at(line, format!("{key:?} comes twice"), "keep one of the two"));
             }
-            self.cursor.end_item('}')?;
         }
         Ok(cells)
     }
 
-    fn array(&mut self) -> Result<Vec<Option<Cell<'a>>>, TableError> {
-        let mut cells = Vec::new();
-        self.cursor.take('[');
-        while self.cursor.goes_on(']')? {
-            cells.push(Some(self.cell()?));
-            self.cursor.end_item(']')?;
-        }
-        Ok(cells)
+    /// Positions must be asked for in rising order.
+    fn line_at(&mut self, position: usize) -> usize {
+        self.line += self.text.get(self.counted..position).unwrap_or_default().matches('\n').count();
+        self.counted = position;
+        self.line
     }
 
-    fn cell(&mut self) -> Result<Cell<'a>, TableError> {
-        // Python writes these, though JSON has no such numbers.
-        if let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| self.cursor.take_word(word)) {
-            return Ok((word.into(), Origin::Text));
-        }
-        let raw = self.cursor.value()?;
-        Ok(match raw.as_bytes()[0] {
-            b'"' => (self.cursor.unquote(raw)?, Origin::Text),
-            b'n' => ("".into(), Origin::Open),
-            b'{' | b'[' => {
-                self.nested = true;
-                // Written out again, an integer beyond 64 bits would be rounded.
-                let exact = Some(raw).filter(|raw| integers::wrap(raw).len() == raw.len());
-                let compact = exact.and_then(|raw| serde_json::from_str::<Value>(raw).ok()).map(|it| it.to_string());
-                (compact.map_or(raw.into(), Cow::from), Origin::Text)
-            }
-            b't' | b'f' => (raw.into(), Origin::Open),
-            _ if raw.contains(['e', 'E']) && !raw.contains('.') => {
-                (raw.replacen(['e', 'E'], ".0e", 1).into(), Origin::Open)
-            }
-            _ => (raw.into(), Origin::Open),
-        })
+    fn fault(&mut self, position: usize, problem: &str) -> TableError {
+        TableError::at(self.line_at(position), problem, SHAPES)
     }
 }
 
-#[derive(Clone)]
-struct Cursor<'a> {
-    rest: &'a str,
-    line: usize,
+fn cell_text<'v>(value: &'v Value) -> (Cow<'v, str>, Origin) {
+    match value {
+        Value::NullKeyword(_) => ("".into(), Origin::Open),
+        Value::StringLit(text) => (text.value.as_ref().into(), Origin::Text),
+        // In CSV, `1e5` is taken for a code. In JSON it is surely a number.
+        Value::NumberLit(number) if !number.value.contains('.') => {
+            (number.value.replacen(['e', 'E'], ".0e", 1).into(), Origin::Open)
+        }
+        Value::NumberLit(_) | Value::BooleanLit(_) => (compact(value).into(), Origin::Open),
+        Value::Object(_) | Value::Array(_) => (compact(value).into(), Origin::Text),
+    }
 }
 
-impl<'a> Cursor<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { rest: text, line: 1 }
-    }
-
-    /// For a file that is one object around one array of objects: that array's key and place.
-    fn wrapped_rows(&self) -> Option<(Cow<'a, str>, Self)> {
-        let (mut cursor, mut found) = (self.clone(), Vec::new());
-        cursor.take('{').then_some(())?;
-        while cursor.goes_on('}').ok()? {
-            let key = cursor.key().ok()?;
-            let mut inside = cursor.clone();
-            if inside.take('[') && inside.peek() == Some('{') {
-                found.push((key, cursor.clone()));
-            }
-            cursor.value().ok()?;
-            cursor.end_item('}').ok()?;
+/// The value as JSON with no spaces, and with its numbers as they were written.
+fn compact(value: &Value) -> String {
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    match value {
+        Value::NullKeyword(_) => "null".into(),
+        Value::BooleanLit(truth) => truth.value.to_string(),
+        Value::NumberLit(number) => number.value.into(),
+        Value::StringLit(text) => quoted(&text.value),
+        Value::Array(array) => format!("[{}]", Vec::from_iter(array.elements.iter().map(compact)).join(",")),
+        Value::Object(object) => {
+            let pairs =
+                object.properties.iter().map(|it| format!("{}:{}", quoted(it.name.as_str()), compact(&it.value)));
+            format!("{{{}}}", Vec::from_iter(pairs).join(","))
         }
-        found.pop().filter(|_| found.is_empty() && cursor.peek().is_none())
-    }
-
-    /// The next character after spaces and comments.
-    fn peek(&mut self) -> Option<char> {
-        loop {
-            self.advance(self.rest.len() - self.rest.trim_start().len());
-            if !self.rest.starts_with("//") {
-                return self.rest.chars().next();
-            }
-            self.advance(self.rest.find(['\r', '\n']).unwrap_or(self.rest.len()));
-        }
-    }
-
-    fn advance(&mut self, length: usize) -> &'a str {
-        let (passed, rest) = self.rest.split_at(length);
-        self.line += passed.bytes().filter(|&byte| byte == b'\n').count();
-        self.rest = rest;
-        passed
-    }
-
-    fn take(&mut self, mark: char) -> bool {
-        self.take_word(mark.encode_utf8(&mut [0; 4]))
-    }
-
-    fn take_word(&mut self, word: &str) -> bool {
-        let found = self.peek().is_some() && self.rest.starts_with(word);
-        self.advance(if found { word.len() } else { 0 });
-        found
-    }
-
-    /// Whether another item comes before `closing`.
-    fn goes_on(&mut self, closing: char) -> Result<bool, TableError> {
-        match self.peek() {
-            None => Err(self.fault(&format!("the file ends before a closing {closing}"))),
-            Some(_) => Ok(!self.take(closing)),
-        }
-    }
-
-    fn end_item(&mut self, closing: char) -> Result<(), TableError> {
-        let sound = self.take(',') || self.peek().is_none_or(|next| next == closing);
-        if sound { Ok(()) } else { Err(self.fault(&format!("a comma or {closing} is missing"))) }
-    }
-
-    fn key(&mut self) -> Result<Cow<'a, str>, TableError> {
-        if self.peek() != Some('"') {
-            return Err(self.fault("a key is not in double quotes"));
-        }
-        let raw = self.value()?;
-        if self.take(':') { self.unquote(raw) } else { Err(self.fault("a colon is missing after a key")) }
-    }
-
-    /// The next value's own text.
-    fn value(&mut self) -> Result<&'a str, TableError> {
-        self.peek();
-        let mut values = Deserializer::from_str(self.rest).into_iter::<IgnoredAny>();
-        match values.next() {
-            Some(Ok(_)) => Ok(self.advance(values.byte_offset())),
-            Some(Err(error)) => Err(self.invalid(&error)),
-            None => Err(self.fault("the file ends before a value")),
-        }
-    }
-
-    fn unquote(&self, raw: &'a str) -> Result<Cow<'a, str>, TableError> {
-        if raw.contains('\\') {
-            return serde_json::from_str::<String>(raw).map(Cow::from).map_err(|error| self.invalid(&error));
-        }
-        Ok(raw[1..raw.len() - 1].into())
-    }
-
-    fn invalid(&self, error: &serde_json::Error) -> TableError {
-        let message = error.to_string();
-        let cause = message.split(" at line ").next().unwrap_or_default();
-        TableError::at(self.line + error.line().saturating_sub(1), format!("not valid JSON: {cause}"), SHAPES)
-    }
-
-    fn fault(&self, problem: &str) -> TableError {
-        TableError::at(self.line, problem, SHAPES)
     }
 }

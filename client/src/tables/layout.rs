@@ -3,13 +3,17 @@
 use std::cmp::Reverse;
 
 use super::delimited::{Record, Records};
-use super::header::MAX_TITLE_ROWS;
+use super::header::{MAX_TITLE_ROWS, is_number};
+use super::quotes::standardise;
 use super::{Header, Options, TableError};
 
-/// The rarer in ordinary text comes first, and wins a tie.
+/// Where two split the rows equally well, the earlier is tried first.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 const SAMPLE_ROWS: usize = 200;
+/// How many lines are searched for those rows, since a row can have many.
+const SAMPLE_LINES: usize = 10_000;
 
+#[derive(Default)]
 pub struct Layout {
     pub delimiter: u8,
     pub names: Vec<String>,
@@ -20,14 +24,14 @@ pub struct Layout {
 }
 
 /// The first filled rows, as one delimiter splits them.
-pub(super) struct Sample<'a> {
+pub(super) struct Sample {
     delimiter: u8,
-    pub rows: Vec<Record<'a>>,
-    /// For each row, whether a blank one is just above it.
-    pub after_blank: Vec<bool>,
+    pub rows: Vec<Record>,
     /// What ended the sample early.
     fault: Option<TableError>,
-    /// The commonest number of cells below any titles, and how many rows have it.
+    /// How many rows at the top have only one cell.
+    titles: usize,
+    /// The commonest number of cells below the titles, and how many rows have it.
     pub width: usize,
     agreeing: usize,
 }
@@ -39,43 +43,63 @@ pub fn find(text: &str, options: &Options) -> Result<Layout, TableError> {
         (_, Some((_, line))) => line + 1,
         (_, None) => 1,
     };
-    let sample_with = |delimiter| Sample::take(text, delimiter, first_line);
-    let mut sample = match options.delimiter.or(declared.map(|(delimiter, _)| delimiter)) {
-        Some(delimiter) => sample_with(delimiter),
+    let end = text.match_indices(['\r', '\n']).nth(first_line.saturating_add(SAMPLE_LINES).saturating_mul(2));
+    let sample_with = |delimiter| Sample::take(&text[..end.map_or(text.len(), |end| end.0)], delimiter, first_line);
+    let (mut sample, doubt) = match options.delimiter.or(declared.map(|(delimiter, _)| delimiter)) {
+        Some(delimiter) => (sample_with(delimiter)?, None),
         None => {
-            // A header that is named, and has no separator, heads one column whatever its cells hold.
-            let is_named = matches!(options.header, Header::Line(_));
-            let splits = |sample: &Sample| sample.width > 1 && (!is_named || sample.rows[0].cells.len() > 1);
-            let split = DELIMITERS.into_iter().map(sample_with).filter(splits);
-            let keeps_whole =
-                |sample: &Sample| sample.fault.is_none() && sample.rows.iter().all(|row| row.cells.len() == 1);
-            let whole = || [b',', b'\t'].into_iter().filter(|_| is_named).map(sample_with).find(keeps_whole);
-            split.min_by_key(|sample| Reverse(sample.agreeing)).or_else(whole).unwrap_or_else(|| sample_with(b','))
+            let samples = DELIMITERS.into_iter().map(sample_with).collect::<Result<Vec<_>, _>>()?;
+            let (chosen, doubt) = choose_delimiter(&samples, matches!(options.header, Header::Line(_)));
+            (sample_with(chosen)?, doubt)
         }
     };
     if sample.rows.is_empty() {
         let no_rows = || TableError::whole("the file has no rows to read", "check the file, and --header-line");
         return Err(sample.fault.take().unwrap_or_else(no_rows));
     }
-    let delimiter = sample.delimiter;
-    let (place, warning) = match options.header {
+    let mut layout = Layout { delimiter: sample.delimiter, warnings: Vec::from_iter(doubt), ..Layout::default() };
+    let (place, doubt) = match options.header {
         Header::Absent => {
             let names = vec![String::new(); sample.rows[0].cells.len()];
-            return Ok(Layout { delimiter, names, data_line: first_line, notes: Vec::new(), warnings: Vec::new() });
+            return Ok(Layout { names, data_line: first_line, ..layout });
         }
         Header::Line(_) => (0, None),
         Header::Find => sample.header().map_err(|unclear| sample.fault.take().unwrap_or(unclear))?,
     };
-    let header = &sample.rows[place];
-    let note = (place > 0).then(|| format!("the header is line {}; what is above it was skipped", header.line));
-    let names = header.cells.iter().map(|name| name.to_string()).collect();
-    Ok(Layout {
-        delimiter,
-        names,
-        data_line: header.line + 1,
-        notes: Vec::from_iter(note),
-        warnings: Vec::from_iter(warning),
-    })
+    let Record { line, cells: names, .. } = sample.rows.swap_remove(place);
+    layout.notes.extend((place > 0).then(|| format!("the header is line {line}; what is above it was skipped")));
+    layout.warnings.extend(doubt);
+    Ok(Layout { names, data_line: line + 1, ..layout })
+}
+
+/// The delimiter that gives the most rows the same width, and a warning if another fits the file too.
+fn choose_delimiter(samples: &[Sample], is_header_given: bool) -> (u8, Option<String>) {
+    // If the given header line has no separator, the table has one column, whatever its cells hold.
+    let splitting = || samples.iter().filter(|sample| sample.width > 1 && (!is_header_given || sample.titles == 0));
+    let Some(best) = splitting().min_by_key(|sample| Reverse(sample.agreeing)) else {
+        let keeps_whole = |sample: &&Sample| sample.fault.is_none() && sample.rows.iter().all(|it| it.cells.len() == 1);
+        let whole =
+            samples.iter().rev().filter(|it| is_header_given && b",\t".contains(&it.delimiter)).find(keeps_whole);
+        return (whole.or_else(|| samples.iter().find(|it| it.has_short_rows())).map_or(b',', |it| it.delimiter), None);
+    };
+    let is_rival = |other: &&Sample| {
+        let splits_header = other.rows[other.titles].line <= best.rows[best.titles].line
+            || other.heads_numbers(other.titles, other.titles);
+        other.delimiter != best.delimiter && other.splits_every_row() && splits_header
+    };
+    let Some(rival) = splitting().find(is_rival).filter(|_| best.delimiter != b'\t') else {
+        return (best.delimiter, None);
+    };
+    if best.delimiter == b',' && rival.width > best.width && rival.holds_its_commas() {
+        return (rival.delimiter, None);
+    } else if rival.delimiter == b',' && best.holds_its_commas() {
+        return (best.delimiter, None);
+    }
+    let (chosen, other) =
+        if best.delimiter == b',' && rival.width > best.width { (rival, best) } else { (best, rival) };
+    let [taken, other] = [chosen, other].map(|sample| char::from(sample.delimiter));
+    let doubt = format!("{taken:?} was taken for the separator; if it is {other:?}, add --delimiter {other:?}");
+    (chosen.delimiter, Some(doubt))
 }
 
 /// Excel's `sep=;` line, and its number.
@@ -88,28 +112,36 @@ fn declared_delimiter(text: &str) -> Option<(u8, usize)> {
     }
 }
 
-impl<'a> Sample<'a> {
-    fn take(text: &'a str, delimiter: u8, first_line: usize) -> Self {
-        let (mut rows, mut after_blank, mut fault) = (Vec::<Record>::new(), Vec::new(), None);
-        let (mut records, mut record, mut blank) = (Records::new(text, delimiter), Record::default(), false);
-        while rows.len() < SAMPLE_ROWS {
-            match records.next(&mut record) {
-                Ok(true) if record.line < first_line => {}
-                Ok(true) if record.filled() == 0 => blank = true,
-                Ok(true) => {
-                    rows.push(record.clone());
-                    after_blank.push(std::mem::take(&mut blank));
-                }
-                ended => {
-                    fault = ended.err();
-                    break;
-                }
-            }
+impl Sample {
+    fn take(text: &str, delimiter: u8, first_line: usize) -> Result<Self, TableError> {
+        let standard = standardise(text, delimiter.into());
+        let (mut records, mut rows) = (Records::new(&standard.text, delimiter, first_line), Vec::new());
+        while rows.len() < SAMPLE_ROWS
+            && let Some(record) = records.next()?
+        {
+            rows.push(record.clone());
         }
         let titles = rows.iter().take(MAX_TITLE_ROWS).position(|row| row.cells.len() > 1).unwrap_or(0);
         let widths = || rows[titles..].iter().map(|row| row.cells.len());
         let tally = widths().map(|width| (width, widths().filter(|&other| other == width).count()));
         let (width, agreeing) = tally.min_by_key(|&(_, count)| Reverse(count)).unwrap_or_default();
-        Self { delimiter, rows, after_blank, fault, width, agreeing }
+        let fault = standard.fault.filter(|_| rows.len() < SAMPLE_ROWS);
+        Ok(Self { delimiter, rows, fault, titles, width, agreeing })
+    }
+
+    /// Whether the first row has several cells, a later one has as many, and none has more.
+    fn has_short_rows(&self) -> bool {
+        let mut widths = self.rows.iter().map(|row| row.cells.len());
+        self.fault.is_none() && widths.next().is_some_and(|first| first > 1 && widths.max() == Some(first))
+    }
+
+    fn splits_every_row(&self) -> bool {
+        self.fault.is_none() && self.rows[self.titles..].iter().all(|row| (2..=self.width).contains(&row.cells.len()))
+    }
+
+    /// Whether each comma in the cells is punctuation, as in `Rivera, M`, or part of a number.
+    fn holds_its_commas(&self) -> bool {
+        let mut cells = self.rows[self.titles..].iter().flat_map(|row| &row.cells);
+        cells.all(|cell| is_number(cell) || cell.split(',').skip(1).all(|after| after.starts_with(' ')))
     }
 }

@@ -11,6 +11,7 @@ mod header;
 mod json;
 mod layout;
 mod numbers;
+mod quotes;
 pub mod spreadsheet;
 #[cfg(test)]
 mod tests;
@@ -96,7 +97,24 @@ pub struct Table {
 
 /// Reads a file's bytes. The format is found from the content.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
-    let mut table = Table::typed(read_grid(bytes, options)?, options)?;
+    read_columns(bytes, options, &[])
+}
+
+/// As [`read`], but keeps only the named columns, in this order. An empty list keeps all.
+///
+/// For a table with neither rows nor a header, such as `[]`, the list gives the columns.
+pub fn read_columns(bytes: &[u8], options: &Options, names: &[String]) -> Result<Table, TableError> {
+    let mut grid = parse(bytes, options)?;
+    if grid.names.is_empty() {
+        grid.names = names.to_vec();
+    }
+    let (mut notes, mut warnings) = (std::mem::take(&mut grid.notes), std::mem::take(&mut grid.warnings));
+    warnings.extend(grid.short_lines.first().map(|line| {
+        let count = grid.short_lines.len();
+        format!("rows with too few cells: {count}, the first on line {line}; their last cells were read as empty")
+    }));
+    let columns = columns::of(&grid, options, names, &mut notes, &mut warnings)?;
+    let mut table = Table { columns, notes, warnings, kept: (0..grid.rows()).collect(), grid };
     match options.equal_rows {
         EqualRows::Number => table.columns.insert(0, Column::row_numbers()),
         choice => table.drop_equal_rows(choice)?,
@@ -104,8 +122,16 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
     Ok(table)
 }
 
-/// The file's cells as text, under their columns' names.
+/// The cells of a file that plkb wrote, as text. Such a file has a short row only if it was cut off.
 pub(crate) fn read_grid(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
+    let grid = parse(bytes, options)?;
+    match grid.short_lines.first() {
+        Some(&line) => Err(TableError::at(line, "the row has too few cells", "give each row a cell for every column")),
+        None => Ok(grid),
+    }
+}
+
+fn parse(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
     let (text, note) = decode(bytes, options.encoding.as_deref())?;
     let text = without_code_fence(&text);
     if text.trim().is_empty() {
@@ -124,13 +150,6 @@ pub(crate) fn without_code_fence(text: &str) -> &str {
 }
 
 impl Table {
-    fn typed(mut grid: Grid, options: &Options) -> Result<Self, TableError> {
-        let mut warnings = std::mem::take(&mut grid.warnings);
-        let columns = columns::of(&grid, options, &mut warnings)?;
-        let (notes, kept) = (std::mem::take(&mut grid.notes), (0..grid.rows()).collect());
-        Ok(Self { columns, notes, warnings, grid, kept })
-    }
-
     pub fn row_count(&self) -> usize {
         self.kept.len()
     }

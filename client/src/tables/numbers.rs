@@ -1,6 +1,10 @@
-//! Which cells are numbers.
+//! Which cells are numbers, and which of them lose digits when they are stored.
 
 use plkb_proto::scalar::Kind;
+
+/// Words in a column's name which say that `3.10` is a label, or else an amount that equals `3.1`.
+const LABEL_WORDS: [&str; 7] = ["ver", "release", "section", "chapter", "clause", "code", "id"];
+const AMOUNT_WORDS: [&str; 9] = ["price", "cost", "amount", "total", "rate", "fee", "tax", "balance", "percent"];
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -55,6 +59,42 @@ pub fn grouped(text: &str, decimal: Decimal) -> Option<Kind> {
     let first = groups.next()?;
     let sound = (1..=3).contains(&first.len()) && first.len() + 1 < whole.len() && groups.all(|group| group.len() == 3);
     sound.then(|| plain(&(whole.replace(is_grouping, "") + &text[whole.len()..]), decimal))?
+}
+
+/// A number in either form.
+pub fn number(text: &str, decimal: Decimal) -> Option<Kind> {
+    plain(text, decimal).or_else(|| grouped(text, decimal))
+}
+
+/// The first cell of a numeric column that would not keep digits that matter, and the number that it becomes.
+///
+/// A float holds about 17 digits, so more always matter. A last zero matters in a version such as `3.10`, but not
+/// in a column of prices or measurements.
+pub fn first_changed<'a>(name: &str, cells: impl Iterator<Item = &'a str>, decimal: Decimal) -> Option<(usize, f64)> {
+    let significant = |text: &str| {
+        let digits: String = text.chars().take_while(|&c| c != 'e' && c != 'E').filter(char::is_ascii_digit).collect();
+        digits.trim_matches('0').to_owned()
+    };
+    let (mut padded, mut first, mut is_measured) = (None, None, decimal == Decimal::Comma);
+    let (mut has_fixed_decimals, mut has_one_whole_part) = (true, true);
+    for (row, text) in cells.enumerate() {
+        let Some(Kind::Float(value)) = number(text, decimal) else { continue };
+        if (text.len() > f64::DIGITS as usize || !value.is_normal())
+            && significant(text) != significant(&format!("{value:e}"))
+        {
+            return Some((row, value));
+        }
+        let (whole, fraction) = text.split_once(decimal.mark()).unwrap_or((text, ""));
+        let (first_whole, decimals) = *first.get_or_insert((whole, fraction.len()));
+        has_fixed_decimals &= fraction.len() == decimals;
+        has_one_whole_part &= whole == first_whole;
+        is_measured |= value <= 0.0 || fraction.len() > 2 || text.contains(['e', 'E']);
+        padded = padded.or((fraction.len() > 1 && fraction.ends_with('0')).then_some((row, value)));
+    }
+    let name = name.to_lowercase();
+    let names = |words: &[&str]| name.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
+    let is_amount = names(&AMOUNT_WORDS) || is_measured || (has_fixed_decimals && !has_one_whole_part);
+    padded.filter(|_| name.contains("version") || names(&LABEL_WORDS) || !is_amount)
 }
 
 fn leading_digits(text: &str) -> Option<(&str, &str)> {

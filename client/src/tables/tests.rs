@@ -106,12 +106,12 @@ fn quotes_hold_anything() {
     check("a,b\r\n\"x,\"\"y\"\"\r\nz\",\" s \"\r\n5\" disk,t\r\n", r#"a b / "x,\"y\"\nz" " s " / "5\" disk" "t""#);
     check("a\tb\n\"Hi\" he said\tx\n", r#"a b / "\"Hi\" he said" "x""#);
     refused("a,b\nx,y\n\"open,z\nu,v\n", 3, "not closed");
-    refused("a,b\n\"two\nlines\",y\n\"p\\\"q\",z\n", 4, "closing quote");
+    refused("a,b\n\"two\nlines\",y\n\"p\"q\",z\n", 4, "closing quote");
+    check("a,b\n \"x, y\" , \" z\"\n p , q \n", r#"a b / "x, y" " z" / "p" "q""#);
 }
 
 #[test]
 fn ragged_and_unclear_files_are_refused_with_their_line() {
-    refused("a,b\np,q\nr\n", 3, "1 cells");
     refused("a,b\np,q,r\ns,t,u\nv,w,x\n", 2, "3 cells");
     refused("a,b\np,1\na,b\nq,2\n", 3, "header comes again");
     refused("Oslo,4.5\nBern,3\n", 1, "--no-header");
@@ -119,11 +119,12 @@ fn ragged_and_unclear_files_are_refused_with_their_line() {
     refused("Cities\n\nname\nOslo\n", 3, "--header-line");
     refused("[{\"a\": 1},\n{\"a\": 2, \"a\": 3}]", 2, "twice");
     refused("{\"a\": 1}\n{\"a\": 2}\n{\"a\": tru}\n", 3, "not valid JSON");
-    refused("[{\"a\": 1},\n{\"a\": 2}", 2, "ends before");
+    refused("[{\"a\": 1},\n{\"a\": 2}", 1, "Unterminated array");
+    refused("[{\"a\": 1}]\n[{\"a\": 2}]", 2, "text follows");
+    refused("[[\"a\"],\n[1, 2]]", 2, "2 cells");
     refused("", 0, "empty");
     refused(b"PK\x03\x04...", 0, "xlsx");
     refused(b"a\n\xc3\xa9\n\xe9\n", 3, "UTF-8");
-    refused(b"a\n\xcc\xee\xf1\xea\xe2\xe0\n", 2, "--encoding");
 }
 
 #[test]
@@ -206,11 +207,123 @@ fn likely_slips_get_a_warning() {
 
 #[test]
 fn guarded_text_comes_back_unchanged() {
-    for text in
-        ["=1+1", "'=x", "''-1", "@a", " +b", "\tc", "15", "007", "1,5", "TRUE", "'tis", "a;b", " x ", "q\r\n\"r"]
-    {
+    for text in [
+        "=1+1", "'=x", "''-1", "@a", " +b", "\tc", "15", "-5", "+5", "007", "1,5", "TRUE", "'tis", "a;b", " x ",
+        "q\r\n\"r",
+    ] {
         let written = spreadsheet::record(&["k".into(), text.into()]);
-        assert!(!written[2..].trim_start_matches(['"', ' ']).starts_with(['=', '+', '-', '@', '\t']), "{written}");
+        assert!(
+            !written.split_once(',').unwrap().1.trim_start_matches(['"', ' ']).starts_with(['=', '+', '-', '@', '\t']),
+            "{written}"
+        );
         check(format!("a,b\n{written}"), &format!("a b / \"k\" {text:?}"));
+    }
+}
+
+#[test]
+fn a_comma_on_each_line_does_not_hide_the_separator() {
+    const BARS: &str = "id|last, first|amount\nK1|RIVERA, M|400\nK2|OKAFOR, P|150\n";
+    for text in [BARS, &format!("Payments, March\n{BARS}"), &BARS.replace('|', ";"), &BARS.replace('|', "\t")] {
+        check(text, r#"id last, first amount / "K1" "RIVERA, M" 400 / "K2" "OKAFOR, P" 150"#);
+        assert_eq!(warnings(text), "", "{text}");
+    }
+    let no_header = || Options { header: Header::Absent, ..Options::default() };
+    check_with("a|1,5|x\nb|2,5|y\n", no_header(), r#"column_1 column_2 column_3 / "a" 1.5 "x" / "b" 2.5 "y""#);
+    check("id,tags\n1,a|b|c\n2,d|e|f\n", r#"id tags / 1 "a|b|c" / 2 "d|e|f""#);
+    assert_eq!(warnings("id,tags\n1,a|b|c\n2,d|e|f\n"), "");
+    for text in ["id,x|y,z\nk,p|q,r\n", "id|x,y|z\nk|p,q|r\n", "id,x;y,z\nk,p;q,r\n", "id|x;y|z\nk|p;q|r\n"] {
+        assert!(warnings(text).contains("--delimiter"), "{text}");
+    }
+}
+
+#[test]
+fn an_empty_column_keeps_its_place() {
+    let no_header = || Options { header: Header::Absent, ..Options::default() };
+    check_with("1,,3\n5,,7\n", no_header(), r#"column_1 column_2 column_3 / 1 "" 3 / 5 "" 7"#);
+    check_with(",2,\n,6,\n", no_header(), r#"column_1 column_2 / "" 2 / "" 6"#);
+    check("a,,c\n1,,3\n", r#"a column_2 c / 1 "" 3"#);
+    check("|a|b|\n|1|2|\n", "a b / 1 2");
+}
+
+#[test]
+fn a_number_that_loses_digits_gets_a_warning() {
+    let of = |name: &str, cells: &str| warnings(&format!("{name}\n{}\n", cells.replace(' ', "\n")));
+    for (name, cells) in [
+        ("v", "3.10"),
+        ("v", "3.10 3.11 3.12"),
+        ("v", "1.2 2.10"),
+        ("osVersion", "22.04 23.10"),
+        ("price", "1.5 0.12345678901234567890"),
+        ("v", "9007199254740993.0"),
+        ("v", "1.0e-999"),
+    ] {
+        assert!(of(name, cells).contains(&format!("--text '{name}'")), "{cells}");
+    }
+    assert!(warnings(r#"[{"v": 1.10}]"#).contains("\"1.10\" on line 1 is stored as the number 1.1"));
+    for (name, cells) in [
+        ("v", "2.0 0.0 1.5 100"),
+        ("v", "19.90 4.25"),
+        ("unit_price", "19.90"),
+        ("v", "40.71280 3.5"),
+        ("v", "0.13 0.00 0.50"),
+        ("v", "0.30000000000000004 123456789012345678901234567890"),
+    ] {
+        assert_eq!(of(name, cells), "", "{cells}");
+    }
+    check(r#"{"a": [1.10, 0.12345678901234567890]}"#, r#"a / "[1.10,0.12345678901234567890]""#);
+}
+
+#[test]
+fn rows_may_omit_their_last_cells() {
+    const FILE: &str = "name,born,died\nrex,1996,1997\nsid,1993\n";
+    let json = "[[\"name\", \"born\", \"died\"],\n[\"rex\", 1996, 1997],\n[\"sid\", 1993]]";
+    for text in [FILE, &FILE.replace(',', "\t"), json] {
+        check(text, r#"name born died / "rex" 1996 1997 / "sid" 1993 """#);
+        assert!(warnings(text).contains("line 3"), "{text}");
+    }
+    check("name\tnote\nann\nbob\ncy\ndi\tx\n", r#"name note / "ann" "" / "bob" "" / "cy" "" / "di" "x""#);
+    assert_eq!(read_grid(FILE.as_bytes(), &Options::default()).unwrap_err().line, 3);
+}
+
+#[test]
+fn a_backslash_may_escape_a_quote() {
+    for separator in [",", "\t"] {
+        let text =
+            [r#"a,b"#, r#""C:\dir\",x"#, r#""The \"Old\" Mill",y"#, r#""5\"","""#].join("\n").replace(',', separator);
+        check(&text, r#"a b / "C:\\dir\\" "x" / "The \"Old\" Mill" "y" / "5\"" """#);
+        assert!(warnings(&text).contains("line 3 on, a backslash"));
+    }
+    refused("a,b\nx\\,y,z\n", 2, "backslash");
+}
+
+#[test]
+fn a_table_may_have_no_rows() {
+    for text in ["a,b\n", r#"[["a", "b"]]"#] {
+        check(text, "a b");
+    }
+    for text in ["[]", "[\n]\n", r#"{"data": []}"#] {
+        let table = read_columns(text.as_bytes(), &Options::default(), &["a".into(), "b".into()]).unwrap();
+        assert_eq!((table.columns.len(), table.row_count()), (2, 0), "{text}");
+    }
+    assert!(warnings(r#"{"count": 0, "data": []}"#).contains("one row"));
+}
+
+#[test]
+fn columns_are_picked_by_name() {
+    let pick = |names: [&str; 2]| read_columns(b"a;b;c\n1;1.234;x\n", &Options::default(), &names.map(String::from));
+    assert_eq!(Vec::from_iter(pick(["C", "a"]).unwrap().row(0)), [Scalar::text("x"), Kind::Integer(1).into()]);
+    assert!(pick(["a", "d"]).unwrap_err().detail.contains("--columns names d"));
+}
+
+#[test]
+fn an_older_encoding_is_guessed_and_named() {
+    use encoding_rs::{WINDOWS_1250, WINDOWS_1251};
+    for (encoding, cities) in
+        [(WINDOWS_1250, ["Łódź", "Gdańsk", "Wrocław"]), (WINDOWS_1251, ["Москва", "Омск", "Тверь"])]
+    {
+        let text = format!("city\n{}\n", cities.join("\n"));
+        let bytes = encoding.encode(&text).0;
+        check(&bytes, &format!("city / \"{}\"", cities.join("\" / \"")));
+        assert!(read(&bytes, &Options::default()).unwrap().notes[0].to_lowercase().contains(encoding.name()));
     }
 }

@@ -5,7 +5,6 @@
 use std::io;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, raise};
@@ -33,10 +32,6 @@ pub fn pass(name: &str) -> io::Result<()> {
 pub fn pass_partly(name: &str, partly: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let Some(point) = ARMED.as_ref().filter(|point| point.name == name) else { return Ok(()) };
     if point.countdown.fetch_sub(1, Ordering::Relaxed) != 1 {
-        return Ok(());
-    }
-    if point.action == "pause" {
-        std::thread::sleep(Duration::from_secs(1));
         return Ok(());
     }
     if point.action == "stop" {

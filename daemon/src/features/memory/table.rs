@@ -80,7 +80,13 @@ impl<'a> TableImport<'a> {
     pub async fn commit(self) -> Result<ImportTableReply> {
         let namespace = self.kb.namespace(&self.caller.namespace).await;
         let other_types = self.other_types(&namespace).await?;
-        let Self { caller, file, predicate, columns, clauses, .. } = self;
+        let Self { caller, file, predicate, columns, mut clauses, .. } = self;
+        if clauses.is_empty() {
+            // A table with no rows still defines its predicate.
+            let declaration = format!(":- dynamic({}/{}).", fact::quoted(predicate.name()), columns.len());
+            let reader = Reader { namespace: &namespace, caller, file: &file };
+            clauses = reader.clauses(("predicate", &declaration), false).await?.0.clauses;
+        }
         let comment = format!("{HEADING}{}", columns.join(", ")).replace(char::is_control, " ");
         let (mut plan, mut clauses) = (Plan::default(), clauses.into_iter());
         clauses.next().into_iter().for_each(|first| plan.add_commented(&file, first, &comment));
