@@ -15,6 +15,7 @@ mod logic;
 mod model;
 mod namespaces;
 mod oracles;
+mod order;
 mod programs;
 mod proofs;
 #[path = "../released/library.rs"]

@@ -8,7 +8,7 @@
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../text/operators', [operator_module/2]).
 :- use_module('../text/printing', [clause_text/4]).
-:- use_module('../store/store', [namespace_operators/2, segment_goal/3, stored_rule/5]).
+:- use_module('../store/store', [namespace_operators/2, segment_fact/3, stored_rule/5]).
 :- use_module(call_graph, [goal_node/3, node_parts/3]).
 
 /** <module> A namespace's clauses as their authors wrote them */
@@ -30,8 +30,7 @@ part_clause(rule(Id), Ns, Head, Body, rule(Id)) :-
     stored_rule(Id, Ns, Head, Body, _).
 part_clause(facts(Segment), _, Head, true, fact(Name, Reference)) :-
     functor(Head, Name, _),
-    segment_goal(Segment, Head, Goal),
-    clause(Goal, true, Reference).
+    segment_fact(Segment, Head, Reference).
 
 %!  source_id(+Source, -Id:string) is det.
 

@@ -23,6 +23,12 @@ daemon_limit(Key, Value) :-
 
 % Up to this many facts among a predicate's rules are compiled with them.
 tuning(inlined_facts, 32).
+% Neighbouring runs of up to this many facts are joined, and no overlay is made for one.
+tuning(small_segment, 128).
+% The splits between runs of facts that one predicate keeps.
+tuning(kept_splits, 32).
+% An overlay finds the places of this many facts one by one, and then numbers them all.
+tuning(facts_placed_singly, 64).
 % From this many facts on, an index is worth building in the keeper.
 tuning(indexed_facts, 5000).
 % A query that took this many seconds may have built an index that the keeper should have.

@@ -12,7 +12,8 @@
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../store/matching_rules', [matching_rule_parts/4]).
 :- use_module('../store/store',
-              [open_facts/3, part/4, segment_goal/3, stored_directive/3, stored_rule/5]).
+              [open_facts/3, part/4, segment_fact/3, segment_goal/3, stored_directive/3,
+               stored_rule/5]).
 :- use_module(items, [term_item/5]).
 
 /** <module> Retract patterns
@@ -132,14 +133,13 @@ taken_from(facts(Segment), Pattern, Ns, Id) :-
     memberchk(Pattern, [head(Head), fact(Head)]),
     functor(Head, Name, Arity),
     copy_term(Head, Probe),
-    segment_goal(Segment, Probe, Goal),
     (   open_facts(Name, Arity, Ns)
-    ->  clause(Goal, true, Reference),
+    ->  segment_fact(Segment, Probe, Reference),
         functor(Fact, Name, Arity),
-        segment_goal(Segment, Fact, Whole),
-        clause(Whole, true, Reference),
+        segment_fact(Segment, Fact, Reference),
         subsumes_term(Head, Fact)
-    ;   call(Goal),
+    ;   segment_goal(Segment, Probe, Goal),
+        call(Goal),
         Fact = Probe
     ),
     clause_id(Fact, Id, _).

@@ -7,7 +7,7 @@
 :- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/printing', [predicate_text/2]).
-:- use_module('../store/store', [defined/2, part/4, stored_edges/4]).
+:- use_module('../store/store', [defined/2, fact_count/3, part/4, stored_edges/4]).
 :- use_module('../analyse/call_graph', [group/3]).
 :- use_module('../analyse/goal_reach', [undefined/2, undefined_text/4]).
 
@@ -41,8 +41,7 @@ predicate_entry(Ns, _{predicate: Text, name: Quoted, facts: Facts, rules: Rules,
     format(string(Quoted), "~q/~d", [Name, Arity]),
     aggregate_all(sum(Count),
                   ( part(Name, Arity, Ns, facts(Segment)),
-                    functor(Stored, Segment, Arity),
-                    predicate_property(kb_data:Stored, number_of_clauses(Count))
+                    fact_count(Segment, Arity, Count)
                   ),
                   Facts),
     aggregate_all(count, part(Name, Arity, Ns, rule(_)), Rules),

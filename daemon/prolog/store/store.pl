@@ -15,39 +15,43 @@
             setting/3,                  % ?Ns, ?Effect, ?Id
             open_facts/3,               % ?Name, ?Arity, ?Ns
             segment_goal/3,             % +Segment, +Head, -Goal
+            segment_fact/3,             % +Segment, ?Head, -Reference
+            fact_count/3,               % +Segment, +Arity, -Count
             more_facts_than/3,          % +Segment, +Arity, +Count
             namespace_operators/2       % +Ns, -Operators
           ]).
-:- use_module(library(lists), [last/2, member/2]).
-:- use_module(library(solution_sequences), [call_nth/2]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../base/host', [assert_plain/2, clause_id/3]).
-:- use_module('../base/internal_names', [internal_name/3]).
-:- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/memo', [memo/3]).
 :- use_module('../base/request_keys', [check_keys/2]).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../text/reading', [base_syntax/1]).
 :- use_module('../policy/directives', [directive_effects/2]).
-:- use_module(clause_forms, [clause_form/2, mark_defaults/3, rule_edges/3]).
+:- use_module(clause_forms, [clause_form/2, mark_defaults/3, rule_edges/3, text_form/2]).
 :- use_module(matching_rules, [or_no_match/3]).
+:- use_module(parts,
+              [ add_part/3, all_or_nothing/1, changing/2, fact_to_add/3, facts_erased/3,
+                flatten_overlays/1, forget_shape/1, has_parts/3, insert_as_overlay/3,
+                insert_before/4, last_part/3, part/4, remove_part/3, reshape/0, shape/2,
+                take_parts/3
+              ]).
+:- use_module(segments,
+              [ add_fact/1, add_plain_facts/2, erase_fact/1, fact_count/3, free_segment/3,
+                more_facts_than/3, segment_fact/3, segment_goal/3, variant_fact/3
+              ]).
 
 /** <module> The clauses of every namespace
 
-A predicate is a list of parts in order: rule(Id), and facts(Segment) for a
-run of facts, which are the clauses of one dynamic predicate in `kb_data`.
-Rules are kept as terms, and never run as they are.
-
-A namespace's _shape_ is a value that changes with anything that compiled code
-may rely on. Most facts come and go without changing it.
+The daemon's steps change them. Rules are kept as terms, and never run as they
+are. parts.pl has the order of a predicate's clauses, and segments.pl its facts.
 */
 
 :- meta_predicate
     with_steps(+, +, 0),
-    shape_memo(+, +, ?, 0),
-    all_or_nothing(0).
+    shape_memo(+, +, ?, 0).
 
-%!  part(?Name, ?Arity, ?Ns, ?Part) is nondet.
 %!  stored_edges(?Id, ?Ns, ?Predicate, ?Edges) is nondet.
 %!  stored_directive(?Id, ?Ns, ?Goal) is nondet.
 %!  declared(?Name, ?Arity, ?Ns, ?What, ?Id) is nondet.
@@ -63,19 +67,12 @@ may rely on. Most facts come and go without changing it.
 %   Some fact of the predicate has, or had, a variable.
 
 :- dynamic
-    part/4,
     rule_entry/5,                       % Id, Ns, Head, Body, Source
     stored_edges/4,
     stored_directive/3,
     declared/5,
     setting/3,
-    open_facts/3,
-    has_parts/3,                        % Name, Arity, Ns
-    has_rules/3,                        % Name, Arity, Ns
-    last_segment/4,                     % Head, Ns, Stored, Mixed
-    current_shape/2.                    % Ns, Shape
-
-:- set_module(kb_data:base(system)).
+    open_facts/3.
 
 %!  stored_rule(?Id, ?Ns, ?Head, ?Body, ?Source) is nondet.
 %
@@ -84,23 +81,9 @@ may rely on. Most facts come and go without changing it.
 stored_rule(Id, Ns, Head, Body, Source) :-
     rule_entry(Id, Ns, Head, Marked, Source),
     (   Source = source((_ => _), _, _),
-        functor(Head, Name, Arity),
-        findall(Part, part(Name, Arity, Ns, Part), Parts),
-        last(Parts, rule(Id))
+        last_part(Head, Ns, rule(Id))
     ->  or_no_match(Head, Marked, Body)
     ;   Body = Marked
-    ).
-
-%!  shape(+Ns, -Shape) is det.
-%
-%   No two states that differ in shape share a value, even across namespaces
-%   and snapshots.
-
-shape(Ns, Number-Epoch) :-
-    get_flag(kb_epoch, Epoch),
-    (   current_shape(Ns, Current)
-    ->  Number = Current
-    ;   Number = 0
     ).
 
 %!  shape_memo(+Ns, +Key, ?Value, :Goal) is semidet.
@@ -110,24 +93,6 @@ shape(Ns, Number-Epoch) :-
 shape_memo(Ns, Key, Value, Goal) :-
     shape(Ns, Shape),
     memo(Shape-Key, Value, Goal).
-
-%!  all_or_nothing(:Goal) is semidet.
-%
-%   Goal caches several entries that are only valid together. An exception, such as an inference
-%   limit that the user catches, can leave some of them out. Then every shape changes, so that
-%   none of the entries is used.
-
-all_or_nothing(Goal) :-
-    catch(Goal, Ball,
-          ( flag(kb_epoch, Epoch, Epoch + 1),
-            throw(Ball)
-          )).
-
-reshape(Ns) :-
-    flag(kb_shapes, Last, Last + 1),
-    Shape is Last + 1,
-    retractall(current_shape(Ns, _)),
-    assertz(current_shape(Ns, Shape)).
 
 %!  defined(+Ns, ?Predicate) is nondet.
 %
@@ -174,24 +139,6 @@ part_head(facts(Segment), _, Head) :-
 namespace_operators(Ns, Operators) :-
     findall(op(Priority, Type, Name), setting(Ns, op(Priority, Type, Name), _), Operators).
 
-%!  segment_goal(+Segment, +Head, -Goal) is det.
-%
-%   Goal finds the facts of Segment that unify with Head.
-
-segment_goal(Segment, Head, kb_data:Stored) :-
-    Head =.. [_|Arguments],
-    Stored =.. [Segment|Arguments].
-
-%!  more_facts_than(+Segment, +Arity, +Count) is semidet.
-%
-%   Takes time in Count, where `number_of_clauses` would visit every clause.
-
-more_facts_than(Segment, Arity, Count) :-
-    functor(Stored, Segment, Arity),
-    Nth is Count + 1,
-    call_nth(kb_data:Stored, Nth),
-    !.
-
 %!  with_steps(+Ns, +Steps:list, :Goal) is semidet.
 %
 %   Runs Goal once with Steps in force.
@@ -205,29 +152,69 @@ with_steps(Ns, Steps, Goal) :-
              )).
 
 %!  apply_steps(+Ns, +Steps:list(dict)) is det.
+%
+%   Atom collection is off meanwhile, since it would search the new atoms for
+%   garbage again and again.
 
 apply_steps(Ns, Steps) :-
-    forall(member(Step, Steps),
-           apply_step(Step, Ns)).
+    current_prolog_flag(agc_margin, Margin),
+    setup_call_cleanup(set_prolog_flag(agc_margin, 0),
+                       changing(Ns, ( flatten_overlays(Ns),
+                                      forall(member(Step, Steps), apply_step(Step, Ns))
+                                    )),
+                       set_prolog_flag(agc_margin, Margin)).
 
 apply_step(Step, Ns) :-
-    check_keys(Step, [do, text, plain, predicate]),
+    check_keys(Step, [do, text, plain, before, predicate]),
+    (   get_dict(before, Step, Text)
+    ->  text_form(Text, Next),
+        insert(Next, Step, Ns)
+    ;   get_dict(do, Step, "erase")
+    ->  erase_all(Step, Ns)
+    ;   apply_at_end(Step, Ns)
+    ).
+
+apply_at_end(Step, Ns) :-
     (   get_dict(plain, Step, Predicate)
     ->  predicate_text(Name/Arity, Predicate),
         functor(Head, Name, Arity),
         fact_to_add(Head, Ns, Stored),
         get_dict(text, Step, Lines),
-        without_atom_collection(assert_plain(Lines, kb_data:Stored))
+        add_plain_facts(Lines, Stored)
     ;   forall(step_form(Step, Form),
                apply_form(Form, Ns))
     ).
 
-% A bulk load makes many atoms, and atom garbage collection would scan them again and again.
-without_atom_collection(Goal) :-
-    current_prolog_flag(agc_margin, Margin),
-    setup_call_cleanup(set_prolog_flag(agc_margin, 0),
-                       Goal,
-                       set_prolog_flag(agc_margin, Margin)).
+% Each segment is looked at once, afterwards: in a snapshot, a look passes over all its erased facts.
+erase_all(Step, Ns) :-
+    findall(Shrunk,
+            ( step_form(Step, erase(Clause)),
+              erase_clause(Clause, Ns, Shrunk)
+            ),
+            Found),
+    sort(Found, Segments),
+    forall(( member((Name/Arity)-Segment, Segments),
+             part(Name, Arity, Ns, facts(Segment))
+           ),
+           ( facts_erased(Name/Arity, Ns, Segment),
+             drop_if_empty(Name/Arity, Ns, Segment)
+           )).
+
+insert(rule(Head, Body), Step, Ns) :-
+    term_id((Head :- Body), Id),
+    functor(Head, Name, Arity),
+    insert_before(Name/Arity, Ns, rule(Id), apply_at_end(Step, Ns)).
+insert(fact(Next), Step, Ns) :-
+    (   current_transaction(_),
+        findall(Clause, step_form(Step, add(Clause, _, _)), Clauses),
+        maplist(fact_head, Clauses, Facts),
+        insert_as_overlay(Ns, Next, Facts)
+    ->  forall(member(Fact, Facts), note_if_open(Fact, Ns))
+    ;   functor(Next, Name, Arity),
+        insert_before(Name/Arity, Ns, fact(Next), apply_at_end(Step, Ns))
+    ).
+
+fact_head(fact(Head), Head).
 
 %!  step_form(+Step:dict, -Form) is nondet.
 %
@@ -271,40 +258,19 @@ stream_term(In, Module, Term, Names) :-
 
 apply_form(add(Clause, Term, Names), Ns) :-
     add(Clause, Term, Names, Ns).
-apply_form(erase(Clause), Ns) :-
-    erase_clause(Clause, Ns).
 apply_form(clear(Predicate), Ns) :-
     clear(Predicate, Ns),
-    reshape(Ns).
+    reshape.
 apply_form(drop, Ns) :-
     forall(has_parts(Name, Arity, Ns),
            clear(Name/Arity, Ns)),
     clear(directives, Ns),
-    retractall(current_shape(Ns, _)).
-
-% Stored is Head as a clause of the segment that takes new facts.
-fact_to_add(Head, Ns, Stored) :-
-    (   last_segment(Head, Ns, Stored, Mixed)
-    ->  true
-    ;   open_segment(Head, Ns),
-        last_segment(Head, Ns, Stored, Mixed)
-    ),
-    (   Mixed == true
-    ->  reshape_if_inlined(Stored, Ns)
-    ;   Mixed == claims
-    ->  reshape(Ns)
-    ;   true
-    ).
+    forget_shape(Ns).
 
 add(fact(Head), _, _, Ns) :-
     fact_to_add(Head, Ns, Stored),
-    assertz(kb_data:Stored),
-    (   \+ ground(Head),
-        functor(Head, Name, Arity),
-        assert_new(open_facts(Name, Arity, Ns))
-    ->  reshape(Ns)
-    ;   true
-    ).
+    add_fact(Stored),
+    note_if_open(Head, Ns).
 add(rule(Head, Body), Term, Names, Ns) :-
     term_id((Head :- Body), Id),
     functor(Head, Name, Arity),
@@ -312,7 +278,6 @@ add(rule(Head, Body), Term, Names, Ns) :-
     rule_edges(Head, Marked, Edges),
     assertz(rule_entry(Id, Ns, Head, Marked, source(Term, Names, Body))),
     assertz(stored_edges(Id, Ns, Name/Arity, Edges)),
-    ignore(assert_new(has_rules(Name, Arity, Ns))),
     add_part(Name/Arity, Ns, rule(Id)).
 add(directive(Goal), _, _, Ns) :-
     term_id((:- Goal), Id),
@@ -320,11 +285,16 @@ add(directive(Goal), _, _, Ns) :-
     assertz(stored_directive(Id, Ns, Goal)),
     forall(member(Effect, Effects),
            add_effect(Effect, Id, Ns)),
-    reshape(Ns).
+    reshape.
 
-assert_new(Fact) :-
-    \+ Fact,
-    assertz(Fact).
+note_if_open(Head, Ns) :-
+    (   \+ ground(Head),
+        functor(Head, Name, Arity),
+        \+ open_facts(Name, Arity, Ns)
+    ->  assertz(open_facts(Name, Arity, Ns)),
+        reshape
+    ;   true
+    ).
 
 term_id(Term, Id) :-
     clause_id(Term, Text, _),
@@ -341,80 +311,21 @@ add_effect(ignored(_), _, _) :-
 add_effect(Effect, Id, Ns) :-
     assertz(setting(Ns, Effect, Id)).
 
-open_segment(Fact, Ns) :-
-    functor(Fact, Name, Arity),
-    free_segment(Name/Arity, Ns, Segment),
-    dynamic(kb_data:Segment/Arity),
-    add_part(Name/Arity, Ns, facts(Segment)),
+% Shrunk is the predicate and the segment that lost a fact, or `none`.
+erase_clause(fact(Head), Ns, (Name/Arity)-Segment) :-
     functor(Head, Name, Arity),
-    segment_goal(Segment, Head, kb_data:Stored),
-    (   \+ \+ kb_hooks:claims(Head, _)
-    ->  Mixed = claims
-    ;   has_rules(Name, Arity, Ns)
-    ->  Mixed = true
-    ;   Mixed = false
-    ),
-    assertz(last_segment(Head, Ns, Stored, Mixed)).
-
-% Names are reused, since a predicate of SWI-Prolog is never freed.
-free_segment(Name/Arity, Ns, Segment) :-
-    findall(Used, part(Name, Arity, Ns, facts(Used)), Taken),
-    length(Taken, Count),
-    between(Count, inf, Number),
-    internal_name(Name/Arity, Ns:Number, Segment),
-    \+ memberchk(Segment, Taken),
-    !.
-
-add_part(Name/Arity, Ns, Part) :-
-    close_segment(Name/Arity, Ns, _),
-    assertz(part(Name, Arity, Ns, Part)),
-    ignore(assert_new(has_parts(Name, Arity, Ns))),
-    reshape(Ns).
-
-close_segment(Name/Arity, Ns, Stored) :-
-    functor(Head, Name, Arity),
-    retractall(last_segment(Head, Ns, Stored, _)).
-
-% A few facts among rules are compiled with them, so changing one changes the shape. The count
-% is taken without the changed fact: before an add, and after an erase.
-reshape_if_inlined(Stored, Ns) :-
-    functor(Stored, Segment, Arity),
-    tuning(inlined_facts, Max),
-    (   more_facts_than(Segment, Arity, Max)
-    ->  true
-    ;   reshape(Ns)
-    ).
-
-erase_clause(fact(Head), Ns) :-
-    functor(Head, Name, Arity),
-    (   part(Name, Arity, Ns, facts(Segment)),
-        segment_goal(Segment, Head, kb_data:Stored),
-        variant_reference(Stored, Reference)
-    ->  erase(Reference),
-        (   \+ \+ kb_hooks:claims(Head, _)
-        ->  reshape(Ns)
-        ;   has_rules(Name, Arity, Ns)
-        ->  reshape_if_inlined(Stored, Ns)
-        ;   true
-        ),
-        drop_if_empty(Name/Arity, Ns, Segment)
-    ;   true
-    ).
-erase_clause(rule(Head, Body), Ns) :-
+    once(( part(Name, Arity, Ns, facts(Segment)),
+           variant_fact(Segment, Head, Reference)
+         )),
+    erase_fact(Reference).
+erase_clause(rule(Head, Body), Ns, none) :-
     term_id((Head :- Body), Id),
     functor(Head, Name, Arity),
-    forget_rule(Id, Ns),
-    remove_part(Name/Arity, Ns, rule(Id)).
-erase_clause(directive(Goal), Ns) :-
+    drop_part(Name/Arity, Ns, rule(Id)).
+erase_clause(directive(Goal), Ns, none) :-
     term_id((:- Goal), Id),
     forget_directives(Id, Ns),
-    reshape(Ns).
-
-variant_reference(Stored, Reference) :-
-    copy_term(Stored, Probe),
-    clause(kb_data:Probe, true, Reference),
-    clause(kb_data:Found, true, Reference),
-    Found =@= Stored.
+    reshape.
 
 % A declared predicate keeps its empty segment, so that a queue which drains
 % and fills does not change the shape each time.
@@ -424,22 +335,20 @@ drop_if_empty(Name/Arity, Ns, Segment) :-
         ;   \+ \+ kb_data:Stored
         )
     ->  true
-    ;   close_segment(Name/Arity, Ns, Stored),
-        remove_part(Name/Arity, Ns, facts(Segment))
+    ;   drop_part(Name/Arity, Ns, facts(Segment))
     ).
 
-remove_part(Name/Arity, Ns, Part) :-
-    retractall(part(Name, Arity, Ns, Part)),
-    (   part(Name, Arity, Ns, _)
-    ->  (   part(Name, Arity, Ns, rule(_))
-        ->  true
-        ;   retractall(has_rules(Name, Arity, Ns))
-        )
-    ;   clear(Name/Arity, Ns)
-    ),
-    reshape(Ns).
+drop_part(Name/Arity, Ns, Part) :-
+    remove_part(Name/Arity, Ns, Part),
+    free_part(Part, Name/Arity, Ns),
+    (   has_parts(Name, Arity, Ns)
+    ->  true
+    ;   retractall(open_facts(Name, Arity, Ns))
+    ).
 
-forget_rule(Id, Ns) :-
+free_part(facts(Segment), Predicate, Ns) :-
+    free_segment(Ns, Predicate, Segment).
+free_part(rule(Id), _, Ns) :-
     retractall(rule_entry(Id, Ns, _, _, _)),
     retractall(stored_edges(Id, Ns, _, _)).
 
@@ -456,15 +365,7 @@ forget_directives(Id, Ns) :-
 clear(directives, Ns) :-
     forget_directives(_, Ns).
 clear(Name/Arity, Ns) :-
-    forall(retract(part(Name, Arity, Ns, Part)),
-           clear_part(Part, Arity, Ns)),
-    close_segment(Name/Arity, Ns, _),
-    retractall(has_parts(Name, Arity, Ns)),
-    retractall(has_rules(Name, Arity, Ns)),
+    take_parts(Name/Arity, Ns, Parts),
+    forall(member(Part, Parts),
+           free_part(Part, Name/Arity, Ns)),
     retractall(open_facts(Name, Arity, Ns)).
-
-clear_part(facts(Segment), Arity, _) :-
-    functor(Stored, Segment, Arity),
-    retractall(kb_data:Stored).
-clear_part(rule(Id), _, Ns) :-
-    forget_rule(Id, Ns).

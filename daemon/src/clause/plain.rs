@@ -17,7 +17,7 @@ pub struct PlainFact<'a> {
 pub enum Argument<'a> {
     Atom(&'a str),
     String(&'a str),
-    /// Each with its digits.
+    /// A number keeps its spelling beside its value.
     Integer(i64, &'a str),
     Float(f64, &'a str),
 }

@@ -18,7 +18,7 @@ use super::sync::recover::{start_loading, wait_until_loaded};
 use super::sync::settle::close;
 use crate::engine::Pool;
 use crate::error::{Error, Result};
-use crate::store::disk::names_in;
+use crate::store::disk::{Directory, names_in};
 
 /// The folder of the namespaces other than the default one.
 pub const WORLDS: &str = "worlds";
@@ -38,6 +38,9 @@ pub struct Kb {
 
 impl Kb {
     pub fn new(root: PathBuf, limits: Limits, extensions: Extensions) -> Arc<Self> {
+        for name in names_in(&root.join(WORLDS)) {
+            Directory { root: root.join(WORLDS).join(name) }.hide_state_from_git();
+        }
         let (pool, tasks) = (Pool::new(&limits), background::start());
         let shared = Arc::new(Shared {
             limits: limits.clone(),

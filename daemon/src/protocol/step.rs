@@ -19,6 +19,9 @@ pub enum Step {
         /// Each line is a plain fact of this predicate.
         #[serde(skip_serializing_if = "Option::is_none")]
         plain: Option<Predicate>,
+        /// The clause that these go before. Without it they go at the end of their predicates.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        before: Option<String>,
     },
     Erase {
         text: String,
@@ -32,23 +35,29 @@ pub enum Step {
 impl Step {
     /// Adds a clause at the end of its predicate.
     pub fn add(steps: &mut Vec<Step>, clause: &str) {
-        Self::add_as(steps, clause, None);
+        Self::add_as(steps, clause, None, None);
     }
 
-    /// The same for any number of one predicate's clauses.
-    pub fn add_all(steps: &mut Vec<Step>, predicate: &Predicate, clauses: &[&str]) {
+    /// Adds any number of one predicate's clauses, before one that it has or at its end.
+    pub fn add_all(steps: &mut Vec<Step>, predicate: &Predicate, clauses: &[&str], before: Option<&str>) {
         for run in clauses.chunks(PLAIN_RUN) {
             let is_plain = run.len() == PLAIN_RUN && run.iter().all(|clause| PlainFact::parse(clause).is_some());
-            run.iter().for_each(|clause| Self::add_as(steps, clause, is_plain.then_some(predicate)));
+            run.iter().for_each(|clause| Self::add_as(steps, clause, is_plain.then_some(predicate), before));
         }
     }
 
-    fn add_as(steps: &mut Vec<Step>, clause: &str, wanted: Option<&Predicate>) {
+    fn add_as(steps: &mut Vec<Step>, clause: &str, wanted: Option<&Predicate>, next: Option<&str>) {
         match steps.last_mut() {
-            Some(Step::Add { text, plain }) if text.len() < STEP_BYTES && plain.as_ref() == wanted => {
+            Some(Step::Add { text, plain, before })
+                if text.len() < STEP_BYTES && (plain.as_ref(), before.as_deref()) == (wanted, next) =>
+            {
                 text.extend([clause, "\n"]);
             }
-            _ => steps.push(Step::Add { text: format!("{clause}\n"), plain: wanted.cloned() }),
+            _ => steps.push(Step::Add {
+                text: format!("{clause}\n"),
+                plain: wanted.cloned(),
+                before: next.map(Into::into),
+            }),
         }
     }
 

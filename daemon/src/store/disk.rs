@@ -51,6 +51,15 @@ impl Directory {
         self.root.join(STATE_FOLDER).join(name)
     }
 
+    /// Has git ignore the state folder, if there is one. A `.gitignore` that is there already stays as it is.
+    pub fn hide_state_from_git(&self) {
+        // Without the file, git only lists more, so a failure stops nothing.
+        let path = self.state_path(".gitignore");
+        if !path.exists() && fs::write(&path, "*\n").is_err() {
+            let _ = fs::remove_file(path);
+        }
+    }
+
     pub fn layer_files(&self) -> BTreeSet<LayerFile> {
         let in_folders = FOLDERS
             .iter()

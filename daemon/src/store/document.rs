@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hashbrown::HashTable;
+use hashbrown::{HashMap, HashTable};
 
 use super::encoding::Encoding;
 use super::split::{line_end, line_start};
@@ -23,8 +23,8 @@ pub struct Document {
     entries: Vec<Entry>,
     /// The live entries, by id.
     index: HashTable<u32>,
-    /// The entries that are directives, which every write to the file must know.
-    directives: Vec<u32>,
+    /// Each predicate's entries, in order.
+    by_predicate: HashMap<Predicate, Vec<u32>>,
     pub faults: Vec<Fault>,
     /// Where an unfinished tail starts. New clauses go before it.
     pub tail: Option<usize>,
@@ -41,7 +41,7 @@ pub struct Entry {
     pub start: u32,
     pub end: u32,
     pub line: u32,
-    /// The clause's text, where that in the file does not stand by itself.
+    /// The clause's text, if it differs from the file's: that may rely on operators or have other line ends.
     pub own_text: Option<Box<str>>,
 }
 
@@ -52,6 +52,7 @@ pub struct Fault {
     pub line: u32,
     /// How many more lines it covers.
     pub more_lines: u32,
+    pub is_conflict: bool,
     pub error: Error,
 }
 
@@ -91,11 +92,26 @@ impl Document {
         self.entries.iter().filter(|entry| entry.live)
     }
 
-    pub fn directives(&self) -> impl Iterator<Item = &Entry> {
-        self.directives.iter().map(|&number| &self.entries[number as usize]).filter(|entry| entry.live)
+    pub fn entries_of(&self, predicate: &Predicate) -> impl Iterator<Item = &Entry> + use<'_> {
+        self.entries_after(predicate, &|_| false)
     }
 
-    /// With those that were retracted but are still in the text.
+    /// A predicate's entries without the first ones, at whose positions `is_earlier` holds.
+    pub fn entries_after(
+        &self,
+        predicate: &Predicate,
+        is_earlier: &dyn Fn(Position) -> bool,
+    ) -> impl Iterator<Item = &Entry> + use<'_> {
+        let numbers = self.by_predicate.get(predicate).map_or(&[][..], Vec::as_slice);
+        let first = numbers.partition_point(|&number| is_earlier(self.entries[number as usize].position));
+        numbers[first..].iter().map(|&number| &self.entries[number as usize]).filter(|entry| entry.live)
+    }
+
+    pub fn directives(&self) -> impl Iterator<Item = &Entry> {
+        self.entries_of(&Predicate::directives())
+    }
+
+    /// Also those that were retracted but are still in the text.
     pub fn all_entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -140,6 +156,11 @@ impl Document {
         Clause { id: entry.id, predicate: entry.predicate.clone(), kind: entry.kind, text: self.text_of(entry).into() }
     }
 
+    /// The fault to name: the first merge conflict, or else the first of all.
+    pub fn main_fault(&self) -> Option<&Fault> {
+        self.faults.iter().find(|fault| fault.is_conflict).or(self.faults.first())
+    }
+
     /// The line end that this file uses.
     pub fn newline(&self) -> &'static str {
         if self.text[..line_end(&self.text, 0)].ends_with(b"\r") { "\r\n" } else { "\n" }
@@ -172,9 +193,10 @@ impl Document {
         self.index.reserve(entries.len() - first, hash);
         for number in first as u32..entries.len() as u32 {
             self.index.insert_unique(hash(&number), number, hash);
-            if entries[number as usize].kind.is_directive() {
-                self.directives.push(number);
-            }
+        }
+        let mut numbers = first as u32..;
+        for run in entries[first..].chunk_by(|a, b| a.predicate == b.predicate) {
+            self.by_predicate.entry(run[0].predicate.clone()).or_default().extend(numbers.by_ref().take(run.len()));
         }
     }
 }

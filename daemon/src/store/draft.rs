@@ -9,7 +9,7 @@ use super::disk::Digest;
 use super::document::{Document, Position};
 use super::encoding::Encoding;
 use super::layer::LayerFile;
-use super::splice::{Appendix, Insertion, appendix, spliced};
+use super::splice::{AppendedText, Insertion, appended_text, spliced};
 use super::state::{Change, Row, State};
 use crate::clause::{Clause, ClauseId, Revision};
 
@@ -17,11 +17,11 @@ use crate::clause::{Clause, ClauseId, Revision};
 /// removing what it lacks, does nothing.
 #[derive(Default)]
 pub struct Plan {
-    files: BTreeMap<LayerFile, Wish>,
+    files: BTreeMap<LayerFile, FilePlan>,
 }
 
 #[derive(Default)]
-struct Wish {
+struct FilePlan {
     remove: HashSet<ClauseId>,
     add: Vec<Addition>,
     /// A whole new version, or none, in place of the above.
@@ -45,34 +45,34 @@ impl Plan {
 
     /// The same, below a comment.
     pub fn add_commented(&mut self, file: &LayerFile, clause: Clause, comment: &str) {
-        self.wish(file).add.push(Addition { clause, comment: comment.into(), position: None, turn: 0 });
+        self.file_plan(file).add.push(Addition { clause, comment: comment.into(), position: None, turn: 0 });
     }
 
     /// The same, for one of several revisions that share a commit.
     pub fn add_in_turn(&mut self, file: &LayerFile, clause: Clause, turn: u64) {
-        self.wish(file).add.push(Addition { clause, comment: "".into(), position: None, turn });
+        self.file_plan(file).add.push(Addition { clause, comment: "".into(), position: None, turn });
     }
 
     /// Puts a clause back where it was.
     pub fn restore(&mut self, Row { file, position, clause, .. }: Row) {
-        self.wish(&file).add.push(Addition { clause, comment: "".into(), position: Some(position), turn: 0 });
+        self.file_plan(&file).add.push(Addition { clause, comment: "".into(), position: Some(position), turn: 0 });
     }
 
     /// Removes every copy of a clause from a file.
     pub fn remove(&mut self, file: &LayerFile, id: ClauseId) {
-        self.wish(file).remove.insert(id);
+        self.file_plan(file).remove.insert(id);
     }
 
     /// Replaces a whole file with one freshly read, or deletes it.
     pub fn replace(&mut self, file: &LayerFile, document: Option<Document>) {
-        self.wish(file).whole = Some(document);
+        self.file_plan(file).whole = Some(document);
     }
 
     pub fn files(&self) -> impl Iterator<Item = &LayerFile> {
         self.files.keys()
     }
 
-    fn wish(&mut self, file: &LayerFile) -> &mut Wish {
+    fn file_plan(&mut self, file: &LayerFile) -> &mut FilePlan {
         self.files.entry(file.clone()).or_default()
     }
 }
@@ -85,7 +85,7 @@ pub struct Draft {
 
 pub enum Edit {
     /// The file is only appended to. Any clauses that the change removes leave it later.
-    Append(Appendix),
+    Append(AppendedText),
     Replace(Document),
     Delete,
     /// Replaces a version that the state has not seen, whose content is `on_disk`.
@@ -93,7 +93,7 @@ pub enum Edit {
         merged: Document,
         on_disk: Digest,
     },
-    /// The file on disk is already this, or gone.
+    /// Writes nothing: an editor made the file this, or deleted it.
     Adopt(Option<Document>),
 }
 
@@ -104,9 +104,9 @@ impl Draft {
 
     pub fn new(state: &State, plan: Plan) -> Self {
         let (mut draft, revision) = (Self::empty(state), state.revision.next());
-        for (file, wish) in plan.files {
+        for (file, file_plan) in plan.files {
             let old = state.document(&file);
-            let edit = match wish.whole {
+            let edit = match file_plan.whole {
                 Some(Some(mut new)) => {
                     align(old, &mut new, &mut draft.next_position);
                     compare(&file, old, &new, revision, &mut draft.change);
@@ -116,7 +116,7 @@ impl Draft {
                     compare(&file, old, &Document::default(), revision, &mut draft.change);
                     Some(Edit::Delete)
                 }
-                None => draft.amend(&file, old, &wish.remove, wish.add, revision),
+                None => draft.amend(&file, old, &file_plan.remove, file_plan.add, revision),
             };
             draft.edits.extend(edit.map(|edit| (file, edit)));
         }
@@ -158,7 +158,7 @@ impl Draft {
             .collect();
         let appendable = old.encoding == Encoding::Utf8 && old.tail.is_none() && !restores;
         let edit = if appendable && (removed.is_empty() || old.text.len() > IMMEDIATE_REWRITE_BYTES) {
-            Edit::Append(appendix(old, &insertions))
+            Edit::Append(appended_text(old, &insertions))
         } else {
             Edit::Replace(spliced(old, &removed, &insertions))
         };
@@ -184,7 +184,7 @@ impl Draft {
         state.next_position = self.next_position;
         for (file, edit) in self.edits {
             match edit {
-                Edit::Append(Appendix { text, entries }) => {
+                Edit::Append(AppendedText { text, entries }) => {
                     let document = state.files.entry(file.clone()).or_default();
                     self.change
                         .removed

@@ -149,7 +149,7 @@ impl Journal {
         if commit.changes.iter().all(|(_, change)| change.added.len() < LARGE_COMMIT_ROWS) {
             return self.write(commit);
         }
-        // Copying a long log into the database is left to the next commit, which nobody may be waiting for.
+        // A large commit is slow enough without SQLite's checkpoint, which is left to the next one.
         let usual: i64 = self.0.pragma_query_value(None, "wal_autocheckpoint", |row| row.get(0))?;
         self.0.pragma_update(None, "wal_autocheckpoint", 0)?;
         let written = self.write(commit);

@@ -104,8 +104,8 @@ impl LayerFile {
         }
     }
 
-    /// Whether it is an agent's or a session's, whose facts may mingle with other such files'.
-    pub fn interleaves(&self) -> bool {
+    /// Such files take asserts and retracts. Their facts are tried in the order they were written.
+    pub fn is_agent_or_session(&self) -> bool {
         self.folder >= 2
     }
 }

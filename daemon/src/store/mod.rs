@@ -1,17 +1,18 @@
 //! The layer files, the journal, and the daemon's picture of both. Nothing here talks to Prolog.
 
 pub mod align;
+pub mod applied;
+mod conflicts;
 pub mod disk;
-pub mod displaced;
 pub mod document;
 pub mod draft;
 pub mod encoding;
 pub mod journal;
 pub mod layer;
-pub mod marker;
 pub mod order;
 pub mod past;
+pub mod replaced;
 pub mod splice;
 pub mod split;
 pub mod state;
-pub mod torn;
+pub mod torn_append;

@@ -6,13 +6,22 @@
 //! the rows, so it is the same after a restart and in the past.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::document::Position;
+use super::document::{Document, Entry, Position};
 use super::layer::LayerFile;
 use super::state::{Change, Row, State};
 use crate::clause::{ClauseId, Kind, Predicate};
 use crate::protocol::Step;
+
+/// A stored change splits the engine's facts wherever it inserts. Past this many places, adding them anew is quicker.
+const MAX_STORED_INSERTIONS: usize = 32;
+/// Removing more clauses than this, and more than half of a predicate, is slower than adding the rest anew.
+const CLEARING_PAYS: usize = 100;
+/// So many lookups are never worth avoiding.
+const FEW_LOOKUPS: usize = 1_000;
+/// Facts between rules are held apart. Looking for one past this many rules costs about as much as adding a clause.
+const RULES_PER_LOOKUP: usize = 16;
 
 /// A copy of a clause, as far as ordering needs it.
 #[derive(Clone)]
@@ -24,146 +33,217 @@ struct Copy<'a> {
     text: Cow<'a, str>,
 }
 
+/// Sorts as clauses are tried.
+type Rank<'a> = (bool, Option<&'a LayerFile>, Position, &'a LayerFile);
+
+/// One predicate's part of a change.
 #[derive(Default)]
 struct Delta<'a> {
     added: Vec<&'a Row>,
     removed: Vec<&'a Row>,
 }
 
+impl<'a> Copy<'a> {
+    fn stored(file: &'a LayerFile, document: &'a Document, entry: &'a Entry) -> Self {
+        Self { file, position: entry.position, id: entry.id, kind: entry.kind, text: document.text_of(entry) }
+    }
+
+    fn added(Row { file, position, clause, .. }: &'a Row) -> Self {
+        Self { file, position: *position, id: clause.id, kind: clause.kind, text: clause.text.as_str().into() }
+    }
+
+    fn rank(&self, has_rules: bool) -> Rank<'a> {
+        rank(self.file, self.position, has_rules)
+    }
+}
+
+fn rank(file: &LayerFile, position: Position, has_rules: bool) -> Rank<'_> {
+    let by_position = file.is_agent_or_session() && !has_rules;
+    (by_position, (!by_position).then_some(file), position, file)
+}
+
 /// The steps that load a whole namespace.
 pub fn load_steps(state: &State) -> Vec<Step> {
     let mut steps = Vec::new();
-    for (predicate, copies) in gather(state, state.predicates.keys()) {
-        add_copies(&mut steps, predicate, &in_force(copies));
+    for predicate in BTreeSet::from_iter(state.predicates.keys()) {
+        add_copies(&mut steps, predicate, &in_force(all_copies(state, predicate)), None);
     }
     steps
 }
 
 /// The steps that take the engine from `state` to what it is after `change`.
 pub fn steps(state: &State, change: &Change) -> Vec<Step> {
+    steps_within(state, change, MAX_STORED_INSERTIONS)
+}
+
+/// The same for one request only, where an insertion splits nothing.
+pub fn view_steps(state: &State, change: &Change) -> Vec<Step> {
+    steps_within(state, change, usize::MAX)
+}
+
+fn steps_within(state: &State, change: &Change, max_insertions: usize) -> Vec<Step> {
     let mut deltas: BTreeMap<&Predicate, Delta<'_>> = BTreeMap::new();
     change.removed.iter().for_each(|row| deltas.entry(&row.clause.predicate).or_default().removed.push(row));
     change.added.iter().for_each(|row| deltas.entry(&row.clause.predicate).or_default().added.push(row));
     let mut steps = Vec::new();
-    deltas.retain(|predicate, delta| edit_at_end(state, predicate, delta, &mut steps).is_none());
-    for (predicate, before) in gather(state, deltas.keys().copied()) {
-        rebuild(predicate, before, &deltas[predicate], &mut steps);
+    for (predicate, delta) in deltas {
+        let edited = Editor::new(state, predicate, &delta).and_then(|it| it.edit(&delta, max_insertions, &mut steps));
+        if edited.is_none() {
+            rebuild(predicate, all_copies(state, predicate), &delta, &mut steps);
+        }
     }
     steps
 }
 
-fn rank(file: &LayerFile, position: Position, has_rules: bool) -> impl Ord + '_ {
-    let mingles = file.interleaves() && !has_rules;
-    (mingles, (!mingles).then_some(file), position, file)
+/// Works out a small change to a predicate, at a cost that does not grow with the predicate.
+struct Editor<'a> {
+    state: &'a State,
+    predicate: &'a Predicate,
+    /// After the change.
+    has_rules: bool,
+    /// How many rules it has before the change.
+    rules: usize,
+    /// How many more times a clause may be looked for in all its files before a rebuild is quicker.
+    lookups_left: usize,
+    /// The clauses that come, go or change place.
+    moving: hashbrown::HashSet<ClauseId>,
 }
 
-/// The usual change, at a cost that does not grow with the predicate: clauses go, and others come
-/// at the end. `None`, with no step made, for any other.
-fn edit_at_end(state: &State, predicate: &Predicate, delta: &mut Delta<'_>, steps: &mut Vec<Step>) -> Option<()> {
-    const CLEARING_PAYS: usize = 100;
-    let spread = state.predicates.get(predicate);
-    let rules_in = |rows: &[&Row]| rows.iter().filter(|row| row.clause.kind != Kind::Fact).count();
-    let rules_before = spread.map_or(0, |spread| spread.rules);
-    let has_rules = rules_before + rules_in(&delta.added) > rules_in(&delta.removed);
-    let mingling = state.files_of(predicate).filter(|(file, _)| file.interleaves());
-    let total = || spread.map_or(0, |spread| spread.files.values().sum());
-    if (has_rules != (rules_before > 0) && mingling.count() > 1)
-        || (delta.removed.len() > CLEARING_PAYS && delta.removed.len() > total() / 2)
-    {
-        return None;
-    }
-    let gone: HashSet<_> = delta.removed.iter().map(|row| (&row.file, row.position)).collect();
-    // Whether the clause is otherwise absent. `None` if this copy hides another, which would move.
-    let is_only_copy = |row: &Row| {
-        let staying =
-            state.copies(predicate, row.clause.id).filter(|(file, entry)| !gone.contains(&(file, entry.position)));
-        match staying.map(|(file, entry)| rank(file, entry.position, has_rules)).min() {
-            Some(first) => (first < rank(&row.file, row.position, has_rules)).then_some(false),
-            None => Some(true),
+impl<'a> Editor<'a> {
+    /// `None` if the change is too large, or reorders the clauses that it leaves.
+    fn new(state: &'a State, predicate: &'a Predicate, delta: &Delta<'_>) -> Option<Self> {
+        let counts = state.predicates.get(predicate)?;
+        let (rules, total) = (counts.rules, counts.files.values().sum::<usize>());
+        let rules_in = |rows: &[&Row]| rows.iter().filter(|row| row.clause.kind != Kind::Fact).count();
+        let has_rules = rules + rules_in(&delta.added) > rules_in(&delta.removed);
+        let reorders =
+            has_rules != (rules > 0) && counts.files.keys().filter(|file| file.is_agent_or_session()).count() > 1;
+        if reorders || delta.removed.len() > CLEARING_PAYS.max(total / 2) {
+            return None;
         }
-    };
-    let (mut erased, mut added, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
-    for row in &delta.removed {
-        if is_only_copy(row)? && seen.insert(row.clause.id) {
-            erased.push(&row.clause.text);
+        let lookups = (4 * total + FEW_LOOKUPS) / (counts.files.len() + rules / RULES_PER_LOOKUP);
+        let lookups_left = lookups.checked_sub(delta.added.len() + delta.removed.len())?;
+        Some(Self { state, predicate, has_rules, rules, lookups_left, moving: hashbrown::HashSet::new() })
+    }
+
+    /// The erasures come first, and then the insertions in order. `None`, with no step made, if they are too many.
+    fn edit(mut self, delta: &Delta<'a>, max_insertions: usize, steps: &mut Vec<Step>) -> Option<()> {
+        let (erased, added) = self.moves(delta);
+        let (mut rest, mut runs) = (&added[..], Vec::new());
+        while let Some(first) = rest.first() {
+            let next = self.next_after(first)?;
+            let precedes = |copy: &Copy<'_>| next.as_ref().is_none_or(|next| self.precedes(copy, next));
+            let run = rest.split_off(..rest.partition_point(precedes))?;
+            // For each insertion the engine rewrites its list of the predicate's rules.
+            let is_dear = runs.len() >= max_insertions || runs.len() * self.rules > FEW_LOOKUPS;
+            if next.is_some() && (is_dear || first.kind.is_directive()) {
+                return None;
+            }
+            runs.push((run, next));
+        }
+        erased.iter().for_each(|copy| Step::erase(steps, &copy.text));
+        runs.iter().for_each(|(run, next)| add_copies(steps, self.predicate, run, next.as_ref()));
+        Some(())
+    }
+
+    /// The copies that stop counting, and in order those that start to.
+    fn moves(&mut self, delta: &Delta<'a>) -> (Vec<Copy<'a>>, Vec<Copy<'a>>) {
+        let has_rules = self.has_rules;
+        let gone: HashSet<_> = delta.removed.iter().map(|row| (&row.file, row.position)).collect();
+        let mut coming: Vec<_> = delta.added.iter().map(|row| Copy::added(row)).collect();
+        coming.sort_by_key(|copy| copy.rank(has_rules));
+        let coming = coming.into_iter().map(|copy| (copy.id, Some(copy)));
+        let (mut erased, mut added, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
+        for (id, new) in coming.chain(delta.removed.iter().map(|row| (row.clause.id, None))) {
+            if !seen.insert(id) {
+                continue;
+            }
+            let stored = self.copies(id);
+            let staying = stored.iter().find(|copy| !gone.contains(&(copy.file, copy.position))).cloned();
+            let after = staying.into_iter().chain(new).min_by_key(|copy| copy.rank(has_rules));
+            let before = stored.into_iter().next();
+            if before.as_ref().map(|copy| copy.rank(has_rules)) != after.as_ref().map(|copy| copy.rank(has_rules)) {
+                self.moving.insert(id);
+                erased.extend(before);
+                added.extend(after);
+            }
+        }
+        added.sort_by_key(|copy| copy.rank(has_rules));
+        (erased, added)
+    }
+
+    /// The first clause after a new one that keeps its place, if any. The outer `None`: it is too far to seek.
+    fn next_after(&mut self, new: &Copy<'a>) -> Option<Option<Copy<'a>>> {
+        let (state, has_rules) = (self.state, self.has_rules);
+        let mut passed = new.rank(has_rules);
+        if passed.0 && new.position >= state.next_position {
+            return Some(None);
+        }
+        loop {
+            self.lookups_left = self.lookups_left.checked_sub(1)?;
+            let firsts = state.files_of(self.predicate).filter_map(|(file, document)| {
+                let is_passed = |position| rank(file, position, has_rules) <= passed;
+                Some(Copy::stored(file, document, document.entries_after(self.predicate, &is_passed).next()?))
+            });
+            let Some(next) = firsts.min_by_key(|copy| copy.rank(has_rules)) else { return Some(None) };
+            passed = next.rank(has_rules);
+            if !self.moving.contains(&next.id) && self.copies(next.id)[0].rank(has_rules) == passed {
+                return Some(Some(next));
+            }
         }
     }
-    seen.clear();
-    delta.added.sort_by(|a, b| rank(&a.file, a.position, has_rules).cmp(&rank(&b.file, b.position, has_rules)));
-    let last_file = spread.and_then(|spread| spread.files.keys().next_back());
-    for row in &delta.added {
-        if is_only_copy(row)? && seen.insert(row.clause.id) {
-            let at_end = |last: &LayerFile| {
-                row.position >= state.next_position && (row.file >= *last || (row.file.interleaves() && !has_rules))
-            };
-            last_file.is_none_or(at_end).then(|| added.push(row.clause.text.as_str()))?;
-        }
+
+    /// A clause's stored copies, in order.
+    fn copies(&self, id: ClauseId) -> Vec<Copy<'a>> {
+        let found = self.state.copies(self.predicate, id);
+        let mut copies: Vec<_> = found.map(|(file, it)| Copy::stored(file, self.state.document(file), it)).collect();
+        copies.sort_by_key(|copy| copy.rank(self.has_rules));
+        copies
     }
-    erased.into_iter().for_each(|text| Step::erase(steps, text));
-    Step::add_all(steps, predicate, &added);
-    Some(())
+
+    fn precedes(&self, one: &Copy<'_>, other: &Copy<'_>) -> bool {
+        one.rank(self.has_rules) < other.rank(self.has_rules)
+    }
 }
 
 /// Keeps the longest start of the new order that the engine already has, and adds the rest.
 fn rebuild<'a>(predicate: &Predicate, before: Vec<Copy<'a>>, delta: &Delta<'a>, steps: &mut Vec<Step>) {
     let gone: HashSet<_> = delta.removed.iter().map(|row| (&row.file, row.position)).collect();
     let staying = before.iter().filter(|copy| !gone.contains(&(copy.file, copy.position))).cloned();
-    let coming = delta.added.iter().map(|Row { file, position, clause, .. }| Copy {
-        file,
-        position: *position,
-        id: clause.id,
-        kind: clause.kind,
-        text: clause.text.as_str().into(),
-    });
-    let after = in_force(staying.chain(coming).collect());
-    let (mut kept, mut erased) = (0, Vec::new());
+    let after = in_force(staying.chain(delta.added.iter().map(|row| Copy::added(row))).collect());
+    let (mut kept, mut erased, mut rules) = (0, Vec::new(), 0);
     for copy in in_force(before) {
+        rules += usize::from(copy.kind == Kind::Rule);
         if after.get(kept).is_some_and(|next| next.id == copy.id) { kept += 1 } else { erased.push(copy.text) }
     }
-    if erased.len() > kept {
+    if erased.len() * (1 + rules / RULES_PER_LOOKUP) > kept {
         steps.push(Step::Clear { predicate: predicate.clone() });
         kept = 0;
     } else {
         erased.iter().for_each(|text| Step::erase(steps, text));
     }
-    add_copies(steps, predicate, &after[kept..]);
+    add_copies(steps, predicate, &after[kept..], None);
 }
 
-fn add_copies(steps: &mut Vec<Step>, predicate: &Predicate, copies: &[Copy<'_>]) {
-    Step::add_all(steps, predicate, &Vec::from_iter(copies.iter().map(|copy| &*copy.text)));
+fn add_copies(steps: &mut Vec<Step>, predicate: &Predicate, copies: &[Copy<'_>], before: Option<&Copy<'_>>) {
+    let texts = Vec::from_iter(copies.iter().map(|copy| &*copy.text));
+    Step::add_all(steps, predicate, &texts, before.map(|copy| &*copy.text));
 }
 
 /// The clauses that count, in order.
 fn in_force(mut copies: Vec<Copy<'_>>) -> Vec<Copy<'_>> {
     let has_rules = copies.iter().any(|copy| copy.kind != Kind::Fact);
-    copies.sort_by(|a, b| rank(a.file, a.position, has_rules).cmp(&rank(b.file, b.position, has_rules)));
+    copies.sort_by_key(|copy| copy.rank(has_rules));
     let mut seen = hashbrown::HashSet::with_capacity(copies.len());
     copies.retain(|copy| seen.insert(copy.id));
     copies
 }
 
-/// All copies of these predicates' clauses, in one pass over their files.
-fn gather<'a>(
-    state: &'a State,
-    predicates: impl Iterator<Item = &'a Predicate>,
-) -> BTreeMap<&'a Predicate, Vec<Copy<'a>>> {
-    let mut found: HashMap<_, _> = predicates.map(|predicate| (predicate, Vec::new())).collect();
-    let files: BTreeSet<_> =
-        found.keys().flat_map(|predicate| state.files_of(predicate)).map(|(file, _)| file).collect();
-    for file in files {
-        let document = state.document(file);
-        for run in document.all_entries().chunk_by(|a, b| a.predicate == b.predicate) {
-            let Some(copies) = found.get_mut(&run[0].predicate) else { continue };
-            copies.extend(run.iter().filter(|entry| entry.live).map(|entry| Copy {
-                file,
-                position: entry.position,
-                id: entry.id,
-                kind: entry.kind,
-                text: document.text_of(entry),
-            }));
-        }
-    }
-    found.into_iter().collect()
+fn all_copies<'a>(state: &'a State, predicate: &Predicate) -> Vec<Copy<'a>> {
+    let in_file = |(file, document): (_, &'a Document)| {
+        document.entries_of(predicate).map(move |entry| Copy::stored(file, document, entry))
+    };
+    state.files_of(predicate).flat_map(in_file).collect()
 }
 
 /// Steps to the right clauses in any order, for checks that do not run them.

@@ -12,12 +12,12 @@ use crate::clause::{Clause, ClauseId, Predicate, Revision};
 
 type Result<T> = rusqlite::Result<T>;
 
-/// The columns that [`Journal::rows`] reads, but for the last two: a line and a revision.
+/// The first columns that [`Journal::rows`] reads. Each query adds a line and a revision.
 const COLUMNS: &str = "file, position, id, predicate, kind, text";
 
 /// Which revisions to list. Empty text selects all.
 pub struct Filter<'a> {
-    /// Exclusive, both.
+    /// Neither of these two is listed itself.
     pub after: Revision,
     pub before: Revision,
     pub agent: &'a str,

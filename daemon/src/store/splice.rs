@@ -3,26 +3,24 @@
 use std::collections::HashSet;
 
 use super::document::{Document, Entry, Fault, Position};
-use super::split::{count_lines, line_end, line_start};
+use super::split::{BYTE_ORDER_MARK, count_lines, line_end, line_start};
 use crate::clause::Clause;
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A clause to put in a file.
 pub struct Insertion<'a> {
     pub position: Position,
     pub clause: &'a Clause,
-    /// For the line above it. Empty for none.
+    /// A comment to write above it, unless it is empty.
     pub comment: &'a str,
 }
 
 /// Text for the end of a file, and the entries that lie in it.
-pub struct Appendix {
+pub struct AppendedText {
     pub text: Vec<u8>,
     pub entries: Vec<Entry>,
 }
 
-pub fn appendix(document: &Document, insertions: &[Insertion<'_>]) -> Appendix {
+pub fn appended_text(document: &Document, insertions: &[Insertion<'_>]) -> AppendedText {
     let mut writer = Writer::new(document, 0);
     if !insertions.is_empty() {
         let last = document.all_entries().last();
@@ -34,7 +32,7 @@ pub fn appendix(document: &Document, insertions: &[Insertion<'_>]) -> Appendix {
         }
     }
     insertions.iter().for_each(|insertion| writer.insert(insertion));
-    Appendix { text: writer.text, entries: writer.entries }
+    AppendedText { text: writer.text, entries: writer.entries }
 }
 
 /// The document without the clauses at `removed` and those already retracted, and with the

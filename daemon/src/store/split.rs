@@ -1,9 +1,15 @@
 //! Finds where clauses begin and end, without reading them.
 //!
-//! This is all that the daemon knows of Prolog's syntax. It lets a large file be reloaded by
-//! sending the engine only the clauses whose text is new. The engine checks that each piece is
-//! exactly one term, so a mistake here can make a fault but never a wrong clause.
+//! This and `clause/plain.rs` are all that the daemon knows of Prolog's syntax. It lets a large file be
+//! reloaded by sending the engine only the clauses whose text is new. The engine checks that each piece
+//! is exactly one term, so a mistake here can make a fault but never a wrong clause.
 
+use std::ops::Range;
+
+use super::conflicts::{Conflicts, sides};
+use crate::error::{Code, Error};
+
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// After this many unclosed quotes the rest of a file is given up, which keeps the scan linear.
 const MAX_RECOVERIES: usize = 100;
 
@@ -16,7 +22,7 @@ pub struct Piece {
     pub line: u32,
     pub unfinished: Option<Unfinished>,
     /// It has quoted text with a line that ends in a period, so a stray quote may have joined several clauses.
-    pub doubtful: bool,
+    pub may_be_joined: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,52 +30,112 @@ pub enum Unfinished {
     Period,
     Quote,
     Comment,
+    /// A merge conflict, with the rest of any clause that it cuts through. Its first marker is on this line.
+    Conflict(u32),
 }
 
 impl Unfinished {
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::Period => "the clause has no final period",
-            Self::Quote => "a quote is never closed",
-            Self::Comment => "a /* comment is never closed",
+    /// Placed within its piece.
+    pub fn error(self) -> Error {
+        const FINISH: &str = "Finish the clause, and end it with a period.";
+        let (detail, hint) = match self {
+            Self::Period => ("the clause has no final period", FINISH),
+            Self::Quote => ("a quote is never closed", FINISH),
+            Self::Comment => ("a /* comment is never closed", FINISH),
+            Self::Conflict(_) => (
+                "an unresolved git merge conflict; neither side is loaded",
+                "Keep the lines that you want, and delete the others with the <<<<<<<, ======= and >>>>>>> lines.",
+            ),
+        };
+        let mut error = Error::new(Code::SyntaxError, detail).hint(hint);
+        if let Self::Conflict(line) = self {
+            error.line = line;
         }
+        error
     }
+}
+
+impl Piece {
+    pub fn is_conflict(&self) -> bool {
+        matches!(self.unfinished, Some(Unfinished::Conflict(_)))
+    }
+}
+
+/// Why a clause has no end.
+enum Stop {
+    /// With the place where it was opened.
+    Open(Unfinished, usize),
+    Conflict(Range<usize>),
 }
 
 pub fn split(text: &[u8]) -> Vec<Piece> {
     split_again(text, &[])
 }
 
-/// `stray` has the starts of doubtful pieces whose first long quote is to count as never closed.
+/// `stray` has the starts of the pieces whose first quote of several lines is to count as never closed.
 pub fn split_again(text: &[u8], stray: &[usize]) -> Vec<Piece> {
+    scan(text, stray, &Conflicts::find(text))
+}
+
+fn scan(text: &[u8], stray: &[usize], conflicts: &Conflicts) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let (mut at, mut counted, mut line, mut recoveries) = (0, 0, 1, 0);
     if text.starts_with(b"#!") {
         at = line_end(text, 0);
     }
     loop {
-        let start = skip_layout(text, at);
+        let start = skip_layout(text, at, conflicts);
         if start == text.len() {
             return pieces;
         }
         line += count_lines(&text[counted..start]);
         counted = start;
-        let mut doubtful = false;
-        let (end, unfinished) = match clause_end(text, start, stray.contains(&start)) {
+        let mut may_be_joined = false;
+        let (end, unfinished) = match clause_end(text, start, stray.contains(&start), conflicts) {
             Ok((end, long_quote)) => {
                 let ends_a_clause = |line: &[u8]| line.ends_with(b"\n") && line.trim_ascii_end().ends_with(b".");
-                doubtful =
+                may_be_joined =
                     long_quote.is_some_and(|at| text[at..end].split_inclusive(|&it| it == b'\n').any(ends_a_clause));
                 (end, None)
             }
-            Err((Unfinished::Quote, opened)) if recoveries < MAX_RECOVERIES => {
+            Err(Stop::Open(Unfinished::Quote, opened)) if recoveries < MAX_RECOVERIES => {
                 recoveries += 1;
                 (next_unindented_line(text, opened), Some(Unfinished::Quote))
             }
-            Err((why, _)) => (text.len(), Some(why)),
+            Err(Stop::Open(why, _)) => (text.len(), Some(why)),
+            Err(Stop::Conflict(conflict)) => {
+                let before = &text[start..conflict.start.max(start)];
+                (conflict_end(text, before, conflict, conflicts), Some(Unfinished::Conflict(count_lines(before) + 1)))
+            }
         };
-        pieces.push(Piece { start, end, line, unfinished, doubtful });
+        pieces.push(Piece { start, end, line, unfinished, may_be_joined });
         at = end;
+    }
+}
+
+/// Where the next clause can start, whichever side is kept. If a side leaves a clause open, the rest of that
+/// clause follows the conflict, and must not load as a fact. `before` is the clause's text up to the conflict.
+fn conflict_end(text: &[u8], mut before: &[u8], mut conflict: Range<usize>, conflicts: &Conflicts) -> usize {
+    loop {
+        let left_open = sides(&text[conflict.clone()]).into_iter().find_map(|side| {
+            let version = [before, side].concat();
+            let last = scan(&version, &[], &Conflicts::default()).pop()?;
+            Some((last.unfinished?, version[last.start..].starts_with(b"/*")))
+        });
+        let after_comment =
+            || memchr::memmem::find(&text[conflict.end..], b"*/").map_or(text.len(), |at| conflict.end + at + 2);
+        let rest = match left_open {
+            None => return conflict.end,
+            Some((Unfinished::Quote, _)) => return next_unindented_line(text, conflict.end - 1).max(conflict.end),
+            Some((Unfinished::Comment, true)) => return after_comment(),
+            Some((Unfinished::Comment, false)) => after_comment(),
+            Some(_) => conflict.end,
+        };
+        match clause_end(text, rest, false, conflicts) {
+            Ok((end, _)) => return end,
+            Err(Stop::Open(..)) => return text.len(),
+            Err(Stop::Conflict(next)) => (before, conflict) = (b"open ", next),
+        }
     }
 }
 
@@ -77,14 +143,14 @@ pub fn count_lines(text: &[u8]) -> u32 {
     memchr::memchr_iter(b'\n', text).count() as u32
 }
 
-/// The next token, or a comment that never closes.
-fn skip_layout(text: &[u8], mut at: usize) -> usize {
+/// The next token, or a comment that never closes or closes inside a conflict.
+fn skip_layout(text: &[u8], mut at: usize, conflicts: &Conflicts) -> usize {
     loop {
         at = match text[at..] {
             [b'%', ..] => line_end(text, at),
             [b'/', b'*', ..] => match comment_end(text, at) {
-                Some(end) => end,
-                None => return at,
+                Some(end) if conflicts.at(end).is_none() => end,
+                _ => return at,
             },
             [b' ' | b'\t'..=b'\r', ..] => at + 1,
             // A no-break space, and a byte-order mark, which joining files leaves anywhere.
@@ -95,26 +161,29 @@ fn skip_layout(text: &[u8], mut at: usize) -> usize {
     }
 }
 
-/// Just past the period, with the first quote that spans lines; or what is unfinished and where it was opened.
-fn clause_end(text: &[u8], start: usize, stray: bool) -> Result<(usize, Option<usize>), (Unfinished, usize)> {
+/// Just past the period, with the first quote that spans lines.
+fn clause_end(text: &[u8], start: usize, stray: bool, conflicts: &Conflicts) -> Result<(usize, Option<usize>), Stop> {
     // Quoted text may span lines. If the clause then never ends, the first such quote is to blame.
     let mut long_quote = None;
     let mut at = start;
     while at < text.len() {
+        if let Some(conflict) = conflicts.at(at) {
+            return Err(Stop::Conflict(conflict));
+        }
         at = match text[at..] {
             [b'%', ..] => line_end(text, at),
-            [b'/', b'*', ..] => comment_end(text, at).ok_or((Unfinished::Comment, at))?,
+            [b'/', b'*', ..] => comment_end(text, at).ok_or(Stop::Open(Unfinished::Comment, at))?,
             [b'.'] | [b'.', b' ' | b'\t'..=b'\r' | b'%', ..] | [b'.', 0xc2, 0xa0, ..] => {
                 return Ok((at + 1, long_quote));
             }
             [b'\'' | b'"' | b'`', ..] => {
-                let broken = (Unfinished::Quote, long_quote.unwrap_or(at));
-                let end = quote_end(text, at).ok_or(broken)?;
+                let opened = long_quote.unwrap_or(at);
+                let end = quote_end(text, at).ok_or(Stop::Open(Unfinished::Quote, opened))?;
                 if text[at..end].contains(&b'\n') {
                     if stray || text.get(end).is_some_and(|&next| is_word(next)) {
-                        return Err(broken);
+                        return Err(Stop::Open(Unfinished::Quote, opened));
                     }
-                    long_quote = Some(broken.1);
+                    long_quote = Some(opened);
                 }
                 end
             }
@@ -123,7 +192,7 @@ fn clause_end(text: &[u8], start: usize, stray: bool) -> Result<(usize, Option<u
             _ => at + 1,
         }
     }
-    Err(long_quote.map_or((Unfinished::Period, start), |opened| (Unfinished::Quote, opened)))
+    Err(long_quote.map_or(Stop::Open(Unfinished::Period, start), |opened| Stop::Open(Unfinished::Quote, opened)))
 }
 
 /// A name or a number, with the quote that is part of `0'c` or `16'ff`.
@@ -250,5 +319,53 @@ mod tests {
         check("a('x) :-\n  b.\nc('y').\nd(', ').\n", &["!a('x) :-\n  b.", "c('y').", "d(', ')."]);
         check("a('x).\nd(', ').\n", &["!a('x).", "d(', ')."]);
         check("a('two\nlines').\nb.", &["a('two\nlines').", "b."]);
+    }
+
+    /// In `text`, ` / ` ends a line, `<` stands for a marker, and `<<` for a longer one.
+    #[track_caller]
+    fn check_conflict(text: &str, loaded: &[&str]) {
+        let line = |line: &str| match line {
+            "<" | "|" | ">" | "<<" | ">>" => format!("{} it's a label", line.repeat(7)),
+            "=" | "==" => line.repeat(7),
+            _ => line.into(),
+        };
+        for newline in ["\n", "\r\n"] {
+            let text = text.split(" / ").map(line).collect::<Vec<_>>().join(newline);
+            let (skipped, sound): (Vec<_>, Vec<_>) = split(text.as_bytes()).into_iter().partition(Piece::is_conflict);
+            assert_eq!(sound.iter().map(|piece| &text[piece.start..piece.end]).collect::<Vec<_>>(), loaded, "{text}");
+            assert!(!skipped.is_empty());
+        }
+    }
+
+    #[test]
+    fn neither_side_of_a_conflict_loads() {
+        check_conflict("a. / < / b. / = / c. / > / d.", &["a.", "d."]);
+        check_conflict("< / b. / | / o. / = / > / d.", &["d."]);
+        check_conflict("< / b. / | / << / o. / == / p. / >> / = / c. / > / d.", &["d."]);
+        check_conflict("< / < / b. / = / c. / > / e. / = / f. / > / d.", &["d."]);
+        check_conflict("a. / << / b. / == / c. / >>", &["a."]);
+    }
+
+    #[test]
+    fn a_clause_that_a_conflict_cuts_through_is_skipped_whole() {
+        check_conflict("p :- / < / a, / = / b, / > / c. / d.", &["d."]);
+        check_conflict("p :- / < / a. / = / b. / > / d.", &["d."]);
+        check_conflict("< / p :- / = / q. / r :- / > / a, / < / b, / = / > / c. / d.", &["d."]);
+        check_conflict("/* / < / x */ a. /* / = / y */ b. /* / > / not. this. */ d.", &["d."]);
+    }
+
+    #[test]
+    fn markers_that_a_resolution_left_behind() {
+        check_conflict("a. / < / b.", &["a.", "b."]);
+        check_conflict("a. / > / b.", &["a.", "b."]);
+        check_conflict("a. / = / b. / > / d.", &["a.", "d."]);
+        check_conflict("a. / < / b. / = / c.", &["a."]);
+    }
+
+    #[test]
+    fn markers_in_a_comment_or_in_quotes_are_text() {
+        check("/*\n<<<<<<< a\n=======\n>>>>>>> b\n*/ a.", &["a."]);
+        check("/*\n<<<<<<< a\n*/ a. /*\n>>>>>>> a\n=======\n*/ b.", &["a.", "b."]);
+        check("a('\n<<<<<<< a\n=======\n>>>>>>> b\n').", &["a('\n<<<<<<< a\n=======\n>>>>>>> b\n')."]);
     }
 }

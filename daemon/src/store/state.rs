@@ -43,6 +43,10 @@ impl Change {
         self.added.is_empty() && self.removed.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.added.len() + self.removed.len()
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.removed.iter().chain(&self.added)
     }
@@ -53,8 +57,7 @@ impl Change {
         Self { added, removed: self.removed.iter().filter(|row| keep(row)).cloned().collect() }
     }
 
-    /// What a reader would say was added and removed: without moves, second copies and what plkb
-    /// added unasked.
+    /// What history shows as added and removed. It leaves out moves, second copies and implied directives.
     pub fn visible(&self) -> (Vec<&Row>, Vec<&Row>) {
         fn only_in<'a>(rows: &'a [Row], others: &'a [Row]) -> Vec<&'a Row> {
             if rows.is_empty() {
@@ -76,16 +79,16 @@ pub struct State {
     pub shape_revision: Revision,
     pub next_position: Position,
     pub files: BTreeMap<LayerFile, Document>,
-    pub predicates: HashMap<Predicate, Spread>,
+    pub predicates: HashMap<Predicate, PredicateCounts>,
     /// Rules and directives, in all files.
     pub rule_count: usize,
     /// A sentence for each file with faults, and for anything else that every answer should tell.
     pub warnings: BTreeMap<String, String>,
 }
 
-/// Where a predicate's clauses are.
+/// How many clauses a predicate has, and where.
 #[derive(Default)]
-pub struct Spread {
+pub struct PredicateCounts {
     /// How many each file holds.
     pub files: BTreeMap<LayerFile, usize>,
     /// Copies that are not facts.
@@ -128,7 +131,7 @@ impl State {
 
     /// The files that hold clauses of a predicate, in order.
     pub fn files_of(&self, predicate: &Predicate) -> impl Iterator<Item = (&LayerFile, &Document)> + use<'_> {
-        let files = self.predicates.get(predicate).into_iter().flat_map(|spread| spread.files.keys());
+        let files = self.predicates.get(predicate).into_iter().flat_map(|counts| counts.files.keys());
         files.map(|file| (file, self.document(file)))
     }
 
@@ -146,7 +149,7 @@ impl State {
 
     /// How many copies of the predicate's clauses a file holds.
     pub fn count(&self, predicate: &Predicate, file: &LayerFile) -> usize {
-        self.predicates.get(predicate).and_then(|spread| spread.files.get(file)).copied().unwrap_or(0)
+        self.predicates.get(predicate).and_then(|counts| counts.files.get(file)).copied().unwrap_or(0)
     }
 
     /// Brings the counts up to a change. The caller changes the documents.
@@ -172,13 +175,13 @@ impl State {
             self.files.remove(file);
             return;
         };
-        if let Some(first) = document.faults.first() {
+        if let Some(first) = document.main_fault() {
             let lines: Vec<_> = document.faults.iter().take(SHOWN).map(|fault| fault.lines()).collect();
             let more = if document.faults.len() > SHOWN { " and more" } else { "" };
             let warning = format!(
                 "{file} has faults, so answers may be incomplete. Skipped: line {}{more}. Line {}: {}",
                 lines.join(", "),
-                first.line,
+                if first.is_conflict { first.error.line } else { first.line },
                 first.error
             );
             self.warnings.insert(file.to_string(), warning);
@@ -187,21 +190,21 @@ impl State {
     }
 
     fn count_in(&mut self, file: &LayerFile, predicate: &Predicate, kind: Kind) {
-        let spread = self.predicates.entry(predicate.clone()).or_default();
-        *spread.files.entry(file.clone()).or_default() += 1;
-        spread.rules += usize::from(kind != Kind::Fact);
+        let counts = self.predicates.entry(predicate.clone()).or_default();
+        *counts.files.entry(file.clone()).or_default() += 1;
+        counts.rules += usize::from(kind != Kind::Fact);
         self.rule_count += usize::from(kind != Kind::Fact);
     }
 
     fn count_out(&mut self, Row { file, clause, .. }: &Row) {
-        let Some(spread) = self.predicates.get_mut(&clause.predicate) else { return };
-        spread.rules -= usize::from(clause.kind != Kind::Fact);
+        let Some(counts) = self.predicates.get_mut(&clause.predicate) else { return };
+        counts.rules -= usize::from(clause.kind != Kind::Fact);
         self.rule_count -= usize::from(clause.kind != Kind::Fact);
-        match spread.files.get_mut(file) {
+        match counts.files.get_mut(file) {
             Some(count @ 2..) => *count -= 1,
-            _ => drop(spread.files.remove(file)),
+            _ => drop(counts.files.remove(file)),
         }
-        if spread.files.is_empty() {
+        if counts.files.is_empty() {
             self.predicates.remove(&clause.predicate);
         }
     }

@@ -25,7 +25,7 @@ const CONSTRAINT_SHARE: f64 = 0.9;
 pub fn hydrate(index: &Index, request: &HydrateRequest) -> Result<HydrateReply> {
     let budget = if request.max_tokens == 0 { DEFAULT_BUDGET } else { request.max_tokens };
     let given = request.subgoals.iter().take(MAX_SUBGOALS).cloned();
-    let subgoals = if request.subgoals.is_empty() { words::telling_words(&request.goal) } else { given.collect() };
+    let subgoals = if request.subgoals.is_empty() { words::content_words(&request.goal) } else { given.collect() };
     let mut reply = HydrateReply { budget, ..HydrateReply::default() };
     let (mut all_words, mut matched) = (Vec::new(), Vec::new());
     for subgoal in &subgoals {

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use convert_case::{Boundary, Case, Casing};
+
 /// Bounds the work of one search.
 const MAX_WORDS: usize = 256;
 const STOP_WORDS: &str = "a about after all also am an and any are as at be because been before being both but by can \
@@ -9,28 +11,26 @@ const STOP_WORDS: &str = "a about after all also am an and any are as at be beca
     just ll m may me might must my no nor not of on onto or our ours please re s shall she should so some such t than \
     that the their theirs them then there these they this those to too us ve very was we were what when where which \
     while who whom whose why will with would you your yours";
-/// The stop words that are common as names.
-const NAMES: [&str; 2] = ["May", "Will"];
 
 /// The words to search for, each once and in lower case: those that are not stop words, or else all.
 pub fn key_words(text: &str) -> Vec<String> {
-    let telling = telling_words(text);
-    if telling.is_empty() { distinct(split(&spaced(text))) } else { telling }
+    let content = content_words(text);
+    if content.is_empty() { distinct(split(&spaced(text))) } else { content }
 }
 
 /// The words that are not stop words, or that are names here.
-pub fn telling_words(text: &str) -> Vec<String> {
+pub fn content_words(text: &str) -> Vec<String> {
     let text = spaced(text);
-    distinct(text.split(['.', '?', '!', ':', '\n']).flat_map(telling_in_sentence))
+    distinct(text.split(['.', '?', '!', ':', '\n']).flat_map(content_words_of_sentence))
 }
 
-/// A capital within a sentence marks a name, as in The Who. In a title it marks nothing, except in May or IT.
-fn telling_in_sentence(sentence: &str) -> impl Iterator<Item = &str> {
+/// A stop word with a capital inside a sentence is a name. In a title every word has one, so only an acronym is.
+fn content_words_of_sentence(sentence: &str) -> impl Iterator<Item = &str> {
     let is_title = !split(sentence).any(|word| word.starts_with(char::is_lowercase) && !is_stop_word(word));
     let is_shouted = !sentence.contains(char::is_lowercase);
     let is_name = move |word: &str| {
         let is_acronym = !is_shouted && !word.contains(char::is_lowercase);
-        word.len() > 1 && word.starts_with(char::is_uppercase) && (!is_title || is_acronym || NAMES.contains(&word))
+        word.len() > 1 && word.starts_with(char::is_uppercase) && (!is_title || is_acronym)
     };
     let words = split(sentence).enumerate();
     words.filter(move |&(place, word)| (place > 0 && is_name(word)) || !is_stop_word(word)).map(|(_, word)| word)
@@ -38,20 +38,10 @@ fn telling_in_sentence(sentence: &str) -> impl Iterator<Item = &str> {
 
 /// The text as it is searched: a word such as billingContact is also its parts.
 pub fn searchable(text: &str) -> String {
-    let mut searchable = spaced(text);
-    for word in text.split(|character: char| !character.is_alphanumeric()) {
-        let pairs = word.chars().zip(word.char_indices().skip(1));
-        let humps = pairs.filter(|(before, (_, letter))| before.is_lowercase() && letter.is_uppercase());
-        let mut start = 0;
-        for (_, (end, _)) in humps {
-            searchable.extend([" ", &word[start..end]]);
-            start = end;
-        }
-        if start > 0 {
-            searchable.extend([" ", &word[start..]]);
-        }
-    }
-    searchable
+    let words = text.split(|character: char| !character.is_alphanumeric());
+    let with_capitals = words.filter(|word| word.chars().skip(1).any(char::is_uppercase));
+    let parts = with_capitals.map(|word| word.with_boundaries(&[Boundary::LowerUpper]).to_case(Case::Lower));
+    parts.filter(|parts| parts.contains(' ')).fold(spaced(text), |all, parts| all + " " + &parts)
 }
 
 /// The words of the text that are not among these.
@@ -90,6 +80,7 @@ pub fn tokens(text: &str) -> u64 {
     (words.sum::<usize>() + others).max(text.len().div_ceil(4)) as u64
 }
 
+/// As the index's tokenizer does. Unicode's own rules would keep `a_b` and `a.b` whole, and split Thai into letters.
 fn split(text: &str) -> impl Iterator<Item = &str> {
     let separates = |character: char| match character {
         '\0'..='\u{bf}' | '\u{2000}'..='\u{206f}' | '\u{3000}'..='\u{303f}' | '\u{ff01}'..='\u{ff20}' => {
@@ -112,7 +103,7 @@ mod tests {
     #[test]
     fn stop_words_go_unless_they_are_names_or_all_there_is() {
         assert_eq!(key_words("May we see what Zoë’s team did in May? The team!"), ["see", "zoë", "team", "may"]);
-        assert_eq!(key_words("Move IT To The Cloud In May"), ["move", "it", "cloud", "may"]);
+        assert_eq!(key_words("Move IT To The Cloud"), ["move", "it", "cloud"]);
         assert_eq!(key_words("MOVE TO THE CLOUD"), ["move", "cloud"]);
         assert_eq!(key_words("who is it"), ["who", "is", "it"]);
         assert_eq!(key_words("東京?"), ["東", "京"]);

@@ -13,9 +13,9 @@ use crate::kb::caller::Caller;
 use crate::kb::receipt::Receipt;
 use crate::os::files::Identity;
 use crate::store::disk::Stamp;
-use crate::store::displaced::Displaced;
 use crate::store::journal::{Journal, RevisionInfo};
 use crate::store::layer::LayerFile;
+use crate::store::replaced::ReplacedFiles;
 use crate::store::state::Change;
 
 /// How many of the latest writes can be sent again and still be applied only once.
@@ -27,9 +27,9 @@ pub struct Writer {
     /// `None` until the namespace exists, and while the journal cannot be opened.
     pub journal: Option<Journal>,
     pub journal_identity: Option<Identity>,
-    /// The file of [`crate::store::marker`].
-    pub marker: Option<File>,
-    pub displaced: Displaced,
+    /// The file of [`crate::store::applied`].
+    pub applied_note: Option<File>,
+    pub replaced: ReplacedFiles,
     /// Each file as it was when its document last matched it.
     pub stamps: HashMap<LayerFile, Stamp>,
     /// Files that are not yet known to be durable.

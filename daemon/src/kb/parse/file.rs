@@ -8,7 +8,7 @@ use plkb_common::limits::Limits;
 use plkb_common::text::excerpt;
 use tokio::task::block_in_place;
 
-use super::text::{BATCH_PIECES, Pieces, add_warnings, check_size, declares_operators, plain_fact};
+use super::text::{BATCH_PIECES, Pieces, SHORT_BYTES, add_warnings, check_size, declares_operators, plain_fact};
 use crate::clause::{Kind, Predicate, Revision};
 use crate::engine::{Pool, Snapshot, Worker};
 use crate::error::{Code, Error, Result};
@@ -34,8 +34,8 @@ pub async fn read_document(
     let (encoding, text) = encoding::decode(bytes);
     let mut stray = Vec::new();
     let FileReader { pieces, outcomes, mut warnings, .. } = loop {
-        let pieces = block_in_place(|| Pieces { text: &text, pieces: split_again(&text, &stray) });
-        let mut reader = block_in_place(|| FileReader::new(namespace, file, pieces, lint));
+        let pieces = work_on(text.len(), || Pieces { text: &text, pieces: split_again(&text, &stray) });
+        let mut reader = work_on(text.len(), || FileReader::new(namespace, file, pieces, lint));
         reader.read().await?;
         // A caller's file is refused at its first fault, so nothing needs saving from it.
         match reader.joined_by_stray_quote().filter(|_| !lint && stray.len() < MAX_STRAY_QUOTES) {
@@ -56,7 +56,8 @@ pub async fn read_document(
             }
             Some(Outcome::Fault { error }) => {
                 let more_lines = count_lines(pieces.bytes_of(index).trim_ascii_end());
-                faults.push(Fault { start, line, more_lines, error: pieces.locate(index, error) });
+                let is_conflict = pieces.pieces[index].is_conflict();
+                faults.push(Fault { start, line, more_lines, is_conflict, error: pieces.locate(index, error) });
             }
             None => return Err(Error::engine("it left a clause unread")),
         }
@@ -67,9 +68,9 @@ pub async fn read_document(
     let tail = pieces.pieces.iter().rev().take_while(|piece| piece.start >= last_clause).filter(stops_reading).last();
     let tail = tail.map(|piece| piece.start);
     if lint {
-        warnings.extend(block_in_place(|| equal_facts(&text, &entries)));
+        warnings.extend(work_on(text.len(), || equal_facts(&text, &entries)));
     }
-    let mut document = block_in_place(|| Document::new(text, encoding, entries));
+    let mut document = work_on(text.len(), || Document::new(text, encoding, entries));
     (document.faults, document.tail) = (faults, tail);
     Ok((document, warnings))
 }
@@ -88,6 +89,11 @@ fn equal_facts(text: &[u8], entries: &[Entry]) -> Option<String> {
         first.line,
         repeats.count() + 1
     ))
+}
+
+/// Leaving the runtime's thread costs more than a short text does, and there may be thousands.
+fn work_on<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    if bytes <= SHORT_BYTES { work() } else { block_in_place(work) }
 }
 
 struct FileReader<'a> {
@@ -142,27 +148,31 @@ impl<'a> FileReader<'a> {
     /// The start of the first piece that is no clause, and may be several.
     fn joined_by_stray_quote(&self) -> Option<usize> {
         self.pieces.pieces.iter().zip(&self.outcomes).find_map(|(piece, outcome)| match outcome {
-            Some(Outcome::Fault { error }) if piece.doubtful && error.is(Code::SyntaxError) => Some(piece.start),
+            Some(Outcome::Fault { error }) if piece.may_be_joined && error.is(Code::SyntaxError) => Some(piece.start),
             _ => None,
         })
     }
 
-    /// Of each predicate's plain facts, the engine reads only the first, unless it refuses that,
-    /// and the first whose number it may warn of.
+    /// Of each predicate's plain facts, the engine reads only the first, unless it refuses that, and the first whose
+    /// number it may warn of. If the predicate is stored already, it reads none, but for their warnings.
     async fn read(&mut self) -> Result<()> {
-        let mut firsts: hashbrown::HashMap<(&str, usize, bool), (usize, Predicate)> = hashbrown::HashMap::new();
+        let mut firsts = hashbrown::HashMap::<(&str, usize, bool), (Option<usize>, Predicate)>::new();
         let mut followers = Vec::new();
-        block_in_place(|| {
+        work_on(self.pieces.text.len(), || {
             for (index, outcome) in self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none()) {
                 let text = str::from_utf8(self.pieces.bytes_of(index)).ok();
                 let Some(fact) = text.and_then(|text| plain_fact(self.namespace, text)) else {
                     continue;
                 };
                 let key = (fact.name, fact.arguments.len(), self.lint && fact.may_lose_digits());
-                let (first, predicate) = firsts.entry(key).or_insert_with(|| (index, fact.predicate()));
-                if *first != index {
+                let (first, predicate) = firsts.entry(key).or_insert_with(|| {
+                    let predicate = fact.predicate();
+                    let is_accepted = !self.lint && self.namespace.state().predicates.contains_key(&predicate);
+                    ((!is_accepted).then_some(index), predicate)
+                });
+                if *first != Some(index) {
                     *outcome = Some(Outcome::Clause(Item(fact.id(), predicate.clone(), Kind::Fact, None)));
-                    followers.push((index, *first));
+                    followers.extend(first.map(|first| (index, first)));
                 }
             }
         });
@@ -220,14 +230,12 @@ impl<'a> FileReader<'a> {
 
 fn obvious_fault(pieces: &Pieces<'_>, index: usize, limits: &Limits) -> Option<Error> {
     let bytes = pieces.bytes_of(index);
-    if std::str::from_utf8(bytes).is_err() {
+    if std::str::from_utf8(bytes).is_err() && !pieces.pieces[index].is_conflict() {
         let error = Error::new(Code::SyntaxError, "the text is not valid UTF-8 (it may be Windows-1252 or Latin-1)");
         return Some(error.hint("Save the file as UTF-8."));
     }
     if let Some(unfinished) = pieces.pieces[index].unfinished {
-        return Some(
-            Error::new(Code::SyntaxError, unfinished.describe()).hint("Finish the clause, and end it with a period."),
-        );
+        return Some(unfinished.error());
     }
     check_size(limits, bytes.len()).err()
 }

@@ -22,7 +22,7 @@ use crate::store::split::{Piece, line_start, split};
 pub const BATCH_PIECES: usize = 5_000;
 const BATCH_BYTES: usize = 1 << 20;
 /// A text this short is read on the runtime's own thread without holding up other calls.
-const SHORT_BYTES: usize = 16 << 10;
+pub const SHORT_BYTES: usize = 16 << 10;
 const MAX_WARNINGS: usize = 20;
 
 /// How to read a caller's clauses.
@@ -58,7 +58,8 @@ impl<'a> Pieces<'a> {
             );
         }
         for (index, piece) in pieces.pieces.iter().enumerate() {
-            check_size(limits, piece.end - piece.start)
+            let conflict = piece.unfinished.filter(|_| piece.is_conflict());
+            (conflict.map_or_else(|| check_size(limits, piece.end - piece.start), |it| Err(it.error())))
                 .map_err(|error| pieces.locate(index, error).argument(argument))?;
         }
         Ok(pieces)

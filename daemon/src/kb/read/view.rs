@@ -57,7 +57,7 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
     }
     for (argument, pattern) in given("without", &view.without, &view.more_without) {
         check_size(&namespace.shared.limits, pattern.len())?;
-        reading.worker.view_steps = namespace.with_state(|state| order::steps(state, &overlay.change));
+        reading.worker.view_steps = namespace.with_state(|state| order::view_steps(state, &overlay.change));
         let found = reading.worker.ask(&Request::Find { pattern, bind: &Bind::default() }).await;
         reading.worker.view_steps.clear();
         let found: Match = found.map_err(|error| error.argument(&argument))?;
@@ -73,7 +73,7 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
     }
     let first_assumed = overlay.change.added.len();
     assumed.clauses.into_iter().for_each(|clause| overlay.add(&file, clause));
-    let steps = tokio::task::block_in_place(|| namespace.with_state(|state| order::steps(state, &overlay.change)));
+    let steps = tokio::task::block_in_place(|| namespace.with_state(|state| order::view_steps(state, &overlay.change)));
     reading.warnings.extend(assumed.warnings);
     let assumed = Change { added: overlay.change.added.split_off(first_assumed), removed: Vec::new() };
     if let Some(definitions) = NewDefinitions::of(namespace, &assumed) {

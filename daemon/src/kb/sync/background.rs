@@ -51,7 +51,7 @@ async fn settle_until_done(namespace: Arc<Namespace>) {
         sleep(delay).await;
         let mut writer = namespace.gate.lock().await;
         match settle(&namespace, &mut writer).await {
-            Ok(()) if writer.displaced.is_empty() => return writer.settling = false,
+            Ok(()) if writer.replaced.is_empty() => return writer.settling = false,
             Ok(()) => delay = SETTLE_DELAY,
             Err(error) => {
                 tracing::warn!("{}: files are not up to date yet: {error}", namespace.name);

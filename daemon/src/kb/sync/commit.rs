@@ -15,13 +15,13 @@ use crate::kb::namespace::watcher::Watched;
 use crate::kb::namespace::writer::{REMEMBERED_REQUESTS, Writer};
 use crate::os::{daemon_lock, failpoint, heap};
 
+use crate::store::applied::{self, Applied};
 use crate::store::disk::{Digest, Stamp, digest};
 use crate::store::document::Position;
 use crate::store::draft::{Draft, Edit};
 use crate::store::encoding::encode;
 use crate::store::journal::{Commit, RevisionInfo, Unsynced};
 use crate::store::layer::LayerFile;
-use crate::store::marker::{self, Applied};
 use crate::store::state::{Change, Row};
 
 /// A file that is ready for its edit.
@@ -94,11 +94,11 @@ pub fn commit(
     Ok(())
 }
 
-/// Records in the marker file how far the files are up to date.
+/// Records in the file `applied` how far the files are up to date.
 pub fn note_applied(writer: &Writer, revision: Revision) {
-    if let Some(note) = writer.marker.as_ref().filter(|_| writer.unfinished.is_empty()) {
+    if let Some(note) = writer.applied_note.as_ref().filter(|_| writer.unfinished.is_empty()) {
         let removals = writer.deferred_since.map_or(revision, |since| since.previous());
-        marker::write(note, Applied { additions: revision, removals });
+        applied::write(note, Applied { additions: revision, removals });
     }
 }
 
@@ -157,8 +157,8 @@ fn stage<'a>(namespace: &Namespace, file: &'a LayerFile, edit: &'a Edit) -> Resu
         Ok(digest(known.as_deref()))
     };
     let how = match edit {
-        Edit::Append(appendix) => {
-            How::Append { opened: namespace.directory.open_to_append(file).in_file(file)?, text: &appendix.text }
+        Edit::Append(appended_text) => {
+            How::Append { opened: namespace.directory.open_to_append(file).in_file(file)?, text: &appended_text.text }
         }
         Edit::Replace(new) | Edit::Merge { merged: new, .. } => {
             let content = encode(new.encoding, &new.text)?;
@@ -246,14 +246,14 @@ fn put_in_place(namespace: &Namespace, Staged { file, how }: &Staged<'_>, writer
             let small = found.is_some_and(|stamp| stamp.size <= IMMEDIATE_REWRITE_BYTES as u64);
             if found != known || (small && digest(fs::read(&displaced).ok().as_deref()) != digests.0) {
                 namespace.directory.swap(file)?;
-                writer.displaced.hold(&namespace.directory, file, *after, digests.1);
+                writer.replaced.hold(&namespace.directory, file, *after, digests.1);
                 return Ok(Placed::EditedMeanwhile);
             }
             if let Err(cause) = failpoint::pass(last).and_then(|()| namespace.directory.sync_name(file)) {
                 namespace.directory.swap(file)?;
                 return Err(cause);
             }
-            writer.displaced.hold(&namespace.directory, file, known, digests.0);
+            writer.replaced.hold(&namespace.directory, file, known, digests.0);
             Ok(Placed::Done(*after))
         }
     }

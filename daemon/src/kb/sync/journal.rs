@@ -10,9 +10,9 @@ use crate::error::{Code, Error, InFile, Result};
 use crate::kb::namespace::writer::{REMEMBERED_REQUESTS, Writer};
 use crate::kb::namespace::{CORRUPT, Namespace};
 use crate::os::files::Identity;
+use crate::store::applied;
 use crate::store::disk::{create_folder, digest, sync_folder};
 use crate::store::journal::{self, Journal, Unsynced};
-use crate::store::marker;
 use crate::store::state::State;
 
 /// Part of the file name of a corrupt journal that was set aside.
@@ -54,11 +54,12 @@ pub fn ensure_journal(namespace: &Arc<Namespace>, writer: &mut Writer) -> Result
 
 pub fn open_journal(namespace: &Namespace, writer: &mut Writer) -> Result<State> {
     let (path, note) =
-        (namespace.directory.state_path(journal::FILE_NAME), namespace.directory.state_path(marker::FILE_NAME));
+        (namespace.directory.state_path(journal::FILE_NAME), namespace.directory.state_path(applied::FILE_NAME));
     let folder = path.parent().unwrap_or(&namespace.directory.root);
-    let newest = marker::read(&note).0.max(namespace.revision());
+    let newest = applied::read(&note).0.max(namespace.revision());
     writer.journal = None;
     create_folder(folder).in_file(folder.display())?;
+    namespace.directory.hide_state_from_git();
     let known_corrupt = namespace.state().warnings.contains_key(CORRUPT);
     let state = match (!known_corrupt).then(|| load(namespace, writer, newest)) {
         Some(Ok(state)) => state,
@@ -74,7 +75,7 @@ pub fn open_journal(namespace: &Namespace, writer: &mut Writer) -> Result<State>
     };
     sync_folder(folder).in_file(folder.display())?;
     writer.journal_identity = Identity::at(&path).in_file(path.display())?;
-    writer.marker = File::options().write(true).create(true).truncate(false).open(note).ok();
+    writer.applied_note = File::options().write(true).create(true).truncate(false).open(note).ok();
     Ok(state)
 }
 
@@ -82,7 +83,7 @@ pub fn open_journal(namespace: &Namespace, writer: &mut Writer) -> Result<State>
 fn load(namespace: &Namespace, writer: &mut Writer, newest: Revision) -> rusqlite::Result<State> {
     let journal = Journal::open(&namespace.directory.state_path(journal::FILE_NAME), newest)?;
     let state = journal.state()?;
-    let (_, applied) = marker::read(&namespace.directory.state_path(marker::FILE_NAME));
+    let (_, applied) = applied::read(&namespace.directory.state_path(applied::FILE_NAME));
     let unsynced = journal.unsynced()?;
     let mut unfinished = HashMap::new();
     if let Some(first) = unsynced.iter().map(|it| it.since).min() {

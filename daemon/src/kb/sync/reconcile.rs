@@ -8,6 +8,7 @@ use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
 use tokio::task::block_in_place;
 
 use super::commit::{awaiting_removal, commit};
+use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
 use crate::kb::namespace::Namespace;
 use crate::kb::namespace::writer::Writer;
@@ -21,14 +22,22 @@ use crate::store::journal::RevisionInfo;
 use crate::store::layer::LayerFile;
 use crate::store::splice::{Insertion, spliced};
 use crate::store::state::{Change, Row, State};
-use crate::store::torn::without_debris;
+use crate::store::torn_append::without_torn_append;
 
 /// The agent that history names for a hand edit.
 const FILE_AGENT: &str = "(file)";
 const MERGE_TRIES: usize = 5;
+/// Changed files are committed in batches that grow from this size. The predicates of one batch are then known
+/// to the next, whose plain facts need no engine.
+const FIRST_BATCH_FILES: usize = 64;
 
-/// What is known of a file as it was read.
+/// A file that differs from its document, as it was read.
 struct Found {
+    file: LayerFile,
+    /// `None` if it is gone.
+    theirs: Option<Document>,
+    /// What we committed, and it may lack.
+    unfinished: Change,
     stamp: Option<Stamp>,
     on_disk: Digest,
     /// It held part of an append that a crash cut short.
@@ -42,20 +51,33 @@ pub async fn reread_all(namespace: &Arc<Namespace>, writer: &mut Writer) {
     reread(namespace, writer, files).await;
 }
 
+/// Each changed file is a revision of its own, but many share one commit.
 pub async fn reread(namespace: &Arc<Namespace>, writer: &mut Writer, files: BTreeSet<LayerFile>) {
+    let (mut batch, mut batch_files) = (Vec::new(), FIRST_BATCH_FILES);
+    let warn = |outcome: Result<()>| outcome.unwrap_or_else(|error| tracing::warn!("{}: {error}", namespace.name));
     for file in files {
         if writer.closed {
             return;
         }
         namespace.shared.watcher.watch_link(namespace, &file);
         // A stamp can miss a quick edit, so a small file is read whatever its stamp says.
-        let small = writer.stamps.get(&file).is_none_or(|stamp| stamp.size <= IMMEDIATE_REWRITE_BYTES as u64);
-        let outcome =
-            if small { reconcile(namespace, writer, &file).await } else { refresh(namespace, writer, &file).await };
-        if let Err(error) = outcome {
-            tracing::warn!("{}: {error}", namespace.name);
+        let is_large = writer.stamps.get(&file).is_some_and(|stamp| stamp.size > IMMEDIATE_REWRITE_BYTES as u64);
+        if is_large && is_fresh(namespace, writer, &file) {
+            continue;
+        }
+        // Merging writes the file, which can fail, so it shares no commit.
+        if writer.unfinished.contains_key(&file) || namespace.state().document(&file).awaits_rewrite() {
+            warn(reconcile(namespace, writer, &file).await);
+            continue;
+        }
+        let outcome = read_if_changed(namespace, writer, &file).await.map(|found| batch.extend(found));
+        warn(note_outcome(namespace, writer, &file, outcome));
+        if batch.len() == batch_files {
+            warn(adopt(namespace, writer, std::mem::take(&mut batch)));
+            batch_files *= 8;
         }
     }
+    warn(adopt(namespace, writer, batch));
 }
 
 /// Reads a file if its stamp has changed.
@@ -72,15 +94,21 @@ pub fn is_fresh(namespace: &Namespace, writer: &Writer, file: &LayerFile) -> boo
 
 /// Reads a file now. If it cannot be read, its last known clauses stay, with a warning.
 pub async fn reconcile(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile) -> Result<()> {
-    let key = format!("{file} unread");
     let mut outcome = Err(Error::storage(file, "another program keeps changing it").hint("Try again in a moment."));
     for _ in 0..MERGE_TRIES {
-        match merge(namespace, writer, file).await {
+        let found = read_if_changed(namespace, writer, file).await;
+        match found.and_then(|found| adopt(namespace, writer, Vec::from_iter(found))) {
             Ok(()) if writer.unfinished.contains_key(file) => continue,
             settled => outcome = settled,
         }
         break;
     }
+    note_outcome(namespace, writer, file, outcome)
+}
+
+/// Sets or clears the warning that a file could not be read.
+fn note_outcome(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile, outcome: Result<()>) -> Result<()> {
+    let key = format!("{file} unread");
     match &outcome {
         Ok(()) => namespace.set_warning(&key, None),
         Err(error) => {
@@ -93,7 +121,7 @@ pub async fn reconcile(namespace: &Arc<Namespace>, writer: &mut Writer, file: &L
     outcome
 }
 
-async fn merge(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile) -> Result<()> {
+async fn read_if_changed(namespace: &Namespace, writer: &mut Writer, file: &LayerFile) -> Result<Option<Found>> {
     let found = block_in_place(|| {
         namespace.directory.read(file, namespace.shared.limits.max_upload_bytes.min(u32::MAX.into()))
     });
@@ -101,7 +129,7 @@ async fn merge(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile
     let mut unfinished = writer.unfinished.get(file).cloned().unwrap_or_default();
     if !writer.unfinished.contains_key(file) && has_content(namespace, file, bytes.as_deref()) {
         writer.stamps.extend(stamp.map(|stamp| (file.clone(), stamp)));
-        return Ok(());
+        return Ok(None);
     }
     unfinished.removed.extend(awaiting_removal(namespace, file));
     let appended: Vec<_> = unfinished.added.iter().map(|row| row.clause.text.as_str()).collect();
@@ -110,52 +138,58 @@ async fn merge(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile
         let ours = state.document(file);
         ours.entries().any(|entry| ours.text_of(entry).bytes().eq(text.iter().copied().filter(|&it| it != b'\r')))
     };
-    let mended = bytes.as_deref().and_then(|bytes| without_debris(bytes, &appended, is_stored));
+    let mended = bytes.as_deref().and_then(|bytes| without_torn_append(bytes, &appended, is_stored));
     // Recovery is rare, so only it pays for a digest of the file.
     let on_disk = if unfinished.is_empty() { digest(None) } else { digest(bytes.as_deref()) };
-    let found = Found { stamp, on_disk, torn: mended.is_some() };
-    let bytes = mended.or(bytes);
-    let theirs = match bytes {
+    let torn = mended.is_some();
+    let theirs = match mended.or(bytes) {
         Some(bytes) => Some(read_document(namespace, file, bytes, false).await?.0),
         None => None,
     };
-    block_in_place(|| adopt(namespace, writer, file, theirs, &unfinished, found))
+    Ok(Some(Found { file: file.clone(), theirs, unfinished, stamp, on_disk, torn }))
 }
 
-/// Commits the merge: first the editor's part as a revision, then ours to the file.
-fn adopt(
-    namespace: &Arc<Namespace>,
-    writer: &mut Writer,
-    file: &LayerFile,
-    mut theirs: Option<Document>,
-    unfinished: &Change,
-    Found { stamp, on_disk, torn }: Found,
-) -> Result<()> {
-    let state = namespace.state();
-    let (mut draft, revision, ours) = (Draft::empty(&state), state.revision.next(), state.document(file));
+/// Commits the merges: first each editor's part as a revision, then ours to the file.
+fn adopt(namespace: &Arc<Namespace>, writer: &mut Writer, batch: Vec<Found>) -> Result<()> {
+    if batch.is_empty() {
+        return Ok(());
+    }
+    block_in_place(|| {
+        let state = namespace.state();
+        let (mut draft, mut revisions, mut merged) = (Draft::empty(&state), Vec::new(), Vec::new());
+        for mut found in batch {
+            let (revision, rows) = (state.revision.later_by(revisions.len() as u64 + 1), draft.change.len());
+            let edit = merge(&state, &mut found, revision, &mut draft);
+            revisions.extend((draft.change.len() > rows).then(|| RevisionInfo::now(revision, FILE_AGENT, "")));
+            let Found { file, unfinished, stamp, .. } = found;
+            match stamp {
+                Some(stamp) => writer.stamps.insert(file.clone(), stamp),
+                None => writer.stamps.remove(&file),
+            };
+            let was_unfinished = writer.unfinished.remove(&file).is_some();
+            if !matches!(edit, Edit::Adopt(_)) {
+                merged.push((file.clone(), unfinished));
+            } else if was_unfinished {
+                writer.unsynced.insert(file.clone());
+            }
+            draft.edits.push((file, edit));
+        }
+        drop(state);
+        writer.rules_tried &= !namespace.may_concern_integrity(&draft.change);
+        let committed = commit(namespace, writer, draft, revisions);
+        merged.retain(|(file, _)| committed.is_err() || writer.unfinished.contains_key(file));
+        writer.unfinished.extend(merged);
+        committed
+    })
+}
+
+/// Adds the editor's changes to the draft, and returns what the file still needs.
+fn merge(state: &State, found: &mut Found, revision: Revision, draft: &mut Draft) -> Edit {
+    let (ours, mut theirs, absent) = (state.document(&found.file), found.theirs.take(), Document::default());
     theirs.iter_mut().for_each(|theirs| align(ours, theirs, &mut draft.next_position));
-    let absent = Document::default();
-    let merged = redo(&state, file, theirs.as_ref().unwrap_or(&absent), unfinished, torn);
-    compare(file, ours, merged.as_ref().or(theirs.as_ref()).unwrap_or(&absent), revision, &mut draft.change);
-    drop(state);
-    let edit = merged.map_or_else(|| Edit::Adopt(theirs), |merged| Edit::Merge { merged, on_disk });
-    let (hand_edit, adopts) = (!draft.change.is_empty(), matches!(edit, Edit::Adopt(_)));
-    draft.edits.push((file.clone(), edit));
-    let revisions = hand_edit.then(|| RevisionInfo::now(revision, FILE_AGENT, "")).into_iter().collect();
-    match stamp {
-        Some(stamp) => writer.stamps.insert(file.clone(), stamp),
-        None => writer.stamps.remove(file),
-    };
-    let was_unfinished = writer.unfinished.remove(file);
-    if adopts && was_unfinished.is_some() {
-        writer.unsynced.insert(file.clone());
-    }
-    writer.rules_tried &= !namespace.may_concern_integrity(&draft.change);
-    let committed = commit(namespace, writer, draft, revisions);
-    if committed.is_err() || writer.unfinished.contains_key(file) {
-        writer.unfinished.insert(file.clone(), unfinished.clone());
-    }
-    committed
+    let merged = redo(state, &found.file, theirs.as_ref().unwrap_or(&absent), &found.unfinished, found.torn);
+    compare(&found.file, ours, merged.as_ref().or(theirs.as_ref()).unwrap_or(&absent), revision, &mut draft.change);
+    merged.map_or_else(|| Edit::Adopt(theirs), |merged| Edit::Merge { merged, on_disk: found.on_disk })
 }
 
 fn has_content(namespace: &Namespace, file: &LayerFile, bytes: Option<&[u8]>) -> bool {

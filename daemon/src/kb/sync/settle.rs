@@ -19,7 +19,7 @@ use crate::store::splice::spliced;
 /// Leaves the files holding, durably, all that was committed.
 pub async fn settle(namespace: &Arc<Namespace>, writer: &mut Writer) -> Result<()> {
     daemon_lock::exit_if_lost();
-    writer.displaced.release(&namespace.directory);
+    writer.replaced.release(&namespace.directory);
     let mut failure = Ok(());
     let mut synced = Vec::new();
     writer.unsynced.extend(writer.unfinished.keys().cloned());

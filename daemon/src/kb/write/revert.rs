@@ -22,7 +22,7 @@ pub(super) async fn revert(kb: &Kb, caller: &Caller, number: Option<Revision>) -
     let change = change_of(&namespace, number)?;
     for file in change.rows().map(|row| &row.file).collect::<BTreeSet<_>>() {
         match file.layer() {
-            layer if file.interleaves() => caller.clause_file(&layer.to_string()).map(drop)?,
+            layer if file.is_agent_or_session() => caller.clause_file(&layer.to_string()).map(drop)?,
             layer => caller.may_write(&layer)?,
         }
         refresh(&namespace, &mut transaction.writer, file).await?;

@@ -1,4 +1,4 @@
-//! Finds the debris of an append that a crash or a power loss cut short.
+//! Removes what is left of an append that a crash or a power loss cut short.
 
 use std::collections::HashSet;
 
@@ -6,10 +6,10 @@ use plkb_common::text::unicode_encoding;
 
 use super::split::{line_end, split};
 
-/// The file without the debris, or `None` if it has none. `appended` are the texts of the clauses
-/// that may not have reached it, in order; the caller adds those that are then missing. A
-/// clause whose text `is_stored` is no debris, however it starts.
-pub fn without_debris(bytes: &[u8], appended: &[&str], is_stored: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
+/// The file without the half-written text, or `None` if it has none. `appended` are the texts of the
+/// clauses that may not have reached it, in order; the caller adds those that are then missing. A
+/// clause whose text `is_stored` is always kept, even if it starts like one of them.
+pub fn without_torn_append(bytes: &[u8], appended: &[&str], is_stored: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     if appended.is_empty() || unicode_encoding(bytes).0 != encoding_rs::UTF_8 {
         return None;
     }
@@ -32,7 +32,7 @@ fn without_hole(bytes: &[u8], appended: &[&str]) -> Option<Vec<u8>> {
     Some(kept)
 }
 
-/// The start of the first missing clause, where the file ends or an editor's new line begins.
+/// Removes the beginning of the first missing clause, if the file ends there or an editor's line follows it.
 fn without_half_clause(bytes: &[u8], appended: &[&str], is_stored: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     let pieces = split(bytes);
     let present: HashSet<&[u8]> = pieces.iter().map(|piece| &bytes[piece.start..piece.end]).collect();
@@ -42,6 +42,9 @@ fn without_half_clause(bytes: &[u8], appended: &[&str], is_stored: impl Fn(&[u8]
     // After a hole, the half clause at the very end may be of any of them.
     let (first, others): (_, Vec<_>) = (missing.next()?, missing.collect());
     let (start, end) = pieces.iter().rev().enumerate().find_map(|(from_end, piece)| {
+        if piece.is_conflict() {
+            return None;
+        }
         let rest = &bytes[piece.start..];
         let candidates = std::iter::once(&first).chain(others.iter().take_while(|_| from_end == 0));
         let shared = candidates.filter_map(|text| {
@@ -68,7 +71,7 @@ mod tests {
     use super::*;
 
     fn check(found: &str, expected: Option<&str>) {
-        let mended = without_debris(found.as_bytes(), &["b(1.5).", "c(X) :-\n    d(X),\n    e."], |_| false);
+        let mended = without_torn_append(found.as_bytes(), &["b(1.5).", "c(X) :-\n    d(X),\n    e."], |_| false);
         assert_eq!(mended.map(|bytes| String::from_utf8(bytes).unwrap()).as_deref(), expected, "{found:?}");
     }
 

@@ -12,13 +12,13 @@ use super::disk::{Digest, Directory, Stamp, digest};
 use super::layer::LayerFile;
 use super::split::line_start;
 
-/// Each is kept for at least this many later replacements, which take a few syncs each.
+/// A file stays open until this many more have been replaced, which takes long enough for a late writer.
 const MAX_HELD: usize = 64;
 
 #[derive(Default)]
-pub struct Displaced(VecDeque<Held>);
+pub struct ReplacedFiles(VecDeque<Replaced>);
 
-struct Held {
+struct Replaced {
     file: LayerFile,
     opened: File,
     stamp: Stamp,
@@ -27,11 +27,11 @@ struct Held {
     content: Digest,
 }
 
-impl Displaced {
+impl ReplacedFiles {
     /// Keeps the version that an exchange has just put aside. It should have this stamp and content.
     pub fn hold(&mut self, directory: &Directory, file: &LayerFile, stamp: Option<Stamp>, content: Digest) {
         if let (Some(stamp), Ok(opened)) = (stamp, File::open(directory.staged_path(file))) {
-            self.0.push_back(Held { file: file.clone(), opened, stamp, carried: stamp.size as usize, content });
+            self.0.push_back(Replaced { file: file.clone(), opened, stamp, carried: stamp.size as usize, content });
         }
         if self.0.len() > MAX_HELD
             && let Some(mut oldest) = self.0.pop_front()
@@ -51,7 +51,7 @@ impl Displaced {
     }
 }
 
-impl Held {
+impl Replaced {
     /// Says whether it had changed.
     fn carry_over(&mut self, directory: &Directory) -> bool {
         self.try_carry_over(directory).unwrap_or_else(|cause| {
@@ -62,7 +62,7 @@ impl Held {
 
     fn try_carry_over(&mut self, directory: &Directory) -> io::Result<bool> {
         let now = self.opened.metadata()?;
-        // With a name, it is a file of its own, such as a hard-linked backup.
+        // If it still has a name, such as a hard-linked backup, the change was not meant for the layer.
         if Stamp::from(&now) == self.stamp || now.nlink() > 0 {
             return Ok(false);
         }
@@ -78,7 +78,7 @@ impl Held {
                 self.carried += lines.len();
                 self.content = digest(Some(&bytes[..self.carried]));
             }
-            // In the present file's place it would undo every write since, so it goes beside it.
+            // Putting it back would undo every later write, so it is saved beside the present file.
             None => {
                 let aside = directory.path(&self.file).with_extension("pl.conflict");
                 fs::write(&aside, &bytes)?;
