@@ -11,6 +11,7 @@
 :- use_module('base/request_keys', [argument/4, check_keys/2]).
 :- use_module('text/operators', [print_with/1]).
 :- use_module('text/printing', [brief/2]).
+:- use_module('library/c_libraries', [load_c_libraries/0]).
 :- use_module('policy/error_messages', [exception_refusal/1]).
 :- use_module('store/store', [with_steps/3]).
 :- use_module('eval/guards', []).
@@ -38,6 +39,7 @@ start(Limits) :-
     daemon_limit(maxMemoryBytes, Bytes),
     set_prolog_flag(stack_limit, Bytes),
     set_prolog_flag(table_space, Bytes),
+    load_c_libraries,
     print_with([]),
     on_signal(usr1, _, send_where).
 

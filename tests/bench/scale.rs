@@ -12,7 +12,8 @@ use crate::measure::{middle, timed};
 use crate::report::{Figure, Report};
 use crate::{Benchmark, plot};
 
-pub const BENCHMARKS: &[Benchmark] = &[("scale: calls", calls), ("scale: start and memory", start_and_memory)];
+pub const BENCHMARKS: &[Benchmark] =
+    &[("scale: calls", calls), ("scale: start and memory", start_and_memory), ("scale: nested facts", nested)];
 
 const KINDS: [&str; 3] = ["query", "assert", "retract"];
 
@@ -120,4 +121,24 @@ fn start_and_memory(report: &mut Report) {
     report.at_most(&format!("first start on {size} facts to an answer / swipl's consult"), first, consult, 0.5);
     report.at_most(&format!("later start on {size} facts to an answer / swipl's consult"), again, consult, 0.5);
     report.at_most("memory (PSS): daemon and children / swipl", Figure::Kib(ours), Figure::Kib(theirs), 2.0);
+}
+
+fn nested(report: &mut Report) {
+    let size = report.size(1_000_000);
+    let load = |text: &str| {
+        let rig = Rig::stopped();
+        rig.write("agents/main.pl", text);
+        timed(|| {
+            rig.start();
+            assert_eq!(rig.grpc().rows(&format!("item(k{}, V, _)", size - 1)).len(), 1);
+        })
+    };
+    let nested: String =
+        (0..size).map(|n| format!("item(k{n}, at({n}, \"shelf\"), [group{}, tag(new)]).\n", n % 100)).collect();
+    report.at_most(
+        &format!("first start on {size} nested facts / on flat ones"),
+        load(&nested),
+        load(&facts(size)),
+        2.0,
+    );
 }

@@ -16,6 +16,7 @@ mod model;
 mod namespaces;
 mod oracles;
 mod order;
+mod plain_facts;
 mod programs;
 mod proofs;
 #[path = "../released/library.rs"]

@@ -47,12 +47,17 @@ tuning(changed_facts, 20000).
 tuning(violations, 100).
 % Nodes of the closures that one query keeps for reuse.
 tuning(cached_nodes, 2000000).
-% The work spent on finding out why an answer is empty.
-tuning(mismatch_inferences, 20000).
-% A query that took longer than this is not run again to find out why it is empty.
+% The work spent on finding out whether an empty answer or a negation hangs on a near miss.
+tuning(mismatch_inferences, 30000).
+tuning(mismatch_search_seconds, 0.1).
+% The steps of the goal's own proofs that this search follows, and how many rules deep it goes.
+tuning(mismatch_steps, 100).
+tuning(mismatch_depth, 8).
+% A query that took longer than this is not searched.
 tuning(mismatch_seconds, 0.25).
-% The facts of a predicate that are then compared with the goal one by one.
+% Up to this many facts are then compared with the goal one by one. Of more, only a sample is.
 tuning(mismatch_facts, 200).
+tuning(mismatch_sample, 50).
 % Deeper lists go out as text, since JSON readers limit nesting.
 tuning(list_depth, 40).
 % The characters of a term that a message quotes.

@@ -7,7 +7,7 @@
 
 SWI-Prolog's libraries find each other at the first call, through autoload/1,2.
 That would cost every new worker a search of the disk. Turning autoloading off
-would also load foreign libraries, which a confined process cannot use.
+would also load every foreign library that a module might need.
 */
 
 %!  link_libraries is det.

@@ -23,6 +23,9 @@ safe_apply(Context, Closure, Arguments) :-
     Goal =.. [call, Closure|Arguments],
     call_late(Context, Goal).
 
+safe_re_foldl(Context, Closure, Regex, Text, Start, End, Options) :-
+    pcre:re_foldl(kb_runtime:call_late(Context, Closure), Regex, Text, Start, End, Options).
+
 % catch/3 throws this ball again after its recovery, which would end the worker.
 safe_throw(_, Ball) :-
     (   Ball == '$aborted'

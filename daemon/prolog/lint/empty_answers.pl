@@ -1,236 +1,149 @@
 :- module(kb_empty_answers,
-          [ explain_empty/3             % +Ns, +Goal, +Quotes
+          [ lint_outcome/4              % +Ns, +Request, +Goal, +Outcome
           ]).
-:- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
-:- use_module(library(lists), [append/3, intersection/3, member/2, select/4]).
-:- use_module(library(pairs), [pairs_keys_values/3]).
-:- use_module(library(solution_sequences), [limit/2]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/limits', [tuning/2]).
-:- use_module('../base/refusal', [catch_refusal/3]).
+:- use_module('../base/refusal', [is_refusal/2, sentence/2]).
+:- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/printing', [brief/2]).
-:- use_module('../policy/meta_goals', [control/2, strip_quantifiers/2, subgoal/4]).
-:- use_module('../policy/safety_walk', [body_sites/3]).
-:- use_module('../store/store', [defined/2, stored_rule/5]).
-:- use_module('../analyse/call_graph', [node_parts/3]).
-:- use_module('../analyse/goal_reach', [sites_traits/3]).
+:- use_module('../policy/meta_goals', [negation/2]).
+:- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
+:- use_module('../store/store', [defined/2, shape_memo/4]).
+:- use_module('../analyse/call_graph', [reach/3]).
 :- use_module('../eval/query_state', [run_query/3, warn/1]).
-:- use_module('../eval/runtime', [prepare/4]).
+:- use_module(loose_proofs, [prove//3]).
+:- use_module(near_facts, [start_search/3]).
 
-/** <module> Answers that are empty only because of quotes or letter case
+/** <module> Warnings for an empty answer, or a negation, that hangs on a near miss
 
-The goal is tried again, for a bounded time, by an interpreter to which "Oslo",
-'Oslo' and oslo are the same. If that finds an answer, the warning names the texts that it had
-to treat as equal.
+The goal is tried again, briefly, by an interpreter to which "Oslo" and oslo, 2 and 2.0, or
+alcie and alice are the same. The warning names the constants that made the difference.
 */
 
-%!  explain_empty(+Ns, +Goal, +Quotes) is det.
+%!  lint_outcome(+Ns, +Request:dict, +Goal, +Outcome) is det.
 %
-%   Quotes says whether "text" in Goal was read as an `atom` or a `string`.
+%   Goal, which is as it was read from Request, has run. Outcome is `empty` or `answered`.
 
-explain_empty(Ns, Goal, Quotes) :-
-    tuning(mismatch_inferences, Budget),
-    (   catch_refusal(
-            run_query(Ns, [quiet],
-                      call_with_inference_limit(mismatches(Ns, Goal, Pairs), Budget, _)),
-            _,
-            fail),
-        nonvar(Pairs)
-    ->  forall(member(Asked-Stored, Pairs),
-               warn_of(Asked, Stored, Quotes))
+lint_outcome(Ns, Request, Goal, Outcome) :-
+    (   (   Outcome == empty
+        ->  true
+        ;   rests_on_absence(Ns, Goal)
+        ),
+        misses(Ns, Goal, Outcome, Misses)
+    ->  forall(member(Miss, Misses),
+               warn_of(Miss, Request, Outcome))
     ;   true
     ).
 
-mismatches(Ns, Goal, Pairs) :-
-    copy_term(Goal, Copy),
-    called(Copy, Ns, 8, [], Found),
-    Found \== [],
-    !,
-    sort(Found, Pairs).
-
-% Where "text" reads as an atom, the caller has no way to write the string itself.
-warn_of(Asked, Stored, atom) :-
-    string(Stored),
-    !,
-    atom_string(Atom, Stored),
-    maplist(brief, [Asked, Stored, Atom], [AskedText, StoredText, AtomText]),
-    warn("There would be an answer if ~w matched the stored string ~w, but in this tool double \c
-          quotes make an atom. Put a variable S in its place, after atom_string(~w, S); or store \c
-          the atom."-[AskedText, StoredText, AtomText]).
-warn_of(Asked, Stored, _) :-
-    brief(Asked, AskedText),
-    brief(Stored, StoredText),
-    (   atom_string(Asked, Text),
-        atom_string(Stored, Text)
-    ->  Why = "text in double quotes is a string, which never equals an atom"
-    ;   Why = "letter case counts"
-    ),
-    warn("There would be an answer if ~w matched ~w, but ~w. Write ~w."-
-         [AskedText, StoredText, Why, StoredText]).
-
-%   called(+Goal, +Ns, +Depth)//
-%
-%   As call/1: a cut in Goal stays inside.
-
-called(Goal, Ns, Depth) -->
-    { prolog_current_choice(Choice) },
-    loosely(Goal, Ns, Depth, Choice).
-
-%   loosely(+Goal, +Ns, +Depth, +Choice)//
-
-loosely(Goal, _, _, _) -->
-    { \+ callable(Goal) },
-    !,
-    { fail }.
-loosely(!, _, _, Choice) -->
-    !,
-    { prolog_cut_to(Choice) }.
-loosely(Goal, Ns, Depth, Choice) -->
-    { control(Goal, Form),
-      arg(1, Form, First),
-      First \== (*->)
-    },
-    !,
-    form_loosely(Form, Ns, Depth, Choice).
-loosely(Asked = Stored, _, _, _) -->
-    !,
-    similar(Stored, Asked).
-loosely(Stored == Asked, _, _, _) -->
-    { ground(Stored-Asked) },
-    !,
-    similar(Asked, Stored).
-loosely(member(Asked, List), _, _, _) -->
-    { is_list(List) },
-    !,
-    { member(Stored, List) },
-    similar(Asked, Stored).
-loosely(Goal, Ns, Depth, _) -->
-    { comes_to(Goal, Simpler) },
-    !,
-    called(Simpler, Ns, Depth).
-loosely(Goal, Ns, Depth, _) -->
-    { collects(Goal, Template, Quantified, Results, Finish) },
-    !,
-    { strip_quantifiers(Quantified, Inner),
-      quantifiers(Quantified, Bound),
-      bagof(Template-Found, Bound^called(Inner, Ns, Depth, [], Found), Both),
-      pairs_keys_values(Both, Results, Lists),
-      call(Finish)
-    },
-    foldl(append, Lists).
-loosely(Goal, Ns, Depth, _) -->
-    { functor(Goal, Name, Arity, _),
-      defined(Ns, Name/Arity)
-    },
-    !,
-    { succ(Deeper, Depth),
-      node_parts(Ns, Name/Arity, Parts),
-      prolog_current_choice(Choice),
-      member(Part, Parts)
-    },
-    part_loosely(Part, Goal, Ns, Deeper, Choice).
-loosely(Goal, Ns, _, _) -->
-    { harmless(Ns, Goal),
-      prepare(context(Ns, set, direct), Goal, Code, _),
-      call(Code)
-    }.
-
-form_loosely(and(A, B), Ns, Depth, Choice) -->
-    loosely(A, Ns, Depth, Choice),
-    loosely(B, Ns, Depth, Choice).
-form_loosely(or(A, B), Ns, Depth, Choice) -->
-    (   loosely(A, Ns, Depth, Choice)
-    ;   loosely(B, Ns, Depth, Choice)
-    ).
-form_loosely(if(Arrow, If, Then), Ns, Depth, Choice) -->
-    form_loosely(if(Arrow, If, Then, fail), Ns, Depth, Choice).
-form_loosely(if(_, If, Then, Else), Ns, Depth, Choice) -->
-    (   called(If, Ns, Depth)
-    ->  loosely(Then, Ns, Depth, Choice)
-    ;   loosely(Else, Ns, Depth, Choice)
-    ).
-
-% The first goal has an answer if the second has one.
-comes_to(once(Goal), (Goal, !)).
-comes_to(memberchk(Element, List), (member(Element, List), !)).
-comes_to(distinct(_, Goal), Goal).
-comes_to(limit(_, Goal), Goal).
-comes_to(Call, Goal) :-
-    subgoal(Call, called, Goal, []).
-
-collects(bagof(Template, Goal, List), Template, Goal, List, true).
-collects(setof(Template, Goal, Set), Template, Goal, List, sort(List, Set)).
-
-quantifiers(Quantified, Bound) :-
-    (   subsumes_term(_^_, Quantified)
-    ->  Quantified = Variables^Inner,
-        Bound = [Variables|More],
-        quantifiers(Inner, More)
-    ;   Bound = []
-    ).
-
-part_loosely(rule(Id), Goal, Ns, Depth, Choice) -->
-    { stored_rule(Id, Ns, Head, Body, _) },
-    similar(Goal, Head),
-    loosely(Body, Ns, Depth, Choice).
-part_loosely(facts(Segment), Goal, _, _, _) -->
-    { Goal =.. [_|Asked],
-      length(Asked, Arity),
-      length(Stored, Arity),
-      Fact =.. [Segment|Stored],
-      tuning(mismatch_facts, Few),
-      (   (   Stored = Asked
-          ;   select(Text, Asked, Other, Stored),
-              other_spelling(Text, Other)
-          ),
-          kb_data:Fact
-      ;   member(Text, Asked),
-          is_text(Text)
-      ->  limit(Few, kb_data:Fact),
-          \+ Asked = Stored
-      )
-    },
-    foldl(similar, Asked, Stored).
-
-% The likely spellings are looked up through the index, on any number of facts.
-other_spelling(Asked, Other) :-
-    is_text(Asked),
-    string_lower(Asked, Lower),
-    string_upper(Asked, Upper),
-    sub_string(Upper, 0, 1, _, Initial),
-    sub_string(Lower, 1, _, 0, Rest),
-    string_concat(Initial, Rest, Capitalised),
-    atom_string(Asked, Same),
-    sort([Same, Lower, Upper, Capitalised], Spellings),
-    member(Spelling, Spellings),
-    (   atom_string(Other, Spelling)
-    ;   Other = Spelling
-    ),
-    Other \== Asked.
-
-similar(Asked, Stored, Pairs0, Pairs) :-
-    (   Asked = Stored
-    ->  Pairs = Pairs0
-    ;   is_text(Asked)
-    ->  is_text(Stored),
-        string_lower(Asked, Lower),
-        string_lower(Stored, Lower),
-        Pairs = [Asked-Stored|Pairs0]
-    ;   compound(Asked),
-        compound(Stored),
-        compound_name_arguments(Asked, Name, AskedArguments),
-        compound_name_arguments(Stored, Name, StoredArguments),
-        foldl(similar, AskedArguments, StoredArguments, Pairs0, Pairs)
-    ).
-
-is_text(Term) :-
-    (   atom(Term)
-    ->  true
-    ;   string(Term)
-    ).
-
-% Goal is safe to run again: it prints nothing, and has no table for the inference limit to
-% interrupt.
-harmless(Ns, Goal) :-
+% Goal may hold because another has no answer: in a negation, an aggregate or a condition.
+rests_on_absence(Ns, Goal) :-
     body_sites(Goal, _, Sites),
-    sites_traits(Ns, Sites, Traits),
-    intersection([prints, sleeps, chance, unknown, loops, tables], Traits, []).
+    member(Site, Sites),
+    site_node(Site, Node, Via),
+    (   Via \== direct
+    ;   memberchk(Node, [(\=)/2, (\==)/2])
+    ;   defined(Ns, Node),
+        shape_memo(Ns, negates(Node), Negates, negates(Ns, Node, Negates)),
+        Negates == true
+    ),
+    !.
+
+negates(Ns, Node, Negates) :-
+    reach(Ns, Node, reach(Calls, _)),
+    (   memberchk(call(_, _, negated), Calls)
+    ->  Negates = true
+    ;   Negates = false
+    ).
+
+misses(Ns, Goal, Outcome, Misses) :-
+    tuning(mismatch_inferences, Budget),
+    copy_term_nat(Goal, Copy),
+    catch(run_query(Ns, [quiet],
+                    ( start_search(Ns, Copy, Outcome),
+                      call_with_inference_limit(search(Outcome, Ns, Copy, Found), Budget, _)
+                    )),
+          Ball,
+          given_up(Ball)),
+    nonvar(Found),
+    sort(Found, Misses).
+
+given_up(Ball) :-
+    Ball \== search_given_up,
+    \+ is_refusal(Ball, _),
+    throw(Ball).
+
+search(Outcome, Ns, Goal, Misses) :-
+    (   Outcome == empty
+    ->  prove(loose, Ns, Goal, [], Misses)
+    ;   negation(Goal, Negated)
+    ->  prove(loose, Ns, Negated, [], Misses)
+    ;   prove(exact, Ns, Goal, [], Misses)
+    ),
+    Misses \== [],
+    !.
+
+warn_of(miss(Difference, Asked, Stored), Request, Outcome) :-
+    maplist(shown(Difference), [Asked, Stored], [AskedText, StoredText]),
+    once(fix(Difference, Asked, Stored-StoredText, Request, Template)),
+    sentence(Template, Fix),
+    reason(Difference, Reason),
+    (   Outcome == empty
+    ->  warn("There would be an answer if ~w matched ~w, but ~w. ~w"-
+             [AskedText, StoredText, Reason, Fix])
+    ;   warn("This answer rests on ~w not matching ~w: ~w. ~w"-
+             [AskedText, StoredText, Reason, Fix])
+    ).
+
+reason(quotes, "text in double quotes is a string, which never equals an atom").
+reason(case, "letter case counts").
+reason(unicode, "they are different Unicode forms of one text").
+reason(number, "numbers of different types never match").
+reason(digits, "text never equals a number").
+reason(typo, "they are spelt differently").
+
+fix(_, Asked, Stored-Text, Request, "<<bind>> gives text: use <<bind_json>> ~w=~w."-[Name, Text]) :-
+    number(Stored),
+    bound_to(Request, Asked, Name).
+% Here the caller has no way to write a string.
+fix(_, Asked, Stored-_, Request,
+    "No string can be given here: put a variable S in its place, after atom_string(~w, S); or \c
+     store the atom."-[Text]) :-
+    string(Stored),
+    (   argument(Request, strings_as_atoms, false, true)
+    ;   bound_to(Request, Asked, _)
+    ),
+    atom_string(Atom, Stored),
+    brief(Atom, Text).
+fix(typo, _, _-Text, _, "Did you mean ~w?"-[Text]).
+fix(number, _, _-Text, _, "Write ~w, or compare with =:=."-[Text]).
+fix(digits, _, _-Text, _, "Write ~w, or convert with atom_number/2."-[Text]).
+fix(unicode, _, _-Text, _, "Write ~w, or bring both to one form with unicode_nfkc/2."-[Text]).
+fix(_, _, _-Text, _, "Write ~w."-[Text]).
+
+bound_to(Request, Value, Name) :-
+    argument(Request, bind, _{}, Bind),
+    atom(Value),
+    atom_string(Value, Text),
+    get_dict(Name, Bind, Text).
+
+% Two Unicode forms look alike, unless all but ASCII is written as escapes.
+shown(unicode, Value, Text) :-
+    !,
+    (   atom(Value)
+    ->  Quote = "'"
+    ;   Quote = "\""
+    ),
+    string_codes(Value, Codes),
+    maplist(escaped, Codes, Pieces),
+    atomics_to_string(Pieces, Inner),
+    atomics_to_string([Quote, Inner, Quote], Text).
+shown(_, Value, Text) :-
+    brief(Value, Text).
+
+escaped(Code, Piece) :-
+    (   between(32, 126, Code),
+        \+ memberchk(Code, `'"\\`)
+    ->  char_code(Piece, Code)
+    ;   format(string(Piece), "\\x~16R\\", [Code])
+    ).

@@ -4,16 +4,16 @@
             calls_goals/3,              % +Goal, -Module, -Arguments
             has_trait/3,                % +Name, +Arity, -Trait
             swi_defines/3,              % +Name, +Arity, -Where
-            foreign_predicate/3,        % ?Name, ?Arity, ?Library
             reserved/3                  % +Name, +Arity, -Reason
           ]).
 :- use_module(library(apply), [maplist/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/versions', [dropped/2]).
+:- use_module('../library/c_libraries', [c_library/4]).
+:- use_module('../library/offered', [offered_predicate/2]).
 :- use_module(known_names, [known_name/3]).
 :- use_module(meta_goals, [role_mode/2, takes_goals/2]).
-:- use_module(pure_list,
-              [foreign_library/1, guarded/1, pure_builtins/1, pure_library/3, trait_of/2]).
+:- use_module(pure_list, [guarded/1, pure_builtins/1, pure_library/3, trait_of/2]).
 
 /** <module> Which of SWI-Prolog's predicates are pure, reserved or unsafe
 
@@ -36,9 +36,19 @@ library_file_module(Library, Module) :-
 listed(Name, Arity, system, autoloaded, system) :-
     pure_builtins(Predicates),
     member(Name/Arity, Predicates).
-listed(Name, Arity, system, autoloaded, kb_guards) :-
+listed(Name, Arity, Library, Visibility, kb_guards) :-
     guarded(Predicates),
-    member(Name/Arity, Predicates).
+    member(Name/Arity, Predicates),
+    (   in_c_library(Name/Arity, Library, _)
+    ->  Visibility = offered
+    ;   Library-Visibility = system-autoloaded
+    ).
+listed(Name, Arity, Library, offered, Module) :-
+    in_c_library(Name/Arity, Library, Module),
+    guarded(Guarded),
+    \+ memberchk(Name/Arity, Guarded).
+listed(Name, Arity, plkb, offered, Module) :-
+    offered_predicate(Name/Arity, Module).
 listed(Name, Arity, Library, Visibility, Module) :-
     pure_library(Library, Visibility, Selection),
     Selection \== only([]),
@@ -50,6 +60,10 @@ listed(Name, Arity, Library, Visibility, Module) :-
 listed(Name, Arity, Library, Visibility, kb_versions) :-
     dropped(Library, Name/Arity),
     pure_library(Library, Visibility, _).
+
+in_c_library(Predicate, Library, Module) :-
+    c_library(Library, Module, _, Predicates),
+    member(Predicate, Predicates).
 
 selected(all, _).
 selected(only(Listed), Predicate) :-
@@ -126,8 +140,9 @@ table_of(pure_predicate(Name, Arity, Library, Visibility, Module),
 %!  library_module(?Library, ?Module) is nondet.
 
 table_of(library_module(Library, Module),
-         ( pure_library(Library, _, _),
-           library_file_module(Library, Module)
+         (   pure_library(Library, _, _),
+             library_file_module(Library, Module)
+         ;   c_library(Library, Module, _, _)
          )).
 
 %!  calls_goals(+Goal, -Module, -Arguments:list) is semidet.
@@ -149,14 +164,6 @@ table_of(has_trait(Name, Arity, Trait),
 
 table_of(swi_defines(Name, Arity, Where),
          existing(Name, Arity, Where)).
-
-%!  foreign_predicate(?Name, ?Arity, ?Library) is nondet.
-
-table_of(foreign_predicate(Name, Arity, Library),
-         ( '$in_library'(Name, Arity, File),
-           file_base_name(File, Library),
-           foreign_library(Library)
-         )).
 
 %!  reserved(+Name, +Arity, -Reason) is semidet.
 %

@@ -9,8 +9,9 @@
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../base/limits', [daemon_limit/2, tuning/2]).
 :- use_module('../base/refusal', [refuse/2]).
+:- use_module('../text/excerpt', [excerpt/3]).
 :- use_module('../text/printing', [brief/2]).
-:- use_module(builtins, [foreign_predicate/3, reserved/3]).
+:- use_module(builtins, [reserved/3]).
 
 /** <module> Error messages for reserved names, unsafe goals and exceptions */
 
@@ -124,11 +125,6 @@ refuse_unsafe(Culprit) :-
 
 unsafe_detail(predicate('[|]'/2), "a list as a goal would load files, and a query only reads") :-
     !.
-unsafe_detail(predicate(Name/Arity),
-              "~q is not available in queries and stored rules: library(~w) needs a shared \c
-               library, which the engine does not load"-[Name/Arity, Library]) :-
-    foreign_predicate(Name, Arity, Library),
-    !.
 unsafe_detail(predicate(Predicate),
               "~q is not allowed: queries and stored rules only read the knowledge base"-
               [Predicate]).
@@ -139,13 +135,6 @@ unsafe_detail(stream(Stream), "~w is not allowed as a stream: a query only print
 unsafe_detail(option(Option), "the option ~w is not allowed: it leads to a goal or a module"-[Text]) :-
     brief(Option, Text).
 
-unsafe_hint(predicate(Name/Arity), Hint) :-
-    foreign_predicate(Name, Arity, Library),
-    !,
-    (   Library == pcre
-    ->  Hint = "Match text with wildcard_match/2, sub_atom/5, split_string/4 or a grammar."
-    ;   Hint = "Compute the value with <<execute_prolog>>, and store it with <<prolog_assert>>."
-    ).
 unsafe_hint(predicate(Name/_), "~w ~w"-[Instead, General]) :-
     instead(Names, Instead),
     memberchk(Name, Names),
@@ -191,7 +180,8 @@ exception_refusal(Ball) :-
         nonvar(Formal)
     ->  error_words(Formal, Problem, Hint),
         culprit(Context, Culprit),
-        refuse(query_error, [detail("~w~w"-[Problem, Culprit]), hint(Hint)])
+        remark(Context, Remark),
+        refuse(query_error, [detail("~w~w~w"-[Problem, Culprit, Remark]), hint(Hint)])
     ;   brief(Source, Text),
         refuse(query_error,
                [ detail("the goal threw ~w"-[Text]),
@@ -212,6 +202,16 @@ culprit(Context, Text) :-
     !,
     format(string(Text), " (in ~w/~d)", [Name, Arity]).
 culprit(_, "").
+
+remark(Context, Text) :-
+    (   subsumes_term(context(_, _), Context),
+        arg(2, Context, Remark),
+        string(Remark)
+    ->  tuning(quoted_characters, Max),
+        excerpt(Remark, Max, Excerpt),
+        string_concat(": ", Excerpt, Text)
+    ;   Text = ""
+    ).
 
 error_words(Formal, Problem, Hint) :-
     known_error(Pattern, Format, Terms, Hint),
@@ -252,6 +252,9 @@ known_error(evaluation_error(What),
 known_error(uninstantiation_error(Value),
             "an argument must be unbound, but is ~w", [Value],
             "Pass a fresh variable, and compare it afterwards.").
+known_error(existence_error(library, Library),
+            "SWI-Prolog's library(~w) is not installed", [Library],
+            "Install it (on Debian, the package swi-prolog-nox), and run `plkb stop`.").
 known_error(existence_error(Reset, _),
             "a tabled predicate calls itself below findall/3 or the like, or was interrupted", [],
             "Move the aggregation or the limit out of the recursion, or remove the table directive.") :-
@@ -265,7 +268,8 @@ known_error(format(Message),
             "Give one argument, in a list, for each directive such as ~w.").
 known_error(syntax_error(What),
             "syntax error in text that the goal reads: ~w", [What],
-            "Check the text. atom_number/2 fails, and raises nothing, on text that is no number.").
+            "Check the text or the regular expression. atom_number/2 fails, and raises nothing, on \c
+             text that is no number.").
 known_error(assertion_failed(Goal),
             "the assertion ~w failed", [Goal],
             "Fix the data or the assertion.").

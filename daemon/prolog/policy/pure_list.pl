@@ -1,15 +1,14 @@
 :- module(kb_pure_list,
           [ pure_builtins/1,            % -Predicates
             pure_library/3,             % ?Library, ?Visibility, ?Exports
-            foreign_library/1,          % ?Library
             guarded/1,                  % -Predicates
             trait_of/2                  % ?Trait, -Predicates
           ]).
 
 /** <module> The list of what a query may call
 
-Only tables, which builtins.pl reads. Whatever SWI-Prolog defines and this file
-does not list is unsafe.
+Only tables, which builtins.pl reads. Whatever SWI-Prolog defines is unsafe, unless
+this file or library/c_libraries.pl lists it.
 */
 
 %!  pure_builtins(-Predicates:list) is multi.
@@ -109,20 +108,6 @@ pure_library(when, autoloaded, all).
 pure_library(writef, autoloaded, all).
 pure_library(yall, autoloaded, only([is_lambda/1])).
 
-%!  foreign_library(?Library) is nondet.
-%
-%   Pure, but left out: every start would have to load its shared library.
-
-foreign_library(double_metaphone).
-foreign_library(isub).
-foreign_library(md5).
-foreign_library(pcre).
-foreign_library(porter_stem).
-foreign_library(sha).
-foreign_library(snowball).
-foreign_library(unicode).
-foreign_library(uri).
-
 %!  guarded(-Predicates:list) is det.
 %
 %   Pure for some arguments only, or in need of the namespace. A call goes to
@@ -131,9 +116,9 @@ foreign_library(uri).
 guarded([ apply/2, b_getval/2, b_setval/2, clause/2, copy_term/3, current_op/3,
           current_predicate/1, current_predicate/2, flush_output/1, format/1, format/2,
           format/3, format_time/3, format_time/4, frozen/2, nl/1, normalize_space/2,
-          portray_clause/2, print/2, put_char/2, read_term_from_atom/3, tab/2, term_string/3,
-          throw/1, write/2, write_canonical/2, write_length/3, write_term/2, write_term/3,
-          writeln/2, writeq/2 ]).
+          portray_clause/2, print/2, put_char/2, re_foldl/6, read_term_from_atom/3, tab/2,
+          term_string/3, throw/1, write/2, write_canonical/2, write_length/3, write_term/2,
+          write_term/3, writeln/2, writeq/2 ]).
 
 %!  trait_of(?Trait, -Predicates:list) is nondet.
 %
@@ -157,5 +142,7 @@ trait_of(sleeps,
 trait_of(mutates,
          [ setarg/3, nb_setarg/3, b_setval/2, library(nb_set), library(nb_rbtrees),
            library(hashtable) ]).
+trait_of(tables,
+         [ library(pcre) ]).
 trait_of(unknown,
-         [ apply/2, clause/2, current_predicate/1, current_predicate/2 ]).
+         [ apply/2, clause/2, current_predicate/1, current_predicate/2, re_foldl/6 ]).

@@ -16,7 +16,7 @@
 :- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
-:- use_module('../lint/empty_answers', [explain_empty/3]).
+:- use_module('../lint/empty_answers', [lint_outcome/4]).
 :- use_module('../lint/body_lint', [lint_body/3]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, request_quotes/2]).
@@ -50,13 +50,14 @@ query(Ns, Request, Reply) :-
     Progress = progress(_, Count, Exhausted),
     request_quotes(Request, Quotes),
     (   Count == 0
-    ->  lint_goal_literals(Ns, Quotes, Text, Goal, empty),
-        tuning(mismatch_seconds, Quick),
-        (   End - Start < Quick
-        ->  explain_empty(Ns, Goal, Quotes)
-        ;   true
-        )
-    ;   lint_goal_literals(Ns, Quotes, Text, Goal, answered)
+    ->  Outcome = empty
+    ;   Outcome = answered
+    ),
+    lint_goal_literals(Ns, Quotes, Text, Goal, Outcome),
+    tuning(mismatch_seconds, Quick),
+    (   End - Start < Quick
+    ->  lint_outcome(Ns, Request, Goal, Outcome)
+    ;   true
     ),
     send_warnings,
     findall(Pair, reply_pair(Ns, Request, Goal, End - Start, Pair), Pairs),

@@ -16,7 +16,7 @@
 :- use_module('../eval/runtime', [solve/3]).
 :- use_module('../lint/clause_lint', [lint_literals/3]).
 :- use_module('../lint/lossy_numbers', [lint_numbers/2]).
-:- use_module('../lint/empty_answers', [explain_empty/3]).
+:- use_module('../lint/empty_answers', [lint_outcome/4]).
 :- use_module('../lint/body_lint', [lint_body/3]).
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, parse_term/5]).
@@ -101,9 +101,10 @@ asserted(Asserts, Predicate) :-
     ).
 
 require(Ns, Request, Goal, Names, Asserted) :-
+    copy_term(Goal, Asked),
     (   run_query(Ns, [strict_negation(Asserted)], solve(Ns, set, Goal))
-    ->  true
-    ;   explain_empty(Ns, Goal, string),
+    ->  lint_outcome(Ns, Request, Asked, answered)
+    ;   lint_outcome(Ns, Request, Asked, empty),
         argument(Request, require, "", Given),
         lint_goal_literals(Ns, string, Given, Goal, empty),
         take_warnings(Warnings),

@@ -8,6 +8,8 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/preload', [link_libraries/0]).
+:- use_module('../library/c_libraries', [load_c_libraries/0]).
+:- use_module('../library/offered', [offered_predicate/2]).
 :- use_module(time, []).
 
 /** <module> The libraries that are loaded before any program is
@@ -54,6 +56,9 @@ prepare_libraries :-
            ),
            erase(Ref)),
     forall(preloaded(Library), use_module(library(Library), [])),
+    load_c_libraries,
+    % Every module inherits from `system`, and may define such a name for itself.
+    forall(offered_predicate(Predicate, Module), system:import(Module:Predicate)),
     link_libraries,
     forall(expansion_hook(Library, Clause, Ref),
            ( assertz(sleeping(Library, Clause)),

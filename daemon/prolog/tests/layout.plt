@@ -6,7 +6,7 @@
    file_directory_name(Tests, Root),
    assertz(root(Root)).
 
-layers([base, text, policy, store, analyse, plan, eval, lint, requests, 'api.pl']).
+layers([base, library, text, policy, store, analyse, plan, eval, lint, requests, 'api.pl']).
 
 %   may_use(+From, +To): both are paths, as lists, below daemon/prolog.
 may_use([Part|_], [Part|_]).
@@ -17,7 +17,7 @@ may_use([From|_], [To|_]) :-
 may_use([proof|_], [To|_]) :-
     memberchk(To, [base, text, policy]).
 may_use([solve|_], [To|_]) :-
-    memberchk(To, [base, text, policy, proof]).
+    memberchk(To, [base, library, text, policy, proof]).
 may_use([features|_], To) :-
     memberchk(To, [['api.pl'], [base, 'hooks.pl'], [proof|_]]).
 may_use(['main.pl'], [To|_]) :-

@@ -25,11 +25,10 @@ pub unsafe extern "C" fn assert_plain(lines: term_t, template: term_t) -> foreig
 unsafe fn assert(module: module_t, functor: functor_t, arguments: &[Argument<'_>]) -> bool {
     unsafe {
         let frame = PL_open_foreign_frame();
-        let head = PL_new_term_refs(arguments.len() + 1);
+        let head = PL_new_term_ref();
         let added = head != 0
             && PL_functor_arity_sz(functor) == arguments.len()
-            && arguments.iter().zip(head + 1..).all(|(argument, term)| put(term, *argument))
-            && PL_cons_functor_v(head, functor, head + 1).succeeded()
+            && put_compound(head, functor, arguments)
             && PL_assert(head, module, PL_ASSERTZ as c_int).succeeded();
         // Discarding the frame would discard an exception too.
         if added {
@@ -41,16 +40,36 @@ unsafe fn assert(module: module_t, functor: functor_t, arguments: &[Argument<'_>
     }
 }
 
-unsafe fn put(term: term_t, argument: Argument<'_>) -> bool {
+unsafe fn put_compound(term: term_t, functor: functor_t, arguments: &[Argument<'_>]) -> bool {
+    unsafe {
+        let first = PL_new_term_refs(arguments.len());
+        first != 0
+            && arguments.iter().zip(first..).all(|(argument, place)| put(place, argument))
+            && PL_cons_functor_v(term, functor, first).succeeded()
+    }
+}
+
+unsafe fn put(term: term_t, argument: &Argument<'_>) -> bool {
     let put_text = |kind: u32, text: &str| {
         let encoding = if text.is_ascii() { REP_ISO_LATIN_1 } else { REP_UTF8 };
-        unsafe { PL_put_chars(term, (kind | encoding) as c_int, text.len(), text.as_ptr().cast()) }
+        unsafe { PL_put_chars(term, (kind | encoding) as c_int, text.len(), text.as_ptr().cast()).succeeded() }
     };
-    let status = match argument {
+    match argument {
         Argument::Atom(name) => put_text(PL_ATOM, name),
         Argument::String(text) => put_text(PL_STRING, text),
-        Argument::Integer(value, _) => unsafe { PL_put_int64(term, value) },
-        Argument::Float(value, _) => unsafe { PL_put_float(term, value) },
-    };
-    status.succeeded()
+        Argument::Integer(value, _) => unsafe { PL_put_int64(term, *value).succeeded() },
+        Argument::Float(value, _) => unsafe { PL_put_float(term, *value).succeeded() },
+        Argument::List(items) => unsafe {
+            let next = PL_new_term_ref();
+            next != 0
+                && PL_put_nil(term).succeeded()
+                && items.iter().rev().all(|item| put(next, item) && PL_cons_list(term, next, term).succeeded())
+        },
+        Argument::Compound(name, arguments) => unsafe {
+            let mut atom = 0;
+            put_text(PL_ATOM, name)
+                && PL_get_atom(term, &mut atom).succeeded()
+                && put_compound(term, PL_new_functor_sz(atom, arguments.len()), arguments)
+        },
+    }
 }

@@ -37,6 +37,7 @@ replies! {
         declaration: Option<Item>,
     }
     Matches { predicate: Predicate, matches: Vec<bool> }
+    SameHeads { same: Vec<bool> }
     QueryDone {
         exhausted: bool,
         /// The predicates that the answer can depend on. `None`: any.

@@ -35,6 +35,8 @@ pub enum Request<'a> {
     Find { pattern: &'a str, bind: &'a Bind },
     /// Says which of these clauses a pattern takes: `Matches`.
     Match { pattern: &'a str, texts: &'a [&'a str] },
+    /// Says which of `others` have a head that unifies with that of one of `rules`: `SameHeads`.
+    SameHeads { rules: Vec<&'a str>, others: Vec<&'a str> },
     /// Runs a goal, whose rows come as events: `QueryDone`.
     Query {
         goal: &'a str,

@@ -147,7 +147,7 @@ fn plain_clauses(
     let state = namespace.state();
     let read = |text: &Cow<'_, str>| {
         let fact = plain_fact(namespace, text).filter(|_| options.bind.is_empty())?;
-        if options.strings_as_atoms && fact.arguments.iter().any(|it| matches!(it, Argument::String(_))) {
+        if options.strings_as_atoms && fact.has(&|it| matches!(it, Argument::String(_))) {
             return None;
         }
         let predicate = fact.predicate();
@@ -223,7 +223,8 @@ pub fn operators_of(namespace: &Namespace, file: &LayerFile) -> Vec<String> {
 
 /// A fact that needs no engine to read it, once the engine has accepted its predicate.
 pub fn plain_fact<'a>(namespace: &Namespace, text: &'a str) -> Option<PlainFact<'a>> {
-    PlainFact::parse(text).filter(|fact| namespace.shared.extensions.declaration(fact.name).is_none())
+    PlainFact::parse_within(text, namespace.shared.limits.max_nesting)
+        .filter(|fact| namespace.shared.extensions.declaration(fact.name).is_none())
 }
 
 pub fn check_size(limits: &Limits, bytes: usize) -> Result<()> {

@@ -6,6 +6,7 @@ pub(super) mod integrity;
 mod lazy_worker;
 mod prune;
 mod revert;
+mod shared_heads;
 mod tools;
 pub(super) mod transaction;
 pub(super) mod vet;

@@ -7,6 +7,7 @@ use tokio::task::block_in_place;
 
 use super::integrity::IntegrityCheck;
 use super::lazy_worker::LazyWorker;
+use super::shared_heads;
 use super::vet::{NewDefinitions, keep_readable};
 use crate::engine::Worker;
 use crate::error::{Error, Result};
@@ -90,6 +91,8 @@ impl Transaction<'_> {
         keep_readable(namespace, &mut self.worker, &draft).await?;
         if let Some(definitions) = NewDefinitions::of(namespace, &draft.change) {
             add_warnings(&mut receipt.warnings, definitions.vet(namespace, self.worker.get().await?, &[]).await?);
+            let shared = shared_heads::warnings(namespace, self.caller, &mut self.worker, &draft.change).await?;
+            add_warnings(&mut receipt.warnings, shared);
         }
         let mut check = IntegrityCheck { namespace, writer: &mut self.writer, worker: &mut self.worker };
         check.run_on(&draft.change, self.spent, &mut receipt).await?;
