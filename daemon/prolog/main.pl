@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module('base/evaluator', [evaluator_start/1]).
 :- use_module('base/hooks', []).
 :- use_module('base/limits', [daemon_limit/2, set_limits/1, tuning/2]).
 :- use_module('base/preload', [link_libraries/0]).
@@ -14,6 +15,7 @@
 :- use_module('library/c_libraries', [load_c_libraries/0]).
 :- use_module('policy/error_messages', [exception_refusal/1]).
 :- use_module('store/store', [with_steps/3]).
+:- use_module('eval/graphs', []).
 :- use_module('eval/guards', []).
 :- use_module('eval/query_state', [begin_request/0, must_retire/0, retire/0]).
 :- use_module('eval/timeout_hint', [send_where/1]).
@@ -40,6 +42,8 @@ start(Limits) :-
     set_prolog_flag(stack_limit, Bytes),
     set_prolog_flag(table_space, Bytes),
     load_c_libraries,
+    Share is Bytes // 5,
+    evaluator_start(Share),
     print_with([]),
     on_signal(usr1, _, send_where).
 

@@ -12,6 +12,7 @@ mod memory;
 mod plot;
 mod programs;
 mod report;
+mod rules;
 mod scale;
 mod team;
 
@@ -25,6 +26,7 @@ const TOPICS: &[&[Benchmark]] = &[
     programs::BENCHMARKS,
     scale::BENCHMARKS,
     engine::BENCHMARKS,
+    rules::BENCHMARKS,
     team::BENCHMARKS,
     memory::BENCHMARKS,
     logic::BENCHMARKS,

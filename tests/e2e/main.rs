@@ -17,6 +17,7 @@ mod namespaces;
 mod oracles;
 mod order;
 mod plain_facts;
+mod planner;
 mod programs;
 mod proofs;
 #[path = "../released/library.rs"]

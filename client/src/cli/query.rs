@@ -57,6 +57,9 @@ pub struct Goal {
     /// With no solution, wait this long for one
     #[arg(long, value_name = "TIME", value_parser = milliseconds)]
     pub wait: Option<u64>,
+    /// Also say how the goal ran: the order chosen, the method, and rows and time for each predicate
+    #[arg(long)]
+    pub plan: bool,
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
@@ -85,6 +88,7 @@ impl Goal {
             offset: self.offset.unwrap_or(0),
             view: self.what_if.into_view(context).await?,
             wait_ms: self.wait.unwrap_or(0),
+            plan: self.plan,
             // A script reads only the exit status, and would miss a warning.
             strict_negation: true,
             ..Default::default()
@@ -104,6 +108,7 @@ pub async fn query(goal: Goal, format: Option<Format>, context: &Context) -> Res
         if streamed.is_ok() && !end.exhausted {
             context.confirm(format_args!("(there may be more rows: --offset {})", end.next_offset));
         }
+        end.plan.iter().for_each(|line| context.note(line));
         context.warn_all(&end.warnings);
     }
     match streamed {

@@ -30,6 +30,7 @@ tools! {
         without: text_or_list(WITHOUT),
         as_of: text(AS_OF),
         wait_ms: limit("With no solution, wait this long for one"),
+        plan: flag("Also say how the goal ran: order, method, rows and time"),
     }).in_namespace();
 
     /// Store facts or rules durably, for every agent to query. All or none; a clause already there is not added
@@ -105,6 +106,7 @@ async fn query(client: Client, given: Query) -> Result<Reply> {
         values_as_text: client.values_as_text(),
         view: client.view(given.assume, given.without, given.as_of).await?,
         wait_ms: given.wait_ms,
+        plan: given.plan,
         ..Default::default()
     };
     Ok(query_reply(client.query(request).await?.collect().await?))
@@ -129,6 +131,7 @@ pub fn query_reply(Answer { columns, rows, end }: Answer) -> Reply {
                 .with_outcome(Outcome::of(!rows.is_empty()))
         }
     };
+    let reply = reply.with_any("plan", end.plan.join("\n"));
     reply.with_any("output", end.output).with_any("output_truncated", end.output_truncated).warn(end.warnings)
 }
 

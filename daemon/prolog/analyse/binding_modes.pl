@@ -8,7 +8,8 @@
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2]).
 :- use_module('../store/store', [defined/2, open_facts/3, shape_memo/4, stored_rule/5]).
 :- use_module(call_graph,
-              [explicit_table/3, group/3, meaning/3, node_edges/3, node_parts/3, reach_traits/3]).
+              [explicit_table/3, group/3, group_class/3, group_members/3, meaning/3, node_edges/3,
+               node_parts/3, reach_traits/3]).
 
 /** <module> Where binding a variable early changes nothing
 
@@ -16,7 +17,7 @@
 only loses the answers for other values. A variable is _steady_ in a body if
 the first goal to mention it is sure to give it a ground value, whatever was
 bound before. A predicate is _relational_ if its arguments are all steady: it
-can be called in any direction. Closures and integrity checks rely on both.
+can be called in any direction. Integrity checks rely on both.
 */
 
 %!  relational_goal(+Ns, +Goal) is semidet.
@@ -37,18 +38,27 @@ relational(Ns, Predicate) :-
     !.
 relational(Ns, Name/Arity) :-
     defined(Ns, Name/Arity),
-    \+ open_facts(Name, Arity, Ns),
     \+ explicit_table(Ns, Name/Arity, _),
-    group(Ns, Name/Arity, none),
+    group(Ns, Name/Arity, Group),
+    (   Group == none
+    ->  Members = []
+    ;   group_class(Ns, Group, data),
+        group_members(Ns, Group, Members)
+    ),
     node_edges(Ns, Name/Arity, Edges),
     \+ memberchk(trait(cuts), Edges),
     reach_traits(Ns, Name/Arity, Traits),
     intersection([prints, chance, mutates, unknown], Traits, []),
+    forall(member(Node, [Name/Arity|Members]), has_steady_heads(Ns-Members, Node)).
+
+% The members of a recursion are relational if that holds for each, given that it does for the others.
+has_steady_heads(Ns-Members, Name/Arity) :-
+    \+ open_facts(Name, Arity, Ns),
     node_parts(Ns, Name/Arity, Parts),
     forall(( member(rule(Id), Parts),
              stored_rule(Id, Ns, Head, Body, _)
            ),
-           ( steady_variables(Ns, Body, Steady),
+           ( steady(Ns-Members, Body, []-[], Steady-_),
              term_variables(Head, Variables),
              maplist(among(Steady), Variables)
            )).
@@ -58,26 +68,26 @@ relational(Ns, Name/Arity) :-
 %   For a body without a cut.
 
 steady_variables(Ns, Body, Steady) :-
-    steady(Ns, Body, []-[], Steady-_).
+    steady(Ns-[], Body, []-[], Steady-_).
 
-steady(Ns, Body, State0, State) :-
+steady(Scope, Body, State0, State) :-
     conjuncts(Body, Goals),
-    foldl(steady_after(Ns), Goals, State0, State).
+    foldl(steady_after(Scope), Goals, State0, State).
 
-steady_after(Ns, Goal, Steady0-Seen0, Steady-Seen) :-
+steady_after(Scope, Goal, Steady0-Seen0, Steady-Seen) :-
     term_variables(Goal, Variables),
     exclude(among(Seen0), Variables, New),
     append(New, Seen0, Seen),
     (   control(Goal, or(Left, Right))
-    ->  steady(Ns, Left, Steady0-Seen0, InLeft-_),
-        steady(Ns, Right, Steady0-Seen0, InRight-_),
+    ->  steady(Scope, Left, Steady0-Seen0, InLeft-_),
+        steady(Scope, Right, Steady0-Seen0, InRight-_),
         include(among(InRight), InLeft, Steady)
-    ;   grounds(Ns, Goal, Steady0)
+    ;   grounds(Scope, Goal, Steady0)
     ->  append(New, Steady0, Steady)
     ;   Steady = Steady0
     ).
 
-grounds(Ns, Goal, Steady) :-
+grounds(Ns-Members, Goal, Steady) :-
     nonvar(Goal),
     (   (   Goal = (_ = Known)
         ;   Goal = (Known = _)
@@ -86,6 +96,10 @@ grounds(Ns, Goal, Steady) :-
         ),
         term_variables(Known, Variables),
         maplist(among(Steady), Variables)
+    ->  true
+    ;   callable(Goal),
+        functor(Goal, Name, Arity, _),
+        memberchk(Name/Arity, Members)
     ->  true
     ;   relational_goal(Ns, Goal)
     ).

@@ -3,6 +3,7 @@
             node_predicate/2,           % +Node, -Predicate
             goal_node/3,                % +Goal, -Head, -Node
             node_parts/3,               % +Ns, +Node, -Parts
+            trait_in/3,                 % +Ns, +Written, -Trait
             node_edges/3,               % +Ns, +Node, -Edges
             blocked_rule/3,             % +Ns, ?Id, -Culprit
             reach/3,                    % +Ns, +Node, -Reach
@@ -25,6 +26,7 @@
               [all_or_nothing/1, claimed/2, declared/5, defined/2, part/4, setting/3, shape/2,
                shape_memo/4, stored_edges/4, stored_rule/5]).
 :- use_module(infinite_answers, [generates/2]).
+:- use_module(recursion_shapes, [descends/2, follows_data/2]).
 
 /** <module> The call graph, and its groups of mutually recursive predicates
 
@@ -106,6 +108,17 @@ blocked_rule(Ns, Id, Name/Arity) :-
            meaning(Ns, Name/Arity, unsafe)
          )).
 
+%!  trait_in(+Ns, +Written, -Trait) is semidet.
+%
+%   A graph predicate with no known edges can reach anything, unless Ns has its own.
+
+trait_in(Ns, Written, Trait) :-
+    (   Written = unknown_edges(Predicate)
+    ->  \+ defined(Ns, Predicate),
+        Trait = unknown
+    ;   Trait = Written
+    ).
+
 %!  node_edges(+Ns, +Node, -Edges:list) is det.
 %
 %   As from rule_edges/3, for all of a node's rules.
@@ -125,7 +138,12 @@ meaning_edge(own, Ns, Node, Edge) :-
     node_parts(Ns, Node, Parts),
     member(rule(Id), Parts),
     stored_edges(Id, Ns, _, Edges),
-    member(Edge, Edges).
+    member(Stored, Edges),
+    (   Stored = trait(Written)
+    ->  trait_in(Ns, Written, Trait),
+        Edge = trait(Trait)
+    ;   Edge = Stored
+    ).
 meaning_edge(own, Ns, Name/Arity, calls(Combiner, nested, flat)) :-
     declared(Name, Arity, Ns, table(Modes), _),
     compound(Modes),
@@ -250,8 +268,13 @@ group_members(Ns, group(Root), Nodes) :-
 
 %!  group_class(+Ns, +Group, -Class) is det.
 %
-%   Class is `data` for recursion that tabling ends without changing its
-%   meaning, `negating` if the group negates itself, and else `other`.
+%   Class says whether a table can end the recursion:
+%
+%     - `data`: it only passes values on, so it is always tabled
+%     - `computed`: it also builds or computes values, so its answers may be endless.
+%       It is tabled once it is seen to run in a circle
+%     - `negating`: the same, and it negates itself
+%     - `other`: no
 
 group_class(_, none, other).
 group_class(Ns, group(Root), Class) :-
@@ -267,20 +290,28 @@ find_class(Ns, Shape, Root, Class) :-
             ),
             All),
     include(stays_in(Members), All, Recursive),
-    (   memberchk(calls(_, negated, _), Recursive)
-    ->  Class = negating
+    reach_traits(Ns, Root, Traits),
+    (   (   memberchk(calls(_, nested, _), Recursive)
+        ;   memberchk(trait(cuts), All)
+        ;   memberchk(prints, Traits)
+        ;   memberchk(chance, Traits)
+        )
+    ->  Class = other
     ;   maplist(subsumes_term(calls(_, direct, flat)), Recursive),
-        \+ ( member(Trait, [compound_head, cuts, computes]),
-             memberchk(trait(Trait), All)
-           ),
+        \+ memberchk(trait(compound_head), All),
+        \+ memberchk(trait(computes), All),
         \+ ( memberchk(calls('#='/2, _, _), All),
              \+ defined(Ns, '#='/2)
-           ),
-        reach_traits(Ns, Root, Traits),
-        \+ memberchk(prints, Traits),
-        \+ generates(Ns, Members)
-    ->  Class = data
-    ;   Class = other
+           )
+    ->  (   ( generates(Ns, Members) ; descends(Ns, Members) )
+        ->  Class = other
+        ;   Class = data
+        )
+    ;   \+ follows_data(Ns, Members)
+    ->  Class = other
+    ;   memberchk(calls(_, negated, _), Recursive)
+    ->  Class = negating
+    ;   Class = computed
     ).
 
 stays_in(Members, calls(Node, _, _)) :-
@@ -306,7 +337,12 @@ blocked_table(Ns, Id, Name/Arity) :-
 
 negates_itself(Ns, Node) :-
     group(Ns, Node, Group),
-    group_class(Ns, Group, negating).
+    group_members(Ns, Group, Members),
+    once(( member(Member, Members),
+           node_edges(Ns, Member, Edges),
+           member(calls(Callee, negated, _), Edges),
+           ord_memberchk(Callee, Members)
+         )).
 
 %!  chance_rule(+Ns, ?Id) is nondet.
 %

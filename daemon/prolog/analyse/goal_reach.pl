@@ -13,7 +13,8 @@
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/store', [setting/3, shape_memo/4]).
 :- use_module(call_graph,
-              [explicit_table/3, group/3, group_class/3, meaning/3, node_predicate/2, reach/3]).
+              [explicit_table/3, group/3, group_class/3, meaning/3, node_predicate/2, reach/3,
+               trait_in/3]).
 :- use_module(similar_names, [near_names/4]).
 
 /** <module> What a goal can reach through the rules */
@@ -42,8 +43,8 @@ goal_depends(Ns, Goal, Predicates) :-
 %
 %   The traits of a goal and of all that it reaches. Besides those of pure_list.pl
 %   and the walk, `counts` is for a call in bag mode, `loops` for recursion over
-%   data, `tables` for a table directive, and recurs(Predicate) for the recursion
-%   that is most likely not to end.
+%   data, `restarts` for one that is tabled only once it loops, `tables` for a table
+%   directive, and recurs(Predicate) for the recursion that is most likely not to end.
 
 sites_traits(Ns, Sites, Traits) :-
     findall(Trait,
@@ -52,7 +53,8 @@ sites_traits(Ns, Sites, Traits) :-
             ),
             Traits).
 
-site_trait(_, trait(Trait), Trait).
+site_trait(Ns, trait(Written), Trait) :-
+    trait_in(Ns, Written, Trait).
 site_trait(_, site(_, bag, _, _), counts).
 site_trait(_, site(library(_, Goal, _), _, _, _), Trait) :-
     functor(Goal, Name, Arity),
@@ -89,7 +91,7 @@ find_summary(Ns, Node, summary(Findings, Traits)) :-
     ).
 
 likely_endless(Ns, Calls, Predicate) :-
-    member(Classes, [[other, negating], [data]]),
+    member(Classes, [[other, computed, negating], [data]]),
     member(call(Node, _, _), Calls),
     group(Ns, Node, Group),
     Group \== none,
@@ -109,9 +111,10 @@ finding(Ns, call(Predicate, Caller, Sign), Finding) :-
         Finding = hiding(Predicate)
     ).
 
-recursion_trait(Ns, Node, loops) :-
+recursion_trait(Ns, Node, Trait) :-
     group(Ns, Node, Group),
-    group_class(Ns, Group, data).
+    group_class(Ns, Group, Class),
+    memberchk(Class-Trait, [data-loops, computed-restarts, negating-restarts]).
 recursion_trait(Ns, Node, tables) :-
     explicit_table(Ns, Node, _).
 

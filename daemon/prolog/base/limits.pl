@@ -1,6 +1,7 @@
 :- module(kb_limits,
           [ set_limits/1,               % +Limits
             daemon_limit/2,             % +Key, -Value
+            planner/1,                  % -Mode
             tuning/2                    % ?Name, ?Value
           ]).
 
@@ -18,6 +19,16 @@ set_limits(Limits) :-
 
 daemon_limit(Key, Value) :-
     nb_getval(Key, Value).
+
+%!  planner(-Mode) is det.
+%
+%   Mode is `auto`, unless a test has set PLKB_PLANNER to `off` or `always`.
+
+planner(Mode) :-
+    (   getenv('PLKB_PLANNER', Given)
+    ->  Mode = Given
+    ;   Mode = auto
+    ).
 
 %!  tuning(?Name, ?Value) is nondet.
 
@@ -45,8 +56,20 @@ tuning(warnings, 20).
 tuning(changed_facts, 20000).
 % The violations that one rule reports.
 tuning(violations, 100).
-% Nodes of the closures that one query keeps for reuse.
-tuning(cached_nodes, 2000000).
+% A body with more goals is left to Prolog.
+tuning(planned_goals, 64).
+% So is a call that looks at fewer rows than this.
+tuning(planned_rows, 1000).
+% Prolog may spend this many inferences on a goal, and some more for each of so many
+% answers, before the evaluator takes it over.
+tuning(trial_inferences, 20000).
+tuning(trial_answers, 20000).
+% With this many solutions, a library goal inside an evaluated rule is taken to be endless.
+tuning(outside_solutions, 1000000).
+% The answers of a count that are compared with each other, to warn of one that comes twice.
+tuning(compared_answers, 200000).
+% The lines of a query's plan.
+tuning(plan_lines, 20).
 % The work spent on finding out whether an empty answer or a negation hangs on a near miss.
 tuning(mismatch_inferences, 30000).
 tuning(mismatch_search_seconds, 0.1).

@@ -1,5 +1,5 @@
 :- module(kb_compile,
-          [ link_sites/3,               % +Ns, +Mode, +Sites
+          [ goal_code/6,                % +Ns, +Mode, +Goal, +Skeleton, +Sites, -Code
             entry/4,                    % +Ns, +Node, +Mode, -Closure
             compile_rule/5              % +Ns, +Predicate, +Arguments, +Body, -Closure
           ]).
@@ -15,9 +15,11 @@
               [all_or_nothing/1, defined/2, more_facts_than/3, part/4, segment_goal/3, shape/2,
                stored_rule/5]).
 :- use_module('../analyse/call_graph', [group/3, meaning/3, node_parts/3, node_predicate/2]).
+:- use_module('../plan/fragments', [marked_body/5]).
 :- use_module('../plan/plan', [may_lose_constraints/2, plan/5, wrapped_within/3]).
 :- use_module(fd_arithmetic, [constraint_code/2]).
 :- use_module(fixpoint, []).
+:- use_module(planned, [fragment_number/2]).
 :- use_module(tabling, [guard_suspensions/5, table_clauses/4]).
 :- use_module(timeout_hint, [note_recursion/2]).
 :- use_module(wrapping, [current_wrapping/1]).
@@ -30,10 +32,10 @@ a predicate of its own:
 
   | plain(Mode)    | its clauses as they are |
   | tabled(Kind)   | the same, tabled |
-  | checked        | the same, with the ancestors of the call as a last argument |
+  | checked(Mode)  | the same, with the ancestors of the call as a last argument |
   | sorted(Kind)   | the way into `tabled` from outside the group |
-  | watched        | the way into `checked`, until the group is found to loop |
-  | closure(Steps) | a graph search |
+  | watched(Mode)  | the way into `checked`, until the group is found to loop |
+  | evaluated(Plan) | a call of the rule evaluator |
   | wrapped(Mode)  | a call of the wrapper of with_wrapped/3 |
   | searched(Kind) | in place of `sorted`, where the group has a wrapped member |
 
@@ -60,23 +62,76 @@ in_wrapped_group(program(Ns, _, Wrapped-_), Node) :-
     group(Ns, Node, Group),
     wrapped_within(Ns, Wrapped, Group).
 
-%!  link_sites(+Ns, +Mode, +Sites:list) is det.
+%!  goal_code(+Ns, +Mode, +Goal, +Skeleton, +Sites:list, -Code) is det.
 %
-%   Fills the holes of a goal that is not part of a rule.
+%   The code of a goal that is not part of a rule, given its walk.
 
-link_sites(Ns, Mode, Sites) :-
+goal_code(Ns, Mode, Goal, Skeleton, Sites, Code) :-
     program(Ns, Program),
-    maplist(link(place(Program, Mode, outside)), Sites).
+    Place = place(Program, Mode, outside),
+    (   (   Sites = [site(_, same, direct, _)]
+        ;   \+ acyclic_term(Goal)
+        )
+    ->  maplist(link(Place), Sites),
+        Code = Skeleton
+    ;   body_code(Place, goal, Goal, Goal, Code)
+    ).
+
+% With a wrapper in force, every call must stay a call.
+body_code(Place, Owner, Outside, Body, Code) :-
+    (   Place = place(program(Ns, _, []-_), _, _)
+    ->  marked_body(Ns-Owner, Outside, Body, Tag, Marked)
+    ;   Marked = Body
+    ),
+    marked_code(Place, Owner-Tag, direct, Marked, Code).
+
+marked_code(Place, Marks, Outer, Marked, Code) :-
+    body_sites(Marked, Code, Sites),
+    maplist(link_marked(Place, Marks, Outer), Sites).
+
+link_marked(Place, Owner-Tag, Outer, Site) :-
+    (   Site = site(What, Wanted, Own, Hole)
+    ->  (   Outer == negated
+        ->  Via = negated
+        ;   Via = Own
+        ),
+        (   What = goal('$planned'(Given, Mark, Inner), 0),
+            Given == Tag
+        ->  Place = place(Program, Around, Inside),
+            site_mode(Wanted, Around, Mode),
+            marked_code(place(Program, Mode, Inside), Owner-Tag, Via, Inner, Plain),
+            mark_code(Mark, Program, Owner, Mode-Via, Plain, Hole)
+        ;   link(Place, site(What, Wanted, Via, Hole))
+        )
+    ;   link(Place, Site)
+    ).
+
+mark_code(counted(Goal, Template), _, _, _, Plain, kb_planned:counted(Plain, Goal, Template)).
+mark_code(fragment(Arguments, Parameters-Goals), program(Ns, _, _), Owner, Use, Plain, Code) :-
+    copy_term_nat(fragment(Ns, Owner, Use, Parameters, Goals), Fragment),
+    fragment_number(Fragment, Number),
+    (   Owner == goal
+    ->  Call = Plain
+    ;   new_name(Owner, Name),
+        term_variables(Goals, Variables),
+        emit(Name, [Variables], Plain),
+        Own =.. [Name, Variables],
+        Call = kb_code:Own
+    ),
+    Code = kb_planned:planned(Number, Arguments, Call).
+
+site_mode(Wanted, Around, Mode) :-
+    (   Wanted == same
+    ->  Mode = Around
+    ;   Mode = Wanted
+    ).
 
 %   A place is place(Program, Mode, Inside), where Inside is `outside` or
 %   inside(Group, Role, Ancestors).
 
 link(place(Program, Outer, Inside), Site) :-
     (   Site = site(What, Wanted, Via, Hole)
-    ->  (   Wanted == same
-        ->  Mode = Outer
-        ;   Mode = Wanted
-        ),
+    ->  site_mode(Wanted, Outer, Mode),
         arg(1, Program, Ns),
         once(site_code(What, Program, context(Ns, Mode, Via), Inside, Hole))
     ;   Site = support(Kind, Module)
@@ -104,12 +159,15 @@ call_code(Program, Node, Goal, Extra, context(Ns, Mode, _), inside(Group, Role, 
     ->  in_wrapped_group(Program, Node)
     ;   true
     ),
-    program_plan(Program, Node, Mode, Plan),
-    inner_role(Plan, Role, Inner),
+    (   Role = checked(_)
+    ->  program_plan(Program, Node, bag, Plan)
+    ;   program_plan(Program, Node, Mode, Plan)
+    ),
+    inner_role(Plan, Role, Mode, Inner),
     !,
     code(Program, Node, Inner, Closure),
     applied(Closure, Goal, Extra, Call),
-    (   Inner == checked
+    (   Inner = checked(_)
     ->  Call = Module:Plain,
         extend_goal(Plain, [Ancestors], Checked),
         Code = Module:Checked
@@ -130,10 +188,13 @@ call_code(Program, Node, Goal, Extra, Context, Inside, Code) :-
     ).
 
 % A table that is not complete yet cannot be sorted.
-inner_role(checked, checked, checked).
-inner_role(tabled(Kind), searched, searched(Kind)).
-inner_role(tabled(Kind), Role, tabled(Kind)) :-
-    Role \== checked.
+inner_role(checked, checked(_), Mode, checked(Mode)).
+inner_role(checked, plain, Mode, plain(Mode)).
+inner_role(evaluated(Plan), Role, Mode, Inner) :-
+    inner_role(Plan, Role, Mode, Inner).
+inner_role(tabled(Kind), searched, _, searched(Kind)).
+inner_role(tabled(Kind), Role, _, tabled(Kind)) :-
+    Role \= checked(_).
 
 applied(Module:Closure, Goal, Extra, Code) :-
     Goal =.. [_|Arguments],
@@ -197,8 +258,8 @@ meaning_entry(_, Program, Node, _, Closure) :-
 
 entry_role(plain, Mode, plain(Mode)).
 entry_role(tabled(Kind), _, sorted(Kind)).
-entry_role(closure(Steps), _, closure(Steps)).
-entry_role(checked, _, watched).
+entry_role(evaluated(Otherwise), _, evaluated(Otherwise)).
+entry_role(checked, Mode, watched(Mode)).
 
 % The name is known before the clauses are made, since they may call it.
 code(Program, Node, Role, kb_code:Name) :-
@@ -219,9 +280,8 @@ new_name(Node, Name) :-
 
 define(plain(Mode), Program, Node, Name, Arguments) :-
     define_clauses(Program, Node, Mode, plain, Name, Arguments).
-define(checked, Program, Node, Name, Arguments) :-
+define(checked(Mode), Program, Node, Name, Arguments) :-
     arg(1, Program, Ns),
-    node_predicate(Node, Predicate),
     new_name(Node, Inner),
     group(Ns, Node, Group),
     Call =.. [Inner|Arguments],
@@ -231,12 +291,12 @@ define(checked, Program, Node, Name, Arguments) :-
     ;   Body = Stored
     ),
     append(Arguments, [Above], All),
-    emit(Name, All, (kb_runtime:descend(Call, Group, Predicate, Above, Ancestors), Body)),
-    define_clauses(Program, Node, bag, checked, Inner, All).
-define(watched, Program, Node, Name, Arguments) :-
+    emit(Name, All, (kb_runtime:descend(Call, loop(Ns, Group, Node, Mode), Above, Ancestors), Body)),
+    define_clauses(Program, Node, Mode, checked(Mode), Inner, All).
+define(watched(Mode), Program, Node, Name, Arguments) :-
     arg(1, Program, Ns),
     group(Ns, Node, Group),
-    code(Program, Node, checked, kb_code:Checked),
+    code(Program, Node, checked(Mode), kb_code:Checked),
     Plain =.. [Checked|Arguments],
     emit(Name, Arguments, kb_runtime:watch(Ns, Node, Group, kb_code:Plain)).
 define(tabled(Kind), Program, Node, Name, Arguments) :-
@@ -259,10 +319,20 @@ define(sorted(Kind), Program, Node, Name, Arguments) :-
     note_recursion(Name, tabled),
     % Not as a last call, so that its frame is there to be named at a timeout.
     emit(Name, Arguments, (kb_runtime:sorted_answer(kb_code:Call), true)).
-define(closure(steps(Before, Base, After)), program(Ns, _, _), Node, Name, [From, To]) :-
-    maplist(step_closure(Ns, Node), [Before, Base, After], [First, Middle, Last]),
-    emit(Name, [From, To],
-         (kb_closure:closure(Name, steps(First, Middle, Last), From, To), true)).
+define(evaluated(Otherwise), Program, Node, Name, Arguments) :-
+    arg(1, Program, Ns),
+    entry_role(Otherwise, set, Role),
+    code(Program, Node, Role, kb_code:Fallback),
+    Plain =.. [Fallback|Arguments],
+    node_predicate(Node, Own/_),
+    Head =.. [Own|Arguments],
+    (   Node = non_default(_)
+    ->  Goal = '$non_default'(Head)
+    ;   Goal = Head
+    ),
+    compound_name_arguments(Parameters, arguments, Arguments),
+    fragment_number(fragment(Ns, goal, recursion, Parameters, Goal), Number),
+    emit(Name, Arguments, (kb_planned:recursion(Number, Parameters, kb_code:Plain), true)).
 define(wrapped(Mode), Program, Node, Name, Arguments) :-
     arg(1, Program, Ns),
     wrapped_call(Program, Node, Arguments, Wrapper, Call),
@@ -288,10 +358,6 @@ wrapped_call(Program, Name/Arity, Arguments, Wrapper, Call) :-
     wrapper(Program, Name/Arity, Wrapper),
     Call =.. [Name|Arguments].
 
-step_closure(_, _, none, none).
-step_closure(Ns, Predicate, step(From, To, Body), Closure) :-
-    compile_rule(Ns, Predicate, [From, To], Body, Closure).
-
 table_spec(variants, _, Table, Arguments, Table/Arity) :-
     length(Arguments, Arity).
 table_spec(moded(Modes), program(Ns, _, _), Table, _, Spec) :-
@@ -315,8 +381,8 @@ table_mode(Ns, Mode, Compiled) :-
 
 compile_rule(Ns, Predicate, Arguments, Body, kb_code:Name) :-
     new_name(Predicate, Name),
-    body_sites(Body, Code, Sites),
-    link_sites(Ns, set, Sites),
+    program(Ns, Program),
+    body_code(place(Program, set, outside), goal, Arguments, Body, Code),
     emit(Name, Arguments, Code).
 
 define_clauses(Program, Node, Mode, Role, Name, Arguments) :-
@@ -333,7 +399,7 @@ define_clauses(Program, Node, Mode, Role, Name, Arguments) :-
               Place = place(Program, Mode, inside(Group, Role, Ancestors)),
               part_clause(Part, Predicate, Place, Head, Code),
               Head =.. [_|Given],
-              (   Role == checked
+              (   Role = checked(_)
               ->  append(Given, [Ancestors], Own)
               ;   Own = Given
               )
@@ -354,14 +420,13 @@ define_clauses(Program, Node, Mode, Role, Name, Arguments) :-
 part_clause(rule(Id), Predicate, Place, Head, Code) :-
     Place = place(program(Ns, _, _), _, inside(Group, _, _)),
     stored_rule(Id, Ns, Head, Body, _),
-    body_sites(Body, Skeleton, Sites),
     (   may_lose_constraints(Ns, Group)
-    ->  convlist(recursive_hole(Ns, Group), Sites, Holes),
-        guard_suspensions(Predicate, Holes, Head-Body, Skeleton, Code)
-    ;   Code = Skeleton
-    ),
-    maplist(link(Place), Sites).
-
+    ->  body_sites(Body, Skeleton, Sites),
+        convlist(recursive_hole(Ns, Group), Sites, Holes),
+        guard_suspensions(Predicate, Holes, Head-Body, Skeleton, Code),
+        maplist(link(Place), Sites)
+    ;   body_code(Place, Predicate, Head, Body, Code)
+    ).
 part_clause(facts(Segment), Name/Arity, place(program(Ns, _, _), _, _), Head, Code) :-
     functor(Head, Name, Arity),
     segment_goal(Segment, Head, Goal),

@@ -5,21 +5,25 @@
             rule_seeds/5                % +Ns, +Changes, +Steady, +Body, -Seeds
           ]).
 :- use_module(library(apply), [include/3, maplist/2, maplist/3]).
-:- use_module(library(lists), [append/3, member/2, select/3]).
+:- use_module(library(lists), [append/3, member/2, nth0/3, select/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../base/evaluator', [evaluator_accepts/3, evaluator_change/1]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/builtins', [pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, extend_goal/3]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
-:- use_module('../store/store', [defined/2, step_form/2, stored_rule/5]).
+:- use_module('../store/store', [defined/2, part/4, step_form/2, stored_rule/5]).
 :- use_module('../analyse/binding_modes', [relational_goal/2]).
 :- use_module('../analyse/call_graph',
-              [explicit_table/3, group/3, meaning/3, node_parts/3, node_predicate/2, reach/3]).
-:- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
+              [explicit_table/3, group/3, group_class/3, meaning/3, node_parts/3, node_predicate/2,
+               reach/3]).
+:- use_module('../analyse/goal_reach', [call_summary/3, goal_depends/3, sites_traits/3]).
+:- use_module('../plan/changed_values', [changed_facts/2]).
 :- use_module(compile, [entry/4]).
+:- use_module(evaluate, [answer_pages/5, page_answer/2, relation/3]).
 
 /** <module> Where a change can give a rule new answers
 
@@ -31,8 +35,8 @@ body can differ, through negation and aggregation too. For a rule in between,
 that gives _patterns_: heads that stand for its changed calls. For the rule to
 be checked it gives _seeds_: values for its steady variables (binding_modes.pl).
 
-Whatever is too hard, such as recursion, gets the pattern that matches all. At
-worst the one seed binds nothing, and the check is from scratch.
+For a recursion the patterns bind one variable of the call (plan/changed_values.pl).
+Whatever is too hard gets the pattern that matches all. At worst the one seed binds nothing, and the check is from scratch.
 */
 
 %!  steps_changes(+Ns, +Steps:list, -Changes) is det.
@@ -142,6 +146,9 @@ seedable(Ns, Body) :-
     sites_traits(Ns, Sites, Traits),
     \+ memberchk(unknown, Traits),
     \+ memberchk(mutates, Traits),
+    \+ ( memberchk(restarts, Traits),
+         memberchk(counts, Traits)
+       ),
     \+ ( memberchk(loops, Traits),
          memberchk(counts, Traits)
        ).
@@ -184,18 +191,75 @@ divergence(State, Body, Role) :-
     body_sites(Goal, _, Sites),
     member(Site, Sites),
     site_node(Site, Node, _),
-    patterns(State, Node, Patterns),
+    Site = site(What, _, Via, _),
+    arg(1, What, Call),
+    (   recursion_patterns(State, Node, Call, Role-Via, Found)
+    ->  Patterns = Found
+    ;   patterns(State, Node, Patterns)
+    ),
     Patterns \== [],
     (   Role == checked
-    ->  include(relational_goal(Ns), [Goal|Before], Joinable)
-    ;   include(relational_goal(Ns), Before, Joinable)
+    ->  include(is_joinable(Ns), [Goal|Before], Joinable)
+    ;   include(is_joinable(Ns), Before, Joinable)
     ),
     maplist(with_variables, Joinable, Pending),
-    Site = site(What, _, _, _),
-    arg(1, What, Call),
     member(Pattern, Patterns),
     unify_with_occurs_check(Call, Pattern),
     join(Pending, Ns).
+
+% A recursion would be searched from each pattern, at more cost than the seeds that it saves.
+is_joinable(Ns, Goal) :-
+    relational_goal(Ns, Goal),
+    functor(Goal, Name, Arity),
+    call_summary(Ns, Name/Arity, summary(_, Traits)),
+    \+ memberchk(loops, Traits).
+
+% Facts that are gone only take answers away, which is no harm where the checked rule needs them.
+recursion_patterns(state(Ns, Heads, _), Name/Arity, Call, Place, Patterns) :-
+    group(Ns, Name/Arity, Group),
+    group_class(Ns, Group, data),
+    goal_depends(Ns, Call, Reached),
+    is_list(Reached),
+    include(changes_one_of(Reached), Heads, Changes),
+    Changes \== [],
+    ground(Changes),
+    \+ ( member(Own/Count-_, Changes),
+         part(Own, Count, Ns, rule(_))
+       ),
+    (   Place == checked-direct
+    ->  true
+    ;   forall(( member(_-Facts, Changes), member(Fact, Facts) ), holds(Ns, Fact))
+    ),
+    maplist(give_facts(Ns), Changes, Predicates),
+    Call =.. [_|Arguments],
+    term_variables(Arguments, Variables),
+    member(Variable, Variables),
+    findall(Column, ( nth0(Column, Arguments, Argument), Argument == Variable ), Columns),
+    Columns \== [],
+    length(Pattern, Arity),
+    relation(Ns, changed(node(Name/Arity, Pattern), Columns, Predicates), relation(Id, _)),
+    evaluator_accepts(Id, 0, any_order),
+    answer_pages(Id, [], any_order, 0, Pages),
+    bounded(Call, page_answer(Pages, [Variable]), Patterns),
+    !.
+
+changes_one_of(Predicates, Predicate-_) :-
+    memberchk(Predicate, Predicates).
+
+give_facts(Ns, Predicate-Facts, Predicate) :-
+    changed_facts(Predicate, Template),
+    findall(Row, ( member(Fact, Facts), holds(Ns, Fact), Fact =.. [_|Row] ), Rows),
+    evaluator_change(set(Template, Rows)).
+
+holds(Ns, Goal) :-
+    once(call_goal(Ns, Goal)).
+
+call_goal(Ns, Goal) :-
+    Goal =.. [Name|Arguments],
+    length(Arguments, Arity),
+    entry(Ns, Name/Arity, set, Module:Closure),
+    extend_goal(Closure, Arguments, Call),
+    call(Module:Call).
 
 with_variables(Goal, Goal-Variables) :-
     term_variables(Goal, Variables).
@@ -205,11 +269,7 @@ join(Pending, Ns) :-
     (   select(Goal-Variables, Pending, Others),
         member(Variable, Variables),
         ground(Variable)
-    ->  Goal =.. [Name|Arguments],
-        length(Arguments, Arity),
-        entry(Ns, Name/Arity, set, Module:Closure),
-        extend_goal(Closure, Arguments, Call),
-        call(Module:Call),
+    ->  call_goal(Ns, Goal),
         join(Others, Ns)
     ;   true
     ).

@@ -2,16 +2,18 @@
           [ check_reach/2               % +Context, +Sites
           ]).
 :- use_module(library(apply), [maplist/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/refusal', [refuse/2]).
 :- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/builtins', [has_trait/3]).
 :- use_module('../policy/safety_walk', [site_node/3]).
 :- use_module('../store/store', [more_facts_than/3, part/4]).
+:- use_module('../analyse/call_graph', [trait_in/3]).
 :- use_module('../analyse/goal_reach', [call_summary/3, undefined/2, undefined_text/4]).
 :- use_module('../analyse/similar_names', [near_names/4]).
 :- use_module(query_state,
-              [abort_refusing/1, abort_unsafe/1, first_time/1, rethrow_abort/0, room_for_warning/0,
-               run_option/1, warn/1]).
+              [abort_refusing/1, abort_unsafe/1, first_time/1, note/2, rethrow_abort/0,
+               room_for_warning/0, run_option/1, warn/1]).
 
 /** <module> The checks on a goal before it runs
 
@@ -41,18 +43,26 @@ check_call(context(Ns, _, Outer), Site) :-
     ;   Site = site(library(_, Goal, _), _, _, _)
     ->  functor(Goal, Name, Arity),
         findall(Trait, has_trait(Name, Arity, Trait), Traits),
-        check_repeatable(Traits)
-    ;   Site = trait(Trait)
-    ->  check_repeatable([Trait])
+        check_traits(Traits)
+    ;   Site = trait(Written),
+        trait_in(Ns, Written, Trait)
+    ->  check_traits([Trait])
     ;   true
     ).
 
 check_node(Ns, Node, Sign) :-
     call_summary(Ns, Node, summary(Findings, Traits)),
-    check_repeatable(Traits),
+    check_traits(Traits),
     maplist(report(Ns, Sign), Findings).
 
-check_repeatable(Traits) :-
+check_traits([]) :-
+    !.
+check_traits(Traits) :-
+    (   member(Effect, [prints, chance, mutates, unknown]),
+        memberchk(Effect, Traits)
+    ->  note(effects, true)
+    ;   true
+    ),
     (   memberchk(chance, Traits),
         run_option(repeatable)
     ->  abort_refusing(refuse(unsafe_goal, [detail("never/1 reaches the clock or randomness")]))

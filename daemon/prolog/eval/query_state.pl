@@ -8,8 +8,8 @@
             first_time/1,               % +Key
             note/2,                     % +Key, +Value
             noted/2,                    % +Key, -Value
-            restart_tabled/2,           % +Group, +Predicate
-            forced/1,                   % +Group
+            restart_tabled/1,           % +Group
+            forced_groups/1,            % -Groups
             warn/1,                     % +Template
             room_for_warning/0,
             take_warnings/1,            % -Warnings
@@ -18,13 +18,13 @@
             must_retire/0
           ]).
 :- use_module(library(lists), [reverse/2]).
+:- use_module('../base/evaluator', [evaluator_end_query/0, evaluator_is_bloated/0]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [memo_size/1]).
 :- use_module('../base/refusal', [is_refusal/2, sentence/2]).
 :- use_module('../text/operators', [print_with/1]).
 :- use_module('../policy/error_messages', [exception_refusal/1, refuse_unsafe/1]).
 :- use_module('../store/store', [namespace_operators/2]).
-:- use_module(closure, [forget_closures/0]).
 
 /** <module> The state of the running query
 
@@ -99,7 +99,7 @@ pass_on(Ball) :-
     ).
 
 forget_answers :-
-    forget_closures,
+    evaluator_end_query,
     abolish_all_tables,
     % An exception in the wrong place leaves tabling half way.
     (   '$tbl_scc'(_)
@@ -169,24 +169,20 @@ noted(Key, Value) :-
 notes(Notes) :-
     nb_getval(kb_query_state, run(_, _, _, Notes)).
 
-%!  restart_tabled(+Group, +Predicate)
+%!  restart_tabled(+Group)
 %
-%   Predicate has called itself with the same arguments. The query starts again with Group
-%   tabled.
+%   A member of Group has called itself with the same arguments. The query starts
+%   again with Group tabled.
 
-restart_tabled(Group, Predicate) :-
-    warn("~q runs in a circle here, and plain Prolog would never stop, so the query was run \c
-          again with it tabled. Each of its answers counts once, in the standard order."-
-         [Predicate]),
+restart_tabled(Group) :-
     abort_query(restart_tabled(Group)).
 
-%!  forced(+Group) is semidet.
+%!  forced_groups(-Groups:list) is det.
 %
-%   Group looped in an earlier attempt.
+%   Those that looped in an earlier attempt.
 
-forced(Group) :-
-    nb_getval(kb_query_state, run(_, Forced, _, _)),
-    memberchk(Group, Forced).
+forced_groups(Groups) :-
+    nb_getval(kb_query_state, run(_, Groups, _, _)).
 
 %!  warn(+Template) is det.
 %
@@ -232,6 +228,8 @@ retire :-
 
 must_retire :-
     (   nb_getval(kb_retire, true)
+    ->  true
+    ;   evaluator_is_bloated
     ->  true
     ;   memo_size(Entries),
         tuning(memo_entries, Max),

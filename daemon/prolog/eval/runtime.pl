@@ -9,11 +9,13 @@
 :- use_module('../base/memo', [at_any_depth/1]).
 :- use_module('../policy/meta_goals', [extend_goal/3]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
-:- use_module(compile, [entry/4, link_sites/3]).
+:- use_module('../analyse/call_graph', [group_class/3, node_predicate/2]).
+:- use_module(compile, [entry/4, goal_code/6]).
 :- use_module(goal_checks, [check_reach/2]).
+:- use_module(planned, [evaluates/2]).
 :- use_module(query_state,
-              [first_time/1, forced/1, note/2, noted/2, restart_tabled/2, rethrow_abort/0,
-               run_option/1]).
+              [first_time/1, forced_groups/1, note/2, noted/2, restart_tabled/1, rethrow_abort/0,
+               run_option/1, warn/1]).
 
 /** <module> What compiled code calls
 
@@ -22,7 +24,7 @@ A context is context(Ns, Mode, Via), of the site that a goal is called from.
 
 :- public
     call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
-    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, search/3, watch/4, descend/5.
+    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, search/3, watch/4, descend/4.
 
 %!  solve(+Ns, +Mode, +Goal) is nondet.
 %
@@ -38,9 +40,9 @@ solve(Ns, Mode, Goal) :-
 
 prepare(Context, Goal, Code, Sites) :-
     Context = context(Ns, Mode, _),
-    body_sites(Goal, Code, Sites),
+    body_sites(Goal, Skeleton, Sites),
     check_reach(Context, Sites),
-    link_sites(Ns, Mode, Sites).
+    goal_code(Ns, Mode, Goal, Skeleton, Sites, Code).
 
 %!  call_late(+Context, +Closure, ?Argument...) is nondet.
 %
@@ -167,8 +169,9 @@ first_search(Clauses) :-
     first_time(searched(Call)).
 
 watch(Ns, Node, Group, Checked) :-
-    (   forced(Group)
-    ->  at_any_depth(entry(Ns, Node, set, Module:Name)),
+    (   forced_groups(Forced),
+        memberchk(Group, Forced)
+    ->  at_any_depth(entry(Ns, Node, forced, Module:Name)),
         Checked = _:Plain,
         Plain =.. [_|Arguments],
         Tabled =.. [Name|Arguments],
@@ -177,13 +180,35 @@ watch(Ns, Node, Group, Checked) :-
         call(Checked, Ancestors)
     ).
 
-descend(Call, Group, Predicate, Above, Ancestors) :-
+descend(_, _, unchecked, unchecked) :-
+    !.
+descend(Call, Loop, Above, Ancestors) :-
     (   ground(Call)
     ->  Key = Call
     ;   copy_term_nat(Call, Key),
         numbervars(Key, 0, _, [functor_name('$kb_variable')])
     ),
     (   get_assoc(Key, Above, _)
-    ->  restart_tabled(Group, Predicate)
+    ->  meet_loop(Loop, Call),
+        Ancestors = unchecked
     ;   put_assoc(Key, Above, [], Ancestors)
+    ).
+
+% Succeeds if the answers seem endless, so that only plain Prolog can give the first of them.
+meet_loop(loop(Ns, Group, Node, Mode), Call) :-
+    node_predicate(Node, Name/Arity),
+    Call =.. [_|Arguments],
+    Goal =.. [Name|Arguments],
+    (   (   group_class(Ns, Group, data)
+        ;   first_time(looped(Group)),
+            evaluates(Ns, Goal)
+        )
+    ->  (   Mode == bag
+        ->  warn("~q runs in a circle here, and plain Prolog would never stop, so the query was run \c
+                  again with it tabled. Each of its answers counts once, in the standard order."-
+                 [Name/Arity])
+        ;   true
+        ),
+        restart_tabled(Group)
+    ;   true
     ).

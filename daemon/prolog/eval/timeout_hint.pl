@@ -3,6 +3,7 @@
             note_recursion/2            % +Name, +Kind
           ]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/evaluator', [evaluator_running/1]).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/internal_names', [source_predicate/2]).
 :- use_module('../base/memo', [recall/2, remember/2]).
@@ -22,16 +23,27 @@ send_where(_) :-
     prolog_current_frame(Frame),
     findall(Module:Name, frame_in(Frame, 2000, Module, Name), Running),
     % A rule says more than the facts that it happens to be reading.
-    (   member(Module, [kb_code, kb_data]),
+    (   evaluator_running(Owner)
+    ->  evaluator_advice(Owner, Hint)
+    ;   member(Module, [kb_code, kb_data]),
         memberchk(Module:Name, Running)
     ->  source_predicate(Name, Predicate),
         advice(Running, Format-Arguments),
         format(string(Hint), "The time ran out in ~q. ~@, or raise <<timeout_ms>>.",
                [Predicate, format(Format, Arguments)])
-    ;   Hint = "The time ran out in the goal itself. Put the most selective goals first, bind \c
-                more arguments, or raise <<timeout_ms>>."
+    ;   evaluator_advice(goal, Hint)
     ),
     send(_{where: _{hint: Hint}}).
+
+evaluator_advice(Owner, Hint) :-
+    (   Owner =.. [_, Predicate]
+    ->  term_string(Predicate, Place)
+    ;   Place = "the goal itself"
+    ),
+    format(string(Hint),
+           "The time ran out in ~w, which has too many combinations to go through. Bind more of its \c
+            arguments, make sure that each goal shares a variable with another, or raise <<timeout_ms>>.",
+           [Place]).
 
 advice(Running, Format-[Predicate]) :-
     recursion_advice(Kind, Format),

@@ -6,8 +6,9 @@
 :- use_module(library(lists), [member/2]).
 :- use_module('../store/store', [part/4]).
 :- use_module('../analyse/call_graph',
-              [explicit_table/3, group/3, group_class/3, group_members/3, reach_traits/3]).
-:- use_module(closure_steps, [closure_steps/3]).
+              [explicit_table/3, group/3, group_class/3, group_members/3, node_predicate/2,
+               reach_traits/3]).
+:- use_module(relations, [evaluable/2]).
 
 /** <module> How a call of a predicate will run
 
@@ -17,7 +18,7 @@ of plan/5. Making one compiles and runs nothing. eval/compile.pl turns it into c
   | facts(Segment)       | only facts, which are called where they are stored |
   | plain                | its clauses in order, as plain Prolog |
   | checked              | the same, but a call that meets itself restarts the query tabled |
-  | closure(Steps)       | a graph search, with the Steps of closure_steps/3 |
+  | evaluated(Otherwise) | by the rule evaluator, or by the plan Otherwise where that gives up |
   | tabled(variants)     | SWI-Prolog's tabling |
   | tabled(moded(Modes)) | the same with a mode for each argument, as in cost(_, _, min) |
   | tabled(rounds)       | eval/fixpoint.pl, since the recursion posts constraints |
@@ -25,8 +26,9 @@ of plan/5. Making one compiles and runs nothing. eval/compile.pl turns it into c
 
 %!  plan(+Ns, +Wrapped:list, +Node, +Mode, -Plan) is det.
 %
-%   Node is defined in Ns. Mode is `set`, or `bag` if the number or the order of
-%   the answers matters. Every call of a predicate in Wrapped must stay a call.
+%   Node is defined in Ns. Mode is `set`, `bag` if the number or the order of the
+%   answers matters, or `forced` after a restart. Every call of a predicate in
+%   Wrapped must stay a call.
 
 plan(Ns, Wrapped, Node, Mode, Plan) :-
     group(Ns, Node, Group),
@@ -36,12 +38,24 @@ plan(Ns, Wrapped, Node, Mode, Plan) :-
         ->  Plan = tabled(moded(Modes))
         ;   set_plan(Ns, Wrapped, Node, Group, Class, Plan)
         )
-    ;   Class \== data
-    ->  plain_plan(Ns, Node, Plan)
-    ;   Mode == set
-    ->  set_plan(Ns, Wrapped, Node, Group, Class, Plan)
-    ;   Plan = checked
+    ;   Class == data
+    ->  (   Mode == bag
+        ->  Plan = checked
+        ;   set_plan(Ns, Wrapped, Node, Group, Class, Plan)
+        )
+    ;   Class \== other,
+        is_evaluable(Ns, Wrapped, Node)
+    ->  (   Mode == forced
+        ->  Plan = evaluated(plain)
+        ;   Plan = checked
+        )
+    ;   plain_plan(Ns, Node, Plan)
     ).
+
+is_evaluable(Ns, [], Node) :-
+    node_predicate(Node, _/Arity),
+    length(Pattern, Arity),
+    evaluable(Ns, node(Node, Pattern)).
 
 plain_plan(Ns, Node, Plan) :-
     (   Node = Name/Arity,
@@ -52,13 +66,14 @@ plain_plan(Ns, Node, Plan) :-
     ).
 
 set_plan(Ns, Wrapped, Node, Group, Class, Plan) :-
-    (   Class == data,
-        Wrapped == [],
-        closure_steps(Ns, Node, Steps)
-    ->  Plan = closure(Steps)
-    ;   posts_constraints(Ns, Node, Group)
-    ->  Plan = tabled(rounds)
-    ;   Plan = tabled(variants)
+    (   posts_constraints(Ns, Node, Group)
+    ->  Tabled = tabled(rounds)
+    ;   Tabled = tabled(variants)
+    ),
+    (   Class \== other,
+        is_evaluable(Ns, Wrapped, Node)
+    ->  Plan = evaluated(Tabled)
+    ;   Plan = Tabled
     ).
 
 % All members of a group reach the same predicates, so one of them will do.

@@ -1,6 +1,7 @@
 :- module(kb_pure_list,
           [ pure_builtins/1,            % -Predicates
             pure_library/3,             % ?Library, ?Visibility, ?Exports
+            graph_predicate/1,          % ?Predicate
             guarded/1,                  % -Predicates
             trait_of/2                  % ?Trait, -Predicates
           ]).
@@ -107,6 +108,16 @@ pure_library(varnumbers, autoloaded, all).
 pure_library(when, autoloaded, all).
 pure_library(writef, autoloaded, all).
 pure_library(yall, autoloaded, only([is_lambda/1])).
+
+%!  graph_predicate(?Predicate) is nondet.
+%
+%   Ours, in eval/graphs.pl. Each calls the predicate that its first argument names.
+
+graph_predicate(cycle_breakers/2).
+graph_predicate(shortest_cycle/3).
+graph_predicate(shortest_path/5).
+graph_predicate(strong_component/2).
+graph_predicate(topological_stage/3).
 
 %!  guarded(-Predicates:list) is det.
 %

@@ -9,6 +9,7 @@
 :- use_module(format_spec, [format_arguments/3]).
 :- use_module(meta_goals,
               [control/2, extend_goal/3, grammar_goal/2, strip_quantifiers/2, takes_goals/2]).
+:- use_module(pure_list, [graph_predicate/1]).
 
 /** <module> The safety walk: finding every call in a goal
 
@@ -383,6 +384,24 @@ argument_traits(Goal, Mode, Via) -->
         }
     ->  []
     ;   [trait(unknown)]
+    ).
+argument_traits(Goal, _, Via) -->
+    { functor(Goal, Name, Arity),
+      graph_predicate(Name/Arity)
+    },
+    !,
+    { arg(1, Goal, Edge) },
+    (   { \+ ground(Edge) }
+    ->  [trait(unknown_edges(Name/Arity))]
+    ;   { Edge = Called/Count,
+          atom(Called),
+          memberchk(Count, [2, 3])
+        }
+    ->  { functor(Call, Called, Count),
+          nested(Via, Inner)
+        },
+        body(Call, _, set, Inner, _)
+    ;   []
     ).
 argument_traits(_, _, _) -->
     [].

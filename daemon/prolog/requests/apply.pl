@@ -1,5 +1,6 @@
 :- module(kb_apply, []).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/evaluator', [evaluator_change/1, evaluator_is_bloated/0]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/request_keys', [argument/4]).
@@ -13,6 +14,12 @@ kb_hooks:request(apply, [], kb_apply:apply).
 apply(Ns, Request, _{}) :-
     argument(Request, steps, [], Steps),
     apply_steps(Ns, Steps),
+    % A worker is replaced instead, since its code names the evaluator's groups.
+    (   evaluator_is_bloated,
+        flag(kb_fragments, 0, 0)
+    ->  evaluator_change(restart)
+    ;   true
+    ),
     (   member(Step, Steps),
         get_dict(text, Step, Text),
         string_length(Text, Length),

@@ -14,6 +14,7 @@
 :- use_module('../store/indexes', [new_indexes/3]).
 :- use_module('../store/store', [stored_edges/4]).
 :- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
+:- use_module('../eval/plan_report', [plan_report/5]).
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
 :- use_module('../lint/empty_answers', [lint_outcome/4]).
@@ -28,7 +29,7 @@
 
 kb_hooks:request(query,
                  [goal, bind, strings_as_atoms, limit, offset, values_as_text, strict_negation,
-                  want_depends],
+                  want_depends, plan],
                  kb_query:query).
 
 query(Ns, Request, Reply) :-
@@ -73,10 +74,18 @@ send_warnings :-
 
 % Warnings go first, since a query that is killed sends nothing more.
 send_rows(Ns, Request, Goal, Shown, Progress) :-
+    statistics(cputime, Start),
     term_variables(Goal, Variables),
-    prepare(context(Ns, set, direct), Goal, Code, Sites),
+    prepare(context(Ns, set, direct), Goal, Every, Sites),
+    sites_traits(Ns, Sites, Traits),
+    (   Variables == [],
+        \+ memberchk(prints, Traits),
+        \+ memberchk(unknown, Traits)
+    ->  Code = (Every -> true)
+    ;   Code = Every
+    ),
     (   arg(1, Progress, unannounced)
-    ->  announce(Ns, Sites, Shown),
+    ->  announce(Ns, Traits, Shown),
         nb_setarg(1, Progress, announced),
         send_warnings
     ;   true
@@ -95,7 +104,16 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
         catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
               Ball,
               stopped(Ball, Last, Progress)),
-        trie_destroy(Seen)).
+        trie_destroy(Seen)),
+    (   argument(Request, plan, false, true)
+    ->  statistics(cputime, End),
+        Seconds is End - Start,
+        arg(2, Progress, Count),
+        Rows is min(Count, Last),
+        plan_report(Ns, Goal, Rows, Seconds, Lines),
+        send(_{plan: Lines})
+    ;   true
+    ).
 
 rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
     (   call(Code),
@@ -123,8 +141,7 @@ stopped(Ball, Last, Progress) :-
     ;   throw(Ball)
     ).
 
-announce(Ns, Sites, Shown) :-
-    sites_traits(Ns, Sites, Traits),
+announce(Ns, Traits, Shown) :-
     (   Traits == []
     ->  true
     ;   forall(forewarning(Ns, Traits, Event),
@@ -143,6 +160,8 @@ forewarning(_, Traits, _{recursions: Names}) :-
 may_restart(Ns, Traits) :-
     (   memberchk(unknown, Traits)
     ->  \+ \+ stored_edges(_, Ns, _, _)
+    ;   memberchk(restarts, Traits)
+    ->  true
     ;   memberchk(loops, Traits),
         memberchk(counts, Traits)
     ).

@@ -5,6 +5,7 @@
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/evaluator', [evaluator_change/1, evaluator_has_facts/1]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [recall/2, remember/2]).
 :- use_module('../text/printing', [predicate_text/2]).
@@ -67,7 +68,13 @@ index_large_predicates(Ns) :-
              Arity > 0,
              large(Segment, Arity)
            ),
-           build_index(Segment, Arity, [1])).
+           ( build_index(Segment, Arity, [1]),
+             functor(Template, Segment, Arity),
+             (   evaluator_has_facts(Template)
+             ->  true
+             ;   ignore(evaluator_change(copy(Template)))
+             )
+           )).
 
 build_index(Segment, Arity, Positions) :-
     functor(Sample, Segment, Arity),

@@ -17,6 +17,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [call_nth/2, limit/2, offset/2]).
+:- use_module('../base/evaluator', [evaluator_change/1, evaluator_fact_changed/2]).
 :- use_module('../base/host', [assert_plain/2]).
 :- use_module('../base/internal_names', [internal_name/3]).
 :- use_module('../base/limits', [tuning/2]).
@@ -24,7 +25,8 @@
 /** <module> Runs of facts
 
 A _segment_ is a run of one predicate's facts, held as the clauses of a dynamic
-predicate in `kb_data`. No other module changes those clauses.
+predicate in `kb_data`. No other module changes those clauses, so the evaluator
+hears of each change from here.
 
 SWI-Prolog cannot add a clause in the middle of a predicate, so a segment must
 be split to make room there, which moves up to half of its facts. That is too
@@ -136,6 +138,7 @@ free_segment(Ns, Name/Arity, Segment) :-
            )),
     functor(Stored, Segment, Arity),
     retractall(kb_data:Stored),
+    ignore(evaluator_change(forget(Stored))),
     asserta(spare(Name, Arity, Ns, Segment)).
 
 %!  add_fact(+Stored) is det.
@@ -143,7 +146,8 @@ free_segment(Ns, Name/Arity, Segment) :-
 %   Adds a fact at the end of the segment that names Stored.
 
 add_fact(Stored) :-
-    assertz(kb_data:Stored).
+    assertz(kb_data:Stored),
+    ignore(evaluator_fact_changed(Stored, 1)).
 
 %!  add_plain_facts(+Lines:string, +Stored) is det.
 %
@@ -155,7 +159,9 @@ add_plain_facts(Lines, Stored) :-
 %!  erase_fact(+Reference) is det.
 
 erase_fact(Reference) :-
-    erase(Reference).
+    clause(kb_data:Stored, true, Reference),
+    erase(Reference),
+    ignore(evaluator_fact_changed(Stored, 0)).
 
 %!  split_segment(+Ns, +Segment, +Next, -Front:list, -Back) is det.
 %

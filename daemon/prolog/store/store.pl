@@ -22,6 +22,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/evaluator', [evaluator_change/1]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/memo', [memo/3]).
@@ -147,9 +148,11 @@ with_steps(_, [], Goal) :-
     !,
     once(Goal).
 with_steps(Ns, Steps, Goal) :-
-    snapshot(( apply_steps(Ns, Steps),
-               Goal
-             )).
+    setup_call_cleanup(ignore(evaluator_change(begin_trial)),
+                       snapshot(( apply_steps(Ns, Steps),
+                                  Goal
+                                )),
+                       ignore(evaluator_change(end_trial))).
 
 %!  apply_steps(+Ns, +Steps:list(dict)) is det.
 %

@@ -1,5 +1,6 @@
 :- module(kb_printing,
-          [ clause_text/4,              % +Clause, +Names, +Module, -Text
+          [ chain_text/2,               % +Terms, -Text
+            clause_text/4,              % +Clause, +Names, +Module, -Text
             portable_text/4,            % +Clause, +Names, +Modules, -Text
             goal_text/3,                % +Goal, +Names, -Text
             brief/2,                    % +Term, -Text
@@ -247,3 +248,23 @@ predicate_text(Name/Arity, Text) :-
     string_length(Digits, Length),
     After is Length + 1,
     sub_atom(Text, 0, _, After, Name).
+
+%!  chain_text(+Terms:list, -Text:string) is det.
+%
+%   As in `a -> b -> a`. Of a long chain only the ends are shown.
+
+chain_text(Terms, Text) :-
+    length(Terms, Count),
+    (   Count > 24
+    ->  length(First, 12),
+        length(Last, 4),
+        append(First, Rest, Terms),
+        once(append(_, Last, Rest)),
+        chain_text(First, Start),
+        chain_text(Last, End),
+        Hidden is Count - 16,
+        format(string(Text), "~w -> (~d more) -> ~w", [Start, Hidden, End])
+    ;   maplist(brief, Terms, Texts),
+        atomic_list_concat(Texts, ' -> ', Joined),
+        atom_string(Joined, Text)
+    ).

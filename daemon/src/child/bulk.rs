@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 
+use super::evaluator::{self, Term};
 use super::fli::*;
 use crate::clause::plain::{Argument, PlainFact};
 
@@ -32,6 +33,7 @@ unsafe fn assert(module: module_t, functor: functor_t, arguments: &[Argument<'_>
             && PL_assert(head, module, PL_ASSERTZ as c_int).succeeded();
         // Discarding the frame would discard an exception too.
         if added {
+            evaluator::fact_changed(Term::from_raw(head), true);
             PL_discard_foreign_frame(frame)
         } else {
             PL_close_foreign_frame(frame)

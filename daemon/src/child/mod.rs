@@ -2,6 +2,7 @@
 //! serve calls. All of it is single-threaded, and only this module touches SWI-Prolog.
 
 mod bulk;
+mod evaluator;
 mod fli;
 mod identity;
 mod installation;

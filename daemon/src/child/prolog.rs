@@ -12,7 +12,7 @@ use std::ptr::null_mut;
 use serde_json::Value;
 
 use super::fli::*;
-use super::{bulk, identity, json, outbox};
+use super::{bulk, evaluator, identity, json, outbox};
 use crate::error::Code;
 use crate::protocol::reply::Fatal;
 
@@ -57,6 +57,9 @@ impl Prolog {
             register(c"clause_id", 3, clause_id as *const ());
             register(c"assert_plain", 2, bulk::assert_plain as *const ());
             register(c"set_alarm", 1, set_alarm as *const ());
+            for (name, arity, function) in evaluator::predicates() {
+                register(name, arity as c_int, function);
+            }
             call(predicate(c"host", c"booted", 0), 0).map_err(io::Error::other)?;
             let argument = PL_new_term_ref();
             json::put(argument, limits);

@@ -21,6 +21,9 @@ use crate::protocol::startup::{Greeting, Program, Setup};
 /// For starting and forking, which take milliseconds unless the machine is overwhelmed.
 const START_TIME: Duration = Duration::from_secs(60);
 
+/// A child sees no other variable of the daemon's.
+const PASSED_ON: [&str; 3] = ["TZ", "LD_LIBRARY_PATH", "PLKB_PLANNER"];
+
 pub struct Parent {
     pub process: Process,
 }
@@ -55,7 +58,7 @@ fn spawn(program: Program) -> io::Result<Process> {
     command.process_group(0).current_dir("/").env("LC_ALL", "C.UTF-8");
     // Symbols are then looked up once, and not again in each fork.
     command.env("LD_BIND_NOW", "1");
-    command.envs(std::env::vars_os().filter(|(name, _)| name == "TZ" || name == "LD_LIBRARY_PATH"));
+    command.envs(std::env::vars_os().filter(|(name, _)| PASSED_ON.iter().any(|it| name == it)));
     let (mut child, ours) = spawn_connected(command)?;
     let mut process = Process::new(ours)?;
     process.kill = Some(KillHandle::open(child.id())?);

@@ -29,6 +29,8 @@ pub enum QueryEvent {
     Restart,
     /// The recursive predicates that the goal reaches.
     Recursions(Vec<String>),
+    /// How the goal ran.
+    Plan(Vec<String>),
 }
 
 /// A row has two keys. Serde reads such an enum only by buffering it, which is too slow for a million rows.
@@ -42,6 +44,7 @@ struct QueryKeys {
     tentative: bool,
     restart: bool,
     recursions: Option<Vec<String>>,
+    plan: Option<Vec<String>>,
 }
 
 impl TryFrom<QueryKeys> for QueryEvent {
@@ -53,6 +56,7 @@ impl TryFrom<QueryKeys> for QueryEvent {
             QueryKeys { columns: Some(names), .. } => Ok(Self::Columns(names)),
             QueryKeys { warning: Some(text), .. } => Ok(Self::Warning(text)),
             QueryKeys { recursions: Some(names), .. } => Ok(Self::Recursions(names)),
+            QueryKeys { plan: Some(lines), .. } => Ok(Self::Plan(lines)),
             QueryKeys { tentative: true, .. } => Ok(Self::Tentative),
             QueryKeys { restart: true, .. } => Ok(Self::Restart),
             _ => Err("an empty event"),

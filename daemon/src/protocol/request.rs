@@ -48,6 +48,7 @@ pub enum Request<'a> {
         values_as_text: bool,
         strict_negation: bool,
         want_depends: bool,
+        plan: bool,
     },
     /// Solves `require`, and works out what a transaction removes and adds: `Solved`.
     Transact {

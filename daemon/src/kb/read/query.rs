@@ -99,8 +99,17 @@ pub(super) async fn run_goal(
     let time_limit = kb.time_limit(request.timeout_ms)?;
     let &QueryRequest { ref goal, strings_as_atoms, limit, offset, values_as_text, strict_negation, .. } = request;
     let bind = &Bind::new(&request.bind, &request.bind_json)?;
-    let ask =
-        Request::Query { goal, bind, strings_as_atoms, limit, offset, values_as_text, strict_negation, want_depends };
+    let ask = Request::Query {
+        goal,
+        bind,
+        strings_as_atoms,
+        limit,
+        offset,
+        values_as_text,
+        strict_negation,
+        want_depends,
+        plan: request.plan,
+    };
     let mut attempts = kb.pool.attempts();
     loop {
         let Reading { mut worker, revision, warnings } =
@@ -172,6 +181,7 @@ impl Run<'_> {
                     self.answer.columns = names;
                 }
                 Message::Event(QueryEvent::Recursions(names)) => recursions = names,
+                Message::Event(QueryEvent::Plan(lines)) => self.answer.end.plan = lines,
                 Message::Event(QueryEvent::Restart) => self.restart(call)?,
                 Message::Event(QueryEvent::Tentative) => self.held = true,
                 Message::Event(QueryEvent::Warning(text)) => add_warnings(&mut self.answer.end.warnings, vec![text]),

@@ -1,0 +1,331 @@
+//! Rows of values, and hash indexes on their columns.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::value::Value;
+
+/// Rows of one width, which may be 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rows {
+    width: usize,
+    count: usize,
+    values: Vec<Value>,
+}
+
+impl Rows {
+    pub fn new(width: usize) -> Self {
+        Self { width, count: 0, values: Vec::new() }
+    }
+
+    pub(crate) fn single(row: &[Value]) -> Self {
+        Self { width: row.len(), count: 1, values: row.to_vec() }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn row(&self, number: usize) -> &[Value] {
+        &self.values[number * self.width..][..self.width]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Value]> {
+        (0..self.count).map(|number| self.row(number))
+    }
+
+    /// Adds a row, and gives it back to be changed.
+    pub fn push(&mut self, row: impl IntoIterator<Item = Value>) -> &mut [Value] {
+        self.values.extend(row);
+        self.count += 1;
+        debug_assert_eq!(self.values.len(), self.count * self.width);
+        &mut self.values[(self.count - 1) * self.width..]
+    }
+
+    pub(crate) fn pop(&mut self) {
+        self.count -= 1;
+        self.values.truncate(self.count * self.width);
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.values.extend_from_slice(&other.values);
+        self.count += other.count;
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.values.clear();
+        self.count = 0;
+    }
+
+    /// Keeps the rows that `keep`, which may change them, accepts.
+    pub(crate) fn retain<E>(&mut self, mut keep: impl FnMut(&mut [Value]) -> Result<bool, E>) -> Result<(), E> {
+        let (width, mut kept) = (self.width, 0);
+        for number in 0..self.count {
+            if keep(&mut self.values[number * width..][..width])? {
+                if kept != number {
+                    self.values.copy_within(number * width..(number + 1) * width, kept * width);
+                }
+                kept += 1;
+            }
+        }
+        self.count = kept;
+        self.values.truncate(kept * width);
+        Ok(())
+    }
+
+    /// Sorts by numbers that stand for a row: `key` gives the one for each place up to `places`.
+    pub(crate) fn sort_by_keys(&mut self, places: usize, key: impl Fn(&[Value], usize) -> u32) {
+        let keys: Vec<u32> = self.iter().flat_map(|row| (0..places).map(|place| key(row, place))).collect();
+        let keys_of = |number: u32| &keys[number as usize * places..][..places];
+        // Most comparisons are settled by the first two keys, without a look at the rest.
+        let lead = |number| keys_of(number).iter().take(2).fold(0, |lead, &key| lead << 32 | u64::from(key));
+        let mut order: Vec<(u64, u32)> = (0..self.count as u32).map(|number| (lead(number), number)).collect();
+        order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| keys_of(a.1).cmp(keys_of(b.1))).then(a.1.cmp(&b.1)));
+        self.values = order.iter().flat_map(|&(_, number)| self.row(number as usize)).copied().collect();
+    }
+
+    /// About what these rows take once they have an index.
+    pub(crate) fn bytes(&self) -> usize {
+        self.count * (4 * self.width + 24)
+    }
+}
+
+/// Rows that are only ever added, or marked as gone, with the indexes that joins have asked for.
+#[derive(Default)]
+pub(crate) struct Relation {
+    pub rows: Rows,
+    /// Shorter than `rows` if the later ones are all there.
+    gone: Vec<bool>,
+    indexes: Vec<Index>,
+    /// For a column: how many rows there were when its values were counted, and that count.
+    variety: Vec<(usize, f64)>,
+}
+
+pub(crate) type Shared = Rc<RefCell<Relation>>;
+
+/// Ends a chain of rows.
+pub(crate) const NO_ROW: u32 = u32::MAX;
+
+/// Open addressing. The rows with one key form a chain, newest first.
+pub(crate) struct Index {
+    columns: Box<[usize]>,
+    /// The key's hash in the high half, and its newest row in the low half.
+    slots: Vec<u64>,
+    keys: usize,
+    older: Vec<u32>,
+}
+
+const EMPTY: u64 = u64::MAX;
+
+impl Relation {
+    pub fn new(rows: Rows) -> Self {
+        Self { rows, ..Self::default() }
+    }
+
+    pub fn shared(rows: Rows) -> Shared {
+        Rc::new(RefCell::new(Self::new(rows)))
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_gone(&self, row: u32) -> bool {
+        self.gone.get(row as usize) == Some(&true)
+    }
+
+    pub fn set_gone(&mut self, row: u32, gone: bool) {
+        self.gone.resize(self.gone.len().max(row as usize + 1), false);
+        self.gone[row as usize] = gone;
+    }
+
+    /// Adds the row unless it is there. Gives its number, and whether it is new.
+    pub fn insert(&mut self, row: impl IntoIterator<Item = Value>) -> (u32, bool) {
+        let whole = self.whole_index();
+        let number = self.rows.len() as u32;
+        self.rows.push(row);
+        let index = &mut self.indexes[whole];
+        index.make_room(1);
+        let row = self.rows.row(number as usize);
+        let hash = hash_key(row.iter().copied());
+        let (slot, found) =
+            index.find(hash, |other| self.rows.row(other as usize).iter().zip(row).all(|(a, b)| a == b));
+        if found != NO_ROW {
+            self.rows.pop();
+            return (found, false);
+        }
+        index.link(slot, hash, found);
+        (number, true)
+    }
+
+    /// Inserts one row for each of `frames`, with the values that `value` gives for its columns.
+    pub fn insert_all(&mut self, frames: &Rows, value: impl Fn(&[Value], usize) -> Value) {
+        // Far enough ahead that a slot is in the cache by the time that it is needed.
+        const AHEAD: usize = 12;
+        let (whole, width) = (self.whole_index(), self.rows.width);
+        let row = |number: usize| {
+            let (frame, value) = (frames.row(number), &value);
+            (0..width).map(move |column| value(frame, column))
+        };
+        for number in 0..frames.len() {
+            if number + AHEAD < frames.len() {
+                self.indexes[whole].prefetch(hash_key(row(number + AHEAD)));
+            }
+            self.insert(row(number));
+        }
+    }
+
+    /// The newest row with these values that is not gone.
+    pub fn position(&mut self, row: &[Value]) -> Option<u32> {
+        let whole = self.whole_index();
+        self.matches(whole, row).next()
+    }
+
+    /// The rows that have `key` in the columns of an index, newest first.
+    pub fn matches(&self, index: usize, key: &[Value]) -> impl Iterator<Item = u32> + use<'_> {
+        let present = |row: u32| (row != NO_ROW).then_some(row);
+        std::iter::successors(present(self.newest(index, key)), move |&row| present(self.older(index, row)))
+            .filter(|&row| !self.is_gone(row))
+    }
+
+    pub fn newest(&self, index: usize, key: &[Value]) -> u32 {
+        let index = &self.indexes[index];
+        let has_key = |row: u32| {
+            let row = self.rows.row(row as usize);
+            index.columns.iter().zip(key).all(|(&column, &value)| row[column] == value)
+        };
+        index.find(hash_key(key.iter().copied()), has_key).1
+    }
+
+    pub fn older(&self, index: usize, row: u32) -> u32 {
+        self.indexes[index].older[row as usize]
+    }
+
+    pub fn has_index(&self, columns: &[usize]) -> bool {
+        self.indexes.iter().any(|index| *index.columns == *columns)
+    }
+
+    /// The number of an index on these columns that covers all rows so far.
+    pub fn index(&mut self, columns: &[usize]) -> usize {
+        let number = self.indexes.iter().position(|index| *index.columns == *columns).unwrap_or_else(|| {
+            self.indexes.push(Index { columns: columns.into(), slots: vec![EMPTY; 8], keys: 0, older: Vec::new() });
+            self.indexes.len() - 1
+        });
+        self.indexes[number].catch_up(&self.rows);
+        number
+    }
+
+    #[inline]
+    fn whole_index(&mut self) -> usize {
+        match self.indexes.first() {
+            Some(first) if first.columns.len() == self.rows.width && first.older.len() == self.rows.len() => 0,
+            _ => self.find_whole_index(),
+        }
+    }
+
+    fn find_whole_index(&mut self) -> usize {
+        match self.indexes.iter().position(|index| index.columns.len() == self.rows.width) {
+            Some(number) => {
+                self.indexes[number].catch_up(&self.rows);
+                number
+            }
+            None => self.index(&Vec::from_iter(0..self.rows.width)),
+        }
+    }
+
+    /// About how many different values a column has: by the share of a bitmap that their hashes leave clear.
+    pub fn variety(&mut self, column: usize) -> f64 {
+        self.variety.resize(self.rows.width, (0, 1.0));
+        let count = self.len();
+        if count > 2 * self.variety[column].0 {
+            let bits = (count * 2).next_power_of_two().max(64);
+            let mut seen = vec![0u64; bits / 64];
+            for row in self.rows.iter() {
+                let bit = hash_key([row[column], row[column]].into_iter()) as usize & (bits - 1);
+                seen[bit / 64] |= 1 << (bit % 64);
+            }
+            let clear: u32 = seen.iter().map(|word| word.count_zeros()).sum();
+            self.variety[column] =
+                (count, (bits as f64 * (bits as f64 / f64::from(clear)).ln()).clamp(1.0, count as f64));
+        }
+        self.variety[column].1
+    }
+}
+
+/// For one value no two hashes are equal, so an index on one column never has to look at a row.
+fn hash_key(key: impl ExactSizeIterator<Item = Value>) -> u32 {
+    if key.len() == 1 {
+        return key.fold(0, |_, value| value.0.wrapping_mul(0x9e37_79b1));
+    }
+    let mix = |hash: u64, value: Value| (hash.rotate_left(29) ^ u64::from(value.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (key.fold(0, mix) >> 32) as u32
+}
+
+impl Index {
+    fn home(&self, hash: u32) -> usize {
+        ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
+    }
+
+    fn prefetch(&self, hash: u32) {
+        std::hint::black_box(self.slots[self.home(hash)]);
+    }
+
+    /// The slot of a key, and its newest row or `NO_ROW`.
+    #[inline]
+    fn find(&self, hash: u32, has_key: impl Fn(u32) -> bool) -> (usize, u32) {
+        let mut slot = self.home(hash);
+        loop {
+            let entry = self.slots[slot];
+            if entry == EMPTY || (entry >> 32) as u32 == hash && (self.columns.len() == 1 || has_key(entry as u32)) {
+                return (slot, entry as u32);
+            }
+            slot = (slot + 1) & (self.slots.len() - 1);
+        }
+    }
+
+    /// Makes the next row the newest of a slot's key.
+    fn link(&mut self, slot: usize, hash: u32, older: u32) {
+        self.keys += usize::from(older == NO_ROW);
+        self.slots[slot] = u64::from(hash) << 32 | self.older.len() as u64;
+        self.older.push(older);
+    }
+
+    #[inline]
+    fn make_room(&mut self, keys: usize) {
+        if (self.keys + keys) * 8 > self.slots.len() * 5 {
+            self.grow();
+        }
+    }
+
+    fn grow(&mut self) {
+        let size = self.slots.len() * 2;
+        for entry in std::mem::replace(&mut self.slots, vec![EMPTY; size]).into_iter().filter(|&entry| entry != EMPTY) {
+            let mut slot = self.home((entry >> 32) as u32);
+            while self.slots[slot] != EMPTY {
+                slot = (slot + 1) & (size - 1);
+            }
+            self.slots[slot] = entry;
+        }
+    }
+
+    fn catch_up(&mut self, rows: &Rows) {
+        self.older.reserve(rows.len() - self.older.len());
+        for number in self.older.len()..rows.len() {
+            self.make_room(1);
+            let row = rows.row(number);
+            let hash = hash_key(self.columns.iter().map(|&column| row[column]));
+            let same_key =
+                |other: u32| self.columns.iter().all(|&column| rows.row(other as usize)[column] == row[column]);
+            let (slot, older) = self.find(hash, same_key);
+            self.link(slot, hash, older);
+        }
+    }
+}
