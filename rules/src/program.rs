@@ -252,6 +252,8 @@ impl Rule {
     /// Whether the slot is a variable that the head shares with one place in the body, and no other.
     pub(crate) fn passes_on(&self, slot: Slot) -> bool {
         let is_single = |slots: &[Slot]| slots.iter().filter(|&&other| other == slot).count() == 1;
-        slot.variable().is_some() && is_single(&self.head) && is_single(&Vec::from_iter(self.body.iter().flat_map(Goal::slots)))
+        slot.variable().is_some()
+            && is_single(&self.head)
+            && is_single(&Vec::from_iter(self.body.iter().flat_map(Goal::slots)))
     }
 }

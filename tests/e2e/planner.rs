@@ -262,7 +262,9 @@ fn best_values_on_cyclic_data_equal_those_of_floyd_and_warshall() {
             };
             assert_eq!(Vec::from_iter(kb.rows(&goal).iter().map(show)), Vec::from_iter(rows), "{goal} in\n{program}");
         };
-        [(None, None), (Some(start), None), (None, Some(end)), (Some(start), Some(end))].map(|(a, b)| check(a, b));
+        for (from, to) in [(None, None), (Some(start), None), (None, Some(end)), (Some(start), Some(end))] {
+            check(from, to);
+        }
     });
 }
 

@@ -110,7 +110,7 @@ fn a_saturated_problem_has_a_model() {
             saturated.set(saturated.get() + 1);
             let by_finder = find_model(&problem, 2..=8, &Budget::new(TIME)).unwrap().outcome;
             assert!(!matches!(by_finder, ModelOutcome::Impossible(_)));
-            if !matches!(by_finder, ModelOutcome::Found(_)) && oracle::is_installed() {
+            if !matches!(by_finder, ModelOutcome::Found(_)) {
                 assert_ne!(oracle::have_model(&with_conclusion(&problem, false)), Some(false));
             }
         }
