@@ -72,7 +72,8 @@ impl Engine {
         let (mut rows, mut cost) = (1.0, 0.0);
         while !left.is_empty() {
             // A term that is built for a recursive call could make each call ask for a larger one.
-            let may_build = !setting.members_move || left.iter().all(|&it| rule.body[it].recursive_call().is_none());
+            let next_call = left.iter().find(|&&it| rule.body[it].recursive_call().is_some());
+            let may_build = |place| next_call.is_none_or(|&call| place < call && !setting.members_move);
             let in_turn = left.iter().find(|&&it| !matches!(rule.body[it], Goal::Unify(..) | Goal::Compound(..)));
             let mut best: Option<(f64, f64, Choice)> = None;
             for &place in &left {
@@ -80,7 +81,7 @@ impl Engine {
                 let is_early = Some(&place) != in_turn && !self.moves(goal, setting);
                 let can_run = match goal {
                     Goal::Test(Test::Same, left, right) => left.is_bound(&bound) || right.is_bound(&bound),
-                    Goal::Compound(whole, ..) if !may_build => whole.is_bound(&bound),
+                    Goal::Compound(whole, ..) if !may_build(place) => whole.is_bound(&bound),
                     Goal::Compare(..) if is_early => goal.can_run(&bound) && order.iter().all(|it| it.goal != place),
                     _ => !is_early && goal.can_run(&bound),
                 };

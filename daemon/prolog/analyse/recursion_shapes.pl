@@ -77,18 +77,20 @@ looked_up(Ns, Members, Before, Variable) :-
 %
 %   No recursive call gets a value that its rule has computed, taken apart or
 %   added to, so the calls are finitely many. And each such rule looks something
-%   up or tests something, so the answers may be.
+%   up, tests something or builds nothing, so the answers may be.
 
 follows_data(Ns, Members) :-
     \+ ( recursive_call(Ns, Members, Head, Before, Call),
          makes_argument(Ns, Head, Before, Call)
        ),
-    forall(( rule(Ns, Members, _, Body),
+    forall(( rule(Ns, Members, Head, Body),
              \+ \+ ( body_goal(Body, Goal),
                      is_member_call(Members, Goal)
                    )
            ),
-           is_limited(Ns, Members, Body)).
+           ( is_limited(Ns, Members, Body)
+           ; builds_nothing(Members, Head, Body)
+           )).
 
 makes_argument(_, Head, Before, Call) :-
     shrinks(Head, Before, Call).
@@ -126,6 +128,13 @@ is_limited(Ns, Members, Body) :-
         is_member_call(Members, Goal)
     ),
     !.
+
+builds_nothing(Members, Head, Body) :-
+    is_member_call(Members, Body),
+    \+ ( compound(Head),
+         arg(_, Head, Argument),
+         compound(Argument)
+       ).
 
 own_call(Ns, Goal, Name/Arity) :-
     callable(Goal),

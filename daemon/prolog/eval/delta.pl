@@ -240,8 +240,9 @@ recursion_patterns(state(Ns, Heads, _), Name/Arity, Call, Place, Patterns) :-
     relation(Ns, changed(node(Name/Arity, Pattern), Columns, Predicates), relation(Id, _)),
     evaluator_accepts(Id, 0, any_order),
     answer_pages(Id, [], any_order, 0, Pages),
-    bounded(Call, page_answer(Pages, [Variable]), Patterns),
-    !.
+    bounded(Call, page_answer(Pages, [Variable]), Found),
+    !,
+    sort(Found, Patterns).
 
 changes_one_of(Predicates, Predicate-_) :-
     memberchk(Predicate, Predicates).

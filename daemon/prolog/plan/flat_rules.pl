@@ -4,8 +4,7 @@
             calls_rule/2,               % +Ns, +Body
             bindable_variables/2        % +Body, -Variables
           ]).
-:- use_module(library(apply),
-              [exclude/3, foldl/4, foldl/5, include/3, maplist/2, maplist/3, partition/4]).
+:- use_module(library(apply), [exclude/3, foldl/4, foldl/5, include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, same_length/2]).
 :- use_module(library(occurs), [occurrences_of_var/3]).
 :- use_module('../base/limits', [tuning/2]).
@@ -60,7 +59,8 @@ goals([], _, _, _) -->
 goals([Goal|After], Setting, Inputs-Arguments, Before) -->
     { callable(Goal),
       \+ is_dict(Goal),
-      term_variables(Inputs-Before, Seen),
+      maplist(bindable_variables, Before, Bound),
+      term_variables(Inputs-Bound, Seen),
       term_variables(Arguments-Before-After, Elsewhere),
       Place = place(Setting, Seen, Elsewhere)
     },
@@ -102,9 +102,8 @@ goal(Goal, Place) -->
     [not(Source, Slots)].
 goal(Goal, Place) -->
     { disjunction(Goal, Place, Either),
-      Place = place(_, Seen, _),
-      shared(Place, Goal, Shared),
-      partition(among(Seen), Shared, Inputs, Outputs),
+      inputs(Place, Goal, Inputs),
+      outputs(Place, Goal, Inputs, Outputs),
       relation(Place, Inputs, Outputs, Either, Source),
       append(Inputs, Outputs, Arguments)
     },
@@ -170,6 +169,17 @@ shared(place(_, _, Elsewhere), Term, Shared) :-
     term_variables(Term, Variables),
     include(among(Elsewhere), Variables, Shared).
 
+% A variable that nothing has bound yet is the goal's own, even if another goal has one of that name.
+inputs(Place, Term, Inputs) :-
+    Place = place(_, Seen, _),
+    shared(Place, Term, Shared),
+    include(among(Seen), Shared, Inputs).
+
+outputs(Place, Goal, Inputs, Outputs) :-
+    bindable_variables(Goal, Bindable),
+    shared(Place, Bindable, Shared),
+    exclude(among(Inputs), Shared, Outputs).
+
 own_call(Goal, place(Setting, _, _), Source, Arguments) :-
     Setting = setting(Ns, _, _, _),
     own_node(Ns, Goal, Head, Node),
@@ -218,22 +228,22 @@ negated(Goal, Negated) :-
     ).
 
 negated_call(Goal, Place, Source, Slots) :-
-    Place = place(setting(Ns, _, Group, _), _, Elsewhere),
+    Place = place(setting(Ns, _, Group, _), _, _),
     calls_own(Ns, Goal),
+    inputs(Place, Goal, Inputs),
     (   own_call(Goal, Place, Source, Arguments),
-        maplist(negated_slot(Goal, Elsewhere), Arguments, Slots),
+        maplist(negated_slot(Goal, Inputs), Arguments, Slots),
         \+ ( memberchk(any, Slots),
              calls_group(Ns, Group, Goal)
            )
     ->  true
-    ;   shared(Place, Goal, Shared),
-        relation(Place, Shared, [], Goal, Source),
-        foldl(slot, Shared, Slots, [], [])
+    ;   relation(Place, Inputs, [], Goal, Source),
+        foldl(slot, Inputs, Slots, [], [])
     ).
 
-negated_slot(Goal, Elsewhere, Argument, Slot) :-
+negated_slot(Goal, Inputs, Argument, Slot) :-
     (   var(Argument),
-        \+ among(Elsewhere, Argument)
+        \+ among(Inputs, Argument)
     ->  occurrences_of_var(Argument, Goal, 1),
         Slot = any
     ;   slot(Argument, Slot, [], [])
@@ -266,7 +276,7 @@ aggregate(Goal, Place) -->
       calls_own(Ns, Inner),
       \+ calls_group(Ns, Group, Inner),
       function(Template, Function, Inner, Body, Values),
-      aggregate_keys(Groups, Template-Distinct-Inner, Result, Place, Keys),
+      aggregate_keys(Groups, Template-Distinct-Inner, Place, Keys),
       (   Distinct == none,
           memberchk(Function, [count, sum])
       ->  Proofs = true
@@ -328,12 +338,11 @@ function(Template, Function, Inner, Body, Values) :-
         )
     ).
 
-aggregate_keys(Groups, Parts, Result, place(Setting, Seen, Elsewhere), Keys) :-
-    term_variables(Elsewhere-Result, Outer),
-    shared(place(Setting, Seen, Outer), Parts, Shared),
+aggregate_keys(Groups, Parts, Place, Keys) :-
+    inputs(Place, Parts, Inputs),
     (   Groups = by(Keys)
-    ->  maplist(among(Keys), Shared)
-    ;   Keys = Shared
+    ->  maplist(among(Keys), Inputs)
+    ;   Keys = Inputs
     ).
 
 best_source(Function, place(Setting, _, _), Keys-Outputs, key(Every), Source) :-
@@ -359,8 +368,7 @@ outside(Goal, Place) -->
       ->  term_variables(Needed, Inputs)
       ;   shared(place(_, _, Seen), Goal, Inputs)
       ),
-      shared(Place, Goal, Shared),
-      exclude(among(Inputs), Shared, Outputs),
+      outputs(Place, Goal, Inputs, Outputs),
       (   member(Site, Sites),
           site_node(Site, Node, _),
           node_predicate(Node, Predicate),
@@ -436,5 +444,7 @@ bindable(Goal) -->
     ->  []
     ;   { aggregation(Goal, _, _, _, Result, Groups) }
     ->  [Result-Groups]
+    ;   { Goal = findall(_, _, List) }
+    ->  [List]
     ;   [Goal]
     ).

@@ -9,9 +9,10 @@
 
 use super::fixpoint::{ANSWERS, CALLS, Fixpoint, Local, Rewritten};
 use crate::engine::{Engine, Result};
+use crate::modes::spread;
 use crate::number::{Expression, Number, Operator};
 use crate::order::Setting;
-use crate::program::{Goal, Group, PredicateId, Recursion, Rule, Slot, all_bound, bind, pick};
+use crate::program::{Goal, Group, PredicateId, Recursion, Rule, Slot, Source, all_bound, bind, pick};
 use crate::rows::{Relation, Rows};
 
 /// The places of a rule's recursive calls.
@@ -63,6 +64,9 @@ impl Engine {
             rewritten.relations.push(Local { width: given + bound.len() + valued, is_demand: false });
             for original in &group.members[member].rules {
                 let Some(shape) = shape(group, member, original, &bound) else { return Ok(None) };
+                if shape.tail.as_ref().is_some_and(|tail| !self.is_given_in_time(original, &bound, tail)) {
+                    return Ok(None);
+                }
                 let mut rule = original.clone();
                 let mut outer = pick(&rule.head, &bound);
                 if let Some(left) = shape.left {
@@ -108,6 +112,20 @@ impl Engine {
         }
         let is_sound = !has_left_call || contexts.len() == 1;
         Ok((is_sound && self.can_run_all(&rewritten)?).then_some(rewritten))
+    }
+
+    /// Whether a tail call's bound columns get their values without a later goal making new ones. Such
+    /// a goal would ask for ever larger calls, where a depth-first reading leaves the column unbound.
+    fn is_given_in_time(&self, rule: &Rule, columns: &[usize], (place, given): &(usize, Vec<usize>)) -> bool {
+        let mut bound = rule.bound_by(columns);
+        spread(&rule.body[..*place], &mut bound, Goal::can_run);
+        spread(&rule.body, &mut bound, |goal, bound| match (goal, goal.source()) {
+            (Goal::Call(_), Some(Source::Predicate(callee))) => self.group(callee).is_relational,
+            (Goal::Call(_), source) => matches!(source, Some(Source::Facts(_))),
+            (Goal::Compound(whole, ..), _) => whole.is_bound(bound),
+            _ => matches!(goal, Goal::Unify(..)) && goal.can_run(bound),
+        });
+        all_bound(&pick(&rule.body[*place].slots(), given), &bound)
     }
 
     fn can_run_all(&self, rewritten: &Rewritten) -> Result<bool> {
