@@ -3,6 +3,7 @@
             prepare/4,                  % +Context, +Goal, -Code, -Sites
             call_late/2                 % +Context, +Goal
           ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(error), [instantiation_error/1, must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
@@ -24,7 +25,8 @@ A context is context(Ns, Mode, Via), of the site that a goal is called from.
 
 :- public
     call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
-    call_late/10, grammar/4, parse/3, assured/2, sorted_answer/1, search/3, watch/4, descend/4.
+    call_late/10, grammar/4, parse/3, assured/2, aggregate_any/3, sorted_answer/1, search/3, watch/4,
+    descend/4.
 
 %!  solve(+Ns, +Mode, +Goal) is nondet.
 %
@@ -136,6 +138,17 @@ assured(Code, Goal) :-
     (   \+ Code
     ->  throw(error(assertion_failed(Goal), _))
     ;   true
+    ).
+
+% With no answer, the library would take any given Result for the best value, or the formula itself.
+aggregate_any(Template, Goal, Result) :-
+    (   nonvar(Template),
+        Template =.. [Function, Formula],
+        memberchk(Function, [min, max])
+    ->  Plain =.. [Function, Value],
+        aggregate_all(Plain, (Goal, Value = Formula), Best),
+        Result = Best
+    ;   aggregate_all(Template, Goal, Result)
     ).
 
 % Tables cannot hold attributed variables, so a caller's constraints wake up

@@ -268,10 +268,16 @@ meta_call(Goal, Out, Mode, Via) -->
     (   { open_quantifier(Kinds, Arguments) }
     ->  unknown(Goal, Out, Mode, Via)
     ;   arguments(Kinds, Arguments, Outs, Mode, Via),
-        { Called =.. [Name|Outs],
-          Out = Module:Called
-        }
+        { Called =.. [Name|Outs] },
+        library_call(Module, Called, Out)
     ).
+
+library_call(_, aggregate_all(Template, Goal, Result), Module:aggregate_any(Template, Goal, Result)) -->
+    { \+ \+ memberchk(Template, [min(_), max(_)]) },
+    !,
+    [support(runtime, Module)].
+library_call(Module, Goal, Module:Goal) -->
+    [].
 
 list(Items, List, Rest) :-
     append(Items, Rest, List).
