@@ -22,6 +22,7 @@
 :- use_module('base/hooks', []).
 :- use_module('analyse/call_graph', [goal_node/3, group/3, meaning/3, node_predicate/2]).
 :- use_module('plan/plan', [plan/5]).
+:- use_module('eval/query_state', [forced_groups/1]).
 :- use_module('eval/wrapping', [current_wrapping/1]).
 
 /** <module> What other features may call
@@ -36,8 +37,8 @@ A feature that runs a goal does this:
 
 %!  goal_class(+Ns, +Goal:callable, +Mode, -Class) is det.
 %
-%   How Goal runs in Mode. Class is `library` (also for control constructs and
-%   what is unsafe), `undefined`, or own(Plan, Group), with a plan of plan/5.
+%   How Goal runs in Mode, in this query. Class is `library` (also for control
+%   constructs and what is unsafe), `undefined`, or own(Plan, Group), as of plan/5.
 %   Group is `none`, or the same term for all predicates that call each other.
 %   Goal may be inside '$non_default'/1.
 
@@ -48,7 +49,11 @@ goal_class(Ns, Goal, Mode, Class) :-
     (   Meaning == own
     ->  group(Ns, Node, Group),
         current_wrapping(Wrapped-_),
-        plan(Ns, Wrapped, Node, Mode, Plan),
+        forced_groups(Forced),
+        (   memberchk(Group, Forced)
+        ->  plan(Ns, Wrapped, Node, forced, Plan)
+        ;   plan(Ns, Wrapped, Node, Mode, Plan)
+        ),
         Class = own(Plan, Group)
     ;   Meaning == undefined
     ->  Class = undefined

@@ -1,6 +1,7 @@
 :- module(kb_recursion_shapes,
           [ descends/2,                 % +Ns, +Members
-            follows_data/2              % +Ns, +Members
+            follows_data/2,             % +Ns, +Members
+            walks_facts/2               % +Ns, +Members
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [contains_var/2, sub_term/2]).
@@ -72,6 +73,20 @@ looked_up(Ns, Members, Before, Variable) :-
     \+ memberchk(Predicate, Members),
     term_variables(Goal, Variables),
     member(Variable, Variables).
+
+%!  walks_facts(+Ns, +Members:list) is semidet.
+%
+%   A recursive call goes on from a value that was looked up, and the rule computes with its answer.
+
+walks_facts(Ns, Members) :-
+    once(( rule(Ns, Members, Head, Body),
+           body_goal(Body, Step),
+           subsumes_term(_ is _, Step),
+           call_after(Body, Members, [], Before, Call),
+           looked_up(Ns, Members, Before, Variable),
+           contains_var(Variable, Call),
+           \+ is_part(Variable, Head, Before)
+         )).
 
 %!  follows_data(+Ns, +Members:list) is semidet.
 %

@@ -12,7 +12,8 @@
 
 %!  note_recursion(+Name:atom, +Kind) is det.
 %
-%   The compiled predicate Name is `plain` recursion, or collects a `tabled` one.
+%   The compiled predicate Name collects a `tabled` recursion, or is one that `walks` from
+%   fact to fact and builds values on its way, or is any other `plain` one.
 
 note_recursion(Name, Kind) :-
     remember(recursion(Name), Kind).
@@ -55,6 +56,10 @@ advice(_, "Put the most selective goals first, bind more arguments"-[]).
 
 recursion_advice(tabled, "~q is tabled, so all its answers are found before the first is given. \c
                           Check that they are finitely many, bind more of its arguments").
+recursion_advice(walks, "~q has an answer for each route, and round a cycle those never end. For the \c
+                         best value write aggregate_all(min(Cost), Goal, Best), with nothing else in \c
+                         min/1 and no list of the way in the rules. shortest_path/5 gives the route \c
+                         too. Otherwise bound the value in the recursive rule").
 recursion_advice(plain, "Check that the recursion of ~q has a way to end, bind more of its \c
                          arguments").
 

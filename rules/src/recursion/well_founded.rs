@@ -9,7 +9,7 @@ use crate::program::{Atom, Goal, PredicateId, Source, pick};
 use crate::rows::{Relation, Rows};
 
 /// So many undefined answers are remarked on.
-const NAMED_ANSWERS: usize = 8;
+const NAMED_ANSWERS: usize = 3;
 
 /// One use of a rule, on numbered rows.
 struct Use {

@@ -36,7 +36,7 @@ answer(run(Goal, Use), Ns) :-
 class_kind(library, builtin).
 class_kind(undefined, defined).
 class_kind(own(Plan, _), Kind) :-
-    (   memberchk(Plan, [plain, facts(_)])
+    (   memberchk(Plan, [plain, checked, facts(_)])
     ->  Kind = defined
     ;   Kind = tabled
     ).
