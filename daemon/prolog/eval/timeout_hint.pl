@@ -24,7 +24,8 @@ send_where(_) :-
     prolog_current_frame(Frame),
     findall(Module:Name, frame_in(Frame, 2000, Module, Name), Running),
     % A rule says more than the facts that it happens to be reading.
-    (   evaluator_running(Owner)
+    (   evaluator_running(Owner),
+        \+ running_recursion(Running, walks, _)
     ->  evaluator_advice(Owner, Hint)
     ;   member(Module, [kb_code, kb_data]),
         memberchk(Module:Name, Running)
@@ -48,11 +49,14 @@ evaluator_advice(Owner, Hint) :-
 
 advice(Running, Format-[Predicate]) :-
     recursion_advice(Kind, Format),
-    member(kb_code:Name, Running),
-    recall(recursion(Name), Kind),
+    running_recursion(Running, Kind, Name),
     !,
     source_predicate(Name, Predicate).
 advice(_, "Put the most selective goals first, bind more arguments"-[]).
+
+running_recursion(Running, Kind, Name) :-
+    member(kb_code:Name, Running),
+    recall(recursion(Name), Kind).
 
 recursion_advice(tabled, "~q is tabled, so all its answers are found before the first is given. \c
                           Check that they are finitely many, bind more of its arguments").

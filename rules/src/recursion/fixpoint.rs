@@ -17,7 +17,9 @@ pub(super) const CALLS: usize = 0;
 pub(super) const ANSWERS: usize = 1;
 
 /// A recursion that makes new values is taken to be endless after this many rounds, and one for each fact.
-const ENDLESS_ROUNDS: usize = 20_000;
+const ENDLESS_ROUNDS: usize = 64;
+/// The same, if it has a test or calls a rule, which might stop it.
+const ENDLESS_TESTED_ROUNDS: usize = 20_000;
 
 /// Rules over local relations, each with the relation that it adds to.
 pub(super) struct Rewritten {
@@ -105,7 +107,10 @@ impl Fixpoint {
     pub fn extend(&mut self, engine: &Engine, keys: &Rows, truth: Truth) -> Result<()> {
         self.relations[CALLS].borrow_mut().insert_all(keys, |key, column| key[self.key[column]]);
         let analysed = engine.group(self.id);
-        let rounds = if analysed.grows { ENDLESS_ROUNDS + engine.count_facts(&analysed.rests_on)? } else { usize::MAX };
+        let is_test = |goal: &Goal| matches!(goal, Goal::Test(..) | Goal::Compare(..) | Goal::Outside { .. });
+        let is_tested = analysed.depth > 0 || analysed.group.goals().any(is_test);
+        let patience = if is_tested { ENDLESS_TESTED_ROUNDS } else { ENDLESS_ROUNDS };
+        let rounds = if analysed.grows { patience + engine.count_facts(&analysed.rests_on)? } else { usize::MAX };
         for _ in 0..rounds {
             let mut has_joined = false;
             for clause in &mut self.clauses {
