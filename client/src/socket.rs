@@ -4,10 +4,18 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use hyper_util::rt::TokioIo;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use plkb_common::locate::{self, Place, STATE_FOLDER};
+use tokio::time::{Instant, sleep};
 use tonic::transport::{Channel, Endpoint};
+
+/// For a daemon to make its socket again. One that was started on another socket never does.
+const RESTORE_TIME: Duration = Duration::from_secs(2);
+const RESTORE_POLL: Duration = Duration::from_millis(5);
 
 /// A channel that connects when it is used, and again after a break.
 pub(crate) fn channel(socket: PathBuf) -> Channel {
@@ -28,6 +36,20 @@ pub(crate) fn channel(socket: PathBuf) -> Channel {
 
 pub(crate) fn connect(socket: &Path) -> io::Result<UnixStream> {
     locate::with_short_path(socket, |path| UnixStream::connect(path))
+}
+
+/// Has the daemon that holds the directory make its deleted socket again, and says whether it did.
+pub(crate) async fn restore(place: &Place) -> bool {
+    let began = Instant::now();
+    while let Some(pid) = lock_holder(place).filter(|_| !place.socket.exists() && began.elapsed() < RESTORE_TIME) {
+        // A daemon of an older version ignores this signal.
+        let _ = kill(Pid::from_raw(pid.cast_signed()), Signal::SIGURG);
+        sleep(RESTORE_POLL).await;
+        if place.socket.exists() {
+            return true;
+        }
+    }
+    false
 }
 
 /// Marks a failure from before anything was sent.

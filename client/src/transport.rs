@@ -13,7 +13,7 @@ use tonic::{Code, Response, Status, Streaming};
 
 use crate::proto::PingRequest;
 use crate::proto::daemon_client::DaemonClient;
-use crate::socket::NotConnected;
+use crate::socket::{self, NotConnected};
 use crate::{Client, Error, Result, autostart};
 
 /// How often one call is sent before a daemon that keeps going away is given up on.
@@ -138,6 +138,7 @@ impl Client {
                     sleep(pause).await;
                     pauses.next();
                 }
+                Err(Failure::Absent(_)) if socket::restore(self.place()).await => drop(pauses.next()),
                 Err(Failure::Absent(_)) if self.autostarts() => {
                     autostart::start(self.place()).await?;
                     pauses.next();

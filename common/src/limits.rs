@@ -12,8 +12,11 @@ const GIB: u64 = 1024 * MIB;
 pub const DEFAULT_QUERY_TIMEOUT_MS: u64 = 5_000;
 /// The largest content of `prolog_write_file`, unless the client's config says otherwise.
 pub const DEFAULT_MAX_FILE_SIZE_BYTES: u64 = 512 * KIB;
-/// For a transaction's `require` and the integrity check together, since they hold up other writes.
+/// The CPU time for a transaction's `require` and the integrity check together, since they hold up other writes.
 pub const WRITE_CHECK_TIME: Duration = Duration::from_secs(1);
+/// An integrity rule is taken to be endless if it uses this much CPU time on at most this many clauses.
+pub const RULE_TRIAL_TIME: Duration = Duration::from_secs(3);
+pub const MAX_CLAUSES_OF_ENDLESS_RULE: usize = 20;
 /// A retract from a larger file is acknowledged from the journal, and the file follows shortly.
 pub const IMMEDIATE_REWRITE_BYTES: usize = MIB as usize;
 /// The size that a reply which lists things is cut to: gRPC clients refuse 4 MiB by default.

@@ -35,6 +35,7 @@ pub enum Code {
     RuleBaseTooLarge,
     SessionLimit,
     SessionNotFound,
+    SkippedClauses,
     StorageError,
     SyntaxError,
     Timeout,

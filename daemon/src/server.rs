@@ -1,23 +1,19 @@
 //! The daemon's life: its socket, readiness and an orderly end.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::Path;
+use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::stat::{Mode, umask};
 use plkb_common::config::Config;
-use plkb_common::locate::{Place, create_private_dir, with_short_path};
+use plkb_common::locate::Place;
 use plkb_common::names::DEFAULT_NAMESPACE;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, oneshot};
 use tokio_stream::StreamExt;
-use tokio_stream::wrappers::UnixListenerStream;
 
 use crate::features;
 use crate::features::fol::Logic;
@@ -25,6 +21,7 @@ use crate::features::solve::Programs;
 use crate::kb::Kb;
 use crate::os::daemon_lock;
 use crate::os::files::named;
+use crate::os::socket::{Connections, bind};
 use crate::rpc::{self, Daemon};
 
 /// How long calls in flight get to end, and then how long their replies get to leave.
@@ -38,7 +35,6 @@ pub fn run(place: Place, config: Config) -> io::Result<()> {
     let inherited = listenfd::ListenFd::from_env().take_unix_listener(0)?;
     let owns_socket = inherited.is_none();
     let listener = inherited.map_or_else(|| bind(&place.socket).map_err(|cause| named(&place.socket, cause)), Ok)?;
-    listener.set_nonblocking(true)?;
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     let _ = setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1 << 16), most_files);
     let runtime = tokio::runtime::Runtime::new()?;
@@ -73,15 +69,14 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     tokio::spawn(async move { kb.namespace(DEFAULT_NAMESPACE).await.worker("").await.map(drop) });
 
     let own_user = nix::unistd::geteuid().as_raw();
-    let connections =
-        UnixListenerStream::new(tokio::net::UnixListener::from_std(listener)?).filter(move |connection| {
-            let is_own_user =
-                connection.as_ref().map_or(true, |it| it.peer_cred().is_ok_and(|peer| peer.uid() == own_user));
-            if !is_own_user {
-                tracing::warn!("refused a connection from another user");
-            }
-            is_own_user
-        });
+    let connections = Connections::new(listener, daemon.place.socket.clone())?.filter(move |connection| {
+        let is_own_user =
+            connection.as_ref().map_or(true, |it| it.peer_cred().is_ok_and(|peer| peer.uid() == own_user));
+        if !is_own_user {
+            tracing::warn!("refused a connection from another user");
+        }
+        is_own_user
+    });
     let (stop_accepting, stopped) = oneshot::channel();
     let server = tonic::transport::Server::builder().add_routes(rpc::routes(&daemon));
     let mut serving =
@@ -102,22 +97,4 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
         let _ = tokio::time::timeout(REPLY_GRACE, serving).await;
     }
     Ok(())
-}
-
-fn bind(socket: &Path) -> io::Result<UnixListener> {
-    socket.parent().map_or(Ok(()), create_private_dir)?;
-    if let Ok(found) = fs::symlink_metadata(socket) {
-        if !found.file_type().is_socket() {
-            return Err(io::Error::other("it exists and is not a socket"));
-        }
-        if with_short_path(socket, |path| UnixStream::connect(path)).is_ok() {
-            return Err(io::Error::other("another process listens on it; choose another with --socket"));
-        }
-        fs::remove_file(socket)?;
-    }
-    // No thread has started yet, so the mask touches nothing else.
-    let usual = umask(Mode::from_bits_truncate(0o177));
-    let listener = with_short_path(socket, |path| UnixListener::bind(path));
-    umask(usual);
-    fs::set_permissions(socket, Permissions::from_mode(0o600)).and(listener)
 }

@@ -17,6 +17,7 @@
 :- use_module('../analyse/call_graph', [explicit_table/3, group_class/3, node_predicate/2]).
 :- use_module('../plan/relations', [key_arity/2, key_group/3, key_owner/2, relation_group/3]).
 :- use_module(compile, [compile_rule/5]).
+:- use_module(gates, [doubt/1]).
 :- use_module(query_state,
               [abort_refusing/1, first_time/1, forced_groups/1, rethrow_abort/0, warn/1]).
 
@@ -215,8 +216,8 @@ remark(undefined(Owner, Row)) :-
     (   Owner = predicate(Name/_)
     ->  Answer =.. [Name|Row],
         brief(Answer, Text),
-        warn("~w is neither true nor false, since it rests on its own negation through a cycle. It is no \c
-              answer, and neither is its negation."-[Text])
+        doubt("~w is neither true nor false, since it rests on its own negation through a cycle. It is no \c
+               answer, and neither is its negation."-[Text])
     ;   true
     ).
 

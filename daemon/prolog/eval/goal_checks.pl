@@ -1,5 +1,6 @@
 :- module(kb_goal_checks,
-          [ check_reach/2               % +Context, +Sites
+          [ check_reach/2,              % +Context, +Sites
+            refuse_undefined/3          % +Ns, +Predicate, +Consequence
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
@@ -78,7 +79,7 @@ report(Ns, Outer, undefined(Predicate, Caller, Sign)) :-
         (   memberchk(Predicate, Except)
         ->  true
         ;   memberchk(negated, [Outer, Sign]),
-            abort_refusing(refuse_negated(Ns, Predicate))
+            refuse_undefined(Ns, Predicate, "its negation would hold")
         )
     ->  true
     ;   room_for_warning,
@@ -102,11 +103,13 @@ has_clauses(Ns, Name/Arity) :-
     ;   true
     ).
 
-refuse_negated(Ns, Predicate) :-
+%!  refuse_undefined(+Ns, +Predicate, +Consequence:string)
+
+refuse_undefined(Ns, Predicate, Consequence) :-
     near_names(Ns, Predicate, library, Near),
     did_you_mean(Near, Suggestion),
-    refuse(undefined_predicate,
-           [ detail("~q is not defined, so its negation would hold whatever the facts are"-
-                    [Predicate]),
-             hint("If it just has no facts yet, assert :- dynamic ~q.~w"-[Predicate, Suggestion])
-           ]).
+    abort_refusing(
+        refuse(undefined_predicate,
+               [ detail("~q is not defined, so ~w whatever the facts are"-[Predicate, Consequence]),
+                 hint("If it just has no facts yet, assert :- dynamic ~q.~w"-[Predicate, Suggestion])
+               ])).

@@ -1,6 +1,6 @@
 :- module(kb_integrity_rules,
           [ checks/3,                   % +Ns, +Skip, -Checks
-            current_violations/3,       % +Ns, +Checks, -Violations
+            current_violations/4,       % +Ns, +Options, +Checks, -Violations
             checking/3,                 % +Ns, +Check, :Goal
             check_answers/4,            % +Check, +Seeds, +Max, -Answers
             violation_texts/2,          % +Answers, -Texts
@@ -30,17 +30,19 @@ call(Code, Steady, Why) gives its answers. Steady is the variables that may be
 bound beforehand (delta.pl), or `whole` if the rule must be run as it is.
 */
 
-%!  current_violations(+Ns, +Checks:list, -Violations:list(string)) is det.
+%!  current_violations(+Ns, +Options:list, +Checks:list, -Violations:list(string)) is det.
+%
+%   Options are for run_query/3.
 
-current_violations(Ns, Checks, Violations) :-
-    maplist(first_answers(Ns), Checks, Lists),
+current_violations(Ns, Options, Checks, Violations) :-
+    maplist(first_answers(Ns, Options), Checks, Lists),
     append(Lists, Answers),
     violation_texts(Answers, Violations).
 
-first_answers(Ns, Check, Answers) :-
+first_answers(Ns, Options, Check, Answers) :-
     Check = check(_, _, _, Steady, Body, _),
     tuning(violations, Max),
-    checking(Ns, Check,
+    checking(Ns, Options, Check,
              ( prepare(context(Ns, set, direct), Body, _, _),
                check_answers(Check, [Steady], Max, Answers)
              )).
@@ -103,7 +105,8 @@ check_answers(Check, Seeds, Max, Answers) :-
 
 :- meta_predicate
     distinct_instances(?, 0, +, -),
-    checking(+, +, 0).
+    checking(+, +, 0),
+    checking(+, +, +, 0).
 
 %!  distinct_instances(?Template, :Goal, +Max, -Instances:list) is det.
 
@@ -120,9 +123,12 @@ distinct_instances(Template, Goal, Max, Instances) :-
 %
 %   Runs Goal as a query. An error or a timeout in it is blamed on Check.
 
-checking(Ns, check(Id, Text, _, _, _, _), Goal) :-
+checking(Ns, Check, Goal) :-
+    checking(Ns, [], Check, Goal).
+
+checking(Ns, Options, check(Id, Text, _, _, _, _), Goal) :-
     send(_{checking: _{id: Id, text: Text}}),
-    catch_refusal(run_query(Ns, [repeatable], Goal), Error, refuse_throwing(Text, Error)).
+    catch_refusal(run_query(Ns, [repeatable|Options], Goal), Error, refuse_throwing(Text, Error)).
 
 refuse_throwing(Rule, Error) :-
     get_dict(code, Error, Code),

@@ -55,6 +55,7 @@ begin_request :-
 %     - restart(:Hook): called before Goal starts again
 %     - strict_negation(Except): an undefined predicate under a negation is an
 %       error, unless it is in the list Except
+%     - gate: what could have turned "no" into "yes" is an error (gates.pl)
 %     - repeatable: the clock and randomness are unsafe
 %     - quiet: no warnings
 

@@ -12,6 +12,7 @@
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../analyse/call_graph', [group_class/3, node_predicate/2]).
 :- use_module(compile, [entry/4, goal_code/6]).
+:- use_module(gates, [check_gate/3]).
 :- use_module(goal_checks, [check_reach/2]).
 :- use_module(planned, [evaluates/2]).
 :- use_module(query_state,
@@ -44,6 +45,7 @@ prepare(Context, Goal, Code, Sites) :-
     Context = context(Ns, Mode, _),
     body_sites(Goal, Skeleton, Sites),
     check_reach(Context, Sites),
+    check_gate(Ns, Goal, Sites),
     goal_code(Ns, Mode, Goal, Skeleton, Sites, Code).
 
 %!  call_late(+Context, +Closure, ?Argument...) is nondet.

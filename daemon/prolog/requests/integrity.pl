@@ -10,7 +10,7 @@
 :- use_module('../store/store', [with_steps/3]).
 :- use_module('../eval/delta', [may_change/3, rule_seeds/5, steps_changes/3]).
 :- use_module('../eval/integrity_rules',
-              [check_answers/4, checking/3, checks/3, current_violations/3, distinct_instances/4,
+              [check_answers/4, checking/3, checks/3, current_violations/4, distinct_instances/4,
                violation_texts/2]).
 :- use_module('../eval/query_state', [take_warnings/1]).
 
@@ -35,7 +35,7 @@ after_change(Ns, Skip, Old, Changes, Candidates, Violations) :-
     partition(has_id_in(Old), Current, Kept, Added),
     maplist(candidates(Ns, Changes), Kept, Lists),
     append(Lists, Candidates),
-    current_violations(Ns, Added, Violations).
+    current_violations(Ns, [], Added, Violations).
 
 has_id_in(Checks, check(Id, _, _, _, _, _)) :-
     memberchk(check(Id, _, _, _, _, _), Checks).

@@ -1,26 +1,39 @@
 :- module(kb_survey, []).
 :- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../policy/error_messages', [table_detail/2]).
-:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2]).
+:- use_module('../store/store', [stored_rule/5]).
+:- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, node_parts/3]).
 :- use_module('../analyse/goal_reach', [goal_depends/3]).
 
 /** <module> The `survey` request: what integrity rules watch, and which rules are not in force */
 
 kb_hooks:request(survey, [], kb_survey:survey).
 
-survey(Ns, _, _{watched: Watched, blocked: Blocked}) :-
-    goal_depends(Ns, never(_), Predicates),
-    (   Predicates == any
-    ->  Watched = null
-    ;   maplist(predicate_text, Predicates, Watched)
-    ),
+survey(Ns, _, _{watched: Watched, rules: Rules, blocked: Blocked}) :-
+    reads(Ns, never(_), Watched),
+    findall(_{id: Text, reads: Reads},
+            ( node_parts(Ns, never/1, Parts),
+              member(rule(Id), Parts),
+              stored_rule(Id, Ns, _, Body, _),
+              atom_string(Id, Text),
+              reads(Ns, Body, Reads)
+            ),
+            Rules),
     findall(_{id: Text, detail: Detail},
             ( blocked(Ns, Id, Detail),
               atom_string(Id, Text)
             ),
             Blocked).
+
+reads(Ns, Goal, Reads) :-
+    goal_depends(Ns, Goal, Predicates),
+    (   Predicates == any
+    ->  Reads = null
+    ;   maplist(predicate_text, Predicates, Reads)
+    ).
 
 blocked(Ns, Id, Detail) :-
     blocked_rule(Ns, Id, Culprit),

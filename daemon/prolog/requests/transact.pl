@@ -12,6 +12,7 @@
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
+:- use_module('../eval/gates', [noting_constraints/1]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1, warn/1]).
 :- use_module('../eval/runtime', [solve/3]).
 :- use_module('../lint/clause_lint', [lint_literals/3]).
@@ -102,7 +103,7 @@ asserted(Asserts, Predicate) :-
 
 require(Ns, Request, Goal, Names, Asserted) :-
     copy_term(Goal, Asked),
-    (   run_query(Ns, [strict_negation(Asserted)], solve(Ns, set, Goal))
+    (   run_query(Ns, [strict_negation(Asserted), gate], noting_constraints(solve(Ns, set, Goal)))
     ->  lint_outcome(Ns, Request, Asked, answered)
     ;   lint_outcome(Ns, Request, Asked, empty),
         argument(Request, require, "", Given),

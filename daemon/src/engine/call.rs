@@ -7,19 +7,23 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
-use super::process::Process;
+use super::process::{Process, SILENCE};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::protocol::event::{DeadlineEvent, NoEvent};
 use crate::protocol::frame::Kind;
 
 /// How long a child that is past its deadline has to say where it is.
 const OVERDUE_GRACE: Duration = Duration::from_millis(100);
+/// How much longer than its limit a call that counts CPU time may take by the clock.
+const CPU_WAIT: Duration = Duration::from_secs(120);
 
 /// A running request. If it is dropped before its reply, the process is never used again.
 pub struct Call<'a> {
     process: &'a mut Process,
     time_limit: Duration,
     deadline: Instant,
+    /// If the limit is on CPU time: how much the child had used at the start, and when that was.
+    cpu_start: Option<(Duration, Instant)>,
     overdue: bool,
     output: Vec<u8>,
     /// The child printed more than is kept.
@@ -54,6 +58,7 @@ impl Process {
             process: self,
             time_limit,
             deadline,
+            cpu_start: None,
             overdue: false,
             output: Vec::new(),
             output_cut: false,
@@ -63,18 +68,26 @@ impl Process {
 }
 
 impl Call<'_> {
+    /// Has the time limit count only the child's CPU time, so that a busy machine does not use it up.
+    pub fn counting_cpu(self) -> Self {
+        Self { cpu_start: self.process.cpu_time().map(|used| (used, Instant::now())), ..self }
+    }
+
+    /// The CPU time that the child has used since [`Self::counting_cpu`].
+    pub fn cpu_time(&self) -> Option<Duration> {
+        Some(self.process.cpu_time()?.saturating_sub(self.cpu_start?.0))
+    }
+
     /// The next event, or the reply. The errors are the child's own, `timeout` and `engine_error`.
     pub async fn next<E: DeserializeOwned, R: DeserializeOwned>(&mut self) -> Result<Message<E, R>> {
         loop {
             // A child that floods its socket never makes us wait, and so never trips the timer.
-            let late = !self.process.has_frame() && Instant::now() >= self.deadline;
-            let frame = if late { None } else { timeout_at(self.deadline, self.process.next_frame()).await.ok() };
+            let now = Instant::now();
+            let (late, until) = (!self.process.has_frame() && now >= self.deadline, self.deadline.min(now + SILENCE));
+            let frame = if late { None } else { timeout_at(until, self.process.next_frame()).await.ok() };
             match frame {
-                None if !self.overdue => {
-                    self.overdue = true;
-                    self.deadline = Instant::now() + OVERDUE_GRACE;
-                    self.process.signal(Signal::SIGUSR1);
-                }
+                None if until < self.deadline => self.process.signal(Signal::SIGCONT),
+                None if !self.overdue => self.reach_deadline()?,
                 Some(Ok((Kind::Output, text))) => self.output.extend_from_slice(text),
                 Some(Ok((Kind::OutputCut, _))) => self.output_cut = true,
                 Some(Ok((Kind::Event, body))) => {
@@ -132,11 +145,34 @@ impl Call<'_> {
         self.deadline += by;
     }
 
+    /// Asks the child where it is, unless it has CPU time left.
+    fn reach_deadline(&mut self) -> Result<()> {
+        self.process.signal(Signal::SIGCONT);
+        match self.cpu_start {
+            Some((_, started)) if self.cpu_time().is_none_or(|used| used < self.time_limit) => {
+                if started.elapsed() > self.time_limit + CPU_WAIT {
+                    self.process.signal(Signal::SIGKILL);
+                    let detail = format!("the machine had too little CPU time for it in {} s", CPU_WAIT.as_secs());
+                    return Err(
+                        Error::new(Code::Busy, detail).hint("Nothing was done. Try again when it is less busy.")
+                    );
+                }
+                self.deadline = Instant::now() + SILENCE;
+            }
+            _ => {
+                (self.overdue, self.deadline) = (true, Instant::now() + OVERDUE_GRACE);
+                self.process.signal(Signal::SIGUSR1);
+            }
+        }
+        Ok(())
+    }
+
     fn time_out(&self, hint: Option<String>) -> Error {
         const UNEXPLAINED: &str =
             "It was inside one long built-in call. Make the goal smaller, or raise <<timeout_ms>>.";
         self.process.signal(Signal::SIGKILL);
-        let error = Error::new(Code::Timeout, format!("no end after {} ms", self.time_limit.as_millis()));
+        let kind = if self.cpu_start.is_some() { " of CPU time" } else { "" };
+        let error = Error::new(Code::Timeout, format!("no end after {} ms{kind}", self.time_limit.as_millis()));
         error.hint(hint.as_deref().unwrap_or(UNEXPLAINED))
     }
 }

@@ -10,7 +10,7 @@ use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use plkb_common::limits::Limits;
 use tokio::io::Interest;
 
-use super::process::Process;
+use super::process::{Process, resuming};
 use crate::error::{Error, Result};
 use crate::os::confine::Confinement;
 use crate::os::process::{KillHandle, own_binary, spawn_connected};
@@ -46,7 +46,7 @@ impl Parent {
         socket.async_io(Interest::WRITABLE, send).await.map_err(Error::engine)?;
         drop(theirs);
         let mut fork = Process::new(ours).map_err(Error::engine)?;
-        let greeting: Greeting = fork.listen(START_TIME).reply().await?;
+        let greeting: Greeting = resuming(self.process.kill.as_ref(), fork.listen(START_TIME).reply()).await?;
         fork.kill = Some(KillHandle::open(greeting.pid).map_err(Error::engine)?);
         Ok((fork, greeting.confinement))
     }

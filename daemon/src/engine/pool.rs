@@ -23,7 +23,7 @@ use crate::protocol::reply::Done;
 use crate::protocol::startup::Program;
 use crate::protocol::{Request, Step};
 
-/// Applying runs no user's goal; this limit only ends the wait for a child that someone has suspended.
+/// Applying runs no user's goal; this limit only ends the wait for a child that is stuck.
 const APPLY_TIME: Duration = Duration::from_secs(600);
 /// How many frames are sent before their replies are read. The replies must fit in the socket meanwhile.
 const PIPELINED_FRAMES: usize = 64;

@@ -1,10 +1,13 @@
 //! One child process, and the frames from it.
 
 use std::io;
+use std::pin::pin;
+use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
+use tokio::time::timeout;
 
 use crate::error::{Code, Error, Result};
 use crate::os::process::KillHandle;
@@ -13,6 +16,8 @@ use crate::protocol::frame::{self, HEADER_BYTES, Kind};
 /// A program may write anything to its socket, and must not make the daemon hold more than this.
 const MAX_FRAME_BYTES: usize = 256 << 20;
 const READ_BYTES: usize = 64 << 10;
+/// A child that is silent for this long is sent SIGCONT, in case something has stopped it.
+pub(super) const SILENCE: Duration = Duration::from_millis(100);
 
 /// A child that serves one call at a time. Dropping it kills it.
 pub struct Process {
@@ -40,13 +45,17 @@ impl Process {
 
     pub(super) async fn send(&mut self, frames: &[u8]) -> Result<()> {
         self.ready = false;
-        self.socket.write_all(frames).await.map_err(|_| died_unread())
+        resuming(self.kill.as_ref(), self.socket.write_all(frames)).await.map_err(|_| died_unread())
     }
 
     pub(super) fn signal(&self, signal: Signal) {
         if let Some(kill) = &self.kill {
             kill.signal(signal);
         }
+    }
+
+    pub(super) fn cpu_time(&self) -> Option<Duration> {
+        self.kill.as_ref()?.cpu_time()
     }
 
     /// Whether [`Self::next_frame`] would return without waiting.
@@ -82,6 +91,17 @@ impl Process {
 
     fn next_header(&self) -> Option<(Kind, usize)> {
         frame::parse_header(*self.received[self.taken..].first_chunk()?)
+    }
+}
+
+/// Waits for what a child must run to finish.
+pub(super) async fn resuming<T>(child: Option<&KillHandle>, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    loop {
+        match timeout(SILENCE, &mut work).await {
+            Ok(outcome) => return outcome,
+            Err(_) => child.iter().for_each(|child| child.signal(Signal::SIGCONT)),
+        }
     }
 }
 

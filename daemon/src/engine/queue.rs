@@ -8,6 +8,10 @@ use tokio::sync::oneshot;
 
 use crate::error::{Code, Error, Result};
 
+/// The one client that all watchers and waiters are when a write has them run again. One write can wake any number
+/// of them, so their calls take no room in the queue and are never turned away.
+pub const WOKEN: &str = "\0woken";
+
 pub struct FairQueue(Arc<Mutex<State>>);
 
 struct State {
@@ -74,9 +78,9 @@ impl State {
             Some((_, calls)) => calls.push_back(sender),
             None => self.waiting.push_back((client.into(), [sender].into())),
         }
-        if self.waiting.iter().map(|(_, calls)| calls.len()).sum::<usize>() > self.max_waiting
-            && let Some((_, calls)) =
-                self.waiting.iter_mut().max_by_key(|(name, calls)| (calls.len(), **name == *client))
+        let counted: Vec<_> = self.waiting.iter_mut().filter(|(name, _)| **name != *WOKEN).collect();
+        if counted.iter().map(|(_, calls)| calls.len()).sum::<usize>() > self.max_waiting
+            && let Some((_, calls)) = counted.into_iter().max_by_key(|(name, calls)| (calls.len(), **name == *client))
         {
             calls.pop_back();
         }

@@ -6,7 +6,7 @@ use plkb_common::names::OPERATOR;
 use crate::error::{Code, Error, Result};
 use crate::store::layer::{Layer, LayerFile};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Caller {
     /// `None` for the operator.
     pub agent: Option<String>,

@@ -15,6 +15,7 @@ use super::namespace::{Namespace, Shared};
 use super::parse::text::check_size;
 use super::sync::background;
 use super::sync::recover::{start_loading, wait_until_loaded};
+use super::sync::saves::catch_up;
 use super::sync::settle::close;
 use crate::engine::Pool;
 use crate::error::{Error, Result};
@@ -52,7 +53,7 @@ impl Kb {
         Arc::new(Self { root, limits, pool, shared, namespaces: Mutex::default() })
     }
 
-    /// A namespace, once it is loaded. One that does not exist is empty, and is made by its first write.
+    /// A namespace, once it has every save so far. One that does not exist is empty, and is made by its first write.
     pub async fn namespace(&self, name: &str) -> Arc<Namespace> {
         let namespace = {
             let mut namespaces = self.namespaces.lock();
@@ -70,6 +71,7 @@ impl Kb {
             }
         };
         wait_until_loaded(&namespace).await;
+        catch_up(&namespace).await;
         namespace
     }
 

@@ -5,4 +5,6 @@ pub mod daemon_lock;
 pub mod failpoint;
 pub mod files;
 pub mod heap;
+pub mod inotify;
 pub mod process;
+pub mod socket;

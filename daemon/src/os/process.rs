@@ -7,9 +7,11 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{LazyLock, mpsc};
+use std::time::Duration;
 
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
+use nix::time::ClockId;
 use nix::unistd::{Pid, getppid};
 
 /// A command that runs this very binary in a role, even if an upgrade has replaced its file. Its environment is empty.
@@ -66,15 +68,22 @@ pub fn set_alarm(seconds: f64) -> bool {
 }
 
 /// A process that is killed when this is dropped. A signal can never reach another that got its pid.
-pub struct KillHandle(OwnedFd);
+pub struct KillHandle(OwnedFd, Pid);
 
 impl KillHandle {
     pub fn open(pid: u32) -> io::Result<Self> {
         // SAFETY: the call takes no pointers, and a descriptor that it returns is ours alone.
         match unsafe { libc::syscall(libc::SYS_pidfd_open, pid, 0) } {
             -1 => Err(io::Error::last_os_error()),
-            descriptor => Ok(Self(unsafe { OwnedFd::from_raw_fd(descriptor as i32) })),
+            descriptor => {
+                Ok(Self(unsafe { OwnedFd::from_raw_fd(descriptor as i32) }, Pid::from_raw(pid.cast_signed())))
+            }
         }
+    }
+
+    /// The CPU time that the process has used, unless it has ended.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        ClockId::pid_cpu_clock_id(self.1).and_then(ClockId::now).ok().map(Duration::from)
     }
 
     pub fn signal(&self, signal: Signal) {

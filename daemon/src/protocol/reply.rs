@@ -67,7 +67,19 @@ replies! {
     Survey {
         /// The predicates that an integrity rule can depend on. `None`: any.
         watched: Option<HashSet<Predicate>>,
+        rules: Vec<IntegrityRule>,
         blocked: Vec<Blocked>,
+    }
+    IntegrityRule {
+        id: ClauseId,
+        /// `None`: any predicate.
+        reads: Option<HashSet<Predicate>>,
+    }
+    Reach {
+        /// The goal has no variable to show.
+        is_yes_or_no: bool,
+        /// `None`: any predicate.
+        depends: Option<HashSet<Predicate>>,
     }
     /// A stored rule or directive that is not in force.
     Blocked { id: ClauseId, detail: String }
@@ -155,14 +167,16 @@ pub struct Index {
     pub arguments: Vec<u32>,
 }
 
+impl IntegrityRule {
+    pub fn reads(&self, predicate: &Predicate) -> bool {
+        self.reads.as_ref().is_none_or(|reads| reads.contains(predicate))
+    }
+}
+
 impl Survey {
     /// Whether a change to this predicate needs the integrity rules run.
     pub fn must_check(&self, predicate: &Predicate) -> bool {
-        predicate.as_str() == "never/1" || self.watches(predicate)
-    }
-
-    pub fn watches(&self, predicate: &Predicate) -> bool {
-        self.watched.as_ref().is_none_or(|watched| watched.contains(predicate))
+        predicate.as_str() == "never/1" || self.watched.as_ref().is_none_or(|watched| watched.contains(predicate))
     }
 }
 

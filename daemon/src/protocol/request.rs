@@ -63,8 +63,10 @@ pub enum Request<'a> {
     Vet { change: &'a [Step], added: Vec<&'a str>, defined: BTreeSet<&'a Predicate>, lint: bool },
     /// Runs the integrity rules on a change: `Violations`.
     Integrity { change: &'a [Step], skip: &'a [ClauseId] },
-    /// Runs the integrity rules, or `only` one, on the clauses as they are: `Violations`.
-    Violations { only: Option<ClauseId>, skip: &'a [ClauseId] },
+    /// Runs the integrity rules, or `only` some, on the clauses as they are: `Violations`.
+    Violations { only: Option<&'a [ClauseId]>, skip: &'a [ClauseId], is_gate: bool },
+    /// Says what a goal can depend on, without running it: `Reach`.
+    Reach { condition: &'a str, bind: &'a Bind },
     /// Looks at the rules as a whole: `Survey`.
     Survey,
     /// Lists the predicates: `Schema`.

@@ -7,6 +7,8 @@ use plkb_proto::{
 use tonic::{Request, Response};
 
 use super::{Prose, Reply, Services};
+use crate::kb::Caller;
+use crate::kb::write::suspended_rules;
 
 #[tonic::async_trait]
 impl daemon_server::Daemon for Services {
@@ -17,6 +19,10 @@ impl daemon_server::Daemon for Services {
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusReply> {
         let (namespace, pool) = (self.kb.namespace(DEFAULT_NAMESPACE).await, &self.kb.pool);
         let mut warnings = [self.config.warnings.clone(), namespace.warnings()].concat();
+        match suspended_rules(&namespace, &Caller::default()).await {
+            Ok(suspended) => warnings.extend(suspended.iter().map(|(_, error)| error.to_string())),
+            Err(error) => warnings.push(format!("The integrity rules could not be tried: {error}")),
+        }
         if pool.confinement().is_none() {
             warnings.extend(namespace.writing_worker("").await.err().map(|error| error.to_string()));
         }

@@ -1,8 +1,8 @@
 :- module(explain_explain, []).
 :- use_module(library(apply), [maplist/3]).
 :- use_module('../../api',
-              [argument/4, check_goal/1, parse_goal/5, run_query/3, send/1, solve/3,
-               take_warnings/1]).
+              [check_goal/1, gate_options/3, noting_constraints/1, parse_goal/5, run_query/3,
+               send/1, solve/3, take_warnings/1]).
 :- use_module(explanation, [bare_explanation/2, explanation/5, proof_deadline/3]).
 :- use_module(program, [stored_program/2]).
 
@@ -18,12 +18,9 @@ kb_hooks:request(explain,
 
 explain(Ns, Request, Reply) :-
     _{goal:Text, depth:Depth, max_steps:Size} :< Request,
-    parse_goal(Ns, Request, Text, Goal, _),
+    parse_goal(Ns, Request, Text, Goal, Names),
     check_goal(Goal),
-    (   argument(Request, strict_negation, false, true)
-    ->  Options = [strict_negation([])]
-    ;   Options = []
-    ),
+    gate_options(Request, Names, Options),
     get_time(Start),
     outcome(Ns, Options, Goal, Outcome),
     take_warnings(Warnings),
@@ -37,7 +34,7 @@ explain(Ns, Request, Reply) :-
 
 outcome(Ns, Options, Goal, Outcome) :-
     copy_term(Goal, Answer),
-    (   run_query(Ns, Options, solve(Ns, set, Answer))
+    (   run_query(Ns, Options, noting_constraints(solve(Ns, set, Answer)))
     ->  Outcome = holds(Goal, Answer, set)
     ;   Outcome = fails(Goal, set)
     ).

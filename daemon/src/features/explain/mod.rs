@@ -23,8 +23,11 @@ pub async fn explain(kb: &Kb, caller: &Caller, request: &ExplainRequest) -> Resu
     let bind = &Bind::new(&request.bind, &request.bind_json)?;
     let ask = Request::Explain { goal: &request.goal, bind, strict_negation: request.strict_negation, bounds };
     let namespace = kb.namespace(&caller.namespace).await;
-    let Reading { mut worker, revision, mut warnings } =
-        read::prepare_reading(&namespace, caller, request.view.as_ref()).await?;
+    let mut reading = read::prepare_reading(&namespace, caller, request.view.as_ref()).await?;
+    if request.strict_negation {
+        reading.refuse_skipped(&namespace, &request.goal, bind).await?;
+    }
+    let Reading { mut worker, revision, mut warnings } = reading;
     let mut settled = None;
     let mut call = worker.start(&ask, time_limit).await?;
     let outcome = call.finish(|ExplainEvent::Settled(bare)| settled = Some(bare)).await;

@@ -3,12 +3,14 @@
 //! Only this file locks the state for writing. Outside `kb`, it is read through [`Namespace::with_state`].
 
 pub mod extensions;
+pub mod skipped;
 pub mod subscription;
+pub mod touched;
 pub mod watcher;
 pub mod writer;
 
 use std::any::Any;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -31,11 +33,19 @@ use crate::store::order;
 use crate::store::state::{Change, State};
 use extensions::{Extensions, Observer};
 use subscription::Subscribers;
+use touched::Touched;
 use watcher::{Watched, Watcher};
 use writer::{Queued, Writer};
 
 /// The key of the warning that the journal is corrupt.
 pub const CORRUPT: &str = "journal corrupt";
+
+/// Ends the key of the warning that a file cannot be read.
+pub const UNREAD: &str = " unread";
+
+pub fn unread_key(file: &LayerFile) -> String {
+    format!("{file}{UNREAD}")
+}
 
 /// What all the namespaces of a daemon have in common.
 pub struct Shared {
@@ -66,8 +76,7 @@ pub struct Namespace {
     /// Asserts that wait at the gate. Whoever gets through commits them together.
     pub(super) queued: Mutex<Vec<Queued>>,
     pub(super) subscribers: Subscribers,
-    /// The files that the watcher has seen change. `None` stands for all.
-    pub(super) touched: Mutex<BTreeSet<Option<LayerFile>>>,
+    pub(super) touched: Mutex<Touched>,
     pub(super) exists: AtomicBool,
     pub(super) loaded: AtomicBool,
 }
@@ -194,7 +203,7 @@ impl Namespace {
     pub(super) fn known_survey(&self) -> Option<Arc<Survey>> {
         let state = self.state.read();
         if state.rule_count == 0 && !state.predicates.contains_key(&Predicate::new("never", 1)) {
-            return Some(Arc::new(Survey { watched: Some(HashSet::new()), blocked: Vec::new() }));
+            return Some(Arc::new(Survey { watched: Some(HashSet::new()), rules: Vec::new(), blocked: Vec::new() }));
         }
         let known = self.survey.lock();
         known.as_ref().filter(|(revision, _)| *revision >= state.shape_revision).map(|(_, survey)| survey.clone())
@@ -261,17 +270,18 @@ impl Watched for Namespace {
         &self.directory
     }
 
-    fn touch(self: &Arc<Self>, file: Option<LayerFile>) {
+    fn touch(self: &Arc<Self>, file: Option<LayerFile>, is_finished: bool) {
         let mut touched = self.touched.lock();
-        if touched.is_empty() {
+        if !std::mem::replace(&mut touched.is_scheduled, true) {
             let _ = self.shared.tasks.send((self.clone(), Task::ReadTouchedFiles));
         }
-        touched.insert(file);
+        touched.add(file, is_finished);
     }
 
     fn cannot_be_watched(&self, cause: &str) {
+        self.touched.lock().is_unwatched = true;
         let warning =
-            format!("Hand edits are not noticed until <<prolog_load_file>> is called: cannot watch files: {cause}");
+            format!("Every call reads the files again, and no hand edit wakes a waiter: cannot watch files: {cause}");
         self.set_warning("unwatched", Some(warning));
     }
 }

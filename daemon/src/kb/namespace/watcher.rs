@@ -1,31 +1,32 @@
 //! Notices hand edits, with one inotify instance for all namespaces and no polling.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
-use notify::event::ModifyKind;
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 use plkb_common::locate::STATE_FOLDER;
 
+use crate::os::inotify::{Event, Folder, Inotify};
 use crate::store::disk::Directory;
 use crate::store::layer::{FOLDERS, LayerFile};
 
 /// A namespace, as the watcher needs it.
 pub trait Watched: Send + Sync + 'static {
     fn directory(&self) -> &Directory;
-    /// Has a file read again shortly. `None`: all of them.
-    fn touch(self: &Arc<Self>, file: Option<LayerFile>);
+    /// Has a file read again shortly. `None`: all of them. If the save `is_finished`, no more steps of it will follow.
+    fn touch(self: &Arc<Self>, file: Option<LayerFile>, is_finished: bool);
     fn cannot_be_watched(&self, cause: &str);
 }
 
 pub struct Watcher<N> {
-    inotify: Mutex<notify::Result<RecommendedWatcher>>,
+    inotify: io::Result<Arc<Inotify>>,
     folders: Arc<Mutex<Folders<N>>>,
 }
 
-type Folders<N> = HashMap<PathBuf, Vec<(Weak<N>, Interest)>>;
+type Folders<N> = HashMap<Folder, Vec<(Weak<N>, Interest)>>;
 
 /// Why a namespace wants a folder's events.
 #[derive(Clone, PartialEq)]
@@ -39,9 +40,22 @@ enum Interest {
 impl<N: Watched> Watcher<N> {
     pub fn start() -> Self {
         let folders = Arc::<Mutex<Folders<N>>>::default();
-        let shared = folders.clone();
-        let inotify = notify::recommended_watcher(move |event| dispatch(&shared, event));
-        Self { inotify: Mutex::new(inotify), folders }
+        let inotify = Inotify::new().map(Arc::new);
+        if let Ok(inotify) = &inotify {
+            let (inotify, folders) = (inotify.clone(), folders.clone());
+            std::thread::spawn(move || {
+                loop {
+                    inotify.wait();
+                    dispatch(&inotify, &folders);
+                }
+            });
+        }
+        Self { inotify, folders }
+    }
+
+    /// Returns once the namespaces have been told of every change so far. With none, it costs one system call.
+    pub fn drain(&self) {
+        self.inotify.iter().for_each(|inotify| dispatch(inotify, &self.folders));
     }
 
     /// Watches the folders that a namespace has now. It is called again whenever one appears or goes.
@@ -68,15 +82,11 @@ impl<N: Watched> Watcher<N> {
     }
 
     pub fn forget(&self, namespace: &Arc<N>) {
-        let unwanted: Vec<_> = (self.folders.lock())
-            .extract_if(|_, wanted| {
-                wanted.retain(|(other, _)| other.as_ptr() != Arc::as_ptr(namespace));
-                wanted.is_empty()
-            })
-            .collect();
-        if let Ok(inotify) = self.inotify.lock().as_mut() {
-            unwanted.iter().for_each(|(folder, _)| drop(inotify.unwatch(folder)));
-        }
+        self.folders.lock().retain(|&folder, wanted| {
+            wanted.retain(|(other, _)| other.as_ptr() != Arc::as_ptr(namespace));
+            self.inotify.iter().filter(|_| wanted.is_empty()).for_each(|inotify| inotify.unwatch(folder));
+            !wanted.is_empty()
+        });
     }
 
     fn add_target(&self, namespace: &Arc<N>, path: &Path, file: Option<LayerFile>) {
@@ -86,58 +96,57 @@ impl<N: Watched> Watcher<N> {
     }
 
     fn add(&self, namespace: &Arc<N>, folder: &Path, interest: Interest) {
-        // The kernel has one watch for a folder, whatever names it is known by.
-        let Ok(folder) = folder.canonicalize() else { return };
-        {
-            let mut folders = self.folders.lock();
-            let wanted = folders.entry(folder.clone()).or_default();
-            if !wanted.iter().any(|(other, known)| other.as_ptr() == Arc::as_ptr(namespace) && *known == interest) {
-                wanted.push((Arc::downgrade(namespace), interest));
+        let mut folders = self.folders.lock();
+        let watch = |inotify: &Arc<Inotify>| inotify.watch(folder).map_err(|cause| cause.to_string());
+        match self.inotify.as_ref().map_err(ToString::to_string).and_then(watch) {
+            Ok(folder) => {
+                let wanted = folders.entry(folder).or_default();
+                if !wanted.iter().any(|(other, known)| other.as_ptr() == Arc::as_ptr(namespace) && *known == interest) {
+                    wanted.push((Arc::downgrade(namespace), interest));
+                }
             }
-        }
-        let failure = match self.inotify.lock().as_mut() {
-            Ok(inotify) => inotify.watch(&folder, RecursiveMode::NonRecursive).err().map(|cause| cause.to_string()),
-            Err(cause) => Some(cause.to_string()),
-        };
-        if let Some(cause) = failure.filter(|_| folder.is_dir()) {
-            namespace.cannot_be_watched(&cause);
+            Err(cause) if folder.is_dir() => {
+                drop(folders);
+                namespace.cannot_be_watched(&cause);
+            }
+            Err(_) => {}
         }
     }
 }
 
-fn dispatch<N: Watched>(folders: &Mutex<Folders<N>>, event: notify::Result<Event>) {
-    let folders = folders.lock();
-    let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-        // Events were lost.
-        return touch_all(folders.values().flatten());
-    };
-    if matches!(event.kind, EventKind::Access(_)) {
-        return;
-    }
-    for path in &event.paths {
-        if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
-            // A watched folder has itself gone.
-            touch_all(folders.get(path).into_iter().flatten());
-        }
-        let name = path.file_name().unwrap_or_default();
-        let is_folder = name == STATE_FOLDER || FOLDERS.iter().any(|folder| name == *folder);
-        for (namespace, interest) in path.parent().and_then(|folder| folders.get(folder)).into_iter().flatten() {
-            let touched = match interest {
-                Interest::Layers { prefix } if prefix.is_empty() && is_folder => None,
-                Interest::Layers { prefix } => match LayerFile::new(&format!("{prefix}{}", name.display())) {
-                    Some(file) => Some(file),
-                    None => continue,
-                },
-                Interest::Target { path, file } if path.file_name() == Some(name) => file.clone(),
-                Interest::Target { .. } => continue,
-            };
-            if let Some(namespace) = namespace.upgrade() {
-                namespace.touch(touched);
+/// The lock is held from reading an event until it is passed on, so that [`Watcher::drain`] misses none.
+fn dispatch<N: Watched>(inotify: &Inotify, folders: &Mutex<Folders<N>>) {
+    let mut folders = folders.lock();
+    for event in inotify.events() {
+        match event {
+            Event::Lost => touch_all(folders.values().flatten()),
+            Event::Gone(folder) => {
+                inotify.unwatch(folder);
+                touch_all(folders.remove(&folder).iter().flatten());
             }
+            Event::Entry { folder, name, is_finished } => {
+                for (namespace, interest) in folders.get(&folder).into_iter().flatten() {
+                    if let Some((file, namespace)) = interest.file_named(&name).zip(namespace.upgrade()) {
+                        namespace.touch(file, is_finished);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Interest {
+    /// What to read again after a change to this name in the folder, if anything. `Some(None)` is every file.
+    fn file_named(&self, name: &OsStr) -> Option<Option<LayerFile>> {
+        let is_folder = name == STATE_FOLDER || FOLDERS.iter().any(|folder| name == *folder);
+        match self {
+            Self::Layers { prefix } if prefix.is_empty() && is_folder => Some(None),
+            Self::Layers { prefix } => LayerFile::new(&format!("{prefix}{}", name.display())).map(Some),
+            Self::Target { path, file } => (path.file_name() == Some(name)).then(|| file.clone()),
         }
     }
 }
 
 fn touch_all<'a, N: Watched>(wanted: impl Iterator<Item = &'a (Weak<N>, Interest)>) {
-    wanted.filter_map(|(namespace, _)| namespace.upgrade()).for_each(|namespace| namespace.touch(None));
+    wanted.filter_map(|(namespace, _)| namespace.upgrade()).for_each(|namespace| namespace.touch(None, true));
 }

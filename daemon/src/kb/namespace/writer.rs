@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::time::Instant;
 
 use indexmap::IndexMap;
 use tokio::sync::oneshot;
 
 use crate::clause::{Clause, ClauseId, Revision};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kb::caller::Caller;
 use crate::kb::receipt::Receipt;
 use crate::os::files::Identity;
@@ -42,19 +41,26 @@ pub struct Writer {
     pub backlog: Vec<(Vec<RevisionInfo>, Change)>,
     /// The stored receipts of recent writes, by request id.
     pub requests: IndexMap<String, Vec<u8>>,
-    pub suspended: HashMap<ClauseId, Suspension>,
-    /// False after a change that may have broken or mended an integrity rule without a check.
-    pub rules_tried: bool,
+    pub trials: Trials,
     /// A task is waiting to sync the files.
     pub settling: bool,
     /// The daemon is stopping.
     pub closed: bool,
 }
 
-/// Why an integrity rule is not enforced.
-pub struct Suspension {
-    pub warning: String,
-    pub retry_at: Instant,
+/// Which integrity rules can run on the stored clauses. A hand edit that could change that clears it.
+#[derive(Default)]
+pub struct Trials {
+    /// For each rule that has been tried: the error that suspends it, if it has one.
+    pub outcomes: HashMap<ClauseId, Option<Error>>,
+    /// No rule that reads few clauses is left to try.
+    pub small_rules_tried: bool,
+}
+
+impl Trials {
+    pub fn suspended(&self) -> impl Iterator<Item = (ClauseId, &Error)> {
+        self.outcomes.iter().filter_map(|(&id, outcome)| Some((id, outcome.as_ref()?)))
+    }
 }
 
 /// An assert that waits at the gate.

@@ -1,6 +1,7 @@
 //! Everything that is wrong with a namespace, for a person or for CI.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use plkb_common::names::DEFAULT_NAMESPACE;
@@ -8,9 +9,11 @@ use plkb_proto::{CheckReply, Finding};
 
 use crate::clause::ClauseId;
 use crate::error::{Code, Error, Result, excerpt};
+use crate::kb::namespace::UNREAD;
 use crate::kb::namespaces::{Kb, WORLDS};
 use crate::kb::sync::reconcile::reread_all;
 use crate::kb::write::integrity::{Failure, run_rules};
+use crate::kb::write::suspended_rules;
 use crate::kb::write::transaction::begin;
 use crate::kb::{Caller, Namespace};
 use crate::protocol::Request;
@@ -18,7 +21,7 @@ use crate::protocol::reply::Schema;
 use crate::store::disk::names_in;
 use crate::store::layer::LayerFile;
 
-/// For all the integrity rules, from scratch.
+/// The CPU time for all the integrity rules, from scratch.
 const RULES_TIME: Duration = Duration::from_secs(30);
 const MAX_FINDINGS: usize = 1_000;
 const MAX_STRAY_DEPTH: usize = 3;
@@ -29,7 +32,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
         let error = Error::new(Code::NotFound, format!("there is no namespace {}", namespace.name));
         return Err(error.hint(format!("The namespaces are: {}.", excerpt(&kb.namespace_names().join(", ")))));
     }
-    // A check straight after a hand edit must see it.
+    // The watcher cannot see every edit, as on a network file system.
     let mut transaction = begin(&namespace, caller, &[]).await?;
     reread_all(&namespace, &mut transaction.writer).await;
     drop(transaction);
@@ -40,6 +43,8 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
             let faults = document.faults.iter().take(MAX_FINDINGS);
             reply.findings.extend(faults.map(|fault| finding(fault.error.clone(), Some((file, fault.error.line)))));
         }
+        let unread = state.warnings.iter().filter(|(key, _)| key.ends_with(UNREAD));
+        reply.findings.extend(unread.map(|(_, why)| finding(Error::new(Code::StorageError, why), None)));
     });
     for blocked in &namespace.survey(&mut worker).await?.blocked {
         reply.findings.push(at_clause(&namespace, Some(blocked.id), Error::new(Code::UnsafeGoal, &blocked.detail)));
@@ -57,7 +62,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     }
     namespace.with_state(|state| {
         // A file's own warning is among the findings already.
-        let others = state.warnings.iter().filter(|(key, _)| LayerFile::new(key).is_none());
+        let others = state.warnings.iter().filter(|(key, _)| LayerFile::new(key).is_none() && !key.ends_with(UNREAD));
         reply.warnings.extend(others.map(|(_, warning)| warning.clone()));
     });
     let rule_bases = if *namespace.name == *DEFAULT_NAMESPACE { &["rules", WORLDS][..] } else { &[] };
@@ -72,10 +77,14 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
 }
 
 /// A rule that throws or overruns is a finding too, and the others are run without it.
-async fn broken_rules(namespace: &Namespace, caller: &Caller) -> Result<Vec<Finding>> {
+async fn broken_rules(namespace: &Arc<Namespace>, caller: &Caller) -> Result<Vec<Finding>> {
     let (mut findings, mut skip) = (Vec::new(), Vec::new());
+    for (id, error) in suspended_rules(namespace, caller).await? {
+        findings.push(at_clause(namespace, Some(id), error));
+        skip.push(id);
+    }
     loop {
-        let request = Request::Violations { only: None, skip: &skip };
+        let request = Request::Violations { only: None, skip: &skip, is_gate: true };
         let outcome = run_rules(&mut namespace.worker(&caller.client).await?, &request, RULES_TIME).await;
         match outcome {
             Ok(found) => {
@@ -83,12 +92,12 @@ async fn broken_rules(namespace: &Namespace, caller: &Caller) -> Result<Vec<Find
                 findings.extend(found.violations.iter().map(|why| finding(broken(why), None)));
                 return Ok(findings);
             }
-            Err(Failure { mut error, rule: Some(rule) }) if !skip.contains(&rule.id) => {
+            Err(Failure { mut error, begun }) => {
+                let Some(rule) = begun.last().filter(|rule| !skip.contains(&rule.id)) else { return Err(error) };
                 error.detail = format!("an integrity rule cannot be run ({error}): {}", excerpt(&rule.text));
                 findings.push(at_clause(namespace, Some(rule.id), error));
                 skip.push(rule.id);
             }
-            Err(failure) => return Err(failure.error),
         }
     }
 }

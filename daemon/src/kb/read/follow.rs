@@ -7,6 +7,7 @@ use prost::Message;
 use tokio::sync::mpsc::Sender;
 
 use super::query::{first_part, run_goal};
+use crate::engine::WOKEN;
 use crate::error::{Code, Result};
 use crate::kb::{Caller, Kb};
 
@@ -19,12 +20,14 @@ pub async fn watch(kb: &Kb, caller: &Caller, request: WatchRequest, replies: &Se
     let changes = namespace.subscribers.subscribe();
     let (mut shown, mut warned) = (Vec::new(), Vec::new());
     let (mut first, mut lagged) = (true, false);
+    let mut caller = caller.clone();
     loop {
-        let outcome = run_goal(kb, &namespace, caller, &query, None, true).await;
+        let outcome = run_goal(kb, &namespace, &caller, &query, None, true).await;
+        caller.client = WOKEN.into();
         let answer = match outcome.and_then(|mut answer| answer.error.take().map_or(Ok(answer), Err)) {
             Ok(answer) => answer,
-            // An editor's save can empty a file for a moment. The rows stand until the goal can be run again.
-            Err(error) if !first && error.is(Code::UndefinedPredicate) => {
+            // An editor's save can leave a file empty or at fault. The rows stand until the goal can be run again.
+            Err(error) if !first && (error.is(Code::UndefinedPredicate) || error.is(Code::SkippedClauses)) => {
                 let warning = format!("The rows are not being updated: {}", error.detail);
                 if !warned.contains(&warning) {
                     warned.push(warning.clone());

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::view::{Reading, prepare_reading};
 use crate::clause::Predicate;
-use crate::engine::{Call, Message};
+use crate::engine::{Call, Message, WOKEN};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::parse::text::add_warnings;
 use crate::kb::{Caller, Kb, Namespace};
@@ -75,8 +75,10 @@ async fn wait_for_rows(
         return Err(Error::invalid_argument("wait_ms", "the past does not change").hint("Leave out as_of or wait_ms."));
     }
     let (changes, deadline) = (namespace.subscribers.subscribe(), Instant::now() + wait);
+    let mut caller = caller.clone();
     loop {
-        let mut answer = run_goal(kb, &namespace, caller, request, Some(parts), true).await?;
+        let mut answer = run_goal(kb, &namespace, &caller, request, Some(parts), true).await?;
+        caller.client = WOKEN.into();
         if answer.found > 0
             || answer.error.is_some()
             || tokio::time::timeout_at(deadline, changes.next(answer.depends.take())).await.is_err()
@@ -112,11 +114,17 @@ pub(super) async fn run_goal(
     };
     let mut attempts = kb.pool.attempts();
     loop {
-        let Reading { mut worker, revision, warnings } =
-            match prepare_reading(namespace, caller, request.view.as_ref()).await {
-                Err(error) if attempts.again_after(&error).await => continue,
-                reading => reading?,
-            };
+        let prepare = async {
+            let mut reading = prepare_reading(namespace, caller, request.view.as_ref()).await?;
+            if strict_negation {
+                reading.refuse_skipped(namespace, goal, bind).await?;
+            }
+            Ok::<_, Error>(reading)
+        };
+        let Reading { mut worker, revision, warnings } = match prepare.await {
+            Err(error) if attempts.again_after(&error).await => continue,
+            reading => reading?,
+        };
         let answer =
             Answer { end: QueryEnd { revision: revision.0, warnings, ..QueryEnd::default() }, ..Answer::default() };
         let mut run =

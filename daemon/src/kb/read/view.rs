@@ -7,6 +7,7 @@ use plkb_proto::View;
 use crate::clause::{Clause, Revision};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
+use crate::kb::namespace::skipped::{Gate, refuse_skipped};
 use crate::kb::parse::text::{Clauses, ReadOptions, check_size, read_clauses};
 use crate::kb::write::vet::NewDefinitions;
 use crate::kb::{Caller, Namespace};
@@ -24,6 +25,16 @@ pub struct Reading {
     pub revision: Revision,
     /// About the namespace and the view.
     pub warnings: Vec<String>,
+}
+
+impl Reading {
+    /// For a caller that reads only the outcome of a goal with no variable to show. The faults of the past are not known.
+    pub async fn refuse_skipped(&mut self, namespace: &Namespace, goal: &str, bind: &Bind) -> Result<()> {
+        if self.warnings.is_empty() || self.revision < self.worker.revision {
+            return Ok(());
+        }
+        refuse_skipped(namespace, &mut self.worker, goal, bind, Gate::IfYesOrNo).await
+    }
 }
 
 /// Waits for the caller's turn, and prepares the view.

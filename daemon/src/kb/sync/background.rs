@@ -6,14 +6,10 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::journal::needs_recovery;
-use super::reconcile::{reread, reread_all};
-use super::recover::recover;
+use super::saves::{EDITOR_PAUSE, read_touched};
 use super::settle::settle;
 use crate::kb::namespace::{Namespace, Task};
 
-/// An editor's save is several steps. Waiting lets them end, and gathers the events of our own writes.
-const EDITOR_PAUSE: Duration = Duration::from_millis(100);
 const SETTLE_DELAY: Duration = Duration::from_millis(700);
 /// After a failure, such as a full disk.
 const RETRY_DELAY: Duration = Duration::from_secs(5);
@@ -34,15 +30,8 @@ pub fn start() -> mpsc::UnboundedSender<(Arc<Namespace>, Task)> {
 
 async fn read_touched_files(namespace: Arc<Namespace>) {
     sleep(EDITOR_PAUSE).await;
-    let mut writer = namespace.gate.lock().await;
-    let touched = std::mem::take(&mut *namespace.touched.lock());
-    if !touched.contains(&None) {
-        reread(&namespace, &mut writer, touched.into_iter().flatten().collect()).await;
-    } else if needs_recovery(&namespace, &writer) {
-        recover(&namespace, &mut writer).await;
-    } else {
-        reread_all(&namespace, &mut writer).await;
-    }
+    namespace.touched.lock().is_scheduled = false;
+    read_touched(namespace).await;
 }
 
 async fn settle_until_done(namespace: Arc<Namespace>) {

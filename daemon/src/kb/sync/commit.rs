@@ -72,6 +72,13 @@ pub fn commit(
     let revision = revisions.last().map_or_else(|| namespace.revision(), |last| last.number);
     let next_position = draft.next_position;
     let change = namespace.apply(draft, revision);
+    for file in &written {
+        let committed = &mut namespace.touched.lock().committed;
+        match writer.stamps.get(file) {
+            Some(&stamp) => committed.insert(file.clone(), stamp),
+            None => committed.remove(file),
+        };
+    }
     if written.iter().any(|file| namespace.state().document(file).awaits_rewrite()) {
         writer.deferred_since.get_or_insert(revision);
     }
@@ -279,7 +286,7 @@ fn take_back(
     }
     // The journal has the write, so recovery will finish it as it would after a crash.
     writer.journal = None;
-    namespace.touch(None);
+    namespace.touch(None, true);
     error.hint("The write is in the journal and will take effect once the disk works again. Check the free space.")
 }
 

@@ -7,4 +7,5 @@ pub mod commit;
 pub mod journal;
 pub mod reconcile;
 pub mod recover;
+pub mod saves;
 pub mod settle;

@@ -10,8 +10,8 @@ use tokio::task::block_in_place;
 use super::commit::{awaiting_removal, commit};
 use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
-use crate::kb::namespace::Namespace;
-use crate::kb::namespace::writer::Writer;
+use crate::kb::namespace::writer::{Trials, Writer};
+use crate::kb::namespace::{Namespace, unread_key};
 use crate::kb::parse::file::read_document;
 use crate::store::align::{align, compare};
 use crate::store::disk::{Digest, Stamp, digest};
@@ -108,7 +108,7 @@ pub async fn reconcile(namespace: &Arc<Namespace>, writer: &mut Writer, file: &L
 
 /// Sets or clears the warning that a file could not be read.
 fn note_outcome(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile, outcome: Result<()>) -> Result<()> {
-    let key = format!("{file} unread");
+    let key = unread_key(file);
     match &outcome {
         Ok(()) => namespace.set_warning(&key, None),
         Err(error) => {
@@ -175,7 +175,9 @@ fn adopt(namespace: &Arc<Namespace>, writer: &mut Writer, batch: Vec<Found>) -> 
             draft.edits.push((file, edit));
         }
         drop(state);
-        writer.rules_tried &= !namespace.may_concern_integrity(&draft.change);
+        if namespace.may_concern_integrity(&draft.change) {
+            writer.trials = Trials::default();
+        }
         let committed = commit(namespace, writer, draft, revisions);
         merged.retain(|(file, _)| committed.is_err() || writer.unfinished.contains_key(file));
         writer.unfinished.extend(merged);
@@ -192,7 +194,7 @@ fn merge(state: &State, found: &mut Found, revision: Revision, draft: &mut Draft
     merged.map_or_else(|| Edit::Adopt(theirs), |merged| Edit::Merge { merged, on_disk: found.on_disk })
 }
 
-fn has_content(namespace: &Namespace, file: &LayerFile, bytes: Option<&[u8]>) -> bool {
+pub fn has_content(namespace: &Namespace, file: &LayerFile, bytes: Option<&[u8]>) -> bool {
     match (namespace.state().files.get(file), bytes) {
         // Clauses without a text have come from the journal, and are yet to be found in the file.
         (Some(known), Some(bytes)) if !known.text.is_empty() || known.len() == 0 => {

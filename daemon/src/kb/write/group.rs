@@ -43,7 +43,9 @@ pub async fn append(namespace: &Arc<Namespace>, caller: &Caller, file: &LayerFil
 
 fn commit_queued(namespace: &Arc<Namespace>, writer: &mut Writer) {
     let queued = std::mem::take(&mut *namespace.queued.lock());
-    let is_settled = writer.rules_tried && writer.suspended.is_empty() && !needs_recovery(namespace, writer);
+    let is_settled = writer.trials.small_rules_tried
+        && writer.trials.suspended().next().is_none()
+        && !needs_recovery(namespace, writer);
     let survey = namespace.known_survey().filter(|_| is_settled);
     let (mut plan, mut revisions, mut receipts) = (Plan::default(), Vec::new(), Vec::new());
     let (mut added, mut requests) = (HashSet::new(), HashSet::new());

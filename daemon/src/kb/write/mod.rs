@@ -7,10 +7,12 @@ mod lazy_worker;
 mod prune;
 mod revert;
 mod shared_heads;
+mod suspension;
 mod tools;
 pub(super) mod transaction;
 pub(super) mod vet;
 
 pub use prune::prune;
+pub use suspension::suspended_rules;
 pub use tools::{assert, load_file, reset_layer, retract, transact, write_file};
 pub use transaction::begin;

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::slice;
 use std::sync::Arc;
-use std::time::Instant;
 
 use plkb_common::limits::WRITE_CHECK_TIME;
 use plkb_proto::{AssertRequest, Binding, RetractRequest, TransactRequest, WriteFileRequest};
@@ -16,10 +15,12 @@ use crate::clause::{ClauseId, Kind, Predicate, Revision};
 use crate::engine::INTERNAL_TIME_LIMIT;
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::caller::{Caller, read_only};
+use crate::kb::namespace::skipped::{Gate, refuse_skipped};
 use crate::kb::parse::file::read_document;
 use crate::kb::parse::text::{Clauses, Pieces, ReadOptions, check_bind, operators_of, read_clauses, read_plain};
 use crate::kb::sync::reconcile::reconcile;
 use crate::kb::{Kb, Namespace, Receipt};
+use crate::protocol::event::NoEvent;
 use crate::protocol::reply::{Item, Match, Parsed, Solved};
 use crate::protocol::{Bind, Request};
 use crate::store::draft::Plan;
@@ -190,16 +191,20 @@ async fn solve_and_commit(
         Request::Transact { require, retract, assert: &texts, bind, operators, values_as_text: request.values_as_text };
     let worker = transaction.worker().await?;
     let about_namespace = namespace.query_warnings(worker).await?;
-    let started = Instant::now();
+    if !request.require.trim().is_empty() {
+        let refusal = refuse_skipped(namespace, worker, require, bind, Gate::Always).await;
+        refusal.map_err(|error| error.argument("require"))?;
+    }
     let time_limit = if request.require.trim().is_empty() { INTERNAL_TIME_LIMIT } else { WRITE_CHECK_TIME };
     let explain = |error: Error| {
-        const TOO_SLOW: &str = "Nothing was stored. `<<require>>` gets one second: make it cheaper, or query first and require the result.";
+        const TOO_SLOW: &str = "Nothing was stored. `<<require>>` gets one second of CPU time: make it cheaper, or query first and require the result.";
         if error.is(Code::Timeout) { error.hint(TOO_SLOW) } else { error }
     };
+    let mut call = worker.start(&ask, time_limit).await?.counting_cpu();
     let Solved { columns, row, retracts, items, implied, warnings } =
-        worker.start(&ask, time_limit).await?.reply().await.map_err(explain)?;
+        call.finish(|event: NoEvent| match event {}).await.map_err(explain)?;
     if time_limit == WRITE_CHECK_TIME {
-        transaction.spent = started.elapsed();
+        transaction.spent = call.cpu_time().unwrap_or_default();
     }
     let mut clauses =
         Clauses { warnings: if namespace.exists() { about_namespace } else { Vec::new() }, ..Clauses::default() };

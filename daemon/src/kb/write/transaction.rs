@@ -27,7 +27,7 @@ pub struct Transaction<'a> {
     namespace: &'a Arc<Namespace>,
     caller: &'a Caller,
     pub(in crate::kb) writer: OwnedMutexGuard<Writer>,
-    worker: LazyWorker<'a>,
+    pub(super) worker: LazyWorker<'a>,
     /// How much of the time for checks a `require` has used.
     pub(super) spent: std::time::Duration,
 }
@@ -48,8 +48,8 @@ pub async fn begin<'a>(
         });
         writer = recovering.await.map_err(Error::engine)?;
     }
-    let touched: Vec<_> = namespace.touched.lock().iter().flatten().cloned().collect();
-    for file in &touched {
+    let touched = namespace.touched.lock().all();
+    for file in touched.iter().filter_map(|touch| touch.file.as_ref()) {
         let _ = refresh(namespace, &mut writer, file).await;
     }
     for file in files {

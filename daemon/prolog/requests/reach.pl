@@ -1,0 +1,32 @@
+:- module(kb_reach, []).
+:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module('../base/hooks', []).
+:- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../text/row_values', [shown_names/2]).
+:- use_module('../policy/builtins', [reserved/3]).
+:- use_module('../analyse/goal_reach', [goal_depends/3]).
+:- use_module(arguments, [parse_goal/5]).
+
+/** <module> The `reach` request: which predicates of the knowledge base a goal can depend on
+
+The goal comes as `condition`, so that `bind` may name variables that it lacks.
+*/
+
+kb_hooks:request(reach, [condition, bind], kb_reach:reach).
+
+reach(Ns, Request, _{is_yes_or_no: YesOrNo, depends: Depends}) :-
+    get_dict(condition, Request, Text),
+    parse_goal(Ns, Request, Text, Goal, Names),
+    (   shown_names(Names, [])
+    ->  YesOrNo = true
+    ;   YesOrNo = false
+    ),
+    goal_depends(Ns, Goal, Predicates),
+    (   Predicates == any
+    ->  Depends = null
+    ;   exclude(is_reserved, Predicates, Definable),
+        maplist(predicate_text, Definable, Depends)
+    ).
+
+is_reserved(Name/Arity) :-
+    reserved(Name, Arity, _).
