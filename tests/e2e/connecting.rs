@@ -146,3 +146,16 @@ fn a_method_that_the_daemon_lacks_says_how_to_restart_it() {
     let error = rig.grpc().block_on(client.call(PingRequest {}, 0, newer)).unwrap_err();
     assert!(error.detail.contains("too old") && error.hint.contains("plkb stop"), "{error}");
 }
+
+#[test]
+fn a_deleted_socket_is_made_again_by_the_same_daemon() {
+    for rig in [Rig::stopped(), autostarting()] {
+        rig.start();
+        for _ in 0..2 {
+            std::fs::remove_file(rig.socket()).unwrap();
+            assert_matches(&rig.plkb(&["status", "--json"]).json(), json!({"pid": rig.daemon().0}));
+        }
+        rig.stop();
+        assert!(!rig.socket().exists());
+    }
+}

@@ -1,4 +1,4 @@
-//! Many clients at once, across kills. `make stress` runs the first two at full length.
+//! Many clients at once, across kills. `make stress` runs the first three at full length.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
@@ -16,6 +16,11 @@ fn random_kills_lose_tear_and_resurrect_nothing() {
 #[test]
 fn a_crowd_gets_no_wrong_answer_and_leaves_nothing_behind() {
     for_seeds(1, |rng| println!("{}", stress::crowd::run(rng, 16, Duration::from_secs(6))));
+}
+
+#[test]
+fn no_violation_is_stored_on_busy_cpus() {
+    for_seeds(1, |rng| println!("{}", stress::integrity::run(rng, 2_000, Duration::from_secs(3))));
 }
 
 #[test]
@@ -69,8 +74,6 @@ fn claim_all(rig: &Rig, name: &str, claimed: &AtomicUsize) -> Vec<String> {
         match reply.error {
             None => mine.push(format!("{} {name}", text(reply.bindings[0].value.as_ref().unwrap()))),
             Some(error) if error.code == "precondition_failed" => return mine,
-            // On a loaded machine, `require` can miss its one second.
-            Some(error) if error.code == "timeout" => continue,
             Some(error) => panic!("{error:?}"),
         }
         claimed.fetch_add(1, SeqCst);

@@ -23,6 +23,7 @@ mod proofs;
 #[path = "../released/library.rs"]
 mod released_library;
 mod round_trip;
+mod saves;
 mod shim;
 mod supervision;
 mod units;

@@ -48,6 +48,55 @@ fn killed_idle_children_cost_nothing() {
 }
 
 #[test]
+fn stopped_children_hold_up_no_call() {
+    let rig = Rig::started();
+    let kb = rig.grpc();
+    let stop_children = || {
+        for child in ["plkb-worker", "plkb-keeper"].into_iter().flat_map(|role| rig.daemon().children_named(role)) {
+            child.signal(Signal::SIGSTOP);
+            eventually("it has stopped", || child.is_stopped() || !child.is_alive());
+        }
+    };
+    kb.assert("never(negative) :- item(_, N), N < 0. item(first, 0).");
+    // The larger change does not fit in the worker's socket.
+    for count in [1, 30_000] {
+        kb.rows("true");
+        stop_children();
+        rig.write("scratch/items.pl", (0..count).map(|n| format!("item(k{n}, {n}).\n")).collect::<String>());
+        assert_eq!(kb.rows(&format!("item(k{}, N)", count - 1)), [(count - 1).to_string()]);
+    }
+    stop_children();
+    assert_eq!(kb.try_assert("", "item(last, -1)").unwrap().error.unwrap().code, "constraint_violation");
+    // Each timeout ends a worker, so the stopped keeper has to fork.
+    for _ in 0..3 {
+        stop_children();
+        let answer = kb.try_query(QueryRequest { timeout_ms: 200, ..kb.query_request("repeat, fail") }).unwrap();
+        assert_eq!(answer.end.error.unwrap().code, "timeout");
+    }
+}
+
+#[test]
+fn one_write_wakes_more_watchers_than_the_queue_holds() {
+    let rig = Rig::configured(json!({"maxWorkers": 1, "maxQueuedCalls": 1}));
+    let kb = rig.grpc();
+    kb.assert(":- dynamic go/1");
+    let watch = |_| {
+        let request =
+            WatchRequest { caller: kb.caller(), goal: "go(X)".into(), timeout_ms: 60_000, ..Default::default() };
+        let mut stream = kb.send(kb.kb().watch(request)).unwrap();
+        kb.block_on(stream.message()).unwrap().expect("the rows at the start");
+        stream
+    };
+    let streams: Vec<_> = (0..50).map(watch).collect();
+    rig.grpc().assert("go(1)");
+    assert_eq!(rig.grpc().rows("go(X)"), ["1"]);
+    for mut stream in streams {
+        let part = kb.block_on(stream.message()).unwrap().expect("a change");
+        assert_eq!((part.error, part.added.len()), (None, 1));
+    }
+}
+
+#[test]
 fn a_write_outlasts_the_keeper() {
     let rig = Rig::started();
     let kb = rig.grpc();

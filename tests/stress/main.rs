@@ -1,4 +1,4 @@
-//! `make stress`: the full-length runs. `ONLY=kills` or `ONLY=crowd` picks one, and `PLKB_SEED` another seed.
+//! `make stress`: the full-length runs. `ONLY=kills`, `crowd` or `integrity` picks one, and `PLKB_SEED` another seed.
 
 use std::time::Duration;
 
@@ -10,6 +10,9 @@ fn main() {
     for_seeds(1, |rng| {
         if is_wanted("kills") {
             println!("{}", stress::kills::run(rng, 1_000));
+        }
+        if is_wanted("integrity") {
+            println!("{}", stress::integrity::run(rng, 20_000, Duration::from_secs(120)));
         }
         if is_wanted("crowd") {
             println!("{}", stress::crowd::run(rng, 64, Duration::from_secs(300)));

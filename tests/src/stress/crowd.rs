@@ -91,7 +91,7 @@ fn edit_by_hand(rig: &Rig, kb: &Grpc, rng: &mut Rng) {
     let size = rng.usize(2..30);
     rig.write_home("ring", ring(size));
     fs::rename(rig.home().join("ring"), rig.kb().join("scratch/ring.pl")).expect("a rename");
-    eventually("the edit takes effect", || kb.rows("ring_size(N)") == [size.to_string()]);
+    assert_eq!(kb.rows("ring_size(N)"), [size.to_string()]);
 }
 
 fn ring(size: usize) -> String {
@@ -116,12 +116,8 @@ fn transfer(kb: &Grpc, rng: &mut Rng) {
         layer: "session:bank".into(),
         ..Default::default()
     });
-    // On a loaded machine, the check can miss its one second.
     let error = reply.expect("an answer").error;
-    assert!(
-        error.as_ref().is_none_or(|error| ["constraint_violation", "timeout"].contains(&&*error.code)),
-        "{error:?}"
-    );
+    assert!(error.as_ref().is_none_or(|error| error.code == "constraint_violation"), "{error:?}");
 }
 
 fn count_the_money(kb: &Grpc, rng: &mut Rng) {
