@@ -13,6 +13,6 @@ mod zygote;
 pub use call::{Call, Message};
 pub use idle::Idle;
 pub use pool::{Pool, Snapshot};
-pub use queue::{FairQueue, WOKEN};
+pub use queue::{FairQueue, OWN_CLIENT};
 pub use worker::{INTERNAL_TIME_LIMIT, Worker};
 pub use zygote::{Fork, Zygote};

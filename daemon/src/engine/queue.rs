@@ -8,9 +8,9 @@ use tokio::sync::oneshot;
 
 use crate::error::{Code, Error, Result};
 
-/// The one client that all watchers and waiters are when a write has them run again. One write can wake any number
-/// of them, so their calls take no room in the queue and are never turned away.
-pub const WOKEN: &str = "\0woken";
+/// The client of the daemon's own calls, which read a hand edit, or run a watcher's or a waiter's goal again. Nobody
+/// could repeat them, so they take no room in the queue and are never turned away.
+pub const OWN_CLIENT: &str = "\0own";
 
 pub struct FairQueue(Arc<Mutex<State>>);
 
@@ -78,7 +78,7 @@ impl State {
             Some((_, calls)) => calls.push_back(sender),
             None => self.waiting.push_back((client.into(), [sender].into())),
         }
-        let counted: Vec<_> = self.waiting.iter_mut().filter(|(name, _)| **name != *WOKEN).collect();
+        let counted: Vec<_> = self.waiting.iter_mut().filter(|(name, _)| **name != *OWN_CLIENT).collect();
         if counted.iter().map(|(_, calls)| calls.len()).sum::<usize>() > self.max_waiting
             && let Some((_, calls)) = counted.into_iter().max_by_key(|(name, calls)| (calls.len(), **name == *client))
         {

@@ -61,7 +61,7 @@ impl Engine {
         let uses = uses(&fixpoint, &negated, &offsets);
         let truths = settle(offsets[offsets.len() - 1] as usize, &uses, || self.host.poll())?;
         let (answers, mut asked) = (fixpoint.answers().borrow(), Relation::new(keys.clone()));
-        let mut rows = Rows::new(answers.rows.width());
+        let (mut rows, earlier) = (Rows::new(answers.rows.width()), self.query.borrow().remarks.len());
         for (row, known) in answers.rows.iter().zip(&truths[offsets[ANSWERS] as usize..]) {
             if asked.position(&pick(row, columns)).is_none() {
                 continue;
@@ -70,7 +70,8 @@ impl Engine {
                 rows.push(row.iter().copied());
             }
             let remarks = &mut self.query.borrow_mut().remarks;
-            if known.is_none() && remarks.len() < NAMED_ANSWERS {
+            // A gate relies on the first, however many remarks came before this call.
+            if known.is_none() && (remarks.len() == earlier || remarks.len() < NAMED_ANSWERS) {
                 remarks.push(Remark::Undefined(self.label(id), row.to_vec()));
             }
         }

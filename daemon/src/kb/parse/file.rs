@@ -10,7 +10,7 @@ use tokio::task::block_in_place;
 
 use super::text::{BATCH_PIECES, Pieces, SHORT_BYTES, add_warnings, check_size, declares_operators, plain_fact};
 use crate::clause::{Kind, Predicate, Revision};
-use crate::engine::{Pool, Snapshot, Worker};
+use crate::engine::{OWN_CLIENT, Pool, Snapshot, Worker};
 use crate::error::{Code, Error, Result};
 use crate::kb::namespace::Namespace;
 use crate::protocol::Request;
@@ -194,7 +194,8 @@ impl<'a> FileReader<'a> {
         while !rest.is_empty() {
             let batch = &rest[..self.pieces.batch_length(rest.iter().copied().take(most))];
             let pool = &self.namespace.shared.pool;
-            let mut worker = pool.lease(&EmptyNamespace("".into()), pool.writes.enter("").await?).await?;
+            let turn = pool.writes.enter(if self.lint { "" } else { OWN_CLIENT }).await?;
+            let mut worker = pool.lease(&EmptyNamespace("".into()), turn).await?;
             match self.read_batch(&mut worker, batch).await {
                 Ok(()) => most = BATCH_PIECES.min(most * 2),
                 Err(_) if batch.len() > 1 || tries + 1 < TRIES => {

@@ -7,7 +7,7 @@ use prost::Message;
 use tokio::sync::mpsc::Sender;
 
 use super::query::{first_part, run_goal};
-use crate::engine::WOKEN;
+use crate::engine::OWN_CLIENT;
 use crate::error::{Code, Result};
 use crate::kb::{Caller, Kb};
 
@@ -23,7 +23,7 @@ pub async fn watch(kb: &Kb, caller: &Caller, request: WatchRequest, replies: &Se
     let mut caller = caller.clone();
     loop {
         let outcome = run_goal(kb, &namespace, &caller, &query, None, true).await;
-        caller.client = WOKEN.into();
+        caller.client = OWN_CLIENT.into();
         let answer = match outcome.and_then(|mut answer| answer.error.take().map_or(Ok(answer), Err)) {
             Ok(answer) => answer,
             // An editor's save can leave a file empty or at fault. The rows stand until the goal can be run again.

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::view::{Reading, prepare_reading};
 use crate::clause::Predicate;
-use crate::engine::{Call, Message, WOKEN};
+use crate::engine::{Call, Message, OWN_CLIENT};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::parse::text::add_warnings;
 use crate::kb::{Caller, Kb, Namespace};
@@ -78,7 +78,7 @@ async fn wait_for_rows(
     let mut caller = caller.clone();
     loop {
         let mut answer = run_goal(kb, &namespace, &caller, request, Some(parts), true).await?;
-        caller.client = WOKEN.into();
+        caller.client = OWN_CLIENT.into();
         if answer.found > 0
             || answer.error.is_some()
             || tokio::time::timeout_at(deadline, changes.next(answer.depends.take())).await.is_err()
