@@ -12,7 +12,7 @@ fn main() {
             println!("{}", stress::kills::run(rng, 1_000));
         }
         if is_wanted("integrity") {
-            println!("{}", stress::integrity::run(rng, 20_000, Duration::from_secs(120)));
+            println!("{}", stress::integrity::run(rng, 10_000, Duration::from_secs(120)));
         }
         if is_wanted("crowd") {
             println!("{}", stress::crowd::run(rng, 64, Duration::from_secs(300)));

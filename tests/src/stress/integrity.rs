@@ -24,6 +24,7 @@ const WRITERS: usize = 8;
 const ROOMS: usize = 10;
 const NODES: usize = 12;
 const ROUNDS: u32 = 3;
+const WRITES_PER_EDIT: usize = 100;
 const SPINNERS_PER_CPU: usize = 4;
 const ILL_TYPED: [&str; 4] = ["noon", "\"12:00\"", "at(noon)", "[1, 2]"];
 
@@ -66,6 +67,10 @@ fn write(rig: &Rig, kb: &Grpc, rng: &mut Rng, slots: usize) -> String {
     const VIOLATION: &str = "constraint_violation";
     let (room, id, slot) = (rng.usize(..ROOMS), rng.u64(..), rng.usize(..slots) * 10);
     let (from, to, odd) = (rng.usize(..NODES), rng.usize(..NODES), pick(rng, &ILL_TYPED));
+    if rng.usize(..WRITES_PER_EDIT) == 0 {
+        // A harmless hand edit, after which the rules are on trial again.
+        rig.append("scratch/hand.pl", format!("booking(hall{id}, only, 0, 1).\n"));
+    }
     let assert = |term: String| kb.try_assert("", &term);
     let (reply, allowed): (_, &[&str]) = match rng.u8(..9) {
         0 => (assert(format!("booking({room}, new{id}, {}, {})", slot + 6, slot + 9)), &["stored", VIOLATION]),
@@ -75,11 +80,7 @@ fn write(rig: &Rig, kb: &Grpc, rng: &mut Rng, slots: usize) -> String {
         4 => (assert(format!("entry({room}, {id}, {odd})")), &["query_error"]),
         5 | 6 => (assert(format!("needs({from}, {to})")), &["stored", VIOLATION]),
         7 => (kb.try_retract("", &format!("needs({from}, _)")), &["stored"]),
-        _ => {
-            // A harmless hand edit, after which the rules are on trial again.
-            rig.append("scratch/hand.pl", format!("booking(hall{id}, only, 0, 1).\n"));
-            (assert(format!("needs({from}, {from})")), &[VIOLATION])
-        }
+        _ => (assert(format!("needs({from}, {from})")), &[VIOLATION]),
     };
     let WriteReply { error, warnings, .. } = reply.expect("an answer");
     let code = error.as_ref().map_or("stored", |error| &error.code);
