@@ -5,5 +5,6 @@ pub mod csv;
 pub mod limits;
 pub mod locate;
 pub mod names;
+pub mod sizes;
 pub mod text;
 pub mod warnings;

@@ -2,20 +2,19 @@
           [ goal_class/4                % +Ns, +Goal, +Mode, -Class
           ]).
 :- reexport('base/host', [send/1]).
-:- reexport('base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
+:- reexport('base/refusal', [refuse/2]).
 :- reexport('base/request_keys', [argument/4]).
 :- reexport('text/excerpt', [excerpt/3]).
-:- reexport('text/printing', [brief/2, brief/3, goal_text/3, predicate_text/2]).
+:- reexport('text/printing', [brief/2, goal_text/3]).
 :- reexport('text/row_values', [columns/2, row/4, shown_names/2, term_value/2, value_style/2]).
 :- reexport('policy/builtins', [reserved/3]).
 :- reexport('policy/static_checks', [check_goal/1]).
 :- reexport('store/clause_forms', [text_form/2]).
 :- reexport('store/store', [claimed/2, defined/2, part/4, stored_rule/5]).
-:- reexport('analyse/goal_reach', [goal_depends/3, undefined/2]).
+:- reexport('analyse/goal_reach', [goal_depends/3]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
 :- reexport('eval/gates', [gate_options/3, noting_constraints/1]).
-:- reexport('eval/query_state',
-            [abort_query/1, rethrow_abort/0, run_query/3, take_warnings/1, warn/1]).
+:- reexport('eval/query_state', [abort_query/1, run_query/3, take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
 :- reexport('eval/wrapping', [with_wrapped/3]).
 :- reexport('requests/arguments', [parse_goal/5, parse_term/5]).

@@ -4,7 +4,7 @@
 //! is told only if it differs. None of this starts a daemon, or `plkb stop` could never last.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
@@ -175,7 +175,5 @@ async fn feed(client: Client, events: Sender<Event>) {
 }
 
 fn hash(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }

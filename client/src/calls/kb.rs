@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::calls;
+use super::{boxed, calls};
 use crate::proto::kb_client::KbClient;
 use crate::proto::upload_request::Part;
 use crate::proto::*;
@@ -195,9 +195,7 @@ impl Client {
                 Part::Chunk(text[start..end].to_vec())
             });
             let parts = [head.clone()].into_iter().chain(chunks).chain([Part::End(true)]);
-            let parts: Box<dyn Iterator<Item = UploadRequest> + Send> =
-                Box::new(parts.map(|part| UploadRequest { part: Some(part) }));
-            rpc!(KbClient::upload)(channel, tokio_stream::iter(parts))
+            rpc!(KbClient::upload)(channel, boxed(parts.map(|part| UploadRequest { part: Some(part) })))
         };
         let mut reply = self.send(0, attempt).await?.into_inner();
         Error::check(&mut reply.error, &mut reply.warnings)?;

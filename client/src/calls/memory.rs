@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
+use plkb_common::sizes::{PART_BYTES, next_part};
 use prost::Message;
 
-use super::calls;
+use super::{boxed, calls};
 use crate::proto::memory_client::MemoryClient;
 use crate::proto::*;
 use crate::tables::Table;
 use crate::{Client, Error, Replies, Result, rpc};
 
-/// Well under the size of one gRPC message.
-const PART_BYTES: usize = 256 * 1024;
 /// A goal may have endless solutions, so counting those past a reply's limit stops at this number or this time.
 const MAX_COUNTED: u64 = 100_000;
 const COUNT_TIME_MS: u64 = 1_000;
@@ -102,7 +101,7 @@ impl Client {
         let attempt = |channel| {
             let (content, progress, mut facts_sent, mut text_sent) = (content.clone(), progress.clone(), 0, 0);
             let middle = std::iter::from_fn(move || {
-                let facts = fill_part(&mut content.0[facts_sent..].iter().cloned(), Message::encoded_len);
+                let facts = next_part(&mut content.0[facts_sent..].iter().cloned(), Message::encoded_len);
                 facts_sent += facts.len();
                 progress(facts_sent as u64);
                 if !facts.is_empty() {
@@ -136,7 +135,7 @@ impl Client {
             let (table, progress, mut sent) = (table.clone(), progress.clone(), 0);
             let middle = std::iter::from_fn(move || {
                 let size = |row: &Vec<Scalar>| row.iter().map(Message::encoded_len).sum();
-                let rows = fill_part(&mut (sent..table.row_count()).map(|row| table.row(row).collect()), size);
+                let rows = next_part(&mut (sent..table.row_count()).map(|row| table.row(row).collect()), size);
                 sent += rows.len();
                 progress(sent as u64);
                 (!rows.is_empty()).then(|| Part::Cells(Cells { cells: rows.into_iter().flatten().collect() }))
@@ -148,21 +147,4 @@ impl Client {
         Error::check(&mut reply.error, &mut reply.warnings)?;
         Ok(reply)
     }
-}
-
-/// As many items as make one part of a stream.
-fn fill_part<T>(items: &mut impl Iterator<Item = T>, size: impl Fn(&T) -> usize) -> Vec<T> {
-    let (mut part, mut bytes) = (Vec::new(), 0);
-    while bytes < PART_BYTES
-        && let Some(item) = items.next()
-    {
-        bytes += size(&item);
-        part.push(item);
-    }
-    part
-}
-
-/// Boxed, since the compiler cannot prove a future `Send` that holds these closures' types.
-fn boxed<T>(parts: impl Iterator<Item = T> + Send + 'static) -> tokio_stream::Iter<Box<dyn Iterator<Item = T> + Send>> {
-    tokio_stream::iter(Box::new(parts) as Box<dyn Iterator<Item = T> + Send>)
 }

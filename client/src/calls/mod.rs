@@ -27,3 +27,8 @@ macro_rules! calls {
     )+};
 }
 use calls;
+
+/// Boxed, since the compiler cannot prove a future `Send` that holds these closures' types.
+fn boxed<T>(parts: impl Iterator<Item = T> + Send + 'static) -> tokio_stream::Iter<Box<dyn Iterator<Item = T> + Send>> {
+    tokio_stream::iter(Box::new(parts) as Box<dyn Iterator<Item = T> + Send>)
+}

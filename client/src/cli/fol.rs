@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::context::Context;
 use super::input;
+use super::memory::items;
 use super::terminal::Style;
 
 #[derive(Subcommand)]
@@ -159,8 +160,4 @@ fn print_judgement(body: &Value, with_proof: bool, context: &Context) {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

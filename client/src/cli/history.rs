@@ -67,7 +67,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             context.source("pattern", "", pattern.as_bytes());
             log(HistoryRequest { pattern, layer, agent, since, before, limit, caller: None }, context).await
         }
-        Command::Undo { revision, note } => undo(revision, &note.unwrap_or_default(), context).await,
+        Command::Undo { revision, note } => undo(revision, &context.noting(note)).await,
     }
 }
 
@@ -81,10 +81,10 @@ async fn log(request: HistoryRequest, context: &Context) -> Result<Outcome> {
     }))
 }
 
-async fn undo(revision: Option<u64>, note: &str, context: &Context) -> Result<Outcome> {
+async fn undo(revision: Option<u64>, context: &Context) -> Result<Outcome> {
     let request =
         TransactRequest { revert: revision.unwrap_or(0), revert_last: revision.is_none(), ..Default::default() };
-    let written = context.client.with_note(note).transact(request).await?;
+    let written = context.client.transact(request).await?;
     let (new, reverted) = (written.revision, written.reverted);
     let mut changes = Vec::new();
     if !context.json {

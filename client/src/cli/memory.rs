@@ -173,7 +173,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     })
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 

@@ -10,7 +10,7 @@ use plkb::proto::{ExportRequest, SchemaRequest};
 use plkb::tables::{self, Decimal, EqualRows, Header};
 use plkb::tools::Reply;
 use plkb::tools::memory::{import_reply, transfer};
-use plkb::{Client, Error, Outcome, Result, values};
+use plkb::{Error, Outcome, Result, values};
 use serde_json::{Value, json};
 
 use super::context::Context;
@@ -108,11 +108,11 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Export(flags) => export(flags, context).await,
         Command::Import(flags) => {
-            let client = context.client.with_note(flags.note.as_deref().unwrap_or_default());
+            let context = &context.noting(flags.note.clone());
             let bytes = input::read_bytes(context, &flags.file)?;
             match &flags.predicate {
-                Some(predicate) => import_table(predicate, &flags, bytes, &client, context).await,
-                None => import_export(&flags, &bytes, &client, context).await,
+                Some(predicate) => import_table(predicate, &flags, bytes, context).await,
+                None => import_export(&flags, &bytes, context).await,
             }
         }
     }
@@ -145,14 +145,14 @@ async fn export(Export { format, tag, limit, offset }: Export, context: &Context
     Ok(Outcome::Yes)
 }
 
-async fn import_export(flags: &Import, bytes: &[u8], client: &Client, context: &Context) -> Result<Outcome> {
+async fn import_export(flags: &Import, bytes: &[u8], context: &Context) -> Result<Outcome> {
     let bar = context.progress(bytes.len() as u64, "reading");
     let (content, guess) = tables::decode(bytes, flags.encoding.as_deref())?;
     guess.iter().for_each(|guess| context.note(guess));
     context.source("content", &input::label(&flags.file), content.as_bytes());
     let request = formats::parse(&content, flags.format)?;
     let progress = advance(&bar, request.facts.len());
-    let stored = client.import(request, progress).await;
+    let stored = context.client.import(request, progress).await;
     bar.finish_and_clear();
     Ok(context.show(import_reply(stored?), |body| {
         context.note(format_args!("{} facts imported", body["imported"]));
@@ -165,13 +165,7 @@ async fn import_export(flags: &Import, bytes: &[u8], client: &Client, context: &
     }))
 }
 
-async fn import_table(
-    predicate: &str,
-    flags: &Import,
-    bytes: Vec<u8>,
-    client: &Client,
-    context: &Context,
-) -> Result<Outcome> {
+async fn import_table(predicate: &str, flags: &Import, bytes: Vec<u8>, context: &Context) -> Result<Outcome> {
     let bar = context.progress(bytes.len() as u64, "reading");
     let mut table = tables::read_columns(&bytes, &flags.options(), &flags.table.columns).map_err(|fault| {
         bar.finish_and_clear();
@@ -182,7 +176,7 @@ async fn import_table(
     })?;
     if table.columns.is_empty() {
         // `[]` does not say how many columns it has, but the rules that use the predicate do.
-        let schema = client.schema(SchemaRequest { whole: true, ..Default::default() }).await?;
+        let schema = context.client.schema(SchemaRequest { whole: true, ..Default::default() }).await?;
         let known = schema.predicates.iter().map(|it| &it.name).chain(&schema.undefined);
         let arity =
             |name: &String| name.rsplit_once('/').filter(|it| it.0.trim_matches('\'') == predicate)?.1.parse().ok();
@@ -198,7 +192,7 @@ async fn import_table(
     drop(bytes);
     let table = Arc::new(table);
     let layer = flags.table.layer.as_deref().unwrap_or_default();
-    let stored = client.import_table(table.clone(), predicate, layer, advance(&bar, table.row_count())).await;
+    let stored = context.client.import_table(table.clone(), predicate, layer, advance(&bar, table.row_count())).await;
     bar.finish_and_clear();
     let stored = stored?;
     let columns = table.columns.iter().map(|column| {

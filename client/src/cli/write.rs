@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use clap::{Args, Subcommand};
 use plkb::proto::{AssertRequest, RetractRequest, TransactRequest, WriteFileRequest, WriteReply};
-use plkb::tools::{Reply, kb, team};
-use plkb::{Client, Error, Outcome, Result, Upload};
+use plkb::tools::{kb, team};
+use plkb::{Error, Outcome, Result, Upload};
 use serde_json::Value;
 
 use super::context::Context;
@@ -90,18 +90,17 @@ pub struct Target {
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
-    let noting = |note| context.noting(note).client;
     let reply = match command {
         Command::Assert { clauses, target: Target { layer, note, bind } } => {
             let [bind, bind_json] = bind.into_maps(context).await?;
             let request = AssertRequest { layer: layer.unwrap_or_default(), bind, bind_json, ..Default::default() };
-            kb::write_reply(assert(clauses, request, &noting(note), context).await?, &["added"])
+            kb::write_reply(assert(clauses, request, &context.noting(note)).await?, &["added"])
         }
         Command::Retract { pattern: term, target: Target { layer, note, bind } } => {
             context.source("term", "", term.as_bytes());
             let [bind, bind_json] = bind.into_maps(context).await?;
             let request = RetractRequest { term, layer: layer.unwrap_or_default(), bind, bind_json, caller: None };
-            kb::write_reply(noting(note).retract(request).await?, &["removed"])
+            kb::write_reply(context.noting(note).client.retract(request).await?, &["removed"])
         }
         Command::Transact { require, retract, assert, revert, target: Target { layer, note, bind } } => {
             let (require, layer) = (require.unwrap_or_default(), layer.unwrap_or_default());
@@ -112,26 +111,24 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             let revert = revert.unwrap_or(0);
             let request =
                 TransactRequest { require, retract, assert, layer, bind, bind_json, revert, ..Default::default() };
-            transact(request, &noting(note), context).await?
+            context.source("require", "", request.require.as_bytes());
+            context.sources("retract", &request.retract);
+            context.sources("assert", &request.assert);
+            team::transact_reply(context.noting(note).client.transact(request).await?)
         }
         Command::Load { file, path, note } => {
-            kb::write_reply(load(&file, path, &noting(note), context).await?, &["added", "removed"])
+            kb::write_reply(load(&file, path, &context.noting(note)).await?, &["added", "removed"])
         }
         Command::Reset { layer, note } => context.noting(note).tool(kb::ResetLayer { layer }).await,
     };
     Ok(context.show(reply, |body| report(body, context)))
 }
 
-async fn assert(
-    mut clauses: Vec<String>,
-    request: AssertRequest,
-    client: &Client,
-    context: &Context,
-) -> Result<WriteReply> {
+async fn assert(mut clauses: Vec<String>, request: AssertRequest, context: &Context) -> Result<WriteReply> {
     if clauses == ["-"] {
         let text: Arc<[u8]> = input::read_text(context, Path::new("-"))?.into_bytes().into();
         context.source("term", "<stdin>", text.clone());
-        return upload(Upload::Assert(request), text, client, context).await;
+        return upload(Upload::Assert(request), text, context).await;
     }
     if clauses.iter().any(|clause| clause == "-") {
         return Err(Error::invalid("- reads every clause from standard input, so it must be the only CLAUSE"));
@@ -139,17 +136,10 @@ async fn assert(
     let term = clauses.remove(0);
     context.source("term", "", term.as_bytes());
     context.sources("more", &clauses);
-    client.assert(AssertRequest { term, more: clauses, ..request }).await
+    context.client.assert(AssertRequest { term, more: clauses, ..request }).await
 }
 
-async fn transact(request: TransactRequest, client: &Client, context: &Context) -> Result<Reply> {
-    context.source("require", "", request.require.as_bytes());
-    context.sources("retract", &request.retract);
-    context.sources("assert", &request.assert);
-    Ok(team::transact_reply(client.transact(request).await?))
-}
-
-async fn load(file: &Path, path: Option<String>, client: &Client, context: &Context) -> Result<WriteReply> {
+async fn load(file: &Path, path: Option<String>, context: &Context) -> Result<WriteReply> {
     // Two files of one name share a default path. With --as, the caller has chosen what to replace.
     let copied_from = file.canonicalize().ok().filter(|_| path.is_none());
     let copied_from = copied_from.map(|file| file.display().to_string()).unwrap_or_default();
@@ -159,10 +149,10 @@ async fn load(file: &Path, path: Option<String>, client: &Client, context: &Cont
         .ok_or_else(|| Error::invalid("the input has no name").with_hint("Give it one, as in --as scratch/data.pl."))?;
     let text: Arc<[u8]> = input::read_text(context, file)?.into_bytes().into();
     context.source("content", &input::label(file), text.clone());
-    upload(Upload::File(WriteFileRequest { path, copied_from, ..Default::default() }), text, client, context).await
+    upload(Upload::File(WriteFileRequest { path, copied_from, ..Default::default() }), text, context).await
 }
 
-async fn upload(target: Upload, text: Arc<[u8]>, client: &Client, context: &Context) -> Result<WriteReply> {
+async fn upload(target: Upload, text: Arc<[u8]>, context: &Context) -> Result<WriteReply> {
     let total = text.len() as u64;
     let bar = context.progress(total, "sending");
     let shown = bar.clone();
@@ -172,7 +162,7 @@ async fn upload(target: Upload, text: Arc<[u8]>, client: &Client, context: &Cont
             shown.set_message("checking and storing");
         }
     };
-    let written = client.upload(target, text, progress).await;
+    let written = context.client.upload(target, text, progress).await;
     bar.finish_and_clear();
     written
 }

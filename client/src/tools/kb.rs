@@ -179,14 +179,8 @@ async fn reset_layer(client: Client, given: ResetLayer) -> Result<Reply> {
 }
 
 async fn list(client: Client, given: ListFacts) -> Result<Reply> {
-    let request = ListRequest {
-        layer: given.layer,
-        functor: given.functor,
-        limit: given.limit,
-        offset: given.offset,
-        ..Default::default()
-    };
-    Ok(list_reply(client.list(request).await?, given.offset))
+    let ListFacts { layer, functor, limit, offset } = given;
+    Ok(list_reply(client.list(ListRequest { layer, functor, limit, offset, caller: None }).await?, offset))
 }
 
 /// The JSON form of a page of clauses that began at `offset`.

@@ -1,5 +1,6 @@
 //! Keeping a reply to a size that a model can read.
 
+use plkb_common::sizes::first_within;
 use serde_json::Value;
 
 use crate::Client;
@@ -36,12 +37,8 @@ impl MaxSize {
 
     /// Cuts the items to those that fit, but never to none. Says whether any went.
     pub fn cut<T: ToString>(&self, items: &mut Vec<T>) -> bool {
-        let (before, mut bytes) = (items.len(), 0);
-        let fits = |item: &&T| {
-            bytes += item.to_string().len() as u64 + 1;
-            bytes <= self.bytes
-        };
-        let fitting = items.iter().take(usize::try_from(self.rows).unwrap_or(usize::MAX)).take_while(fits).count();
+        let before = items.len();
+        let fitting = first_within(&*items, (self.rows, self.bytes), |item| item.to_string().len() + 1).count();
         items.truncate(fitting.max(1));
         items.len() < before
     }

@@ -32,8 +32,8 @@ call is in api.pl.
 
 %!  check_clause(+Head, +Body, +Names:list) is semidet.
 %
-%   Called for each clause that is read, to refuse a malformed one with refuse/2. Also list the
-%   predicate in the daemon's `clause/plain.rs`, or its plain facts are loaded without this
+%   Called for each clause that is read, to refuse a malformed one with refuse/2. Also give
+%   the daemon a `Declaration` of the name, or its plain facts are loaded without this
 %   check. Whether it succeeds is ignored. Keep Head indexable: this runs for every fact.
 
 %!  proof_text(+Ns, +Goal, -Text:string) is semidet.

@@ -9,6 +9,7 @@
 
 The host defines the predicates of module `host_foreign` once the saved state
 is loaded. They are declared here so that the state can be built without it.
+Those of the rule evaluator are in evaluator.pl.
 */
 
 :- dynamic

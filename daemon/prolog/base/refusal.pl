@@ -1,5 +1,6 @@
 :- module(kb_refusal,
           [ refuse/2,                   % +Code, +Fields
+            refuse_syntax/2,            % +Detail, +Hint
             catch_refusal/3,            % :Goal, -Error, :Recovery
             is_refusal/2,               % +Ball, -Error
             in_argument/2,              % +Argument, :Goal
@@ -33,6 +34,13 @@ field_pair(Field, Key-Value) :-
     ->  sentence(Given, Value)
     ;   Value = Given
     ).
+
+%!  refuse_syntax(+Detail, +Hint)
+%
+%   A syntax error of a whole term, so it is placed at the term's start.
+
+refuse_syntax(Detail, Hint) :-
+    refuse(syntax_error, [detail(Detail), hint(Hint), line(1), column(1)]).
 
 %!  sentence(+Template, -Text:string) is det.
 %

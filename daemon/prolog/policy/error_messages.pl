@@ -8,7 +8,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../base/limits', [daemon_limit/2, tuning/2]).
-:- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/refusal', [refuse/2, refuse_syntax/2]).
 :- use_module('../text/excerpt', [excerpt/3]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [reserved/3]).
@@ -43,13 +43,9 @@ check_definable(Head) :-
     ->  Text = "a variable"
     ;   brief(Head, Text)
     ),
-    refuse(syntax_error,
-           [ detail("~w cannot be a fact or the head of a rule"-[Text]),
-             hint("Start with a lower-case name, with any arguments in parentheses: \c
-                   likes(ann, tea). A name with no arguments takes no parentheses."),
-             line(1),
-             column(1)
-           ]).
+    refuse_syntax("~w cannot be a fact or the head of a rule"-[Text],
+                  "Start with a lower-case name, with any arguments in parentheses: \c
+                   likes(ann, tea). A name with no arguments takes no parentheses.").
 
 refuse_reserved(Predicate, _) :-
     special_head(Predicate, Detail, Hint),

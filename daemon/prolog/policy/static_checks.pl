@@ -3,7 +3,7 @@
             check_site/1                % +Site
           ]).
 :- use_module(library(apply), [maplist/2]).
-:- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/refusal', [refuse_syntax/2]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [pure_predicate/5, reserved/3]).
 :- use_module(error_messages, [refuse_unsafe/1]).
@@ -25,20 +25,16 @@ check_site(site(unsafe(Goal), _, _, _)) :-
 check_site(site(invalid(Goal), _, _, _)) :-
     !,
     brief(Goal, Text),
-    refuse(syntax_error,
-           [ detail("~w stands where a goal should"-[Text]),
-             hint("A goal starts with a lower-case name, as in likes(ann, X), or is a test such \c
-                   as X > 3."),
-             line(1),
-             column(1)
-           ]).
+    refuse_syntax("~w stands where a goal should"-[Text],
+                  "A goal starts with a lower-case name, as in likes(ann, X), or is a test such \c
+                   as X > 3.").
 check_site(Site) :-
     site_node(Site, Name/Arity, _),
     reserved(Name, Arity, _),
     \+ pure_predicate(Name, Arity, _, _, _),
     !,
     (   not_a_goal(Name/Arity, Detail, Hint)
-    ->  refuse(syntax_error, [detail(Detail), hint(Hint), line(1), column(1)])
+    ->  refuse_syntax(Detail, Hint)
     ;   refuse_unsafe(predicate(Name/Arity))
     ).
 check_site(_).

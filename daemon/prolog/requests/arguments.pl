@@ -4,7 +4,7 @@
             parse_term/5                % +Ns, +Request, +Text, -Term, -Names
           ]).
 :- use_module('../base/limits', [daemon_limit/2]).
-:- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/refusal', [refuse/2, refuse_syntax/2]).
 :- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/reading', [bind_names/3, check_no_dots/2, checked_id/2, read_text/5]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
@@ -56,12 +56,8 @@ parse_goal(Ns, Request, Text, Goal, Names) :-
     (   subsumes_term((?- _), Term)
     ->  Term = (?- Goal)
     ;   subsumes_term((_ :- _), Term)
-    ->  refuse(syntax_error,
-               [ detail("this is a rule, and a goal was expected"),
-                 hint("Store the rule with <<prolog_assert>>, or pass it as `<<assume>>`; then ask for \c
-                       its head."),
-                 line(1),
-                 column(1)
-               ])
+    ->  refuse_syntax("this is a rule, and a goal was expected",
+                      "Store the rule with <<prolog_assert>>, or pass it as `<<assume>>`; then ask for \c
+                       its head.")
     ;   Goal = Term
     ).

@@ -10,7 +10,7 @@
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
-:- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/refusal', [refuse/2, refuse_syntax/2]).
 :- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/operators',
               [clpfd_operator/1, operator_module/2, standard_module/1, toplevel_module/1,
@@ -49,12 +49,8 @@ bad_grammar(resource_error(What)) :-
     !,
     throw(error(resource_error(What), _)).
 bad_grammar(_) :-
-    refuse(syntax_error,
-           [ detail("the grammar rule cannot be translated"),
-             hint("Use nonterminals, lists of terminals and {Goals}: greeting --> [hello], name."),
-             line(1),
-             column(1)
-           ]).
+    refuse_syntax("the grammar rule cannot be translated",
+                  "Use nonterminals, lists of terminals and {Goals}: greeting --> [hello], name.").
 
 check_form(fact(Head), Names, Id, Predicate, fact) :-
     check_head(Head, Predicate),
@@ -73,12 +69,8 @@ check_form(directive(Goal), _, Id, ":-", directive) :-
 
 check_head(Head, Predicate) :-
     (   Head == end_of_file
-    ->  refuse(syntax_error,
-               [ detail("end_of_file would hide the rest of the file from Prolog"),
-                 hint("Remove it, and comment out what should not load."),
-                 line(1),
-                 column(1)
-               ])
+    ->  refuse_syntax("end_of_file would hide the rest of the file from Prolog",
+                      "Remove it, and comment out what should not load.")
     ;   check_definable(Head),
         functor(Head, Name, Arity),
         predicate_text(Name/Arity, Predicate)

@@ -81,7 +81,7 @@ fix(instantiation_error, Detail, Context,
 fix(instantiation_error, Detail, Context, Format-[Name]) :-
     (   raised_in(clause),
         calls(Context, [(is)/2]),
-        \+ calls_variable(Context)
+        \+ mentions(Context, [call])
     ->  Name = (is)
     ;   Detail = context(Qualified, _),
         ground(Qualified),
@@ -166,9 +166,6 @@ calls(Context, Predicates) :-
     body_goal(Body, Goal),
     functor(Goal, Name, Arity),
     memberchk(Name/Arity, Predicates).
-
-calls_variable(Context) :-
-    mentions(Context, [call]).
 
 % In a clause, goal expansion has turned `in` into clpfd_in/2.
 has_range(Context) :-

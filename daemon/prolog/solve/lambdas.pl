@@ -3,7 +3,6 @@
             lambda_warning/4            % +Query, +Names, -Line, -Advice
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../policy/lambdas', [copied_variable/6, has_lambda/1, lambda_advice/4]).
 :- use_module('../policy/meta_goals', [body_goal/2]).

@@ -14,7 +14,7 @@
 :- use_module(library(prolog_stack), [prolog_stack_frame_property/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/versions', [exception_hook/3]).
-:- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module('../policy/meta_goals', [body_goal/2, control/2]).
 :- use_module('../text/excerpt', [line_and_column/4]).
 :- use_module('../proof/recorder', [walked_clause/2]).
 :- use_module(source,
@@ -199,7 +199,7 @@ goal_offset(Body, parentheses_term_position(_, _, Layout), Goal, Offset) :-
     goal_offset(Body, Layout, Goal, Offset).
 goal_offset(Body, Layout, Goal, Offset) :-
     nonvar(Body),
-    (   memberchk(Body, [(_,_), (_;_), (_->_), (_*->_)])
+    (   control(Body, _)
     ->  Layout = term_position(_, _, _, _, [Left, Right]),
         member(Place-Part, [2-Right, 1-Left]),
         arg(Place, Body, Inner),

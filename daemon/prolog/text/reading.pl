@@ -10,7 +10,7 @@
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/limits', [daemon_limit/2]).
-:- use_module('../base/refusal', [refuse/2]).
+:- use_module('../base/refusal', [refuse/2, refuse_syntax/2]).
 :- use_module(digit_groups, [check_digit_groups/2, has_spaced_digits/1]).
 :- use_module(excerpt, [line_and_column/4]).
 :- use_module(operators, [operator_module/2]).
@@ -84,12 +84,8 @@ unreadable(resource_error(_), _, _, _) :-
     !,
     too_deep.
 unreadable(Formal, _, _, _) :-
-    refuse(syntax_error,
-           [ detail("the text cannot be read: ~W"-[Formal, [quoted(true), max_depth(6)]]),
-             hint("Put text that is not a plain name or number in single quotes."),
-             line(1),
-             column(1)
-           ]).
+    refuse_syntax("the text cannot be read: ~W"-[Formal, [quoted(true), max_depth(6)]],
+                  "Put text that is not a plain name or number in single quotes.").
 
 text_around(Text, Offset, Around) :-
     string_length(Text, Length),
@@ -151,12 +147,8 @@ check_no_dots(Text, Term) :-
         sub_term(Dot, Term),
         compound(Dot),
         compound_name_arity(Dot, '.', 2)
-    ->  refuse(syntax_error,
-               [ detail("a period stands between two terms, with no space after it"),
-                 hint("Quote text that has a period: 'example.com'. End a clause with a period \c
-                       and a space. Read a dict with get_dict/3."),
-                 line(1),
-                 column(1)
-               ])
+    ->  refuse_syntax("a period stands between two terms, with no space after it",
+                      "Quote text that has a period: 'example.com'. End a clause with a period \c
+                       and a space. Read a dict with get_dict/3.")
     ;   true
     ).

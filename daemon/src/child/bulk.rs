@@ -52,26 +52,24 @@ unsafe fn put_compound(term: term_t, functor: functor_t, arguments: &[Argument<'
 }
 
 unsafe fn put(term: term_t, argument: &Argument<'_>) -> bool {
-    let put_text = |kind: u32, text: &str| {
-        let encoding = if text.is_ascii() { REP_ISO_LATIN_1 } else { REP_UTF8 };
-        unsafe { PL_put_chars(term, (kind | encoding) as c_int, text.len(), text.as_ptr().cast()).succeeded() }
-    };
-    match argument {
-        Argument::Atom(name) => put_text(PL_ATOM, name),
-        Argument::String(text) => put_text(PL_STRING, text),
-        Argument::Integer(value, _) => unsafe { PL_put_int64(term, *value).succeeded() },
-        Argument::Float(value, _) => unsafe { PL_put_float(term, *value).succeeded() },
-        Argument::List(items) => unsafe {
-            let next = PL_new_term_ref();
-            next != 0
-                && PL_put_nil(term).succeeded()
-                && items.iter().rev().all(|item| put(next, item) && PL_cons_list(term, next, term).succeeded())
-        },
-        Argument::Compound(name, arguments) => unsafe {
-            let mut atom = 0;
-            put_text(PL_ATOM, name)
-                && PL_get_atom(term, &mut atom).succeeded()
-                && put_compound(term, PL_new_functor_sz(atom, arguments.len()), arguments)
-        },
+    unsafe {
+        match argument {
+            Argument::Atom(name) => put_text(term, PL_ATOM, name),
+            Argument::String(text) => put_text(term, PL_STRING, text),
+            Argument::Integer(value, _) => PL_put_int64(term, *value).succeeded(),
+            Argument::Float(value, _) => PL_put_float(term, *value).succeeded(),
+            Argument::List(items) => {
+                let next = PL_new_term_ref();
+                next != 0
+                    && PL_put_nil(term).succeeded()
+                    && items.iter().rev().all(|item| put(next, item) && PL_cons_list(term, next, term).succeeded())
+            }
+            Argument::Compound(name, arguments) => {
+                let mut atom = 0;
+                put_text(term, PL_ATOM, name)
+                    && PL_get_atom(term, &mut atom).succeeded()
+                    && put_compound(term, PL_new_functor_sz(atom, arguments.len()), arguments)
+            }
+        }
     }
 }

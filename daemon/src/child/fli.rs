@@ -46,3 +46,10 @@ pub unsafe fn with_text<T>(term: term_t, kinds: u32, read: impl FnOnce(&[u8]) ->
             .then(|| read(if length == 0 { &[] } else { std::slice::from_raw_parts(text.cast(), length) }))
     }
 }
+
+/// `kind` is `PL_ATOM` or `PL_STRING`. False if the stacks are full.
+pub unsafe fn put_text(term: term_t, kind: u32, text: &str) -> bool {
+    let encoding = if text.is_ascii() { REP_ISO_LATIN_1 } else { REP_UTF8 };
+    // SAFETY: the engine copies the text.
+    unsafe { PL_put_chars(term, (kind | encoding) as c_int, text.len(), text.as_ptr().cast()).succeeded() }
+}

@@ -12,19 +12,16 @@ const MAX_DEPTH: u32 = 120;
 
 /// False if the stacks are full.
 pub unsafe fn put(term: term_t, value: &Value) -> bool {
-    let put_text = |kind: u32, text: &str| unsafe {
-        PL_put_chars(term, (kind | REP_UTF8) as c_int, text.len(), text.as_ptr().cast()).succeeded()
-    };
     unsafe {
         match value {
-            Value::Null => put_text(PL_ATOM, "null"),
+            Value::Null => put_text(term, PL_ATOM, "null"),
             Value::Bool(flag) => PL_put_bool(term, (*flag).into()).succeeded(),
             Value::Number(number) => match (number.as_i64(), number.as_u64()) {
                 (Some(integer), _) => PL_put_int64(term, integer).succeeded(),
                 (_, Some(large)) => PL_put_uint64(term, large).succeeded(),
                 _ => PL_put_float(term, number.as_f64().unwrap_or_default()).succeeded(),
             },
-            Value::String(text) => put_text(PL_STRING, text),
+            Value::String(text) => put_text(term, PL_STRING, text),
             Value::Array(items) => {
                 PL_put_nil(term);
                 let head = PL_new_term_ref();

@@ -15,7 +15,7 @@ use nix::time::ClockId;
 
 use crate::error::Code;
 use crate::protocol::frame::{self, HEADER_BYTES, Kind};
-use crate::protocol::reply::Fatal;
+use crate::protocol::reply::fatal;
 
 const FLUSH_BYTES: usize = 32 * 1024;
 const FLUSH_DELAY: Duration = Duration::from_millis(5);
@@ -64,12 +64,12 @@ pub fn catch_abort() -> io::Result<()> {
 
 /// SWI-Prolog, GMP and Rust all abort when an allocation fails outside Prolog's stacks.
 pub fn report_abort_as_memory_limit(max_bytes: u64) -> io::Result<()> {
-    let body = Fatal::json(
+    let body = fatal(
         Code::ResourceLimit,
         &format!("the call needed more than its {max_bytes} bytes of memory (maxMemoryBytes)"),
         "Look for a recursion that never ends, or for a list, atom or number that grows without bound.",
     );
-    let frame = [&frame::header(Kind::Reply, body.len()), &body[..]].concat();
+    let frame = frame::whole(Kind::Reply, &body);
     with(|outbox| drop(OUT_OF_MEMORY_REPLY.set((outbox.socket.as_raw_fd(), frame))));
     let chained = SigAction::new(SigHandler::SigAction(on_fault), SaFlags::SA_ONSTACK, SigSet::empty());
     // SAFETY: the handler neither allocates nor waits for a lock.

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::fli::*;
 use super::{bulk, evaluator, identity, json, outbox};
 use crate::error::Code;
-use crate::protocol::reply::Fatal;
+use crate::protocol::reply::fatal;
 
 /// A started engine, with the program's `handle/2`.
 pub struct Prolog {
@@ -97,7 +97,7 @@ impl Prolog {
         };
         match outcome {
             Ok(()) => reply,
-            Err(cause) => Fatal::json(Code::EngineError, &cause, ""),
+            Err(cause) => fatal(Code::EngineError, &cause, ""),
         }
     }
 }

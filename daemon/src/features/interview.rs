@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use plkb_common::limits::{DEFAULT_PROOF_DEPTH, DEFAULT_PROOF_STEPS};
 use plkb_common::names::DEFAULT_NAMESPACE;
+use plkb_common::sizes::first_within;
 use plkb_proto::{
     InterviewQuestion, InterviewReply, InterviewRequest, ListPublishedReply, PublishedInput, PublishedTool,
 };
@@ -68,13 +69,9 @@ pub async fn round(kb: &Kb, caller: &Caller, request: &InterviewRequest) -> Resu
     let explained =
         round.explanation.map(|found| with_sources(found, &namespace, revision)).transpose()?.unwrap_or_default();
     warnings.extend(explained.warnings);
-    let (found, mut bytes) = (round.rows.len(), 0);
+    let (found, max) = (round.rows.len(), (kb.limits.max_reply_rows, kb.limits.max_reply_bytes));
     let rows = round.rows.into_iter().map(|solution| value::row(solution.row, solution.constraints));
-    let rows = rows.take(kb.limits.max_reply_rows as usize).take_while(|row| {
-        bytes += value::json_bytes(&round.columns, row) as u64;
-        bytes <= kb.limits.max_reply_bytes
-    });
-    let rows: Vec<_> = rows.collect();
+    let rows: Vec<_> = first_within(rows, max, |row| value::json_bytes(&round.columns, row)).collect();
     Ok(InterviewReply {
         error: None,
         question: (round.question).map(|Question { id, text, form, choices }| InterviewQuestion {

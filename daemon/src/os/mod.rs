@@ -1,4 +1,4 @@
-//! Every call that is Linux's own. Nothing here knows of clauses or of Prolog.
+//! What the daemon needs from Linux: confinement, processes, files and locks. Nothing here knows of clauses or of Prolog.
 
 pub mod confine;
 pub mod daemon_lock;

@@ -32,6 +32,10 @@ pub fn parse_header([a, b, c, d, kind]: [u8; HEADER_BYTES]) -> Option<(Kind, usi
     Some((*kinds.get(usize::from(kind))?, u32::from_le_bytes([a, b, c, d]) as usize))
 }
 
+pub fn whole(kind: Kind, body: &[u8]) -> Vec<u8> {
+    [&header(kind, body.len()), body].concat()
+}
+
 /// A whole request frame.
 pub fn request(body: &impl serde::Serialize) -> Vec<u8> {
     let mut frame = vec![0; HEADER_BYTES];

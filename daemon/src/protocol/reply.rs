@@ -195,21 +195,6 @@ pub struct ProgramFault {
 }
 
 /// A refusal that a child's Rust gives in Prolog's place. The process is not used again.
-#[derive(Serialize)]
-pub struct Fatal<'a> {
-    retire: bool,
-    error: FatalError<'a>,
-}
-
-#[derive(Serialize)]
-struct FatalError<'a> {
-    code: Code,
-    detail: &'a str,
-    hint: &'a str,
-}
-
-impl Fatal<'_> {
-    pub fn json(code: Code, detail: &str, hint: &str) -> Vec<u8> {
-        serde_json::to_vec(&Fatal { retire: true, error: FatalError { code, detail, hint } }).unwrap_or_default()
-    }
+pub fn fatal(code: Code, detail: &str, hint: &str) -> Vec<u8> {
+    serde_json::json!({"retire": true, "error": {"code": code, "detail": detail, "hint": hint}}).to_string().into()
 }

@@ -6,12 +6,12 @@ use plkb_proto::{
 };
 use tonic::{Request, Response};
 
-use super::{Prose, Reply, Services};
+use super::{Daemon, Prose, Reply};
 use crate::kb::Caller;
 use crate::kb::write::suspended_rules;
 
 #[tonic::async_trait]
-impl daemon_server::Daemon for Services {
+impl daemon_server::Daemon for Daemon {
     async fn ping(&self, _: Request<PingRequest>) -> Reply<PingReply> {
         Ok(Response::new(PingReply { interface_version: plkb_proto::INTERFACE_VERSION }))
     }

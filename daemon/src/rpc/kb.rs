@@ -6,7 +6,7 @@ use tonic::{Request, Response, Streaming};
 
 use super::caller::caller_of;
 use super::wording::reader_of;
-use super::{Replies, Reply, Services, process_of, reply_or_refusal, service};
+use super::{Daemon, Replies, Reply, process_of, reply_or_refusal, service};
 use crate::clause::Revision;
 use crate::error::{Error, Result};
 use crate::kb::{Receipt, read, write};
@@ -66,7 +66,7 @@ service! {
     }
 }
 
-impl Services {
+impl Daemon {
     /// Sets `reader` once the caller is known.
     async fn receive_upload(&self, request: Request<Streaming<UploadRequest>>, reader: &mut Reader) -> Result<Receipt> {
         let malformed = || {

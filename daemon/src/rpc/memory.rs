@@ -1,5 +1,6 @@
 //! The `Memory` service.
 
+use plkb_common::sizes::next_part;
 use plkb_proto::*;
 use prost::Message;
 use tokio::task::block_in_place;
@@ -7,13 +8,11 @@ use tonic::{Request, Response, Streaming};
 
 use super::caller::caller_of;
 use super::wording::reader_of;
-use super::{Replies, Reply, Services, process_of, reply_or_refusal, service, unary};
+use super::{Daemon, Replies, Reply, process_of, reply_or_refusal, service, unary};
 use crate::error::{Error, Result};
 use crate::features::memory::{self, TableImport};
 use crate::kb::Caller;
 
-/// A streamed reply's parts are about this large, far below what gRPC clients accept.
-const PART_BYTES: usize = 256 << 10;
 /// The handles of more facts than this would not fit in one reply.
 const MAX_FACTS: usize = 140_000;
 
@@ -48,7 +47,7 @@ service! {
         Replies::from(reader, |parts| async move {
             let mut next = Some(first);
             while let Some(part) = next {
-                let _ = parts.send(TabulateReply { rows: take_part(&mut rows), ..part }).await;
+                let _ = parts.send(TabulateReply { rows: next_part(&mut rows, Message::encoded_len), ..part }).await;
                 next = (rows.len() > 0).then(TabulateReply::default);
             }
         })
@@ -62,7 +61,7 @@ service! {
         Replies::from(reader, |parts| async move {
             let mut next = Some(first);
             while let Some(mut part) = next {
-                part.facts = take_part(&mut facts);
+                part.facts = next_part(&mut facts, Message::encoded_len);
                 part.prolog = prolog.by_ref().take(part.facts.len()).collect();
                 let _ = parts.send(part).await;
                 next = (facts.len() > 0).then(ExportReply::default);
@@ -71,7 +70,7 @@ service! {
     }
 }
 
-impl Services {
+impl Daemon {
     async fn remember_within_limit(&self, caller: &Caller, request: RememberRequest) -> Result<RememberReply> {
         if request.facts.len() > MAX_FACTS {
             let error = Error::too_large("the number of facts", "facts in one call", MAX_FACTS as u64);
@@ -120,8 +119,8 @@ struct Upload<T> {
 }
 
 impl<T: Message> Upload<T> {
-    fn of(services: &Services, request: Request<Streaming<T>>) -> Self {
-        let (process, max) = (process_of(&request), services.config.limits.max_upload_bytes);
+    fn of(daemon: &Daemon, request: Request<Streaming<T>>) -> Self {
+        let (process, max) = (process_of(&request), daemon.config.limits.max_upload_bytes);
         Self { parts: request.into_inner(), process, reader: Reader::default(), bytes: 0, max }
     }
 
@@ -140,15 +139,4 @@ impl<T: Message> Upload<T> {
 fn out_of_order() -> Error {
     Error::invalid_argument("part", "the import was cut short, or its parts are out of order")
         .hint("Nothing was stored. Send start, then the data, then end.")
-}
-
-fn take_part<T: Message>(items: &mut impl Iterator<Item = T>) -> Vec<T> {
-    let (mut part, mut bytes) = (Vec::new(), 0);
-    while bytes < PART_BYTES
-        && let Some(item) = items.next()
-    {
-        bytes += item.encoded_len();
-        part.push(item);
-    }
-    part
 }

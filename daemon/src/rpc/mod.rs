@@ -30,7 +30,7 @@ use crate::kb::{Caller, Kb};
 use caller::caller_of;
 use wording::Prose;
 
-/// What the services share.
+/// Implements every service.
 pub struct Daemon {
     pub place: Place,
     pub config: Config,
@@ -41,29 +41,19 @@ pub struct Daemon {
     pub stop: Notify,
 }
 
-/// Implements every service.
-#[derive(Clone)]
-pub struct Services(pub Arc<Daemon>);
-
 pub type Reply<T> = std::result::Result<Response<T>, Status>;
 
 pub fn routes(daemon: &Arc<Daemon>) -> Routes {
-    let (services, max) = (Services(daemon.clone()), daemon.config.limits.max_message_bytes());
-    Routes::new(proto::daemon_server::DaemonServer::new(services.clone()))
-        .add_service(proto::memory_server::MemoryServer::new(services.clone()).max_decoding_message_size(max))
-        .add_service(proto::fol_server::FolServer::new(services.clone()).max_decoding_message_size(max))
-        .add_service(proto::kb_server::KbServer::new(services.clone()).max_decoding_message_size(max))
-        .add_service(proto::solve_server::SolveServer::new(services.clone()).max_decoding_message_size(max))
-        .add_service(proto::explainer_server::ExplainerServer::new(services.clone()).max_decoding_message_size(max))
-        .add_service(proto::interviewer_server::InterviewerServer::new(services.clone()).max_decoding_message_size(max))
-}
-
-impl std::ops::Deref for Services {
-    type Target = Daemon;
-
-    fn deref(&self) -> &Daemon {
-        &self.0
-    }
+    let max = daemon.config.limits.max_message_bytes();
+    Routes::new(proto::daemon_server::DaemonServer::from_arc(daemon.clone()))
+        .add_service(proto::memory_server::MemoryServer::from_arc(daemon.clone()).max_decoding_message_size(max))
+        .add_service(proto::fol_server::FolServer::from_arc(daemon.clone()).max_decoding_message_size(max))
+        .add_service(proto::kb_server::KbServer::from_arc(daemon.clone()).max_decoding_message_size(max))
+        .add_service(proto::solve_server::SolveServer::from_arc(daemon.clone()).max_decoding_message_size(max))
+        .add_service(proto::explainer_server::ExplainerServer::from_arc(daemon.clone()).max_decoding_message_size(max))
+        .add_service(
+            proto::interviewer_server::InterviewerServer::from_arc(daemon.clone()).max_decoding_message_size(max),
+        )
 }
 
 impl Daemon {
@@ -127,7 +117,7 @@ macro_rules! service {
         $($streaming:tt)*
     ) => {
         #[tonic::async_trait]
-        impl $service for super::Services {
+        impl $service for super::Daemon {
             $(async fn $method(&self, $request: tonic::Request<$input>) -> super::Reply<$reply> {
                 let $daemon = self;
                 Ok(tonic::Response::new(super::unary!($daemon, $request, $reply, |$caller| $call)))

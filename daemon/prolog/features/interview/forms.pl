@@ -1,7 +1,6 @@
 :- module(interview_forms,
           [ askable_parts/4,            % +Askable, -Goal, -Text, -Form
             check_askable/1,            % +Askable
-            check_tool/1,               % +Tool
             text_pieces/2               % +Text, -Pieces
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
@@ -125,8 +124,6 @@ refuse_askable(Format-Arguments) :-
                    askable(size(_), \"How big is it?\", [small, large]) for a menu, or \c
                    askable(age(_), \"How old is it?\", number); `text` takes any answer.")
            ]).
-
-%!  check_tool(+Tool) is det.
 
 check_tool(Tool) :-
     (   tool_fault(Tool, Fault)

@@ -6,10 +6,8 @@
 /** <module> Typed memory's part in the knowledge base
 
 The daemon keeps an index of the typed facts and answers most of memory's calls
-from it. It parses no Prolog, so it has the clauses taken apart here:
-
-  | `fields` | `texts` of facts | `fields`: the values of each one's arguments |
-  | `names`  | `texts` of clauses | `names`: the constraint that each belongs to, or `null` |
+from it. It parses no Prolog, so it has the clauses taken apart here, by the requests
+`fields` and `names`.
 */
 
 kb_hooks:always_defined(_, Predicate) :-

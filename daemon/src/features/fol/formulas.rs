@@ -66,14 +66,9 @@ pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> 
 }
 
 pub fn read_file(text: &str, limits: &Limits) -> Result<ReadFormulasReply> {
-    let contents =
+    let syntax::file::Contents { premises, goals, warnings } =
         syntax::file::read(text, max_nesting(limits)).map_err(|error| Fault::from(error).without_context())?;
-    Ok(ReadFormulasReply {
-        error: None,
-        premises: contents.premises,
-        goals: contents.goals,
-        warnings: contents.warnings,
-    })
+    Ok(ReadFormulasReply { error: None, premises, goals, warnings })
 }
 
 pub fn question(request: &VerifyCommutativityRequest, limits: &Limits) -> Result<Question> {

@@ -9,6 +9,7 @@ pub mod searcher;
 mod searchers;
 mod sessions;
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,7 +25,7 @@ use prost::Message;
 
 use self::fault::Result;
 use self::formulas::{check_sizes, with_stack};
-use self::searcher::{Job, Sizes};
+use self::searcher::Job;
 use self::searchers::Searchers;
 use self::sessions::Sessions;
 use crate::error::{Code, Error};
@@ -58,9 +59,9 @@ impl Logic {
     pub async fn find_model(&self, caller: &Caller, request: FindModelRequest) -> Result<FindModelReply> {
         let sizes = sizes(&request)?;
         let FindModelRequest { premises, conclusion, timeout_ms, .. } = request;
-        let job = Job { premises, conclusion, sizes: Some(sizes), ..Default::default() };
+        let job = Job { premises, conclusion, sizes: Some(sizes.clone()), ..Default::default() };
         let (reply, time_ms) = self.search(caller, job, timeout_ms).await?;
-        Ok(FindModelReply { time_ms, ..reply.unwrap_or_else(|| replies::no_model_search(&sizes.range())) })
+        Ok(FindModelReply { time_ms, ..reply.unwrap_or_else(|| replies::no_model_search(&sizes)) })
     }
 
     pub async fn verify_commutativity(
@@ -133,7 +134,7 @@ impl Logic {
     }
 }
 
-fn sizes(request: &FindModelRequest) -> Result<Sizes> {
+fn sizes(request: &FindModelRequest) -> Result<RangeInclusive<usize>> {
     let (argument, smallest, largest) = match (request.domain_size, request.max_domain_size) {
         (Some(size), _) => ("domain_size", size, size),
         (None, 0) => ("max_domain_size", 1, DEFAULT_MAX_DOMAIN_SIZE),
@@ -144,5 +145,5 @@ fn sizes(request: &FindModelRequest) -> Result<Sizes> {
             Error::new(Code::InvalidDomain, format!("{argument} must be from 1 to {MAX_DOMAIN_SIZE}, not {largest}"));
         return Err(error.argument(argument).hint("Leave it out to search from size 1 up.").into());
     }
-    Ok(Sizes { smallest: smallest as u32, largest: largest as u32 })
+    Ok(smallest as usize..=largest as usize)
 }

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use plkb_common::limits::Limits;
+use plkb_common::sizes::first_within;
 use plkb_logic::diagram::Question;
 use plkb_logic::{Answer, Judgement, Model, ModelOutcome, ModelSearch, Problem, Proof, Shortage, Verdict};
 use plkb_proto as proto;
@@ -44,12 +45,7 @@ pub fn no_judgement() -> ProveReply {
 /// Adds the proof and the clause form, each cut to the size of a reply.
 pub fn add_details(reply: &mut ProveReply, proof: Option<&Proof>, problem: &Problem, limits: &Limits) {
     let mut cut = |mut lines: Vec<String>| {
-        let mut bytes = 0;
-        let fits = |line: &&String| {
-            bytes += line.len() as u64;
-            bytes <= limits.max_reply_bytes
-        };
-        let kept = lines.iter().take(limits.max_reply_rows as usize).take_while(fits).count();
+        let kept = first_within(&lines, (limits.max_reply_rows, limits.max_reply_bytes), |line| line.len()).count();
         let left_out = lines.drain(kept..).count();
         if left_out > 0 {
             reply.truncated = true;

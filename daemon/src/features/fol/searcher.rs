@@ -1,6 +1,7 @@
 //! The child process that searches for proofs and models, one job at a time, over its standard input.
 
 use std::io::{self, Read, Write};
+use std::ops::RangeInclusive;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -12,8 +13,9 @@ use plkb_common::limits::{Limits, MAX_LISTING_BYTES};
 use plkb_logic::{Budget, Problem};
 use plkb_proto::{FindModelReply, ProveReply};
 use prost::Message;
+use serde::{Deserialize, Serialize};
 
-use super::fault::{Fault, Result};
+use super::fault::Result;
 use super::{formulas, replies};
 use crate::error::{Code, Error};
 use crate::os::confine;
@@ -25,38 +27,14 @@ const WINDING_UP: u32 = 25;
 const LONGEST_WINDING_UP: Duration = Duration::from_secs(1);
 
 /// The reply is a `FindModelReply` if `sizes` is set, and else a `ProveReply`.
-#[derive(Message)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Job {
-    #[prost(string, repeated, tag = "1")]
     pub premises: Vec<String>,
-    #[prost(string, optional, tag = "2")]
     pub conclusion: Option<String>,
-    #[prost(message, optional, tag = "3")]
-    pub sizes: Option<Sizes>,
-    #[prost(uint64, optional, tag = "4")]
+    pub sizes: Option<RangeInclusive<usize>>,
     pub steps: Option<u64>,
-    #[prost(bool, tag = "5")]
     pub detailed: bool,
-    #[prost(uint64, tag = "6")]
     pub microseconds: u64,
-}
-
-#[derive(Clone, Copy, Message)]
-pub struct Sizes {
-    #[prost(uint32, tag = "1")]
-    pub smallest: u32,
-    #[prost(uint32, tag = "2")]
-    pub largest: u32,
-}
-
-impl Sizes {
-    pub fn range(self) -> std::ops::RangeInclusive<usize> {
-        self.smallest as usize..=self.largest as usize
-    }
-}
-
-pub(super) fn framed(kind: Kind, message: &impl Message) -> Vec<u8> {
-    [&frame::header(kind, message.encoded_len())[..], &message.encode_to_vec()].concat()
 }
 
 /// Serves jobs until the daemon closes the socket. `limits` is JSON.
@@ -75,24 +53,16 @@ fn serve(mut socket: UnixStream, limits: &Limits) -> io::Result<()> {
     confine::limit_memory(limits.max_memory_bytes)?;
     let mut header = [0; HEADER_BYTES];
     while socket.read_exact(&mut header).is_ok() {
-        let job = Job::decode(&frame::read_body(&socket, header)?.1[..])?;
-        let error = |fault: Fault| Some(fault.into());
-        socket.write_all(&match job.sizes {
-            Some(sizes) => {
-                let reply = find_model(&job, sizes, limits).and_then(within_size);
-                framed(
-                    Kind::Reply,
-                    &reply.unwrap_or_else(|fault| FindModelReply { error: error(fault), ..Default::default() }),
-                )
-            }
-            None => {
-                let reply = prove(&job, limits);
-                framed(
-                    Kind::Reply,
-                    &reply.unwrap_or_else(|fault| ProveReply { error: error(fault), ..Default::default() }),
-                )
-            }
-        })?;
+        let job: Job = serde_json::from_slice(&frame::read_body(&socket, header)?.1)?;
+        let reply = match &job.sizes {
+            Some(sizes) => (find_model(&job, sizes, limits).and_then(within_size))
+                .unwrap_or_else(|fault| FindModelReply { error: Some(fault.into()), ..Default::default() })
+                .encode_to_vec(),
+            None => prove(&job, limits)
+                .unwrap_or_else(|fault| ProveReply { error: Some(fault.into()), ..Default::default() })
+                .encode_to_vec(),
+        };
+        socket.write_all(&frame::whole(Kind::Reply, &reply))?;
     }
     Ok(())
 }
@@ -111,10 +81,10 @@ fn prove(job: &Job, limits: &Limits) -> Result<ProveReply> {
     Ok(reply)
 }
 
-fn find_model(job: &Job, sizes: Sizes, limits: &Limits) -> Result<FindModelReply> {
+fn find_model(job: &Job, sizes: &RangeInclusive<usize>, limits: &Limits) -> Result<FindModelReply> {
     let (problem, budget) = prepare(job, limits)?;
-    let search = plkb_logic::find_model(&problem, sizes.range(), &budget).map_err(Error::engine)?;
-    Ok(replies::model_search(&search, &sizes.range(), &problem))
+    let search = plkb_logic::find_model(&problem, sizes.clone(), &budget).map_err(Error::engine)?;
+    Ok(replies::model_search(&search, sizes, &problem))
 }
 
 fn within_size(reply: FindModelReply) -> Result<FindModelReply> {

@@ -12,11 +12,11 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, timeout_at};
 
-use super::searcher::{Job, framed};
+use super::searcher::Job;
 use crate::engine::{FairQueue, Idle};
 use crate::error::{Code, Error, Result};
 use crate::os::process::{own_binary, spawn_connected};
-use crate::protocol::frame::{self, HEADER_BYTES, Kind};
+use crate::protocol::frame::{self, HEADER_BYTES};
 
 /// A searcher watches the deadline itself. It is killed if it has not replied this long after.
 const GRACE: Duration = Duration::from_millis(300);
@@ -45,7 +45,7 @@ impl Searchers {
     pub async fn run<R: Message + Default>(&self, client: &str, job: Job, time: Duration) -> Result<Option<R>> {
         let _turn = self.queue.enter(client).await?;
         let start = Instant::now();
-        let request = framed(Kind::Request, &Job { microseconds: time.as_micros() as u64, ..job });
+        let request = frame::request(&Job { microseconds: time.as_micros() as u64, ..job });
         let mut searcher = self.warm().map_or_else(|| self.start(), Ok).map_err(Error::engine)?;
         match timeout_at(start + time + GRACE, searcher.exchange(&request)).await {
             Err(_) => Ok(None),

@@ -7,7 +7,7 @@ use plkb_proto::pattern::Kind as Pattern;
 use plkb_proto::recalled::Kind as Found;
 use plkb_proto::term::Kind as Value;
 use plkb_proto::{
-    Fact, FactType, GraphPattern, QueryRequest, Reached, RecallReply, RecallRequest, Recalled, Scalar, Term, TermList,
+    Fact, GraphPattern, QueryRequest, Reached, RecallReply, RecallRequest, Recalled, Scalar, Term, TermList,
 };
 
 use super::index::{self, Filter, Index};
@@ -113,15 +113,8 @@ fn matching(index: &Index, patterns: &[&Fact], limit: u64) -> index::Result<(Vec
 }
 
 fn misspellings(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<String>> {
-    let mut names = BTreeSet::new();
-    for pattern in patterns {
-        let places: &[usize] = match pattern.r#type() {
-            FactType::Entity | FactType::Attribute | FactType::Metric | FactType::Tag => &[0],
-            FactType::Relation => &[0, 2],
-            _ => &[],
-        };
-        names.extend(places.iter().filter_map(|&place| pattern.fields.get(place)?.as_text()));
-    }
+    let names: BTreeSet<_> =
+        patterns.iter().flat_map(|fact| shape::entities_of(fact)).filter_map(Scalar::as_text).collect();
     names.into_iter().take(MAX_NAMES_CHECKED).filter_map(|name| misspelt(index, name).transpose()).collect()
 }
 

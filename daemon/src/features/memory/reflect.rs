@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_common::sizes::first_within;
 use plkb_proto::{Count, Fact, FactType, ReflectReply};
 use prost::Message;
 
@@ -127,10 +128,5 @@ fn counts(tally: Vec<(String, u64)>) -> Vec<Count> {
 /// The first items, up to a size in bytes.
 pub fn that_fit<T: Message>(items: impl Iterator<Item = T>, bytes: usize) -> Vec<T> {
     const FRAMING: usize = 4;
-    let mut used = 0;
-    let fits = |item: &T| {
-        used += item.encoded_len() + FRAMING;
-        used <= bytes
-    };
-    items.take_while(fits).collect()
+    first_within(items, (u64::MAX, bytes as u64), |item| item.encoded_len() + FRAMING).collect()
 }

@@ -1,6 +1,5 @@
 //! Typed facts as clauses, and the clauses that hold what else is known of them.
 
-use std::fmt;
 use std::sync::LazyLock;
 
 use plkb_proto::scalar::Kind as Value;
@@ -36,12 +35,6 @@ impl From<ClauseId> for Handle {
         let mut digits = id.to_string();
         digits.truncate(HANDLE_DIGITS);
         Self(digits)
-    }
-}
-
-impl fmt::Display for Handle {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
     }
 }
 

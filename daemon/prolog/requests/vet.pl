@@ -1,4 +1,4 @@
-:- module(kb_check_change, []).
+:- module(kb_vet, []).
 :- use_module(library(apply), [exclude/3, include/3, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
@@ -22,9 +22,9 @@
 
 /** <module> The `vet` request: what is wrong with a change in this namespace */
 
-kb_hooks:request(vet, [change, added, defined, lint], kb_check_change:check_change).
+kb_hooks:request(vet, [change, added, defined, lint], kb_vet:vet).
 
-check_change(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
+vet(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
     argument(Request, change, [], Steps),
     argument(Request, added, [], Texts),
     maplist(text_form, Texts, Forms),
