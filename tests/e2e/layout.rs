@@ -20,20 +20,27 @@ const DAEMON_LAYERS: &[&[&str]] = &[
     &["server"],
 ];
 
+/// The same for the parts of `kb`.
+const KB_LAYERS: &[&[&str]] =
+    &[&["caller", "receipt"], &["namespace"], &["parse"], &["sync"], &["namespaces"], &["write"], &["read"]];
+
 /// A path from the crate's root, such as `["kb", "Caller"]`.
 type ItemPath = Vec<String>;
 
 #[test]
 fn the_daemons_modules_import_only_from_earlier_layers() {
     let imports = Crate::read(&project::root().join("daemon/src"));
-    assert_eq!(imports.against(DAEMON_LAYERS), [""; 0]);
+    assert_eq!(imports.against(&[], DAEMON_LAYERS), [""; 0]);
+    assert_eq!(imports.against(&["kb"], KB_LAYERS), [""; 0]);
     assert_eq!(imports.circles(&[]), [""; 0]);
     assert_eq!(imports.circles(&["features"]), [""; 0]);
 }
 
 #[test]
 fn the_clients_modules_form_no_circle() {
-    assert_eq!(Crate::read(&project::root().join("client/src")).circles(&[]), [""; 0]);
+    let imports = Crate::read(&project::root().join("client/src"));
+    assert_eq!(imports.circles(&[]), [""; 0]);
+    assert_eq!(imports.circles(&["cli"]), [""; 0]);
 }
 
 #[test]
@@ -48,7 +55,7 @@ fn every_form_of_a_bad_import_is_found() {
             fs::write(folder.path().join(file), text).unwrap();
         }
         let imports = Crate::read(folder.path());
-        (imports.against(&[&["low"], &["high"]]).len(), imports.circles(&[]).len())
+        (imports.against(&[], &[&["low"], &["high"]]).len(), imports.circles(&[]).len())
     };
     for bad in [
         "use crate::high::Thing;",
@@ -85,11 +92,11 @@ impl Crate {
         found
     }
 
-    /// The imports from a later layer, and the top modules that are in no layer.
-    fn against(&self, layers: &[&[&str]]) -> Vec<String> {
+    /// Among the children of a module: the imports from a later layer, and those that are in no layer.
+    fn against(&self, parent: &[&str], layers: &[&[&str]]) -> Vec<String> {
         let layer = |module: &str| layers.iter().position(|row| row.contains(&module));
-        let unplaced = self.children(&[]).filter(|it| layer(it).is_none()).map(|it| format!("{it} is in no layer"));
-        let upward = self.imports(&[]).into_iter().filter(|((from, to), _)| layer(from) < layer(to));
+        let unplaced = self.children(parent).filter(|it| layer(it).is_none()).map(|it| format!("{it} is in no layer"));
+        let upward = self.imports(parent).into_iter().filter(|((from, to), _)| layer(from) < layer(to));
         unplaced.chain(upward.map(|(_, example)| example)).collect()
     }
 
