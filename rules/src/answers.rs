@@ -107,7 +107,10 @@ impl Engine {
                 Ok(rows.len())
             })?;
         } else {
-            let table = self.table(id, columns, &keys.rows, truth)?;
+            let table = match group.need_of_rules(need).proofs {
+                true => self.singly_proved(id, columns, &keys.rows)?,
+                false => self.table(id, columns, &keys.rows, truth)?,
+            };
             select(&mut table.borrow_mut(), columns, &keys.rows, |row| _ = rows.push(row.iter().copied()));
         }
         if need.order && group.is_sorted {

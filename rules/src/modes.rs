@@ -87,7 +87,8 @@ impl Engine {
         let group = &analysed.group;
         let need = group.need_of_rules(call.need);
         let mut calls = vec![(call.member, call.bound.clone())];
-        let mut is_sound = group.recursion == Recursion::None || need == Need::SET;
+        let counts_proofs = group.recursion == Recursion::AllAnswers && !analysed.is_doubtful && !call.need.order;
+        let mut is_sound = group.recursion == Recursion::None || need == Need::SET || counts_proofs;
         let mut next = 0;
         while is_sound && let Some((member, bound)) = calls.get(next).cloned() {
             is_sound =

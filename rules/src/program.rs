@@ -19,8 +19,8 @@ pub struct Group {
     /// The answers come in the standard order of terms. Otherwise they come in the order of the
     /// rules, which is not known for a recursive group.
     pub is_sorted: bool,
-    /// Each answer counts once. Otherwise it counts for each proof, and those are not counted for
-    /// a recursive group.
+    /// Each answer counts once. Otherwise it counts for each proof, and a count of a recursive group
+    /// gives up if an answer has two.
     pub is_distinct: bool,
     /// An [`Goal::Outside`] in it reads facts, so its answers are kept for one query only.
     pub is_volatile: bool,

@@ -68,6 +68,8 @@ tuning(trial_answers, 20000).
 tuning(outside_solutions, 1000000).
 % The answers of a count that are compared with each other, to warn of one that comes twice.
 tuning(compared_answers, 200000).
+% The size of an aggregate's answers that a recursion through it keeps.
+tuning(remembered_cells, 200).
 % The lines of a query's plan.
 tuning(plan_lines, 20).
 % The work spent on finding out whether an empty answer or a negation hangs on a near miss.

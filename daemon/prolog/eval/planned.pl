@@ -2,7 +2,7 @@
           [ fragment_number/2,          % +Fragment, -Number
             evaluates/2                 % +Ns, +Goal
           ]).
-:- use_module(library(apply), [include/3, maplist/3]).
+:- use_module(library(apply), [include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, same_length/2]).
 :- use_module(library(solution_sequences), [offset/2]).
 :- use_module(library(terms), [term_size/2]).
@@ -29,7 +29,8 @@ made once in a query for each way that the fragment's variables are bound:
 :- public
     planned/3,
     recursion/3,
-    counted/3.
+    counted/3,
+    remembered/3.
 
 %!  fragment_number(+Fragment, -Number:integer) is det.
 %
@@ -158,8 +159,8 @@ choose(Use, Call, _, evaluator(Call)) :-
     !.
 choose(_, Call, Reads, Route) :-
     Call = call(Id, _, _, Inputs, _),
-    % A trial ends with an exception, which an outside goal might catch.
-    (   ( memberchk(reads_facts, Reads) ; memberchk(catches, Reads) )
+    % A trial ends with an exception, which a rule below an outside goal might catch.
+    (   memberchk(reads_facts, Reads)
     ->  Trial = prolog
     ;   Trial = trial(Call)
     ),
@@ -242,3 +243,31 @@ counted(Plain, Goal, Template) :-
                          )
                        ),
                        trie_destroy(Seen)).
+
+%   remembered(+Number, +Variables, :Plain)
+%
+%   The answers of Plain, which finds them all before it gives the first. A few small
+%   ones are kept for the next call with the same values.
+
+remembered(Number, Variables, Plain) :-
+    (   maplist(is_simple, Variables)
+    ->  Key = remembered(Number, Variables),
+        (   noted(Key, Known)
+        ->  Answers = Known
+        ;   findall(Variables, Plain, Answers),
+            tuning(remembered_cells, Max),
+            (   term_size(Answers, Cells),
+                Cells =< Max,
+                term_attvars(Answers, []),
+                acyclic_term(Answers)
+            ->  note(Key, Answers)
+            ;   true
+            )
+        ),
+        member(Variables, Answers)
+    ;   call(Plain)
+    ).
+
+is_simple(Term) :-
+    \+ compound(Term),
+    \+ attvar(Term).

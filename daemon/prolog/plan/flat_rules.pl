@@ -2,6 +2,7 @@
           [ flat_rule/5,                % +Setting, +Inputs, +Arguments, +Body, -Rule
             calls_group/3,              % +Ns, +Group, +Body
             calls_rule/2,               % +Ns, +Body
+            has_effect/1,               % +Trait
             bindable_variables/2        % +Body, -Variables
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, foldl/5, include/3, maplist/2, maplist/3]).
@@ -9,7 +10,7 @@
 :- use_module(library(occurs), [occurrences_of_var/3]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/meta_goals',
-              [body_goal/2, called_goal/2, conjuncts/2, control/2, negation/2]).
+              [body_goal/2, called_goal/2, conjuncts/2, control/2, negation/2, takes_goals/2]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/store', [open_facts/3, part/4]).
 :- use_module('../analyse/binding_modes', [among/2]).
@@ -354,12 +355,15 @@ best_source(Function, place(Setting, _, _), Keys-Outputs, key(Every), Source) :-
     ;   Source = key(Every)
     ).
 
-% Prolog runs the goal for each set of inputs. It must have no effect, and must not mean
+% Prolog runs the goal for each set of inputs. It must have no effect, catch nothing, and not mean
 % something else in a count than elsewhere, as a call of a recursion does.
 outside(Goal, Place) -->
     { Place = place(setting(Ns, Owner, Group, _), Seen, _),
       \+ own_node(Ns, Goal, _, _),
       \+ calls_group(Ns, Group, Goal),
+      \+ ( body_goal(Goal, Inner),
+           takes_goals(Inner, [called, _, handler])
+         ),
       body_sites(Goal, _, Sites),
       \+ ( member(Site, Sites),
            unfit_site(Ns, Site)
@@ -374,10 +378,6 @@ outside(Goal, Place) -->
           node_predicate(Node, Predicate),
           \+ meaning(Ns, Predicate, library(_))
       ->  Kind = reads_facts
-      ;   body_goal(Goal, Inner),
-          functor(Inner, Name, _, _),
-          sub_atom(Name, 0, _, _, catch)
-      ->  Kind = catches
       ;   Kind = computes
       ),
       copy_term_nat(call(Kind, Owner, Inputs, Outputs, Goal), Call)
@@ -392,10 +392,18 @@ unfit_site(_, site(invalid(_), _, _, _)).
 unfit_site(Ns, Site) :-
     sites_traits(Ns, [Site], Traits),
     member(Trait, Traits),
-    (   memberchk(Trait, [prints, chance, sleeps, mutates, unknown, constrains, restarts])
+    (   has_effect(Trait)
+    ;   Trait == restarts
     ;   Trait == loops,
         Site = site(_, same, _, _)
     ).
+
+%!  has_effect(+Trait) is semidet.
+%
+%   A goal with this trait may do more than bind its variables, or not do the same twice.
+
+has_effect(Trait) :-
+    memberchk(Trait, [prints, chance, sleeps, mutates, unknown, constrains]).
 
 % These give the same answers whether their other variables are bound before or compared after.
 needs(member(_, List), List).

@@ -7,8 +7,9 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2, takes_goals/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
-:- use_module('../analyse/call_graph', [group/3, meaning/3]).
-:- use_module(flat_rules, [calls_group/3, calls_rule/2]).
+:- use_module('../analyse/call_graph', [group/3, group_members/3, meaning/3, reach_traits/3]).
+:- use_module('../analyse/recursion_shapes', [descends/2]).
+:- use_module(flat_rules, [calls_group/3, calls_rule/2, has_effect/1]).
 :- use_module(relations, [flat_goal/4]).
 
 /** <module> The parts of a body that the evaluator could run
@@ -25,6 +26,8 @@ does go to the evaluator is decided when it is called, by the data of the moment
 %
 %     - fragment(Arguments, Parameters-Goals): Inner is Goals for these Arguments
 %     - counted(Goal, Template): the answers of Inner are gathered, and might repeat
+%     - remembered(Variables): Inner is pure and goes through a recursive call, as the
+%       aggregate of a critical path does, so its answers are worth keeping
 
 marked_body(Setting, Outside, Body, Tag, Marked) :-
     conjuncts(Body, Goals),
@@ -140,9 +143,30 @@ marked_inside(Context, After, Goal, Marked) :-
     ;   takes_goals(Goal, Roles)
     ->  Goal =.. [Name|Arguments],
         maplist(marked_argument(Context, Goal-After), Roles, Arguments, New),
-        Marked =.. [Name|New]
+        Inner =.. [Name|New],
+        Context = Setting-Tag,
+        (   is_worth_remembering(Setting, Goal, Roles)
+        ->  term_variables(Goal, Variables),
+            Marked = '$planned'(Tag, remembered(Variables), Inner)
+        ;   Marked = Inner
+        )
     ;   Marked = Goal
     ).
+
+is_worth_remembering(Ns-Owner, Goal, Roles) :-
+    Owner \== goal,
+    once(( member(Role, Roles),
+           memberchk(Role, [negated, collected, collected_set, ^(_)])
+         )),
+    \+ memberchk(Goal, [findnsols(_, _, _, _), findnsols(_, _, _, _, _), foreach(_, _)]),
+    group(Ns, Owner, Group),
+    calls_group(Ns, Group, Goal),
+    group_members(Ns, Group, Members),
+    \+ descends(Ns, Members),
+    reach_traits(Ns, Owner, Traits),
+    \+ ( member(Trait, Traits),
+         has_effect(Trait)
+       ).
 
 marked_branches(Context, Goal, Marked) :-
     control(Goal, Form),

@@ -2,6 +2,7 @@
 //! ends on cyclic data, and record what each row was derived from. The values are then settled on
 //! that graph.
 
+use super::FEW_CALLS;
 use super::fixpoint::{ANSWERS, Clause, Fixpoint, Record, Rewritten, local_of};
 use crate::answers::Truth;
 use crate::engine::{Engine, Result, Stop};
@@ -31,7 +32,9 @@ impl Engine {
         direction: Direction,
         truth: Truth,
     ) -> Result<Rows> {
-        if let Some(search) = self.rewrite_as_search(id, columns)? {
+        // With no other column to fill, all calls together have one value for each node.
+        let shares_work = keys.len() > FEW_CALLS && columns.len() + 1 >= self.group(id).group.members[id.member].arity;
+        if !shares_work && let Some(search) = self.rewrite_as_search(id, columns)? {
             let (rows, size) = self.settle(id, search, columns, keys, direction, truth)?;
             if size > 2 * EXACT_FLOATS || !self.has_float(&rows) {
                 return Ok(rows);

@@ -47,6 +47,9 @@ pub(super) struct Clause {
     pub target: usize,
     pub rule: Rule,
     pub record: Option<Record>,
+    lists_calls: bool,
+    /// A row that is derived a second time ends the evaluation.
+    is_single: bool,
     /// For each goal that reads a local relation, the rows that it has seen.
     seen: Vec<(usize, Range<usize>)>,
     /// For each such goal, the plan that starts from its new rows, and the sizes that it was made for.
@@ -76,7 +79,8 @@ impl Fixpoint {
         let clause = |(target, rule): (usize, Rule)| {
             let locals = (0..rule.body.len()).filter(|&goal| local_of(&rule.body[goal]).is_some());
             let seen: Vec<_> = locals.map(|goal| (goal, 0..0)).collect();
-            Clause { target, rule, record: None, plans: seen.iter().map(|_| None).collect(), seen }
+            let (lists_calls, plans) = (rewritten.relations[target].is_demand, seen.iter().map(|_| None).collect());
+            Clause { target, rule, record: None, lists_calls, is_single: false, plans, seen }
         };
         Self {
             id,
@@ -84,6 +88,10 @@ impl Fixpoint {
             relations: rewritten.relations.iter().map(|local| Relation::shared(Rows::new(local.width))).collect(),
             clauses: rewritten.rules.into_iter().map(clause).collect(),
         }
+    }
+
+    pub fn allow_one_proof(&mut self) {
+        self.clauses.iter_mut().for_each(|clause| clause.is_single = !clause.lists_calls);
     }
 
     pub fn answers(&self) -> &Shared {
@@ -136,7 +144,7 @@ impl Clause {
         locals: &[Shared],
         truth: Truth,
     ) -> Result<bool> {
-        let Self { target, rule, record, seen, plans } = self;
+        let Self { target, rule, record, seen, plans, is_single, .. } = self;
         let goal = seen[place].0;
         let new = seen[place].1.end..local_of(&rule.body[goal]).map_or(0, |local| locals[local].borrow().len());
         if new.is_empty() {
@@ -150,7 +158,7 @@ impl Clause {
                 stale => {
                     let (traced, more) =
                         record.as_ref().map_or((&[][..], &[][..]), |it| (&it.traced[..], &it.slots[..]));
-                    let wanted = Wanted { slots: &[&rule.head, more].concat(), traced, proofs: false };
+                    let wanted = Wanted { slots: &[&rule.head, more].concat(), traced, proofs: *is_single };
                     let setting =
                         Setting { locals, part: Some((goal, new.len())), is_repeated: true, members_move: false };
                     let plan = engine.plan(rule, &wanted, setting)?;
@@ -158,12 +166,14 @@ impl Clause {
                     &mut stale.insert((size, plan)).1
                 }
             };
-            let run = Run { locals, parts: seen, need: Need::SET, truth };
+            let run = Run { locals, parts: seen, need: Need { order: false, proofs: *is_single }, truth };
             engine.run(plan, &run, &mut |frames| {
                 let mut relation = locals[*target].borrow_mut();
                 let Some(record) = record else {
+                    let all = relation.len() + frames.len();
                     relation.insert_all(frames, |frame, column| rule.head[column].value(frame));
-                    return engine.check_size(&relation.rows);
+                    let is_repeated = *is_single && relation.len() < all;
+                    return if is_repeated { Err(Stop::Unsupported) } else { engine.check_size(&relation.rows) };
                 };
                 for frame in frames.iter() {
                     let (row, _) = relation.insert(rule.head.iter().map(|slot| slot.value(frame)));

@@ -13,7 +13,7 @@ mod well_founded;
 use crate::answers::{Table, Truth};
 use crate::engine::{Engine, Method, Result};
 use crate::program::{Goal, PredicateId, Recursion};
-use crate::rows::{Relation, Rows};
+use crate::rows::{Relation, Rows, Shared};
 use fixpoint::Fixpoint;
 use paths::Paths;
 
@@ -93,6 +93,17 @@ impl Engine {
         })?;
         self.with_work(id, |work| work.method = method);
         Ok(())
+    }
+
+    /// The answers for `keys`, and perhaps others, if each has just one proof, as in a tree.
+    pub(crate) fn singly_proved(&self, id: PredicateId, columns: &[usize], keys: &Rows) -> Result<Shared> {
+        let (method, mut fixpoint) = match self.search(id, columns)? {
+            Some(search) => (Method::Search, search),
+            None => (Method::Rounds, self.demanded(id, columns)?),
+        };
+        fixpoint.allow_one_proof();
+        self.book(id, method, || fixpoint.extend(self, keys, Truth::Certain).map(|()| fixpoint.answers().borrow().len()))?;
+        Ok(fixpoint.answers().clone())
     }
 
     fn finder(&self, id: PredicateId, columns: &[usize], calls: usize, truth: Truth) -> Result<Finder> {

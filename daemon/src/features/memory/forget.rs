@@ -100,8 +100,8 @@ fn matched_inside_words(text: &str, found: &[Stored]) -> Option<String> {
     let joins = |edge: Option<char>| edge.is_some_and(|it| it.is_lowercase() || it.is_uppercase() || it.is_numeric());
     let has_whole_word = |field: &str| {
         field.match_indices(text).any(|(at, _)| {
-            !(joins(text.chars().next()) && joins(field[..at].chars().next_back()))
-                && !(joins(text.chars().next_back()) && joins(field[at + text.len()..].chars().next()))
+            !(joins(text.chars().next()) && joins(field[..at].chars().next_back())
+                || joins(text.chars().next_back()) && joins(field[at + text.len()..].chars().next()))
         })
     };
     let mut partial = found.iter().filter_map(|stored| {
