@@ -210,13 +210,14 @@ impl Engine {
             return Ok(());
         }
         let mut ranks: FxHashMap<Value, u32> = rows.iter().flatten().map(|&value| (value, 0)).collect();
-        let mut values: Vec<Value> = ranks.keys().copied().collect();
         let (terms, mut failure) = (self.terms.borrow(), None::<Stop>);
+        let mut values: Vec<_> = ranks.keys().map(|&value| (self.host.order_key(&terms, value), value)).collect();
         // A merge sort asks the host least, and with no answer any order will do.
-        values.sort_by(|&a, &b| {
-            self.compare(&terms, a, b).map_err(|stop| failure = Some(stop)).unwrap_or(Ordering::Equal)
+        values.sort_by(|a, b| match (a.0, b.0) {
+            (Some(left), Some(right)) if left != right => left.cmp(&right),
+            _ => self.compare(&terms, a.1, b.1).map_err(|stop| failure = Some(stop)).unwrap_or(Ordering::Equal),
         });
-        ranks.extend(values.into_iter().zip(0..));
+        ranks.extend(values.into_iter().map(|(_, value)| value).zip(0..));
         rows.sort_by_keys(rows.width(), |row, column| ranks[&row[column]]);
         failure.map_or(Ok(()), Err)
     }

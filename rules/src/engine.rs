@@ -35,6 +35,8 @@ pub trait Host {
     fn solve(&self, engine: &Engine, name: Value, inputs: &[Value], outputs: &mut Rows) -> Result<()>;
     /// The standard order of terms.
     fn compare(&self, terms: &Terms, left: Value, right: Value) -> Result<Ordering>;
+    /// If two terms have different keys, those are in the terms' order.
+    fn order_key(&self, terms: &Terms, value: Value) -> Option<u128>;
     /// Called many times a second.
     fn poll(&self) -> Result<()>;
 }

@@ -9,7 +9,7 @@ use plkb_tests::seeds::pick;
 use plkb_tests::{Answer, Grpc, Rig, for_seeds};
 
 const NUMBERS: [&str; 7] = ["0", "1", "2", "3", "5", "-1", "4000000000"];
-const OTHERS: [&str; 9] = ["a", "b", "'B'", "\"a\"", "2.0", "0.1", "f(a)", "f(2)", "[a,1]"];
+const OTHERS: [&str; 12] = ["a", "b", "[]", "é", "λ", "'B'", "\"a\"", "2.0", "0.1", "f(a)", "f(2)", "[a,1]"];
 
 /// `@` is any earlier predicate, `#` is `cost/2`, whose second argument is a number, and `$` is the
 /// rule's own predicate.

@@ -17,11 +17,10 @@
 :- use_module('../analyse/call_graph',
               [group/3, group_members/3, meaning/3, node_parts/3, node_predicate/2]).
 :- use_module('../analyse/recursion_shapes', [walks_facts/2]).
-:- use_module('../plan/fragments', [marked_body/5]).
+:- use_module('../plan/fragments', [fragment_number/2, marked_body/5]).
 :- use_module('../plan/plan', [may_lose_constraints/2, plan/5, wrapped_within/3]).
 :- use_module(fd_arithmetic, [constraint_code/2]).
 :- use_module(fixpoint, []).
-:- use_module(planned, [fragment_number/2]).
 :- use_module(tabling, [guard_suspensions/5, table_clauses/4]).
 :- use_module(timeout_hint, [note_recursion/2]).
 :- use_module(wrapping, [current_wrapping/1]).

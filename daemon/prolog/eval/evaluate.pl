@@ -27,7 +27,7 @@
 %
 %   Relation is relation(Id, Reads) for a key of plan/relations.pl. Reads has
 %   facts(Template) for the facts that it reaches, the kinds of its outside goals,
-%   and `may_not_end` if plain Prolog may not.
+%   `recurs` if it reaches a recursion, and `may_not_end` if plain Prolog may not.
 
 relation(Ns, Key, Relation) :-
     shape(Ns, Shape),
@@ -60,8 +60,10 @@ define(Ns, Shape-Forced, Key) :-
             (   member(Read, Reads),
                 Read \== member
             ;   Recursion \== none,
-                \+ group_class(Ns, Group, data),
-                Read = may_not_end
+                (   Read = recurs
+                ;   \+ group_class(Ns, Group, data),
+                    Read = may_not_end
+                )
             ),
             Passed),
     forall(nth0(Place, Members, Member-_),

@@ -42,10 +42,11 @@ gate_options(Request, Names, Options) :-
 
 %!  doubt(+Template) is det.
 %
-%   Warns that an answer may be wrong. In a gate, that is an error.
+%   Warns that an answer may be wrong. In a gate, or with the run option `certain`, that
+%   is an error.
 
 doubt(Template) :-
-    (   run_option(gate)
+    (   ( run_option(gate) ; run_option(certain) )
     ->  abort_refusing(refuse(query_error, [detail(Template)]))
     ;   warn(Template)
     ).

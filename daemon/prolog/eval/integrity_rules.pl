@@ -124,7 +124,7 @@ distinct_instances(Template, Goal, Max, Instances) :-
 %   Runs Goal as a query. An error or a timeout in it is blamed on Check.
 
 checking(Ns, Check, Goal) :-
-    checking(Ns, [], Check, Goal).
+    checking(Ns, [certain], Check, Goal).
 
 checking(Ns, Options, check(Id, Text, _, _, _, _), Goal) :-
     send(_{checking: _{id: Id, text: Text}}),

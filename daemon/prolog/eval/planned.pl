@@ -1,6 +1,5 @@
 :- module(kb_planned,
-          [ fragment_number/2,          % +Fragment, -Number
-            evaluates/2                 % +Ns, +Goal
+          [ evaluates/2                 % +Ns, +Goal
           ]).
 :- use_module(library(apply), [include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, same_length/2]).
@@ -9,10 +8,11 @@
 :- use_module('../base/evaluator',
               [bound_mask/2, evaluator_accepts/3, evaluator_estimate/4, evaluator_has_facts/1]).
 :- use_module('../base/limits', [planner/1, tuning/2]).
-:- use_module('../base/memo', [at_any_depth/1, memo/3, recall/2, remember/2]).
-:- use_module('../store/store', [more_facts_than/3, shape/2]).
+:- use_module('../base/memo', [at_any_depth/1]).
+:- use_module('../store/store', [more_facts_than/3]).
 :- use_module('../analyse/binding_modes', [among/2]).
-:- use_module('../plan/flat_rules', [bindable_variables/2]).
+:- use_module('../plan/flat_rules', [bindable_variables/2, only_aggregates/1]).
+:- use_module('../plan/fragments', [numbered_fragment/2]).
 :- use_module(evaluate, [answer_pages/5, page_answer/2, relation/3, warn_of_repeat/2]).
 :- use_module(query_state, [note/2, noted/2]).
 
@@ -31,19 +31,6 @@ made once in a query for each way that the fragment's variables are bound:
     recursion/3,
     counted/3,
     remembered/3.
-
-%!  fragment_number(+Fragment, -Number:integer) is det.
-%
-%   Fragment is fragment(Ns, Owner, Use, Parameters, Goals). Use is Mode-Via as for a
-%   site, or `recursion` for the way into a group, which Prolog runs only if it must.
-
-fragment_number(Fragment, Number) :-
-    arg(1, Fragment, Ns),
-    shape(Ns, Shape),
-    memo(fragment(Shape, Fragment), Number,
-         ( flag(kb_fragments, Number, Number + 1),
-           remember(fragment(Number), Fragment)
-         )).
 
 %   planned(+Number, +Arguments, :Plain)
 %
@@ -104,14 +91,14 @@ argument_pattern(Argument, Pattern) :-
     ).
 
 route(Number, Pattern, Route) :-
-    recall(fragment(Number), fragment(Ns, Owner, Use, Parameters, Goals)),
+    numbered_fragment(Number, fragment(Ns, Owner, Use, Parameters, Goals)),
     compound_name_arguments(Parameters, _, Formal),
     copy_term(Pattern, Own),
     inputs(Own, Formal, Inputs),
     need(Use, Need),
     (   \+ planner(off),
         evaluator_call(Ns, Owner, Need, Parameters-Goals, Inputs, Call, Reads)
-    ->  choose(Use, Call, Reads, Route)
+    ->  choose(Use, Goals, Call, Reads, Route)
     ;   Route = prolog
     ).
 
@@ -152,12 +139,14 @@ evaluator_call(Ns, Owner, Need, Parameters-Goals, Inputs, Call, Reads) :-
     evaluator_accepts(Id, Count, Need),
     Call = call(Id, Need, Parameters, Inputs, Outputs).
 
-choose(Use, Call, _, evaluator(Call)) :-
+choose(Use, Goals, Call, Reads, evaluator(Call)) :-
     (   Use == recursion
     ;   planner(always)
+    ;   memberchk(recurs, Reads),
+        only_aggregates(Goals)
     ),
     !.
-choose(_, Call, Reads, Route) :-
+choose(_, Goals, Call, Reads, Route) :-
     Call = call(Id, _, _, Inputs, _),
     % A trial ends with an exception, which a rule below an outside goal might catch.
     (   memberchk(reads_facts, Reads)
@@ -176,7 +165,8 @@ choose(_, Call, Reads, Route) :-
     ->  Route = Trial
     ;   evaluator_estimate(Id, Count, Answers, Cost),
         Cost >= Few
-    ->  (   Cost < Patience * max(1, Answers)
+    ->  (   Cost < Patience * max(1, Answers),
+            \+ only_aggregates(Goals)
         ->  Route = Trial
         ;   Route = evaluator(Call)
         )

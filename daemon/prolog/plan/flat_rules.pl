@@ -2,6 +2,7 @@
           [ flat_rule/5,                % +Setting, +Inputs, +Arguments, +Body, -Rule
             calls_group/3,              % +Ns, +Group, +Body
             calls_rule/2,               % +Ns, +Body
+            only_aggregates/1,          % +Body
             has_effect/1,               % +Trait
             bindable_variables/2        % +Body, -Variables
           ]).
@@ -433,6 +434,18 @@ calls_rule(Ns, Body) :-
            own_node(Ns, Goal, _, Name/Arity),
            part(Name, Arity, Ns, rule(_))
          )).
+
+%!  only_aggregates(+Body) is semidet.
+%
+%   Prolog too would do all of Body's work before its first answer.
+
+only_aggregates(Body) :-
+    conjuncts(Body, Goals),
+    forall(member(Goal, Goals),
+           ( aggregation(Goal, _, _, _, _, _)
+           ; test(Goal, none, _, _, _, _)
+           ; Goal = (_ is _)
+           )).
 
 %!  bindable_variables(+Body, -Variables:list) is det.
 %

@@ -1,11 +1,15 @@
 :- module(kb_fragments,
-          [ marked_body/5               % +Setting, +Outside, +Body, +Tag, -Marked
+          [ marked_body/5,              % +Setting, +Outside, +Body, +Tag, -Marked
+            fragment_number/2,          % +Fragment, -Number
+            numbered_fragment/2         % +Number, -Fragment
           ]).
 :- use_module(library(apply), [foldl/5, include/3, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/3, member/2, sum_list/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/memo', [memo/3, recall/2, remember/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2, takes_goals/2]).
+:- use_module('../store/store', [shape/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../analyse/call_graph', [group/3, group_members/3, meaning/3, reach_traits/3]).
 :- use_module('../analyse/recursion_shapes', [descends/2]).
@@ -17,6 +21,23 @@
 A _fragment_ is a run of pure goals with more than one call to join. Whether it
 does go to the evaluator is decided when it is called, by the data of the moment.
 */
+
+%!  fragment_number(+Fragment, -Number:integer) is det.
+%!  numbered_fragment(+Number, -Fragment) is det.
+%
+%   Fragment is fragment(Ns, Owner, Use, Parameters, Goals). Use is Mode-Via as for a
+%   site, or `recursion` for the way into a group, which Prolog runs only if it must.
+
+fragment_number(Fragment, Number) :-
+    arg(1, Fragment, Ns),
+    shape(Ns, Shape),
+    memo(fragment(Shape, Fragment), Number,
+         ( flag(kb_fragments, Number, Number + 1),
+           remember(fragment(Number), Fragment)
+         )).
+
+numbered_fragment(Number, Fragment) :-
+    recall(fragment(Number), Fragment).
 
 %!  marked_body(+Setting, +Outside, +Body, +Tag, -Marked) is det.
 %

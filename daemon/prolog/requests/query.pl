@@ -72,7 +72,7 @@ send_warnings :-
 
 % Warnings go first, since a query that is killed sends nothing more.
 send_rows(Ns, Request, Goal, Shown, Progress) :-
-    statistics(cputime, Start),
+    get_time(Start),
     term_variables(Goal, Variables),
     prepare(context(Ns, set, direct), Goal, Prepared, Sites),
     sites_traits(Ns, Sites, Traits),
@@ -110,7 +110,7 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
               stopped(Ball, Last, Progress)),
         trie_destroy(Seen)),
     (   argument(Request, plan, false, true)
-    ->  statistics(cputime, End),
+    ->  get_time(End),
         Seconds is End - Start,
         arg(2, Progress, Count),
         Rows is min(Count, Last),

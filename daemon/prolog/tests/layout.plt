@@ -65,6 +65,18 @@ uses(_, Term, Used) :-
     atom(Module),
     module_file(Module, Used).
 
+:- table imports/2.
+
+imports(File, Used) :-
+    source(File),
+    terms(File, Terms),
+    member((:- Import), Terms),
+    memberchk(Import, [use_module(_, _), reexport(_, _)]),
+    uses(File, (:- Import), Used).
+imports(File, Used) :-
+    imports(File, Between),
+    imports(Between, Used).
+
 faults_if_written(Name, Term, Faults) :-
     root(Root),
     directory_file_path(Root, Name, File),
@@ -80,6 +92,8 @@ test(the_source_keeps_to_it, Faults == []) :-
               fault(File, Term, Fault)
             ),
             Faults).
+test(no_imports_go_in_a_circle, Files == []) :-
+    findall(File, ( imports(File, Used), File == Used ), Files).
 test(an_import_from_below, Faults == [uses([eval, 'compile.pl'])]) :-
     faults_if_written('store/store.pl', (:- use_module('../eval/compile', [entry/4])), Faults).
 test(a_call_into_a_feature, Faults == [uses([features, memory, 'memory.pl'])]) :-

@@ -102,7 +102,9 @@ impl Engine {
             None => (Method::Rounds, self.demanded(id, columns)?),
         };
         fixpoint.allow_one_proof();
-        self.book(id, method, || fixpoint.extend(self, keys, Truth::Certain).map(|()| fixpoint.answers().borrow().len()))?;
+        self.book(id, method, || {
+            fixpoint.extend(self, keys, Truth::Certain).map(|()| fixpoint.answers().borrow().len())
+        })?;
         Ok(fixpoint.answers().clone())
     }
 

@@ -40,6 +40,21 @@ impl Host for PrologHost {
         Ok(order)
     }
 
+    /// The first letters of an atom that is in Latin-1.
+    fn order_key(&self, terms: &Terms, value: Value) -> Option<u128> {
+        let plkb_rules::Term::Symbol(atom) = terms.get(value) else { return None };
+        let (mut length, mut key) = (0, [0; 16]);
+        // SAFETY: the atom is registered, and its text has that length.
+        let text = unsafe {
+            let start = PL_atom_nchars(atom as atom_t, &mut length);
+            // `[]` has a text, but is no atom, and sorts before all of them.
+            (!start.is_null() && atom as atom_t != *_PL_atoms())
+                .then(|| std::slice::from_raw_parts(start.cast::<u8>(), length.min(key.len())))?
+        };
+        key[..text.len()].copy_from_slice(text);
+        Some(u128::from_be_bytes(key))
+    }
+
     fn poll(&self) -> Result<()> {
         // SAFETY: called inside a foreign predicate. This is where the daemon's question at a deadline is answered.
         if unsafe { PL_handle_signals() } < 0 { Err(Stop::Interrupted) } else { Ok(()) }
