@@ -28,7 +28,7 @@ def graphs(plkb, tmp_path):
             plkb("load", f"g{seed}.pl")
 
             def rows(goal, name=f"e{seed}"):
-                found = plkb("query", goal.replace("EDGE", name), "--format", "jsonl", "--timeout-ms", "60000")
+                found = plkb("query", goal.replace("EDGE", name), "--format", "jsonl", "--timeout", "60s")
                 return [json.loads(line) for line in found.splitlines()]
 
             yield graph, rows
@@ -58,7 +58,10 @@ def test_shortest_paths(graphs):
             assert [(row["To"], row["Cost"]) for row in found] == sorted(expected.items())
             for row in found:
                 assert (row["Nodes"][0], row["Nodes"][-1]) == (start, row["To"])
-                assert sum(graph[a][b][weight] if weight else graph.has_edge(a, b) for a, b in pairwise(row["Nodes"])) == row["Cost"]
+                assert (
+                    sum(graph[a][b][weight] if weight else graph.has_edge(a, b) for a, b in pairwise(row["Nodes"]))
+                    == row["Cost"]
+                )
 
 
 def test_cycles_and_components(graphs):
