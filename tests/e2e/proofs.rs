@@ -88,9 +88,12 @@ fn refused(rig: &Rig, code: &str, claims: &[Value]) -> String {
 
 #[test]
 fn proofs_change_no_answer_and_are_sound() {
-    let rig = Rig::started();
-    let mut host = rig.mcp(&[]);
-    for_seeds(15, |rng| {
+    let rigs = [Rig::started(), Rig::stopped()];
+    rigs[1].start_with(&[("PLKB_PLANNER", "always")]);
+    let mut hosts = rigs.each_ref().map(|rig| rig.mcp(&[]));
+    for_seeds(16, |rng| {
+        let turn = rng.usize(..rigs.len());
+        let (rig, host) = (&rigs[turn], &mut hosts[turn]);
         let code = program(rng);
         host.call("prolog_write_file", json!({"path": "core.pl", "content": code}));
         let mut goals = Vec::new();
@@ -100,9 +103,9 @@ fn proofs_change_no_answer_and_are_sound() {
         }
         // Two runs may list a table's answers in different orders.
         goals.retain(|goal| !goal.starts_with("reach") || !goal.contains('Y'));
-        let claims: Vec<_> = goals.iter().filter_map(|goal| claim(&mut host, &code, goal)).collect();
+        let claims: Vec<_> = goals.iter().filter_map(|goal| claim(host, &code, goal)).collect();
         assert!(!claims.is_empty());
-        assert_eq!(refused(&rig, &code, &claims), "", "in\n{code}");
+        assert_eq!(refused(rig, &code, &claims), "", "in\n{code}");
     });
 }
 

@@ -1,8 +1,10 @@
 :- module(explain_explain, []).
 :- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../api',
-              [check_goal/1, gate_options/3, noting_constraints/1, parse_goal/5, run_query/3,
-               send/1, solve/3, take_warnings/1]).
+              [check_goal/1, excerpt/3, gate_options/3, noting_constraints/1, parse_goal/5,
+               run_query/3, send/1, solve/3, take_warnings/1]).
 :- use_module(explanation, [bare_explanation/2, explanation/5, proof_deadline/3]).
 :- use_module(program, [stored_program/2]).
 
@@ -10,7 +12,9 @@
 */
 
 % The check of a write has little time, and its error little room.
-violation_options([depth(6), steps(40)], 0.2).
+violation_options([depth(200), steps(400)], 0.2).
+shown_depth(6).
+shown_lines(40).
 
 kb_hooks:request(explain,
                  [goal, bind, strict_negation, depth, max_steps, seconds],
@@ -46,9 +50,34 @@ kb_hooks:proof_text(Ns, Goal, Text) :-
     explanation(Ns, stored_program(Ns), holds(Goal, Goal, set),
                 [deadline(Deadline)|Options], Explanation),
     get_dict(steps, Explanation, Lines),
-    maplist(indented, Lines, Texts),
-    atomic_list_concat(Texts, '\n', Joined),
+    shown_lines(Max),
+    shown_depth(Depth),
+    findall(Line, limit(Max, ( member(Line, Lines), is_within(Depth, Line) )), Shown),
+    maplist(indented, Shown, Texts),
+    deeper_facts(Lines, Shown, More),
+    append(Texts, More, All),
+    atomic_list_concat(All, '\n', Joined),
     atom_string(Joined, Text).
+
+is_within(Max, Line) :-
+    get_dict(depth, Line, Depth),
+    Depth =< Max.
+
+% So that a long cycle is still named.
+deeper_facts(Lines, Shown, Texts) :-
+    findall(Fact,
+            ( member(Line, Lines),
+              _{by:fact, goal:Fact} :< Line,
+              \+ memberchk(Line, Shown)
+            ),
+            Facts),
+    (   Facts == []
+    ->  Texts = []
+    ;   atomic_list_concat(Facts, ', ', Listed),
+        excerpt(Listed, 1500, Short),
+        format(string(Text), "and further down: ~w", [Short]),
+        Texts = [Text]
+    ).
 
 indented(Line, Text) :-
     _{depth:Depth, goal:Goal} :< Line,
