@@ -265,6 +265,22 @@ fn best_values_on_cyclic_data_equal_those_of_floyd_and_warshall() {
         for (from, to) in [(None, None), (Some(start), None), (None, Some(end)), (Some(start), Some(end))] {
             check(from, to);
         }
+        let pick_best = if best == "min" { i64::min } else { i64::max };
+        let overall = expected.values().copied().reduce(pick_best).map(|value| value.to_string());
+        let goal = format!("aggregate_all({best}(_C), {name}(_, _, _C), B)");
+        assert_eq!(kb.rows(&goal), overall.as_slice(), "{goal} in\n{program}");
+        for (call, is_start) in [("X, _Y", true), ("_Y, X", false)] {
+            let mut by_node = BTreeMap::new();
+            for (&(from, to), &value) in &expected {
+                let known = by_node.entry(if is_start { from } else { to }).or_insert(value);
+                *known = pick_best(*known, value);
+            }
+            let goal = format!("aggregate({best}(_C), _Y^{name}({call}, _C), B)");
+            let rows = Vec::from_iter(by_node.iter().map(|(node, value)| format!("{node} {value}")));
+            assert_eq!(kb.rows(&goal), rows, "{goal} in\n{program}");
+            let own = by_node.get(&start).map(|value| format!("{start} {value}"));
+            assert_eq!(kb.rows(&format!("X = {start}, {goal}")), own.as_slice(), "{goal} at {start} in\n{program}");
+        }
     });
 }
 

@@ -1,8 +1,8 @@
 :- module(kb_best_values,
-          [ best_rules/6                % +Rules, +Column, +Direction, :IsMember, :Evaluable, -Best
+          [ best_rules/6                % +Rules, +Columns, +Direction, :IsMember, :Evaluable, -Best
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
-:- use_module(library(lists), [append/3, member/2, nth0/4, select/3]).
+:- use_module(library(lists), [append/3, member/2, nth0/3, select/3]).
 :- use_module(library(occurs), [free_of_var/2, occurrences_of_var/3]).
 
 /** <module> Taking a `min` or a `max` inside the rules
@@ -16,31 +16,32 @@ a call's value is used for nothing but the head's, through one of `+`, `min` and
 :- meta_predicate
     best_rules(+, +, +, 1, 1, -).
 
-%!  best_rules(+Rules, +Column, +Direction, :IsMember, :Evaluable, -Best) is semidet.
+%!  best_rules(+Rules, +Columns, +Direction, :IsMember, :Evaluable, -Best) is semidet.
 %
-%   Best is the flat Rules with Column last, and with best/3 keys for the calls
-%   that give its value. Those must be all the calls whose key IsMember accepts. If
+%   Best is the flat Rules with only Columns, the value last, and with best/3 keys for
+%   the calls that give that value. Those must be all the calls whose key IsMember accepts. If
 %   there are none, it fails unless some other call leads to a recursion.
 
-best_rules(Rules, Column, Direction, IsMember, Evaluable, Best) :-
+best_rules(Rules, Columns, Direction, IsMember, Evaluable, Best) :-
     (   member(rule(_, Goals), Rules),
         member(call(key(Key), _), Goals),
         call(IsMember, Key)
-    ->  maplist(best_rule(Column, carrier(Direction, member(IsMember), [+, min, max, *])), Rules, Best),
+    ->  maplist(best_rule(Columns, carrier(Direction, member(IsMember), [+, min, max, *])), Rules, Best),
         \+ ( member(rule(_, Left), Best),
              member(Goal, Left),
              arg(1, Goal, key(Other)),
              Other \= best(_, _, _),
              call(IsMember, Other)
            )
-    ;   maplist(best_rule(Column, carrier(Direction, other(Evaluable), [+, min, max])), Rules, Best),
+    ;   maplist(best_rule(Columns, carrier(Direction, other(Evaluable), [+, min, max])), Rules, Best),
         once(( member(rule(_, Changed), Best),
                member(call(key(best(_, _, _)), _), Changed)
              ))
     ).
 
-best_rule(Column, Carrier, rule(Head, Goals), rule(NewHead, NewGoals)) :-
-    nth0(Column, Head, Value, Keys),
+best_rule(Columns, Carrier, rule(Head, Goals), rule(NewHead, NewGoals)) :-
+    maplist(slot_at(Head), Columns, Kept),
+    once(append(Keys, [Value], Kept)),
     (   Value = v(Variable),
         select(is(Result, Formula), Goals, Others),
         Result == Value,
@@ -79,14 +80,26 @@ carry(carrier(Direction, Accepts, _), Outside, Operand, Goals, Carried) :-
     (   Operand = v(Variable),
         occurrences_of_var(Variable, Outside-Goals, 2),
         append(Before, [call(key(Key), Slots)|After], Goals),
-        nth0(Column, Slots, Slot, Keys),
+        nth0(Column, Slots, Slot),
         Slot == Operand,
-        Best = best(Key, Column, Direction),
+        findall(Other, ( used_column(Slots, Outside-Goals, Other), Other =\= Column ), Keys),
+        append(Keys, [Column], Columns),
+        Best = best(Key, Columns, Direction),
         accepts(Accepts, Key, Best)
-    ->  append(Keys, [Slot], Reordered),
+    ->  maplist(slot_at(Slots), Columns, Reordered),
         append(Before, [call(key(Best), Reordered)|After], Carried)
     ;   Carried = Goals
     ).
+
+% Without the other columns, the longest of all routes takes one value for each node, and not each pair.
+used_column(Slots, Rule, Column) :-
+    nth0(Column, Slots, Slot),
+    \+ ( Slot = v(Variable),
+         occurrences_of_var(Variable, Rule, 1)
+       ).
+
+slot_at(Slots, Column, Slot) :-
+    nth0(Column, Slots, Slot).
 
 accepts(member(IsMember), Key, _) :-
     call(IsMember, Key).

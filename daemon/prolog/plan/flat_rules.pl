@@ -7,7 +7,7 @@
             bindable_variables/2        % +Body, -Variables
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, foldl/5, include/3, maplist/2, maplist/3]).
-:- use_module(library(lists), [append/3, member/2, same_length/2]).
+:- use_module(library(lists), [append/3, member/2, nth0/3, same_length/2]).
 :- use_module(library(occurs), [occurrences_of_var/3]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/meta_goals',
@@ -349,9 +349,9 @@ aggregate_keys(Groups, Parts, Place, Keys) :-
 
 best_source(Function, place(Setting, _, _), Keys-Outputs, key(Every), Source) :-
     (   memberchk(Function, [min, max]),
-        append(Keys, Outputs, [_|Earlier]),
-        length(Earlier, Column),
-        accepted(Setting, best(Every, Column, Function), Best)
+        append(Keys, Outputs, All),
+        findall(Column, nth0(Column, All, _), Columns),
+        accepted(Setting, best(Every, Columns, Function), Best)
     ->  Source = Best
     ;   Source = key(Every)
     ).

@@ -25,7 +25,7 @@ A relation is named by a _key_:
 
   | node(Node, Pattern) | a predicate; a variable twice in Pattern makes two columns equal |
   | goal(Owner, Inputs, Outputs, Body) | a part of a rule of the node Owner, or of the `goal` |
-  | best(Key, Column, Direction) | Key with Column last, where only its best value matters |
+  | best(Key, Columns, Direction) | these Columns of Key, where only the best value of the last matters |
   | changed(Key, Columns, Predicates) | values that new facts can bring to all of Columns |
 */
 
@@ -108,8 +108,8 @@ key_arity(node(_, Pattern), Arity) :-
 key_arity(goal(_, Inputs, Outputs, _), Arity) :-
     append(Inputs, Outputs, Columns),
     length(Columns, Arity).
-key_arity(best(Key, _, _), Arity) :-
-    key_arity(Key, Arity).
+key_arity(best(_, Columns, _), Arity) :-
+    length(Columns, Arity).
 key_arity(changed(_, _, _), 1).
 
 %!  key_owner(+Key, -Owner) is det.
@@ -180,7 +180,7 @@ find_rules(goal(Owner, Inputs, Outputs, Body), Ns, Rules) :-
     setting(Ns, Owner, Setting),
     findall(clause(Inputs, Arguments, Alternative), alternative(Body, Alternative), Clauses),
     clause_rules(Setting, Clauses, Rules, []).
-find_rules(best(Key, Column, Direction), Ns, Rules) :-
+find_rules(best(Key, Columns, Direction), Ns, Rules) :-
     evaluable(Ns, Key),
     key_group(Ns, Key, Group),
     (   Group == none
@@ -191,7 +191,7 @@ find_rules(best(Key, Column, Direction), Ns, Rules) :-
            )
     ),
     rules(Ns, Key, Own),
-    best_rules(Own, Column, Direction, kb_relations:has_group(Ns, Group), kb_relations:evaluable(Ns), Rules).
+    best_rules(Own, Columns, Direction, kb_relations:has_group(Ns, Group), kb_relations:evaluable(Ns), Rules).
 find_rules(changed(Key, Columns, Predicates), Ns, Rules) :-
     evaluable(Ns, Key),
     changed_rules(Key, Columns, Predicates, kb_relations:rules(Ns), Rules),
