@@ -13,7 +13,7 @@
 :- reexport('store/store', [claimed/2, defined/2, part/4, stored_rule/5]).
 :- reexport('analyse/goal_reach', [goal_depends/3]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
-:- reexport('eval/gates', [gate_options/3, noting_constraints/1]).
+:- reexport('eval/gates', [gate_options/4, noting_constraints/1]).
 :- reexport('eval/query_state', [abort_query/1, run_query/3, take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
 :- reexport('eval/wrapping', [with_wrapped/3]).

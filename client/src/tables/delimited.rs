@@ -32,7 +32,7 @@ pub fn read(text: &str, options: &Options) -> Result<Grid, TableError> {
             let mut hint = "put a cell that holds the separator in double quotes".to_owned();
             if cells.iter().any(|cell| cell.ends_with('\\')) {
                 hint += ", and write a quote within it twice; a backslash escapes neither";
-            } else if grid.rows() == 0 && !names.iter().all(String::is_empty) {
+            } else if (grid.rows() == 0 || named == 1) && !names.iter().all(String::is_empty) {
                 hint = format!("if this row names the columns, add --header-line {line}; or else {hint}");
             }
             let problem = format!("the row has {} cells, and the table has {named} columns", cells.len());

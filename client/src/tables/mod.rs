@@ -137,10 +137,21 @@ fn parse(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
     if text.trim().is_empty() {
         return Err(TableError::whole("the file is empty", "save or export the table again"));
     }
+    if let Some(line) = conflict_line(text) {
+        let hint = "keep one side and delete the marker lines, or check out one version";
+        return Err(TableError::at(line, "a merge conflict starts here", hint));
+    }
     let is_json = options.delimiter.is_none() && json::starts_like_json(text);
     let mut grid = if is_json { json::read(text)? } else { delimited::read(text, options)? };
     grid.notes.extend(note);
     Ok(grid)
+}
+
+/// Where git has left both sides of a change.
+fn conflict_line(text: &str) -> Option<usize> {
+    let mut lines = text.contains("<<<<<<< ").then(|| text.lines())?;
+    let start = lines.position(|line| line.starts_with("<<<<<<< "))?;
+    lines.any(|line| line.starts_with(">>>>>>> ")).then_some(start + 1)
 }
 
 /// A table copied from a chat comes between fences. Its lines keep their numbers.

@@ -75,6 +75,11 @@ fn every_saved_form_gives_the_same_rows() {
 }
 
 #[test]
+fn a_merge_conflict_is_named() {
+    refused("a,b\n<<<<<<< HEAD\n1,2\n=======\n1,3\n>>>>>>> topic\n", 2, "merge conflict");
+}
+
+#[test]
 fn only_plain_numbers_are_numbers() {
     check("a,b,c,d\n19.90,-3,1.5E+3,123456789012345678901234\n", "a b c d / 19.9 -3 1500.0 123456789012345678901234");
     check("a,b,c,d,e\n+4712,12e3,1e+999,NaN,1.2.3\n", r#"a b c d e / "+4712" "12e3" "1e+999" "NaN" "1.2.3""#);

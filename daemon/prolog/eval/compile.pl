@@ -108,6 +108,7 @@ link_marked(Place, Owner-Tag, Outer, Site) :-
     ).
 
 mark_code(counted(Goal, Template), _, _, _, Plain, kb_planned:counted(Plain, Goal, Template)).
+mark_code(constrained, _, _, _, Plain, kb_gates:noting_constraints(Plain)).
 mark_code(remembered(Variables), _, _, _, Plain, kb_planned:remembered(Number, Variables, Plain)) :-
     flag(kb_compiled, Number, Number + 1).
 mark_code(fragment(Arguments, Parameters-Goals), program(Ns, _, _), Owner, Use, Plain, Code) :-

@@ -238,5 +238,6 @@ warn_of_repeat(Answer, Template) :-
     ).
 
 repeat_advice(count, count, "write aggregate_all(count, distinct(Goal), N)").
-repeat_advice(sum, sum, "write aggregate_all(sum(X), distinct(Goal), Sum)").
+repeat_advice(sum, sum, "write aggregate_all(sum(X), distinct(Goal), Sum). But if these are different \c
+                         records, the sum is right, and their key belongs in the rule's head").
 repeat_advice(bag, list, "use setof/3, or put distinct(Goal) in place of the goal").

@@ -1,5 +1,6 @@
 :- module(kb_gates,
-          [ gate_options/3,             % +Request, +Names, -Options
+          [ gate_options/4,             % +Request, +Goal, +Names, -Options
+            is_yes_or_no/2,             % +Goal, +Names
             check_gate/3,               % +Ns, +Goal, +Sites
             noting_constraints/1,       % :Goal
             doubt/1                     % +Template
@@ -13,8 +14,10 @@
 :- use_module('../policy/meta_goals', [control/2]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/store', [stored_rule/5]).
+:- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../analyse/call_graph', [node_parts/3, reach/3]).
 :- use_module('../analyse/goal_reach', [call_summary/3, undefined/2]).
+:- use_module('../plan/flat_rules', [bindable_variables/2]).
 :- use_module(goal_checks, [refuse_undefined/3]).
 :- use_module(query_state, [abort_refusing/1, first_time/1, note/2, noted/2, run_option/1, warn/1]).
 
@@ -28,16 +31,31 @@ has no answer: in a negation, an aggregate or a condition, or before a cut.
 :- meta_predicate
     noting_constraints(0).
 
-%!  gate_options(+Request:dict, +Names:list, -Options:list) is det.
+%!  gate_options(+Request:dict, +Goal, +Names:list, -Options:list) is det.
 %
 %   The options of run_query/3 for a goal that has these variables.
 
-gate_options(Request, Names, Options) :-
+gate_options(Request, Goal, Names, Options) :-
     (   argument(Request, strict_negation, false, false)
     ->  Options = []
-    ;   shown_names(Names, [])
+    ;   is_yes_or_no(Goal, Names)
     ->  Options = [strict_negation([]), gate]
     ;   Options = [strict_negation([])]
+    ).
+
+%!  is_yes_or_no(+Goal, +Names:list) is semidet.
+%
+%   Goal can give a value to none of the variables that its rows show.
+
+is_yes_or_no(Goal, Names) :-
+    shown_names(Names, Shown),
+    (   Shown == []
+    ->  true
+    ;   acyclic_term(Goal),
+        bindable_variables(Goal, Bindable),
+        \+ ( member(_=Variable, Shown),
+             among(Bindable, Variable)
+           )
     ).
 
 %!  doubt(+Template) is det.

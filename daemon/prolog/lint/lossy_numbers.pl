@@ -77,7 +77,8 @@ is_about_amounts(Term, Name) :-
     split_string(Named, "_", "", Words),
     member(Word, Words),
     member(Amount, [ "price", "cost", "amount", "rate", "fee", "total", "balance", "salary",
-                     "tax", "discount", "probability", "weight", "score" ]),
+                     "tax", "discount", "prob", "probability", "weight", "score", "temp",
+                     "temperature" ]),
     (   Word == Amount
     ;   string_concat(Amount, "s", Word)
     ).

@@ -12,6 +12,7 @@
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 :- use_module('../eval/query_state', [warn/1]).
 :- use_module(clause_lint, [may_misread_compound/2, misread_compounds/3, warn_literal/2]).
+:- use_module(lossy_numbers, [lint_numbers/2]).
 
 /** <module> Warnings for unquoted dates and names, such as 2026-03-01 or web-1
 
@@ -21,11 +22,16 @@ have no term of that form.
 
 %!  lint_goal_literals(+Ns, +Quotes, +Text, +Goal, +Outcome) is det.
 %
-%   Warns of unquoted dates and names in Goal, which was read from Text with "text"
+%   Warns of unquoted dates, names and versions in Goal, which was read from Text with "text"
 %   as Quotes: an `atom` or a `string`. Outcome is `empty` or `answered`: a goal that has
 %   answers is checked only if it has a negation or an aggregate, which could hide the mistake.
 
 lint_goal_literals(Ns, Quotes, Text, Goal, Outcome) :-
+    (   sub_string(Text, _, _, _, ".")
+    ->  namespace_syntax(Ns, Quotes, Syntax),
+        lint_numbers([Text], Syntax)
+    ;   true
+    ),
     (   may_misread_compound(Goal, Text),
         body_sites(Goal, _, Sites),
         (   Outcome == empty

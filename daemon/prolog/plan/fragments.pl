@@ -9,9 +9,11 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [memo/3, recall/2, remember/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2, takes_goals/2]).
+:- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [shape/2]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../analyse/call_graph', [group/3, group_members/3, meaning/3, reach_traits/3]).
+:- use_module('../analyse/goal_reach', [sites_traits/3]).
 :- use_module('../analyse/recursion_shapes', [descends/2]).
 :- use_module(flat_rules, [calls_group/3, calls_rule/2, has_effect/1]).
 :- use_module(relations, [flat_goal/4]).
@@ -47,6 +49,7 @@ numbered_fragment(Number, Fragment) :-
 %
 %     - fragment(Arguments, Parameters-Goals): Inner is Goals for these Arguments
 %     - counted(Goal, Template): the answers of Inner are gathered, and might repeat
+%     - constrained: Inner may succeed with constraints pending, which are then undone
 %     - remembered(Variables): Inner is pure and goes through a recursive call, as the
 %       aggregate of a critical path does, so its answers are worth keeping
 
@@ -217,7 +220,12 @@ marked_argument(Context, Call, Role, Argument, Marked) :-
         memberchk(Role, [called, picked, negated, collected, collected_set, repeated])
     ->  marked_whole(Context, Argument, Inner),
         Context = (Ns-_)-Tag,
-        (   counts_repeats(Call, Template),
+        (   memberchk(Role, [negated, collected, collected_set]),
+            body_sites(Argument, _, Sites),
+            sites_traits(Ns, Sites, Traits),
+            memberchk(constrains, Traits)
+        ->  Marked = '$planned'(Tag, constrained, Inner)
+        ;   counts_repeats(Call, Template),
             calls_rule(Ns, Argument)
         ->  Marked = '$planned'(Tag, counted(Argument, Template), Inner)
         ;   Marked = Inner

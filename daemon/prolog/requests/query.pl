@@ -14,7 +14,7 @@
 :- use_module('../store/indexes', [new_indexes/3]).
 :- use_module('../store/store', [stored_edges/4]).
 :- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
-:- use_module('../eval/gates', [gate_options/3, noting_constraints/1]).
+:- use_module('../eval/gates', [gate_options/4, noting_constraints/1]).
 :- use_module('../eval/plan_report', [plan_report/5]).
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
@@ -39,7 +39,7 @@ query(Ns, Request, Reply) :-
     check_goal(Goal),
     lint_body([], Goal, Names),
     shown_names(Names, Shown),
-    gate_options(Request, Names, Options),
+    gate_options(Request, Goal, Names, Options),
     statistics(cputime, Start),
     Progress = progress(unannounced, 0, true),
     call_cleanup(run_query(Ns, [restart(restart)|Options],

@@ -2,9 +2,9 @@
 :- use_module(library(apply), [exclude/3, maplist/3]).
 :- use_module('../base/hooks', []).
 :- use_module('../text/printing', [predicate_text/2]).
-:- use_module('../text/row_values', [shown_names/2]).
 :- use_module('../policy/builtins', [reserved/3]).
 :- use_module('../analyse/goal_reach', [goal_depends/3]).
+:- use_module('../eval/gates', [is_yes_or_no/2]).
 :- use_module(arguments, [parse_goal/5]).
 
 /** <module> The `reach` request: which predicates of the knowledge base a goal can depend on
@@ -17,7 +17,7 @@ kb_hooks:request(reach, [condition, bind], kb_reach:reach).
 reach(Ns, Request, _{is_yes_or_no: YesOrNo, depends: Depends}) :-
     get_dict(condition, Request, Text),
     parse_goal(Ns, Request, Text, Goal, Names),
-    (   shown_names(Names, [])
+    (   is_yes_or_no(Goal, Names)
     ->  YesOrNo = true
     ;   YesOrNo = false
     ),

@@ -36,6 +36,11 @@ impl Bind {
         self.0.is_empty()
     }
 
+    /// A name that is a word of the text.
+    pub fn word_of<'a>(&self, text: &'a str) -> Option<&'a str> {
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').find(|&word| self.0.contains_key(word))
+    }
+
     /// Whether any name occurs in the text, as a variable or otherwise.
     pub fn occurs_in(&self, text: &str) -> bool {
         self.0.keys().any(|name| text.contains(name))

@@ -3,7 +3,7 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../api',
-              [check_goal/1, excerpt/3, gate_options/3, noting_constraints/1, parse_goal/5,
+              [check_goal/1, excerpt/3, gate_options/4, noting_constraints/1, parse_goal/5,
                run_query/3, send/1, solve/3, take_warnings/1]).
 :- use_module(explanation, [bare_explanation/2, explanation/5, proof_deadline/3]).
 :- use_module(program, [stored_program/2]).
@@ -24,7 +24,7 @@ explain(Ns, Request, Reply) :-
     _{goal:Text, depth:Depth, max_steps:Size} :< Request,
     parse_goal(Ns, Request, Text, Goal, Names),
     check_goal(Goal),
-    gate_options(Request, Names, Options),
+    gate_options(Request, Goal, Names, Options),
     get_time(Start),
     outcome(Ns, Options, Goal, Outcome),
     take_warnings(Warnings),

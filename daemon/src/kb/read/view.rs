@@ -28,6 +28,16 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// A pattern's variable matches anything, even if it has the name of one that the goal has a value for.
+    pub fn warn_of_unbound(&mut self, view: Option<&View>, bind: &Bind) {
+        let mut patterns = view.into_iter().flat_map(|view| std::iter::once(&view.without).chain(&view.more_without));
+        self.warnings.extend(patterns.find_map(|pattern| bind.word_of(pattern)).map(|name| {
+            format!(
+                "`<<bind>>` is for the goal alone, so in `<<without>>` {name} matches any value. Write the value there."
+            )
+        }));
+    }
+
     /// For a caller that reads only the outcome of a goal with no variable to show. The faults of the past are not known.
     pub async fn refuse_skipped(&mut self, namespace: &Namespace, goal: &str, bind: &Bind) -> Result<()> {
         if self.warnings.is_empty() || self.revision < self.worker.revision {
