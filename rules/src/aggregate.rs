@@ -34,7 +34,9 @@ impl Engine {
         if let Some(tag) = aggregate.on_repeat {
             let mut seen = Relation::new(Rows::new(rows.width()));
             let repeated = rows.iter().find(|row| !seen.insert(row.iter().copied()).1);
-            self.query.borrow_mut().remarks.extend(repeated.map(|row| Remark::Repeated(tag, row.to_vec())));
+            let mut query = self.query.borrow_mut();
+            query.has_repeat |= repeated.is_some();
+            query.remarks.extend(repeated.map(|row| Remark::Repeated(tag, row.to_vec())));
         }
         let keys = if aggregate.is_grouped { Relation::new(Rows::new(aggregate.keys.len())) } else { given };
         let mut results = self.fold(aggregate.function, keys, &rows)?;

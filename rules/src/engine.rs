@@ -31,8 +31,16 @@ pub type Result<T> = std::result::Result<T, Stop>;
 pub trait Host {
     /// All of a list of facts, in order.
     fn facts(&self, engine: &Engine, id: FactsId) -> Result<Rows>;
-    /// Adds the outputs of each solution of a [`crate::Goal::Outside`] to `outputs`, in order.
-    fn solve(&self, engine: &Engine, name: Value, inputs: &[Value], outputs: &mut Rows) -> Result<()>;
+    /// Adds the outputs of each solution of a [`crate::Goal::Outside`] to `outputs`, in order. It may
+    /// leave out those that differ from `wanted`.
+    fn solve(
+        &self,
+        engine: &Engine,
+        name: Value,
+        inputs: &[Value],
+        wanted: Option<&[Value]>,
+        outputs: &mut Rows,
+    ) -> Result<()>;
     /// The standard order of terms.
     fn compare(&self, terms: &Terms, left: Value, right: Value) -> Result<Ordering>;
     /// If two terms have different keys, those are in the terms' order.
@@ -119,6 +127,8 @@ pub(crate) struct Kept {
 pub(crate) struct Query {
     pub work: Vec<Work>,
     pub remarks: Vec<Remark>,
+    /// A table does not keep the remarks of its making.
+    pub has_repeat: bool,
     pub estimates: FxHashMap<(PredicateId, Vec<usize>), Estimate>,
 }
 
@@ -221,8 +231,9 @@ impl Engine {
     }
 
     pub fn end_query(&self) {
-        if !self.query.take().work.is_empty() {
-            self.discard(|group, _| group.is_volatile || group.is_doubtful);
+        let Query { work, has_repeat, .. } = self.query.take();
+        if !work.is_empty() {
+            self.discard(|group, _| group.is_volatile || group.is_doubtful || has_repeat && group.may_repeat);
             self.fit_memory(self.max_bytes);
         }
     }

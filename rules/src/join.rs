@@ -77,7 +77,8 @@ impl Engine {
                 self.aggregate(aggregate, &read.columns[..count], keys(count), run.need.order).map(Relation::shared)
             }
             (Goal::Outside { name, inputs, outputs }, _) => {
-                self.solve_outside(*name, &keys(inputs.len()).rows, outputs.len()).map(Relation::shared)
+                let given = if read.puts.is_empty() { read.key.len() } else { inputs.len() };
+                self.solve_outside(*name, &keys(given).rows, inputs.len(), outputs.len()).map(Relation::shared)
             }
             (_, Some(Source::Facts(facts))) => self.facts(facts),
             (_, Some(Source::Local(local))) => Ok(run.locals[local].clone()),
@@ -103,13 +104,16 @@ impl Engine {
         }
     }
 
-    fn solve_outside(&self, name: Value, keys: &Rows, outputs: usize) -> Result<Rows> {
-        let (mut rows, mut found) = (Rows::new(keys.width() + outputs), Rows::new(outputs));
+    /// A key has the inputs, and perhaps the outputs too.
+    fn solve_outside(&self, name: Value, keys: &Rows, inputs: usize, outputs: usize) -> Result<Rows> {
+        let (mut rows, mut found) = (Rows::new(inputs + outputs), Rows::new(outputs));
         for key in keys.iter() {
+            let (given, wanted) = key.split_at(inputs);
+            let wanted = Some(wanted).filter(|it| !it.is_empty());
             found.clear();
-            self.host.solve(self, name, key, &mut found)?;
-            for output in found.iter() {
-                rows.push(key.iter().chain(output).copied());
+            self.host.solve(self, name, given, wanted, &mut found)?;
+            for output in found.iter().filter(|&output| wanted.is_none_or(|it| it == output)) {
+                rows.push(given.iter().chain(output).copied());
             }
             self.check_size(&rows)?;
         }

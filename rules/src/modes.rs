@@ -20,6 +20,8 @@ pub(crate) struct Analysed {
     pub is_volatile: bool,
     /// Some answers may be neither true nor false.
     pub is_doubtful: bool,
+    /// It reaches an aggregate that remarks on repeats.
+    pub may_repeat: bool,
     /// Its recursion makes new values, so it may not end.
     pub grows: bool,
     /// It, or a group below it, grows.
@@ -40,11 +42,13 @@ impl Engine {
     pub(crate) fn analyse(&self, group: Group) -> Analysed {
         let grows = group.recursion != Recursion::None && group.rules().any(makes_values);
         let is_doubtful = group.goals().any(Goal::is_negated_member);
+        let may_repeat = group.goals().any(|goal| matches!(goal, Goal::Aggregate(it) if it.on_repeat.is_some()));
         let mut analysed = Analysed {
             rests_on: Vec::new(),
             depth: 0,
             is_volatile: group.is_volatile,
             is_doubtful,
+            may_repeat,
             grows,
             reaches_growth: grows,
             is_relational: false,
@@ -60,6 +64,7 @@ impl Engine {
                     analysed.depth = analysed.depth.max(below.depth + 1);
                     analysed.is_volatile |= below.is_volatile;
                     analysed.is_doubtful |= below.is_doubtful;
+                    analysed.may_repeat |= below.may_repeat;
                     analysed.reaches_growth |= below.reaches_growth;
                 }
                 Source::Member(_) | Source::Local(_) => {}

@@ -13,7 +13,7 @@ const OTHERS: [&str; 12] = ["a", "b", "[]", "é", "λ", "'B'", "\"a\"", "2.0", "
 
 /// `@` is any earlier predicate, `#` is `cost/2`, whose second argument is a number, and `$` is the
 /// rule's own predicate.
-const BODIES: [&str; 34] = [
+const BODIES: &[&str] = &[
     "@(X, Y)",
     "@(Y, X)",
     "@(X, X), @(Y, _)",
@@ -44,6 +44,10 @@ const BODIES: [&str; 34] = [
     "@(X, _), aggregate_all(sum(W), (@(X, Z), #(Z, W)), Y)",
     "@(X, _), aggregate_all(max(W), (@(X, Z), #(Z, W)), Y)",
     "aggregate(count, Z^(@(Z, X)), Y)",
+    "@(X, Y), \\+ @(Y, _), \\+ @(_, X)",
+    "@(X, Y), \\+ (@(Y, Z), @(Z, _))",
+    "#(X, W), #(_, Y), between(0, W, Y)",
+    "#(X, W), #(X, V), Y is W + V / 2",
     "aggregate(min(W), (@(X, _), #(X, W)), Y)",
     "aggregate(sum(W), Z^(@(Z, X), #(Z, W)), Y)",
     "@(X, _), findall(Z, (@(X, Z), @(Z, _)), Y)",
@@ -117,7 +121,7 @@ fn program(rng: &mut Rng) -> (String, Vec<String>) {
     let mut text = String::from(":- dynamic road/2, rail/2, cost/2.\n");
     for number in 0..5 {
         let name = format!("p{number}");
-        let mut templates: Vec<_> = (0..rng.usize(1..3)).map(|_| *pick(rng, &BODIES)).collect();
+        let mut templates: Vec<_> = (0..rng.usize(1..3)).map(|_| *pick(rng, BODIES)).collect();
         if rng.u8(..3) == 0 {
             // Only rules that pass values on are tabled, and so have an unplanned run that ends.
             templates = vec![*pick(rng, &BODIES[..7]), *pick(rng, &RECURSIVE_BODIES)];

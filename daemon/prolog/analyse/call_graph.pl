@@ -26,7 +26,7 @@
               [all_or_nothing/1, claimed/2, declared/5, defined/2, part/4, setting/3, shape/2,
                shape_memo/4, stored_edges/4, stored_rule/5]).
 :- use_module(infinite_answers, [generates/2]).
-:- use_module(recursion_shapes, [descends/2, follows_data/2]).
+:- use_module(recursion_shapes, [descends/2, follows_data/2, recurs_in_branches/2]).
 
 /** <module> The call graph, and its groups of mutually recursive predicates
 
@@ -291,7 +291,8 @@ find_class(Ns, Shape, Root, Class) :-
             All),
     include(stays_in(Members), All, Recursive),
     reach_traits(Ns, Root, Traits),
-    (   (   memberchk(calls(_, nested, _), Recursive)
+    (   (   memberchk(calls(_, nested, _), Recursive),
+            \+ recurs_in_branches(Ns, Members)
         ;   memberchk(trait(cuts), All)
         ;   memberchk(prints, Traits)
         ;   memberchk(chance, Traits)

@@ -1,6 +1,7 @@
 :- module(kb_recursion_shapes,
           [ descends/2,                 % +Ns, +Members
             follows_data/2,             % +Ns, +Members
+            recurs_in_branches/2,       % +Ns, +Members
             walks_facts/2               % +Ns, +Members
           ]).
 :- use_module(library(lists), [append/3, member/2]).
@@ -73,6 +74,25 @@ looked_up(Ns, Members, Before, Variable) :-
     \+ memberchk(Predicate, Members),
     term_variables(Goal, Variables),
     member(Variable, Variables).
+
+%!  recurs_in_branches(+Ns, +Members:list) is semidet.
+%
+%   No recursive call is in a condition, or in a goal that another one takes, other than a negation.
+
+recurs_in_branches(Ns, Members) :-
+    \+ ( rule(Ns, Members, _, Body),
+         hidden_goal(Body, Goal),
+         (   var(Goal)
+         ;   is_member_call(Members, Goal)
+         )
+       ).
+
+hidden_goal(Body, Goal) :-
+    subgoal(Body, Role, Part, _),
+    (   memberchk(Role, [conjunct, alternative, branch, negated])
+    ->  hidden_goal(Part, Goal)
+    ;   body_goal(Part, Goal)
+    ).
 
 %!  walks_facts(+Ns, +Members:list) is semidet.
 %

@@ -64,8 +64,8 @@ tuning(planned_rows, 1000).
 % answers, before the evaluator takes it over.
 tuning(trial_inferences, 20000).
 tuning(trial_answers, 20000).
-% With this many solutions, a library goal inside an evaluated rule is taken to be endless.
-tuning(outside_solutions, 1000000).
+% With this many solutions, a library goal inside an evaluated rule is left to Prolog, which may need only the first.
+tuning(outside_solutions, 10000).
 % The answers of a count that are compared with each other, to warn of one that comes twice.
 tuning(compared_answers, 200000).
 % The size of an aggregate's answers that a recursion through it keeps.

@@ -1,7 +1,8 @@
 :- module(kb_compile,
           [ goal_code/6,                % +Ns, +Mode, +Goal, +Skeleton, +Sites, -Code
             entry/4,                    % +Ns, +Node, +Mode, -Closure
-            compile_rule/5              % +Ns, +Predicate, +Arguments, +Body, -Closure
+            compile_rule/5,             % +Ns, +Predicate, +Arguments, +Body, -Closure
+            compile_outside/5           % +Ns, +Predicate, +Arguments, +Goal, -Name
           ]).
 :- use_module(library(apply), [convlist/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
@@ -17,7 +18,7 @@
 :- use_module('../analyse/call_graph',
               [group/3, group_members/3, meaning/3, node_parts/3, node_predicate/2]).
 :- use_module('../analyse/recursion_shapes', [walks_facts/2]).
-:- use_module('../plan/fragments', [fragment_number/2, marked_body/5]).
+:- use_module('../plan/fragments', [fragment_number/2, marked_body/5, marked_parts/4]).
 :- use_module('../plan/plan', [may_lose_constraints/2, plan/5, wrapped_within/3]).
 :- use_module(fd_arithmetic, [constraint_code/2]).
 :- use_module(fixpoint, []).
@@ -387,6 +388,17 @@ compile_rule(Ns, Predicate, Arguments, Body, kb_code:Name) :-
     new_name(Predicate, Name),
     program(Ns, Program),
     body_code(place(Program, set, outside), goal, Arguments, Body, Code),
+    emit(Name, Arguments, Code).
+
+%!  compile_outside(+Ns, +Predicate, +Arguments:list, +Goal, -Name) is det.
+%
+%   The same for one goal that the evaluator calls.
+
+compile_outside(Ns, Predicate, Arguments, Goal, Name) :-
+    new_name(Predicate, Name),
+    program(Ns, Program),
+    marked_parts(Ns-goal, Goal, Tag, Marked),
+    marked_code(place(Program, set, outside), goal-Tag, direct, Marked, Code),
     emit(Name, Arguments, Code).
 
 define_clauses(Program, Node, Mode, Role, Name, Arguments) :-

@@ -16,7 +16,7 @@
 :- use_module('../store/store', [shape/2]).
 :- use_module('../analyse/call_graph', [explicit_table/3, group_class/3, node_predicate/2]).
 :- use_module('../plan/relations', [key_arity/2, key_group/3, key_owner/2, relation_group/3]).
-:- use_module(compile, [compile_rule/5]).
+:- use_module(compile, [compile_outside/5]).
 :- use_module(gates, [doubt/1]).
 :- use_module(query_state,
               [abort_refusing/1, first_time/1, forced_groups/1, rethrow_abort/0, warn/1]).
@@ -140,7 +140,7 @@ items(Items, List, Rest) :-
 
 % Code that only computes keeps its name when the shape changes, and so do the answers that rest on it.
 outside_code(Ns, Call, Name) :-
-    Call = call(Kind, Owner, Inputs, Outputs, Goal),
+    Call = call(Kind, Owner, Inputs, Early-Outputs, Goal),
     (   Kind == reads_facts
     ->  shape(Ns, Shape)
     ;   Shape = any
@@ -150,14 +150,15 @@ outside_code(Ns, Call, Name) :-
     ;   Predicate = goal/0
     ),
     memo(outside(Ns, Shape, Call), Name,
-         compile_rule(Ns, Predicate, [Inputs, Outputs], Goal, kb_code:Name)).
+         compile_outside(Ns, Predicate, [Inputs, Early, Outputs], Goal, Name)).
 
-:- public outside_solutions/3.
+:- public outside_solutions/4.
 
 % Called by the evaluator. Failure makes it give up, so that Prolog meets any error in its own order.
-outside_solutions(Name, Inputs, Solutions) :-
+% Early is the only outputs that are wanted, or unbound.
+outside_solutions(Name, Inputs, Early, Solutions) :-
     tuning(outside_solutions, Max),
-    catch(findall(Outputs, limit(Max, call(kb_code:Name, Inputs, Outputs)), Solutions),
+    catch(findall(Outputs, limit(Max, call(kb_code:Name, Inputs, Early, Outputs)), Solutions),
           Ball,
           ( rethrow_abort,
             Ball == inference_limit_exceeded,

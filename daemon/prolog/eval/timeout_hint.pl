@@ -62,7 +62,8 @@ recursion_advice(tabled, "~q is tabled, so all its answers are found before the 
                           Check that they are finitely many, bind more of its arguments").
 recursion_advice(walks, "~q has an answer for each route, and round a cycle those never end. For the \c
                          best value write aggregate_all(min(Cost), Goal, Best), with nothing else in \c
-                         min/1 and no list of the way in the rules. shortest_path/5 gives the route \c
+                         min/1. The rules must add to Cost with is/2 after the recursive call, \c
+                         and keep no list of the way. shortest_path/5 gives the route \c
                          too. Otherwise bound the value in the recursive rule").
 recursion_advice(plain, "Check that the recursion of ~q has a way to end, bind more of its \c
                          arguments").

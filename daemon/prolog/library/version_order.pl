@@ -69,10 +69,11 @@ without_last_zeros([Number|Numbers], Kept) :-
 
 % Stage is -1 before the release, 0 for the release itself, and 1 after it.
 suffix(-1, Parts) -->
-    ( "-" ; "~" ),
+    [Mark],
+    { memberchk(Mark, `-~`) },
     !,
     parts(Parts),
-    { Parts \== [] }.
+    { Mark-Parts \== 0'- - [] }.
 suffix(1, [Letter]) -->
     word(Letter),
     { atom_length(Letter, 1) },

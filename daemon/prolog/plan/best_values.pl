@@ -4,6 +4,8 @@
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, nth0/3, select/3]).
 :- use_module(library(occurs), [free_of_var/2, occurrences_of_var/3]).
+:- use_module(library(terms), [mapsubterms/3]).
+:- use_module(projections, [slots_at/3, used_column/3]).
 
 /** <module> Taking a `min` or a `max` inside the rules
 
@@ -40,15 +42,10 @@ best_rules(Rules, Columns, Direction, IsMember, Evaluable, Best) :-
     ).
 
 best_rule(Columns, Carrier, rule(Head, Goals), rule(NewHead, NewGoals)) :-
-    maplist(slot_at(Head), Columns, Kept),
+    slots_at(Head, Columns, Kept),
     once(append(Keys, [Value], Kept)),
-    (   Value = v(Variable),
-        select(is(Result, Formula), Goals, Others),
-        Result == Value,
-        free_of_var(Variable, Keys-Others-Formula)
-    ->  as_sum(Formula, Expression)
-    ;   Expression-Others = Value-Goals
-    ),
+    inlined(Value, Keys, Goals, Formula, Others),
+    as_sum(Formula, Expression),
     Carrier = carrier(_, _, Operators),
     (   Expression =.. [Operator, _, _],
         memberchk(Operator, Operators)
@@ -58,6 +55,24 @@ best_rule(Columns, Carrier, rule(Head, Goals), rule(NewHead, NewGoals)) :-
     foldl(carry(Carrier, Keys-Expression), Operands, Others, Carried),
     append(Keys, [v(Best)], NewHead),
     append(Carried, [is(v(Best), Expression)], NewGoals).
+
+% A value that is worked out in several steps becomes one formula.
+inlined(Formula, Keys, Goals, Whole, Others) :-
+    (   select(Goal, Goals, Rest),
+        defines(Goal, Variable, Part),
+        occurrences_of_var(Variable, Formula, 1),
+        free_of_var(Variable, Keys-Rest-Part)
+    ->  mapsubterms(replaced(Variable, Part), Formula, Larger),
+        inlined(Larger, Keys, Rest, Whole, Others)
+    ;   Whole-Others = Formula-Goals
+    ).
+
+defines(is(v(Variable), Formula), Variable, Formula).
+defines(unify(v(Variable), Slot), Variable, Slot).
+defines(unify(Slot, v(Variable)), Variable, Slot).
+
+replaced(Variable, Part, Slot, Part) :-
+    Slot == v(Variable).
 
 as_sum(Formula, Sum) :-
     (   Formula = Left - Right
@@ -86,20 +101,10 @@ carry(carrier(Direction, Accepts, _), Outside, Operand, Goals, Carried) :-
         append(Keys, [Column], Columns),
         Best = best(Key, Columns, Direction),
         accepts(Accepts, Key, Best)
-    ->  maplist(slot_at(Slots), Columns, Reordered),
+    ->  slots_at(Slots, Columns, Reordered),
         append(Before, [call(key(Best), Reordered)|After], Carried)
     ;   Carried = Goals
     ).
-
-% Without the other columns, the longest of all routes takes one value for each node, and not each pair.
-used_column(Slots, Rule, Column) :-
-    nth0(Column, Slots, Slot),
-    \+ ( Slot = v(Variable),
-         occurrences_of_var(Variable, Rule, 1)
-       ).
-
-slot_at(Slots, Column, Slot) :-
-    nth0(Column, Slots, Slot).
 
 accepts(member(IsMember), Key, _) :-
     call(IsMember, Key).

@@ -89,8 +89,14 @@ goal(Goal, Place) -->
     ),
     { Flat =.. [Kind, Name, A, B] },
     [Flat].
-goal(Result is Formula, _) -->
-    { expression(Formula, Expression) },
+goal(Result is Formula, Place) -->
+    (   { expression(Formula, Expression) }
+    ->  []
+    ;   { Formula =.. [Operator, _, _],
+          memberchk(Operator, [+, -, min, max])
+        },
+        split_expression(Place, Formula, Expression)
+    ),
     slot(Result, Slot),
     [is(Slot, Expression)].
 goal(Goal, Place) -->
@@ -99,7 +105,8 @@ goal(Goal, Place) -->
     [call(Source, Slots)].
 goal(Goal, Place) -->
     { negated(Goal, Negated),
-      negated_call(Negated, Place, Source, Slots)
+      negated_call(Negated, Place, Whole, All),
+      projected(Negated, Place, Whole-All, Source-Slots)
     },
     [not(Source, Slots)].
 goal(Goal, Place) -->
@@ -140,6 +147,21 @@ expression(Term, Expression) :-
         memberchk(Name, [+, -, *, min, max]),
         maplist(expression, [Left, Right], Parts),
         Expression =.. [Name|Parts]
+    ).
+
+% Prolog works out the parts of a sum that the evaluator cannot, so that it is still seen to be a sum.
+split_expression(Place, Term, Expression) -->
+    (   { expression(Term, Expression) }
+    ->  []
+    ;   { Term =.. [Operator, Left, Right],
+          memberchk(Operator, [+, -, min, max])
+        }
+    ->  foldl(split_expression(Place), [Left, Right], Parts),
+        { Expression =.. [Operator|Parts] }
+    ;   { Place = place(Setting, Seen, Elsewhere),
+          Expression = v(Value)
+        },
+        outside(Value is Term, place(Setting, Seen, [Value|Elsewhere]))
     ).
 
 test(\+ Goal, Place, Kind, Name, Left, Right) :-
@@ -243,6 +265,17 @@ negated_call(Goal, Place, Source, Slots) :-
         foldl(slot, Inputs, Slots, [], [])
     ).
 
+projected(Goal, place(Setting, _, _), Whole-All, Projected) :-
+    Setting = setting(Ns, _, Group, _),
+    (   Whole = key(Key),
+        \+ calls_group(Ns, Group, Goal),
+        findall(Column, ( nth0(Column, All, Slot), Slot \== any ), Columns),
+        accepted(Setting, some(Key, Columns), Source)
+    ->  exclude(==(any), All, Slots),
+        Projected = Source-Slots
+    ;   Projected = Whole-All
+    ).
+
 negated_slot(Goal, Inputs, Argument, Slot) :-
     (   var(Argument),
         \+ among(Inputs, Argument)
@@ -267,10 +300,21 @@ disjunction(Goal, Place, Either) :-
         is_seen(Place, Shared),
         copy_term_nat(Shared-If, Shared-Again),
         (   test(If, Place, _, _, _, _)
-        ->  Either = (If, Then ; \+ Again, Else)
-        ;   Either = (\+ \+ If, Then ; \+ Again, Else)
+        ->  Holds = If
+        ;   Holds = (\+ \+ If)
+        ),
+        (   is_failure(Else)
+        ->  Either = (Holds, Then)
+        ;   is_failure(Then)
+        ->  Either = (\+ If, Else)
+        ;   Either = (Holds, Then ; \+ Again, Else)
         )
     ).
+
+% Such a branch binds nothing, and would seem to leave the head unbound.
+is_failure(Goal) :-
+    ( Goal == fail ; Goal == false ),
+    !.
 
 aggregate(Goal, Place) -->
     { aggregation(Goal, Template, Distinct, Inner, Result, Groups),
@@ -370,7 +414,8 @@ outside(Goal, Place) -->
            unfit_site(Ns, Site)
          ),
       (   needs(Goal, Needed)
-      ->  term_variables(Needed, Inputs)
+      ->  term_variables(Needed, Inputs),
+          Early = Outputs
       ;   shared(place(_, _, Seen), Goal, Inputs)
       ),
       outputs(Place, Goal, Inputs, Outputs),
@@ -381,7 +426,7 @@ outside(Goal, Place) -->
       ->  Kind = reads_facts
       ;   Kind = computes
       ),
-      copy_term_nat(call(Kind, Owner, Inputs, Outputs, Goal), Call)
+      copy_term_nat(call(Kind, Owner, Inputs, Early-Outputs, Goal), Call)
     },
     foldl(slot, Inputs, InputSlots),
     foldl(slot, Outputs, OutputSlots),
@@ -407,6 +452,7 @@ has_effect(Trait) :-
     memberchk(Trait, [prints, chance, sleeps, mutates, unknown, constrains]).
 
 % These give the same answers whether their other variables are bound before or compared after.
+% So they get the values of those early, if the evaluator has them.
 needs(member(_, List), List).
 needs(between(Low, High, _), Low-High).
 needs(_ is Formula, Formula).

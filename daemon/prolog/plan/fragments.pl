@@ -1,5 +1,6 @@
 :- module(kb_fragments,
           [ marked_body/5,              % +Setting, +Outside, +Body, +Tag, -Marked
+            marked_parts/4,             % +Setting, +Goal, +Tag, -Marked
             fragment_number/2,          % +Fragment, -Number
             numbered_fragment/2         % +Number, -Fragment
           ]).
@@ -67,6 +68,13 @@ marked_body(Setting, Outside, Body, Tag, Marked) :-
         marked_goals(Weighed, Setting-Tag, Outside, MarkedGoals),
         comma_list(Marked, MarkedGoals)
     ).
+
+%!  marked_parts(+Setting, +Goal, +Tag, -Marked) is det.
+%
+%   The same for a goal that the evaluator has handed to Prolog, and must not get back whole.
+
+marked_parts(Setting, Goal, Tag, Marked) :-
+    marked_inside(Setting-Tag, [], Goal, Marked).
 
 % A goal's weight is about the number of calls that it brings, or `none` if it ends a fragment.
 weighed(Ns-Owner, Goal, Weight-Goal) :-

@@ -18,6 +18,7 @@
 :- use_module(best_values, [best_rules/6]).
 :- use_module(changed_values, [changed_rules/5]).
 :- use_module(flat_rules, [calls_group/3, flat_rule/5]).
+:- use_module(projections, [projected_rules/4]).
 
 /** <module> The relations that the evaluator can work out, and their flat rules
 
@@ -26,6 +27,7 @@ A relation is named by a _key_:
   | node(Node, Pattern) | a predicate; a variable twice in Pattern makes two columns equal |
   | goal(Owner, Inputs, Outputs, Body) | a part of a rule of the node Owner, or of the `goal` |
   | best(Key, Columns, Direction) | these Columns of Key, where only the best value of the last matters |
+  | some(Key, Columns) | only these Columns of Key, where neither order nor proofs matter |
   | changed(Key, Columns, Predicates) | values that new facts can bring to all of Columns |
 */
 
@@ -82,6 +84,8 @@ key_group(Ns, goal(Owner, _, _, Body), Group) :-
     ).
 key_group(Ns, best(Key, _, Direction), Group) :-
     derived_group(Ns, Key, best(Direction), Group).
+key_group(Ns, some(Key, _), Group) :-
+    derived_group(Ns, Key, some, Group).
 key_group(Ns, changed(Key, Columns, _), Group) :-
     (   Columns = [_]
     ->  derived_group(Ns, Key, changed, Group)
@@ -110,6 +114,8 @@ key_arity(goal(_, Inputs, Outputs, _), Arity) :-
     length(Columns, Arity).
 key_arity(best(_, Columns, _), Arity) :-
     length(Columns, Arity).
+key_arity(some(_, Columns), Arity) :-
+    length(Columns, Arity).
 key_arity(changed(_, _, _), 1).
 
 %!  key_owner(+Key, -Owner) is det.
@@ -124,6 +130,8 @@ key_owner(goal(Node, _, _, _), Owner) :-
     ;   Owner = goal
     ).
 key_owner(best(Key, _, _), Owner) :-
+    key_owner(Key, Owner).
+key_owner(some(Key, _), Owner) :-
     key_owner(Key, Owner).
 key_owner(changed(Key, _, _), Owner) :-
     key_owner(Key, Owner).
@@ -145,7 +153,9 @@ setting(Ns, Owner, setting(Ns, Owner, Group, kb_relations:accepts(Ns, Group))) :
 
 % A member of the group stands or falls with it.
 accepts(Ns, Group, Key) :-
-    (   Group \== none,
+    (   Key = some(_, _)
+    ->  is_worth_projecting(Ns, none, Key)
+    ;   Group \== none,
         key_group(Ns, Key, Group)
     ->  true
     ;   evaluable(Ns, Key)
@@ -192,6 +202,16 @@ find_rules(best(Key, Columns, Direction), Ns, Rules) :-
     ),
     rules(Ns, Key, Own),
     best_rules(Own, Columns, Direction, kb_relations:has_group(Ns, Group), kb_relations:evaluable(Ns), Rules).
+find_rules(some(Key, Columns), Ns, Rules) :-
+    evaluable(Ns, Key),
+    key_group(Ns, Key, Group),
+    \+ group_class(Ns, Group, negating),
+    rules(Ns, Key, Own),
+    projected_rules(Own, Columns, kb_relations:is_worth_projecting(Ns, Group), Rules),
+    once(( member(rule(_, Goals), Rules),
+           member(call(key(some(_, _)), _), Goals)
+         ; Group \== none
+         )).
 find_rules(changed(Key, Columns, Predicates), Ns, Rules) :-
     evaluable(Ns, Key),
     changed_rules(Key, Columns, Predicates, kb_relations:rules(Ns), Rules),
@@ -201,7 +221,20 @@ find_rules(changed(Key, Columns, Predicates), Ns, Rules) :-
            ),
            accepts(Ns, Group, Callee)).
 
-:- public has_group/3.
+:- public
+    has_group/3,
+    is_worth_projecting/3.
+
+is_worth_projecting(Ns, Group, some(Key, Columns)) :-
+    (   has_group(Ns, Group, Key)
+    ->  true
+    ;   (   key_group(Ns, Key, none)
+        ->  true
+        ;   key_arity(Key, Arity),
+            \+ length(Columns, Arity)
+        ),
+        evaluable(Ns, some(Key, Columns))
+    ).
 
 has_group(Ns, Group, Key) :-
     Group \== none,

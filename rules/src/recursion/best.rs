@@ -62,10 +62,14 @@ impl Engine {
         let outcomes = self.best_outcomes(&fixpoint, &formulas, &offsets, direction)?;
         let (answers, mut asked) = (fixpoint.answers().borrow(), Relation::new(keys.clone()));
         let mut rows = Rows::new(answers.rows.width() + 1);
+        // A cycle may gain only until it meets such a limit.
+        let limit = if direction == Direction::Max { Operator::Min } else { Operator::Max };
+        let has_limit = formulas.iter().flatten().any(|it| top_operator(&it.expression) == Some(limit));
         for (row, node) in answers.rows.iter().zip(offsets[ANSWERS]..) {
             match outcomes.of(node) {
                 _ if asked.position(&pick(row, columns)).is_none() => {}
                 Outcome::Best(value) => _ = rows.push(row.iter().copied().chain([value.intern(&mut self.terms())])),
+                Outcome::Endless(_) if has_limit => return Err(Stop::Unsupported),
                 Outcome::Endless(cycle) => {
                     return Err(Stop::EndlessCycle(self.label(id), name(&fixpoint, &offsets, cycle)));
                 }
@@ -101,14 +105,29 @@ impl Engine {
         let terms = self.terms.borrow();
         let value = |derivation: usize, inputs: &[Number]| {
             let (formula, given) = uses[derivation];
-            formula.expression.evaluate(&|slot| {
+            let number = |slot| {
                 let place = formula.slots.iter().position(|&it| it == slot)?;
-                let number = inputs.get(place).copied().or_else(|| Number::of(given[place - inputs.len()], &terms))?;
-                // A negative factor would turn the best value into the worst.
-                (!multiplies || number.to_float() >= 0.0).then_some(number)
-            })
+                inputs.get(place).copied().or_else(|| Number::of(given[place - inputs.len()], &terms))
+            };
+            // A negative factor would turn the best value into the worst.
+            formula
+                .expression
+                .evaluate(&number)
+                .filter(|_| !multiplies || has_no_negative(&formula.expression, &number))
         };
         derivations.settle(offsets[offsets.len() - 1] as usize, direction, may_be_endless, value, || self.host.poll())
+    }
+}
+
+/// Whether no operand of the expression's outermost operator is below zero.
+fn has_no_negative(expression: &Expression, number: &impl Fn(Slot) -> Option<Number>) -> bool {
+    let is_fine = |part: &Expression| match top_operator(part) {
+        Some(inner) if Some(inner) == top_operator(expression) => has_no_negative(part, number),
+        _ => part.evaluate(number).is_some_and(|value| value.to_float() >= 0.0),
+    };
+    match expression {
+        Expression::Apply(_, parts) => parts.iter().all(is_fine),
+        Expression::Value(_) => is_fine(expression),
     }
 }
 

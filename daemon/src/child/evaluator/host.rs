@@ -16,20 +16,30 @@ impl Host for PrologHost {
         read_facts(engine, id, |_| true)
     }
 
-    fn solve(&self, engine: &Engine, name: Value, inputs: &[Value], outputs: &mut Rows) -> Result<()> {
+    fn solve(
+        &self,
+        engine: &Engine,
+        name: Value,
+        inputs: &[Value],
+        wanted: Option<&[Value]>,
+        outputs: &mut Rows,
+    ) -> Result<()> {
         let _frame = Frame::open();
-        let arguments = Term::fresh(3)?;
+        let arguments = Term::fresh(4)?;
         arguments.put(name, &engine.terms())?;
         arguments.offset(1).unify(Term::values(inputs, &engine.terms())?)?;
-        // SAFETY: the predicate takes three arguments, and an exception stays pending for our caller.
+        if let Some(wanted) = wanted {
+            arguments.offset(2).unify(Term::values(wanted, &engine.terms())?)?;
+        }
+        // SAFETY: the predicate takes four arguments, and an exception stays pending for our caller.
         unsafe {
-            let solutions = PL_predicate(c"outside_solutions".as_ptr(), 3, c"kb_evaluate".as_ptr());
+            let solutions = PL_predicate(c"outside_solutions".as_ptr(), 4, c"kb_evaluate".as_ptr());
             if !PL_call_predicate(null_mut(), PL_Q_PASS_EXCEPTION as c_int, solutions, arguments.raw()).succeeded() {
                 return Err(if PL_exception(Default::default()) == 0 { Stop::Unsupported } else { Stop::Interrupted });
             }
         }
         let terms = &mut engine.terms();
-        arguments.offset(2).for_each(|row| row.map(|value| value.intern(terms)).map(|row| _ = outputs.push(row)))
+        arguments.offset(3).for_each(|row| row.map(|value| value.intern(terms)).map(|row| _ = outputs.push(row)))
     }
 
     fn compare(&self, terms: &Terms, left: Value, right: Value) -> Result<Ordering> {
