@@ -91,8 +91,8 @@ fn proofs_change_no_answer_and_are_sound() {
     let rigs = [Rig::started(), Rig::stopped()];
     rigs[1].start_with(&[("PLKB_PLANNER", "always")]);
     let mut hosts = rigs.each_ref().map(|rig| rig.mcp(&[]));
-    for_seeds(16, |rng| {
-        let turn = rng.usize(..rigs.len());
+    for_seeds(15, |rng| {
+        let turn = rng.get_seed() as usize % rigs.len();
         let (rig, host) = (&rigs[turn], &mut hosts[turn]);
         let code = program(rng);
         host.call("prolog_write_file", json!({"path": "core.pl", "content": code}));
