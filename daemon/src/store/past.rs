@@ -100,6 +100,12 @@ impl Journal {
         self.0.prepare("select 1 from past where file = ? order by removed desc")?.exists([file])
     }
 
+    /// Who added the clause now at this place, unless that revision was pruned.
+    pub fn author(&self, file: &LayerFile, position: Position) -> Result<Option<String>> {
+        let sql = "select agent from live join revision on number = added where file = ? and position = ?";
+        self.0.prepare_cached(sql)?.query_row(params![file, position], |row| row.get(0)).optional()
+    }
+
     /// The revision that added the clause now at this place.
     pub fn added_at(&self, file: &LayerFile, position: Position) -> Result<Option<Revision>> {
         let mut select = self.0.prepare_cached("select added from live where file = ? and position = ?")?;
