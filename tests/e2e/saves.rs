@@ -58,3 +58,40 @@ fn the_next_write_obeys_a_rule_that_was_just_saved() {
         assert_eq!(error.unwrap().code, "constraint_violation");
     }
 }
+
+#[test]
+fn the_next_call_sees_where_a_link_leads_now() {
+    // Each is a way to link, and then a way to publish `level($n)`.
+    let switch = "mkdir $n; echo \"level($n).\" > $n/p.pl; ln -sfn $n cur";
+    let ways = [
+        ("ln -s ~/cur/p.pl \"$KB_DIR/core.pl\"", switch),
+        ("ln -s cur/p.pl hop; ln -s ~/hop \"$KB_DIR/core.pl\"", switch),
+        ("rm -rf \"$KB_DIR/core\"; ln -s ~/cur \"$KB_DIR/core\"", switch),
+        (
+            "ln -s ~/out/p.pl \"$KB_DIR/core.pl\"",
+            "rm -rf out; plkb query 'X = 1'; mkdir out; echo \"level($n).\" > out/p.pl",
+        ),
+        ("touch p.pl; ln p.pl \"$KB_DIR/core.pl\"", "echo \"level($n).\" > p.pl"),
+    ];
+    for (link, publish) in ways {
+        let rig = Rig::started();
+        let kb = rig.grpc();
+        rig.sh(link).ok();
+        for level in 1..5 {
+            rig.sh(&format!("n={level}; {publish}")).ok();
+            assert_eq!(kb.rows("level(N)"), [level.to_string()], "{link}");
+        }
+    }
+}
+
+#[test]
+fn the_next_call_sees_a_large_file_saved_with_its_old_size_and_time() {
+    let rig = Rig::started();
+    let (kb, path) = (rig.grpc(), rig.kb().join("core.pl"));
+    let padding = "% padding\n".repeat(120_000);
+    for level in 0..4 {
+        rig.write("core.pl", format!("level({level}).\n{padding}"));
+        fs::File::open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        assert_eq!(kb.rows("level(N)"), [level.to_string()]);
+    }
+}

@@ -5,6 +5,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use plkb_common::locate::{STATE_FOLDER, create_private_dir};
 use sha2::{Digest as _, Sha256};
@@ -14,6 +15,7 @@ use crate::error::{Code, Error, Result};
 use crate::os::failpoint;
 use crate::os::files::{exchange, is_absence};
 
+pub const DANGLING: &str = "it is a symbolic link that leads nowhere";
 const STAGED_ENDING: &str = ".plkb-new";
 
 /// Of a file's content. All zero for no file.
@@ -29,11 +31,32 @@ pub struct Stamp {
     inode: u64,
     pub size: u64,
     modified: (i64, i64),
+    /// No program can set this time, but a rename or a new link moves it too.
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// What stays the same when the file is renamed.
+    pub fn without_name(self) -> Self {
+        Self { changed: (0, 0), ..self }
+    }
+
+    /// File times advance in ticks, so a second edit this soon may leave the stamp as it is.
+    pub fn is_recent(&self) -> bool {
+        const TICK: Duration = Duration::from_millis(20);
+        let changed = UNIX_EPOCH + Duration::new(self.changed.0.max(0) as u64, self.changed.1 as u32);
+        changed.elapsed().is_ok_and(|age| age < TICK)
+    }
 }
 
 impl From<&Metadata> for Stamp {
     fn from(file: &Metadata) -> Self {
-        Self { inode: file.ino(), size: file.size(), modified: (file.mtime(), file.mtime_nsec()) }
+        Self {
+            inode: file.ino(),
+            size: file.size(),
+            modified: (file.mtime(), file.mtime_nsec()),
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
     }
 }
 
@@ -65,7 +88,8 @@ impl Directory {
             .iter()
             .flat_map(|folder| names_in(&self.root.join(folder)).map(move |name| format!("{folder}/{name}")));
         let paths = in_folders.chain(["core.pl".to_owned()]);
-        paths.filter_map(|path| LayerFile::new(&path)).filter(|file| self.stamp(file).is_some()).collect()
+        let is_there = |file: &LayerFile| self.stamp(file).is_some() || self.path(file).is_symlink();
+        paths.filter_map(|path| LayerFile::new(&path)).filter(is_there).collect()
     }
 
     /// `None` unless it is a regular file, or a link to one.
@@ -77,6 +101,7 @@ impl Directory {
     pub fn read(&self, file: &LayerFile, max_bytes: u64) -> io::Result<Option<(Vec<u8>, Stamp)>> {
         // Without O_NONBLOCK, a named pipe would never open.
         let mut opened = match File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(file)) {
+            Err(error) if is_absence(&error) && self.path(file).is_symlink() => return Err(io::Error::other(DANGLING)),
             Err(error) if is_absence(&error) => return Ok(None),
             other => other?,
         };

@@ -63,7 +63,7 @@ impl Replaced {
     fn try_carry_over(&mut self, directory: &Directory) -> io::Result<bool> {
         let now = self.opened.metadata()?;
         // If it still has a name, such as a hard-linked backup, the change was not meant for the layer.
-        if Stamp::from(&now) == self.stamp || now.nlink() > 0 {
+        if Stamp::from(&now).without_name() == self.stamp.without_name() || now.nlink() > 0 {
             return Ok(false);
         }
         let mut bytes = vec![0; now.size() as usize];

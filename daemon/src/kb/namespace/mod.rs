@@ -3,6 +3,7 @@
 //! Only this file locks the state for writing. Outside `kb`, it is read through [`Namespace::with_state`].
 
 pub mod extensions;
+pub mod links;
 pub mod skipped;
 pub mod subscription;
 pub mod touched;

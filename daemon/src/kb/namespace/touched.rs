@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::links::Links;
 use crate::store::disk::Stamp;
 use crate::store::layer::LayerFile;
 
@@ -16,6 +17,7 @@ pub struct Touched {
     pub is_unwatched: bool,
     /// Each file as it was at its last commit. The watcher reports plkb's own writes too, and this tells them apart.
     pub committed: HashMap<LayerFile, Stamp>,
+    pub links: Links,
 }
 
 /// The latest change to one file.
@@ -32,6 +34,14 @@ impl Touched {
         self.count += 1;
         let is_finished = is_finished || file.is_none();
         self.files.insert(file.clone(), Touch { file, is_finished, number: self.count });
+    }
+
+    /// A save that the watcher has seen begin stays unfinished.
+    pub fn add_links(&mut self, changed: Links) {
+        for (file, is_emptied) in self.links.update(changed) {
+            let is_finished = !is_emptied && self.files.get(&file).is_none_or(|touch| touch.is_finished);
+            self.add(file, is_finished);
+        }
     }
 
     pub fn all(&self) -> Vec<Touch> {

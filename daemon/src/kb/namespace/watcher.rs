@@ -73,7 +73,7 @@ impl<N: Watched> Watcher<N> {
         }
     }
 
-    /// Watches where a layer file leads, if it is a link.
+    /// Watches where a layer file leads, if it is a link, so that a save there wakes waiters.
     pub fn watch_link(&self, namespace: &Arc<N>, file: &LayerFile) {
         let path = namespace.directory().path(file);
         if let Some(target) = path.is_symlink().then(|| path.canonicalize().ok()).flatten() {

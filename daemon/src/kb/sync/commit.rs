@@ -247,11 +247,15 @@ fn put_in_place(namespace: &Namespace, Staged { file, how }: &Staged<'_>, writer
                 return Ok(Placed::EditedMeanwhile);
             }
             namespace.directory.swap(file)?;
+            let placed =
+                namespace.directory.stamp(file).filter(|it| Some(it.without_name()) == after.map(Stamp::without_name));
             let displaced = namespace.directory.staged_path(file);
-            let found = fs::metadata(&displaced).ok().map(|found| Stamp::from(&found));
+            let found = fs::metadata(&displaced).ok().map(|found| Stamp::from(&found).without_name());
             // A stamp can miss a quick edit, so a small file is compared too.
             let small = found.is_some_and(|stamp| stamp.size <= IMMEDIATE_REWRITE_BYTES as u64);
-            if found != known || (small && digest(fs::read(&displaced).ok().as_deref()) != digests.0) {
+            if found != known.map(Stamp::without_name)
+                || (small && digest(fs::read(&displaced).ok().as_deref()) != digests.0)
+            {
                 namespace.directory.swap(file)?;
                 writer.replaced.hold(&namespace.directory, file, *after, digests.1);
                 return Ok(Placed::EditedMeanwhile);
@@ -261,7 +265,7 @@ fn put_in_place(namespace: &Namespace, Staged { file, how }: &Staged<'_>, writer
                 return Err(cause);
             }
             writer.replaced.hold(&namespace.directory, file, known, digests.0);
-            Ok(Placed::Done(*after))
+            Ok(Placed::Done(placed.or(*after)))
         }
     }
 }

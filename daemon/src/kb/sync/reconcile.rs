@@ -11,15 +11,15 @@ use super::commit::{awaiting_removal, commit};
 use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
 use crate::kb::namespace::writer::{Trials, Writer};
-use crate::kb::namespace::{Namespace, unread_key};
+use crate::kb::namespace::{Namespace, UNREAD, unread_key};
 use crate::kb::parse::file::read_document;
 use crate::store::align::{align, compare};
-use crate::store::disk::{Digest, Stamp, digest};
+use crate::store::disk::{DANGLING, Digest, Stamp, digest};
 use crate::store::document::{Document, Position};
 use crate::store::draft::{Draft, Edit};
 use crate::store::encoding::encode;
 use crate::store::journal::RevisionInfo;
-use crate::store::layer::LayerFile;
+use crate::store::layer::{FOLDERS, LayerFile};
 use crate::store::splice::{Insertion, spliced};
 use crate::store::state::{Change, Row, State};
 use crate::store::torn_append::without_torn_append;
@@ -45,8 +45,16 @@ struct Found {
 }
 
 pub async fn reread_all(namespace: &Arc<Namespace>, writer: &mut Writer) {
+    let root = &namespace.directory.root;
+    namespace.touched.lock().links.note(root.clone(), None);
+    for (folder, path) in FOLDERS.map(|folder| (folder, root.join(folder))) {
+        namespace.touched.lock().links.note(path.clone(), None);
+        let warning = (path.is_symlink() && !path.exists()).then(|| format!("{folder}/ cannot be read: {DANGLING}"));
+        namespace.set_warning(&format!("{folder}/{UNREAD}"), warning);
+    }
     namespace.shared.watcher.watch(namespace);
     let mut files = namespace.directory.layer_files();
+    files.extend(namespace.state().warnings.keys().filter_map(|key| LayerFile::new(key.strip_suffix(UNREAD)?)));
     files.extend(namespace.state().files.keys().chain(writer.unfinished.keys()).cloned());
     reread(namespace, writer, files).await;
 }
@@ -59,6 +67,7 @@ pub async fn reread(namespace: &Arc<Namespace>, writer: &mut Writer, files: BTre
         if writer.closed {
             return;
         }
+        namespace.touched.lock().links.note(namespace.directory.path(&file), Some(&file));
         namespace.shared.watcher.watch_link(namespace, &file);
         // A stamp can miss a quick edit, so a small file is read whatever its stamp says.
         let is_large = writer.stamps.get(&file).is_some_and(|stamp| stamp.size > IMMEDIATE_REWRITE_BYTES as u64);

@@ -19,9 +19,12 @@ const POLL: Duration = Duration::from_millis(2);
 
 /// Returns once the state has every save that has ended. It waits for the gate only after a hand edit.
 pub async fn catch_up(namespace: &Arc<Namespace>) {
+    let links = namespace.touched.lock().links.clone();
+    let changed_links = links.changed();
     namespace.shared.watcher.drain();
     let mut waiting = {
         let mut touched = namespace.touched.lock();
+        touched.add_links(changed_links);
         if touched.is_unwatched {
             touched.add(None, true);
         }
@@ -63,6 +66,9 @@ pub async fn read_touched(namespace: Arc<Namespace>) {
 
 fn still_unread(namespace: &Namespace, touch: &Touch) -> Option<Touch> {
     let latest = namespace.touched.lock().latest(touch)?;
+    if let Some(file) = &latest.file {
+        namespace.touched.lock().links.note(namespace.directory.path(file), Some(file));
+    }
     if latest.file.as_ref().is_some_and(|file| is_as_committed(namespace, file)) {
         namespace.touched.lock().remove(&latest);
         return None;
