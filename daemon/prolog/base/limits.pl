@@ -56,6 +56,8 @@ tuning(warnings, 20).
 tuning(changed_facts, 20000).
 % The violations that one rule reports.
 tuning(violations, 100).
+% The facts of a change that a suspended rule follows one by one, if it cannot follow all at once.
+tuning(facts_seeded_singly, 200).
 % A body with more goals is left to Prolog.
 tuning(planned_goals, 64).
 % So is a call that looks at fewer rows than this.

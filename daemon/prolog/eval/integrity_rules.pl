@@ -128,13 +128,14 @@ checking(Ns, Check, Goal) :-
 
 checking(Ns, Options, check(Id, Text, _, _, _, _), Goal) :-
     send(_{checking: _{id: Id, text: Text}}),
-    catch_refusal(run_query(Ns, [repeatable|Options], Goal), Error, refuse_throwing(Text, Error)).
+    catch_refusal(run_query(Ns, [repeatable|Options], Goal), Error, refuse_throwing(Error)).
 
-refuse_throwing(Rule, Error) :-
+% The daemon names the rule.
+refuse_throwing(Error) :-
     get_dict(code, Error, Code),
     get_dict(detail, Error, Detail),
     refuse(Code,
-           [ detail("the integrity rule `~w` cannot be checked: ~w"-[Rule, Detail]),
+           [ detail(Detail),
              hint("Fix the data that causes the error, or make the rule test its values first, \c
                    for example with number/1.")
            ]).

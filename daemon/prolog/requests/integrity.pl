@@ -1,6 +1,7 @@
 :- module(kb_integrity, []).
-:- use_module(library(apply), [exclude/3, maplist/3, partition/4]).
-:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/2, maplist/3, maplist/4, partition/4]).
+:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(library(occurs), [contains_var/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
@@ -16,36 +17,48 @@
 
 /** <module> The `integrity` request: refuse a change that breaks an integrity rule */
 
-kb_hooks:request(integrity, [change, skip], kb_integrity:integrity).
+kb_hooks:request(integrity, [change, skip, throwing, peers], kb_integrity:integrity).
 
 integrity(Ns, Request, _{violations: Violations, warnings: Warnings}) :-
     argument(Request, change, [], Steps),
     argument(Request, skip, [], Skip),
+    argument(Request, throwing, [], Reports),
+    findall(Id, member([Id, _], Reports), Throwing),
+    argument(Request, peers, [], Peers),
     checks(Ns, Skip, Old),
     steps_changes(Ns, Steps, Changes),
-    with_steps(Ns, Steps, after_change(Ns, Skip, Old, Changes, Candidates, Violations)),
-    new_answers(Ns, Old, Candidates, Broken),
+    include(is_among(Throwing), Old, Suspended),
+    maplist(sound_seeds(Ns, Steps, Changes), Suspended, Sound),
+    with_steps(Ns, Steps, after_change(Ns, Skip, Old, seeding(Changes, Sound, Reports), Found, Violations)),
+    maplist(new_answers(Ns, Old, Peers, Throwing), Found, Lists),
+    append(Lists, Broken),
     (   Broken == []
     ->  take_warnings(Warnings)
     ;   with_steps(Ns, Steps, refuse_broken(Ns, Broken))
     ).
 
-after_change(Ns, Skip, Old, Changes, Candidates, Violations) :-
+after_change(Ns, Skip, Old, Seeding, Found, Violations) :-
     checks(Ns, Skip, Current),
     partition(has_id_in(Old), Current, Kept, Added),
-    maplist(candidates(Ns, Changes), Kept, Lists),
-    append(Lists, Candidates),
+    maplist(candidates(Ns, Seeding), Kept, Found),
     current_violations(Ns, [], Added, Violations).
+
+is_among(Ids, check(Id, _, _, _, _, _)) :-
+    memberchk(Id, Ids).
 
 has_id_in(Checks, check(Id, _, _, _, _, _)) :-
     memberchk(check(Id, _, _, _, _, _), Checks).
 
-candidates(Ns, Changes, Check, Candidates) :-
-    Check = check(_, Text, _, Steady, Body, _),
-    checking(Ns, Check,
-             ( seeds(Ns, Changes, Steady, Body, Seeds),
-               check_answers(Check, Seeds, inf, Answers)
-             )),
+candidates(Ns, seeding(Changes, Sound, Reports), Check, Id-Candidates) :-
+    Check = check(Id, Text, _, Steady, Body, _),
+    (   memberchk(Id-Seeds, Sound)
+    ->  memberchk([Id, Report], Reports),
+        unthrown(Ns, Check, stored_error(Report, Changes), Seeds, _, Answers)
+    ;   checking(Ns, Check,
+                 ( seeds(Ns, Changes, Steady, Body, Seeds),
+                   check_answers(Check, Seeds, inf, Answers)
+                 ))
+    ),
     findall(Answer-Text, member(Answer, Answers), Candidates).
 
 seeds(Ns, Changes, Steady, Body, Seeds) :-
@@ -56,20 +69,94 @@ seeds(Ns, Changes, Steady, Body, Seeds) :-
     ;   Seeds = []
     ).
 
-% A violation that any rule already gave before the change is not blamed on the change.
-new_answers(_, _, [], []) :-
+% For a rule that throws on the stored clauses: the seeds of the change on which it does not.
+sound_seeds(Ns, Steps, Changes, Check, Id-Sound) :-
+    arg(1, Check, Id),
+    with_steps(Ns, Steps, narrow_seeds(Ns, Changes, Check, Seeds)),
+    unthrown(Ns, Check, any_error, Seeds, Sound, _).
+
+% One fact can cost the whole change its seeds, and then the others give theirs singly.
+narrow_seeds(Ns, Changes, Check, Seeds) :-
+    seeds_or_all(Ns, Changes, Check, Together),
+    (   Together = [Free],
+        is_list(Free),
+        maplist(var, Free),
+        Changes = changes(Heads, Owned)
+    ->  tuning(facts_seeded_singly, Max),
+        findall(Seed,
+                ( limit(Max, ( member(Predicate-Facts, Heads),
+                               member(Fact, Facts)
+                             )),
+                  seeds_or_all(Ns, changes([Predicate-[Fact]], Owned), Check, Own),
+                  member(Seed, Own)
+                ),
+                Singly),
+        distinct_instances(Seed, member(Seed, [Free|Singly]), inf, Seeds)
+    ;   Seeds = Together
+    ).
+
+seeds_or_all(Ns, Changes, Check, Seeds) :-
+    Check = check(_, _, _, Steady, Body, _),
+    catch_refusal(checking(Ns, Check, seeds(Ns, Changes, Steady, Body, Seeds)), _,
+                  copy_term([Steady], Seeds)).
+
+% Sound is the Seeds on which the rule does not throw, and Answers is what it gives for them.
+% An error is passed on, unless call(Excuse, Seed, Error) holds.
+unthrown(Ns, Check, Excuse, Seeds, Sound, Answers) :-
+    catch_refusal(checking(Ns, Check, check_answers(Check, Seeds, inf, Answers)), Error, true),
+    (   var(Error)
+    ->  Sound = Seeds
+    ;   Seeds = [_, _|_]
+    ->  length(Seeds, Count),
+        Half is Count // 2,
+        length(Front, Half),
+        append(Front, Back, Seeds),
+        maplist(unthrown(Ns, Check, Excuse), [Front, Back], Sounds, Lists),
+        append(Sounds, Sound),
+        append(Lists, Answers)
+    ;   Seeds = [Seed],
+        call(Excuse, Seed, Error)
+    ->  Sound = [],
+        Answers = []
+    ;   _{code: Code, detail: Detail} :< Error,
+        refuse(Code, [detail(Detail)])
+    ).
+
+any_error(_, _).
+
+% A sound fact can meet the stored one that suspends the rule. Then the error is the one in
+% Report, and some value that the rule reads is not from the change.
+stored_error(Report, Changes, Seed, Error) :-
+    get_dict(detail, Error, Detail),
+    sub_string(Report, _, _, _, Detail),
+    \+ forall(member(Value, Seed), contains_var(Value, Changes)).
+
+% A violation is not blamed on the change if the rule or one of its peers gave it before.
+new_answers(_, _, _, _, _-[], []) :-
     !.
-new_answers(_, [], Broken, Broken).
-new_answers(Ns, [Check|Checks], Candidates, Broken) :-
+new_answers(Ns, Old, Peers, Throwing, Id-Candidates, Broken) :-
+    (   member(Ids, Peers),
+        memberchk(Id, Ids)
+    ->  true
+    ;   Ids = [Id]
+    ),
+    include(is_among(Ids), Old, Checks),
+    foldl(not_given_by(Ns, Throwing), Checks, Candidates, Broken).
+
+not_given_by(_, _, _, [], []) :-
+    !.
+not_given_by(Ns, Throwing, Check, Candidates, Left) :-
     Check = check(_, _, Why, Steady, _, _),
     distinct_instances(Steady, member(Why-_, Candidates), inf, Seeds),
-    checking(Ns, Check, check_answers(Check, Seeds, inf, Answers)),
+    (   is_among(Throwing, Check)
+    ->  unthrown(Ns, Check, any_error, Seeds, _, Answers)
+    ;   checking(Ns, Check, check_answers(Check, Seeds, inf, Answers))
+    ),
     trie_new(Old),
     forall(member(Answer, Answers),
-           trie_insert(Old, Answer)),
+           ignore(trie_insert(Old, Answer))),
     exclude(known_in(Old), Candidates, Left),
-    trie_destroy(Old),
-    new_answers(Ns, Checks, Left, Broken).
+    trie_destroy(Old).
 
 known_in(Old, Answer-_) :-
     trie_lookup(Old, Answer, _).

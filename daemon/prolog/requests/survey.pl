@@ -1,8 +1,9 @@
 :- module(kb_survey, []).
-:- use_module(library(apply), [maplist/3]).
+:- use_module(library(apply), [exclude/3, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../policy/builtins', [reserved/3]).
 :- use_module('../policy/error_messages', [table_detail/2]).
 :- use_module('../store/store', [stored_rule/5]).
 :- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, node_parts/3]).
@@ -32,8 +33,12 @@ reads(Ns, Goal, Reads) :-
     goal_depends(Ns, Goal, Predicates),
     (   Predicates == any
     ->  Reads = null
-    ;   maplist(predicate_text, Predicates, Reads)
+    ;   exclude(is_reserved, Predicates, Definable),
+        maplist(predicate_text, Definable, Reads)
     ).
+
+is_reserved(Name/Arity) :-
+    reserved(Name, Arity, _).
 
 blocked(Ns, Id, Detail) :-
     blocked_rule(Ns, Id, Culprit),

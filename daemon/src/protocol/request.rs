@@ -62,7 +62,12 @@ pub enum Request<'a> {
     /// Checks new rules and names against the other clauses: `Vetted`.
     Vet { change: &'a [Step], added: Vec<&'a str>, defined: BTreeSet<&'a Predicate>, lint: bool },
     /// Runs the integrity rules on a change: `Violations`.
-    Integrity { change: &'a [Step], skip: &'a [ClauseId] },
+    Integrity {
+        change: &'a [Step],
+        skip: &'a [ClauseId],
+        throwing: &'a [(ClauseId, String)],
+        peers: &'a [Vec<ClauseId>],
+    },
     /// Runs the integrity rules, or `only` some, on the clauses as they are: `Violations`.
     Violations { only: Option<&'a [ClauseId]>, skip: &'a [ClauseId], is_gate: bool },
     /// Says what a goal can depend on, without running it: `Reach`.

@@ -8,7 +8,7 @@ use tonic::{Request, Response};
 
 use super::{Daemon, Prose, Reply};
 use crate::kb::Caller;
-use crate::kb::write::suspended_rules;
+use crate::kb::write::{rules_missing_clauses, suspended_rules};
 
 #[tonic::async_trait]
 impl daemon_server::Daemon for Daemon {
@@ -23,6 +23,8 @@ impl daemon_server::Daemon for Daemon {
             Ok(suspended) => warnings.extend(suspended.iter().map(|(_, error)| error.to_string())),
             Err(error) => warnings.push(format!("The integrity rules could not be tried: {error}")),
         }
+        let missing = rules_missing_clauses(&namespace, &Caller::default()).await;
+        warnings.extend(missing.unwrap_or_else(|error| vec![format!("The rules could not be surveyed: {error}")]));
         if pool.confinement().is_none() {
             warnings.extend(namespace.writing_worker("").await.err().map(|error| error.to_string()));
         }

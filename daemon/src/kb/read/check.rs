@@ -13,8 +13,8 @@ use crate::kb::namespace::UNREAD;
 use crate::kb::namespaces::{Kb, WORLDS};
 use crate::kb::sync::reconcile::reread_all;
 use crate::kb::write::integrity::{Failure, run_rules};
-use crate::kb::write::suspended_rules;
 use crate::kb::write::transaction::begin;
+use crate::kb::write::{rules_missing_clauses, suspended_rules};
 use crate::kb::{Caller, Namespace};
 use crate::protocol::Request;
 use crate::protocol::reply::Schema;
@@ -56,6 +56,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     }
     drop(worker);
     reply.findings.extend(broken_rules(&namespace, caller).await?);
+    reply.warnings.extend(rules_missing_clauses(&namespace, caller).await?);
     if reply.findings.len() > MAX_FINDINGS {
         reply.findings.truncate(MAX_FINDINGS);
         reply.warnings.push(format!("Only the first {MAX_FINDINGS} faults are listed."));

@@ -9,6 +9,7 @@ use tokio::task::block_in_place;
 use super::transaction::{begin, finish_files, revision_for};
 use crate::clause::{Clause, Kind};
 use crate::error::{Error, Result};
+use crate::kb::namespace::skipped::weakened_rules;
 use crate::kb::namespace::writer::{Dequeued, Queued, Writer};
 use crate::kb::parse::text::Clauses;
 use crate::kb::sync::commit::commit;
@@ -46,7 +47,8 @@ fn commit_queued(namespace: &Arc<Namespace>, writer: &mut Writer) {
     let is_settled = writer.trials.small_rules_tried
         && writer.trials.suspended().next().is_none()
         && !needs_recovery(namespace, writer);
-    let survey = namespace.known_survey().filter(|_| is_settled);
+    let survey =
+        namespace.known_survey().filter(|it| is_settled && weakened_rules(&namespace.state(), it, None).is_empty());
     let (mut plan, mut revisions, mut receipts) = (Plan::default(), Vec::new(), Vec::new());
     let (mut added, mut requests) = (HashSet::new(), HashSet::new());
     for Queued { caller, file, clauses, done } in queued.into_iter().filter(|queued| !queued.done.is_closed()) {

@@ -1,20 +1,23 @@
 //! Runs the integrity rules on a change. A write that a rule cannot check is refused, unless that rule is suspended.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use plkb_common::limits::WRITE_CHECK_TIME;
 
 use super::lazy_worker::LazyWorker;
-use crate::clause::{ClauseId, Kind};
+use crate::clause::{ClauseId, Kind, Predicate};
 use crate::engine::Worker;
 use crate::error::{Code, Error, Result, excerpt};
+use crate::kb::namespace::skipped::weakened_rules;
 use crate::kb::namespace::writer::Writer;
 use crate::kb::parse::text::add_warnings;
 use crate::kb::{Namespace, Receipt};
 use crate::protocol::event::IntegrityEvent;
 use crate::protocol::reply::{Rule, Survey, Violations};
 use crate::protocol::{Request, Step};
+use crate::store::draft::Draft;
 use crate::store::order;
 use crate::store::state::{Change, Row};
 
@@ -63,8 +66,8 @@ pub(super) struct IntegrityCheck<'a, 'b> {
 
 impl IntegrityCheck<'_, '_> {
     /// Refuses a change that breaks a rule. `spent` is how much of the time for checks the write has used already.
-    pub async fn run_on(&mut self, change: &Change, spent: Duration, receipt: &mut Receipt) -> Result<()> {
-        let survey = self.survey().await?;
+    pub async fn run_on(&mut self, draft: &Draft, spent: Duration, receipt: &mut Receipt) -> Result<()> {
+        let (change, survey) = (&draft.change, self.survey().await?);
         self.try_small_rules(&survey).await?;
         let mut skip = Vec::new();
         if let Some(steps) = self.steps_to_check(&survey, change) {
@@ -77,11 +80,13 @@ impl IntegrityCheck<'_, '_> {
         let stays = |id: &ClauseId| !change.removed.iter().any(|row| row.clause.id == *id);
         let suspended = self.writer.trials.suspended().filter(|(id, _)| stays(id));
         receipt.warnings.extend(suspended.map(|(_, error)| error.detail.clone()));
+        add_warnings(&mut receipt.warnings, weakened_rules(&self.namespace.state(), &survey, Some(draft)));
         self.note_change(&survey, change, &skip);
         Ok(())
     }
 
-    /// A suspended rule is run like any other, and goes into `skip` only if it fails again.
+    /// A suspended rule is run like any other, at first. If it overruns again it goes into `skip`. If it throws again, it
+    /// is run on the parts of the change on which it did not throw before.
     async fn check(
         &mut self,
         survey: &Survey,
@@ -89,18 +94,35 @@ impl IntegrityCheck<'_, '_> {
         cpu_time: Duration,
         skip: &mut Vec<ClauseId>,
     ) -> Result<Violations> {
+        let (peers, mut throwing) = (&self.peers(survey), Vec::new());
         loop {
-            let request = Request::Integrity { change: steps, skip };
+            let request = Request::Integrity { change: steps, skip, throwing: &throwing, peers };
             let Failure { error, begun } = match run_rules(self.worker.get().await?, &request, cpu_time).await {
                 Ok(findings) => return Ok(findings),
                 Err(failure) => failure,
             };
             let Some((rule, cause)) = begun.last().zip(Cause::of(&error)) else { return Err(error) };
-            if skip.contains(&rule.id) || !self.is_suspended_for(survey, rule.id, cause).await? {
+            let is_excused = skip.contains(&rule.id) || throwing.iter().any(|(id, _)| *id == rule.id);
+            if is_excused || !self.is_suspended_for(survey, rule.id, cause).await? {
                 return Err(blame(rule, cause, error));
             }
-            skip.push(rule.id);
+            let reports = self.writer.trials.suspended().filter(|(id, _)| *id == rule.id);
+            match cause {
+                Cause::Throws => throwing.extend(reports.map(|(id, error)| (id, error.detail.clone()))),
+                Cause::Overruns => skip.push(rule.id),
+            }
         }
+    }
+
+    /// The rules in groups, by the layers that hold them. No rule can excuse a violation in another group.
+    fn peers(&self, survey: &Survey) -> Vec<Vec<ClauseId>> {
+        let (state, never) = (self.namespace.state(), Predicate::new("never", 1));
+        let mut groups = BTreeMap::<BTreeSet<_>, Vec<_>>::new();
+        for rule in &survey.rules {
+            let layers = state.copies(&never, rule.id).map(|(file, _)| file.layer());
+            groups.entry(layers.collect()).or_default().push(rule.id);
+        }
+        groups.into_values().collect()
     }
 
     /// `None` if no integrity rule can depend on the change.

@@ -13,6 +13,6 @@ pub(super) mod transaction;
 pub(super) mod vet;
 
 pub use prune::prune;
-pub use suspension::suspended_rules;
+pub use suspension::{rules_missing_clauses, suspended_rules};
 pub use tools::{assert, load_file, reset_layer, retract, transact, write_file};
 pub use transaction::begin;

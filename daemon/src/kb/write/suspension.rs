@@ -11,6 +11,7 @@ use super::integrity::{Cause, Failure, IntegrityCheck, run_rules};
 use super::transaction::begin;
 use crate::clause::{ClauseId, Kind, Predicate};
 use crate::error::{Error, Result, excerpt};
+use crate::kb::namespace::skipped::weakened_rules;
 use crate::kb::{Caller, Namespace};
 use crate::protocol::Request;
 use crate::protocol::reply::{IntegrityRule, Survey};
@@ -28,6 +29,15 @@ pub async fn suspended_rules(namespace: &Arc<Namespace>, caller: &Caller) -> Res
     check.try_rules(survey.rules.iter(), false).await?;
     let outcomes = &check.writer.trials.outcomes;
     Ok(survey.rules.iter().filter_map(|rule| Some((rule.id, outcomes.get(&rule.id)?.clone()?))).collect())
+}
+
+/// A warning for each fault in the files that may keep a rule from finding a violation.
+pub async fn rules_missing_clauses(namespace: &Namespace, caller: &Caller) -> Result<Vec<String>> {
+    let survey = match namespace.known_survey() {
+        Some(survey) => survey,
+        None => namespace.survey(&mut namespace.writing_worker(&caller.client).await?).await?,
+    };
+    Ok(weakened_rules(&namespace.state(), &survey, None))
 }
 
 impl IntegrityCheck<'_, '_> {

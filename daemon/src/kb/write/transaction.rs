@@ -95,7 +95,7 @@ impl Transaction<'_> {
             add_warnings(&mut receipt.warnings, shared);
         }
         let mut check = IntegrityCheck { namespace, writer: &mut self.writer, worker: &mut self.worker };
-        check.run_on(&draft.change, self.spent, &mut receipt).await?;
+        check.run_on(&draft, self.spent, &mut receipt).await?;
         self.worker.release();
         block_in_place(|| {
             let (added, removed) = draft.change.visible();
