@@ -50,7 +50,10 @@ pub fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
         return unicode.0;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    // The detector would take a lone sign, as in `£5`, for a letter of another alphabet, so it sees only words.
+    for word in bytes.split_inclusive(|&byte| byte < b'@').filter(|word| word.len() > 2) {
+        detector.feed(word, false);
+    }
     detector.guess(None, Utf8Detection::Deny)
 }
 
@@ -64,7 +67,7 @@ pub fn excerpt(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
 
     use super::*;
 
@@ -88,7 +91,13 @@ mod tests {
     #[test]
     fn an_older_encoding_is_guessed() {
         let western = ["Zoë", "café", "Muñoz", "São Paulo", "Müller", "£5", "5 €", "Søren", "crème", "it’s", "20 °C"];
-        let others = [("Łódź\nGdańsk\nWrocław", WINDOWS_1250), ("Москва\nНовгород", WINDOWS_1251)];
+        let prices = "tea,£2.50\n".repeat(500) + "café,£3";
+        let others = [
+            (prices.as_str(), WINDOWS_1252),
+            ("Łódź\nGdańsk\nWrocław", WINDOWS_1250),
+            ("Москва\nНовгород", WINDOWS_1251),
+            ("東京都の表\nソース", SHIFT_JIS),
+        ];
         let mut wrong = Vec::new();
         for (cells, encoding) in western.map(|cell| (cell, WINDOWS_1252)).into_iter().chain(others) {
             let text = format!("name\n{cells}\n");

@@ -29,7 +29,7 @@ type Object = Map<String, Value>;
 
 /// Each path must name an item of this type.
 macro_rules! has_type {
-    ($($type:ty => $($item:expr),+;)+) => { $($(const _: $type = $item;)+)+ };
+    ($($type:ty => $($item:expr),+;)+) => { $($(#[allow(clippy::type_complexity)] const _: $type = $item;)+)+ };
 }
 
 /// Each async function must take these types and give that one, in a future that `$check` takes.
