@@ -53,6 +53,11 @@ pub const DEFAULT_SESSION_TTL_MINUTES: u32 = 30;
 /// A longer time is lowered to this.
 pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 
+/// How deep a source's document may nest.
+pub const MAX_DOCUMENT_NESTING: usize = 200;
+/// How many leaves the aliases of one YAML file may add.
+pub const MAX_ALIASED_LEAVES: usize = 1_000_000;
+
 /// The limits that the user's own config file can change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,11 +1,12 @@
 //! Exports as text, and the facts in such a text.
 
 use plkb_proto::facts::EXPORT_HEADING;
+use plkb_readers::tables::{self, Decimal, Grid, Origin, TableError, spreadsheet};
 use serde_json::{Deserializer, Map, Value};
 
 use super::facts;
-use crate::proto::{ExportReply, Fact, FactType, RememberRequest, Scalar};
-use crate::tables::{self, Decimal, Grid, Origin, TableError, spreadsheet};
+use crate::proto::{ExportReply, Fact, FactType, RememberRequest};
+use crate::tables::scalar;
 use crate::{Error, Result, integers, values};
 
 /// The keys of a fact's JSON form, with the label always under `label`.
@@ -150,7 +151,7 @@ fn csv_item(grid: &Grid, row: usize) -> Value {
             }
             // A spreadsheet that saves with semicolons writes decimal commas.
             let comma = tables::plain_number(text, Decimal::Comma).filter(|_| grid.delimiter == Some(b';'));
-            tables::plain_number(text, Decimal::Point).or(comma).map(|kind| facts::scalar_json(&Scalar::from(kind)))
+            tables::plain_number(text, Decimal::Point).or(comma).map(|cell| facts::scalar_json(&scalar(cell)))
         };
         let typed = (origin == Origin::Open).then(|| text.to_lowercase().parse().map(Value::Bool).ok().or_else(number));
         object.insert(name.to_lowercase(), typed.flatten().unwrap_or_else(|| text.into()));

@@ -1,7 +1,7 @@
 //! The type of each column.
 
+use crate::Value;
 use plkb_common::names;
-use plkb_proto::scalar::Kind;
 
 use super::numbers::{first_changed, grouped, number, plain};
 use super::{Decimal, Grid, Header, Options, Origin, TableError};
@@ -32,12 +32,12 @@ impl Column {
         !matches!(self.source, Source::Text(_))
     }
 
-    pub(super) fn value(&self, grid: &Grid, row: usize) -> Kind {
+    pub(super) fn value(&self, grid: &Grid, row: usize) -> Value {
         match self.source {
-            Source::RowNumber => Kind::Integer(row as i64 + 1),
-            Source::Text(place) => Kind::Text(grid.cell(row, place).0.into()),
+            Source::RowNumber => Value::Integer(row as i64 + 1),
+            Source::Text(place) => Value::Text(grid.cell(row, place).0.into()),
             Source::Number(place, decimal) => {
-                number(grid.cell(row, place).0, decimal).unwrap_or(Kind::Text(String::new()))
+                number(grid.cell(row, place).0, decimal).unwrap_or(Value::Text(String::new()))
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Which cells are numbers, and which of them lose digits when they are stored.
 
-use plkb_proto::scalar::Kind;
+use crate::Value;
 
 /// Words in a column's name which say that `3.10` is a label, or else an amount that equals `3.1`.
 const LABEL_WORDS: [&str; 7] = ["ver", "release", "section", "chapter", "clause", "code", "id"];
@@ -31,14 +31,14 @@ impl Decimal {
 
 /// A number with no plus sign, leading zero or grouping: those mark codes and telephone numbers.
 /// An exponent needs a sign or a fraction before it, so that the code `12e3` stays text.
-pub fn plain(text: &str, decimal: Decimal) -> Option<Kind> {
+pub fn plain(text: &str, decimal: Decimal) -> Option<Value> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (whole, rest) = leading_digits(unsigned)?;
     if whole.len() > 1 && whole.starts_with('0') {
         return None;
     }
     if rest.is_empty() {
-        return Some(text.parse().map_or_else(|_| Kind::BigInteger(text.into()), Kind::Integer));
+        return Some(text.parse().map_or_else(|_| Value::BigInteger(text.into()), Value::Integer));
     }
     let fraction = rest.strip_prefix(decimal.mark());
     let rest = fraction.map_or(Some(rest), |digits| Some(leading_digits(digits)?.1))?;
@@ -48,11 +48,11 @@ pub fn plain(text: &str, decimal: Decimal) -> Option<Kind> {
         leading_digits(digits).filter(|(_, after)| after.is_empty())?;
     }
     let number: f64 = if decimal == Decimal::Point { text.parse() } else { text.replace(',', ".").parse() }.ok()?;
-    number.is_finite().then_some(Kind::Float(number))
+    number.is_finite().then_some(Value::Float(number))
 }
 
 /// A number with marks between its thousands, such as `1,234.5` or `1 234,5`.
-pub fn grouped(text: &str, decimal: Decimal) -> Option<Kind> {
+pub fn grouped(text: &str, decimal: Decimal) -> Option<Value> {
     let is_grouping = |mark| mark == decimal.other().mark() || " '\u{a0}\u{202f}\u{2019}".contains(mark);
     let whole = text.split(decimal.mark()).next()?;
     let mut groups = whole.strip_prefix('-').unwrap_or(whole).split(is_grouping);
@@ -62,7 +62,7 @@ pub fn grouped(text: &str, decimal: Decimal) -> Option<Kind> {
 }
 
 /// A number in either form.
-pub fn number(text: &str, decimal: Decimal) -> Option<Kind> {
+pub fn number(text: &str, decimal: Decimal) -> Option<Value> {
     plain(text, decimal).or_else(|| grouped(text, decimal))
 }
 
@@ -78,7 +78,7 @@ pub fn first_changed<'a>(name: &str, cells: impl Iterator<Item = &'a str>, decim
     let (mut padded, mut first, mut is_measured) = (None, None, decimal == Decimal::Comma);
     let (mut has_fixed_decimals, mut has_one_whole_part) = (true, true);
     for (row, text) in cells.enumerate() {
-        let Some(Kind::Float(value)) = number(text, decimal) else { continue };
+        let Some(Value::Float(value)) = number(text, decimal) else { continue };
         if (text.len() > f64::DIGITS as usize || !value.is_normal())
             && significant(text) != significant(&format!("{value:e}"))
         {

@@ -3,11 +3,11 @@ use super::*;
 /// The header, then each row, with text in quotes.
 fn shown(bytes: &[u8], options: &Options) -> Result<String, TableError> {
     let table = read(bytes, options)?;
-    let cell = |value: Scalar| match value.kind.unwrap() {
-        Kind::Text(text) => format!("{text:?}"),
-        Kind::Integer(number) => number.to_string(),
-        Kind::Float(number) => format!("{number:?}"),
-        Kind::BigInteger(digits) => digits,
+    let cell = |value: Value| match value {
+        Value::Text(text) => format!("{text:?}"),
+        Value::Integer(number) => number.to_string(),
+        Value::Float(number) => format!("{number:?}"),
+        Value::BigInteger(digits) => digits,
         other => panic!("{other:?}"),
     };
     let mut lines = vec![table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(" ")];
@@ -316,7 +316,7 @@ fn a_table_may_have_no_rows() {
 #[test]
 fn columns_are_picked_by_name() {
     let pick = |names: [&str; 2]| read_columns(b"a;b;c\n1;1.234;x\n", &Options::default(), &names.map(String::from));
-    assert_eq!(Vec::from_iter(pick(["C", "a"]).unwrap().row(0)), [Scalar::text("x"), Kind::Integer(1).into()]);
+    assert_eq!(Vec::from_iter(pick(["C", "a"]).unwrap().row(0)), [Value::Text("x".into()), Value::Integer(1)]);
     assert!(pick(["a", "d"]).unwrap_err().detail.contains("--columns names d"));
 }
 

@@ -19,14 +19,13 @@ mod tests;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
-use plkb_proto::Scalar;
-use plkb_proto::scalar::Kind;
+use crate::Value;
 
 pub use self::columns::Column;
 pub use self::encoding::decode;
-pub(crate) use self::grid::{Grid, Origin};
+pub use self::grid::{Grid, Origin};
 pub use self::numbers::Decimal;
-pub(crate) use self::numbers::plain as plain_number;
+pub use self::numbers::plain as plain_number;
 
 /// What the user says about a file. The defaults leave everything to be found out.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +72,7 @@ pub struct TableError {
 }
 
 impl TableError {
-    pub(crate) fn at(line: usize, problem: impl AsRef<str>, hint: impl Into<String>) -> Self {
+    pub fn at(line: usize, problem: impl AsRef<str>, hint: impl Into<String>) -> Self {
         Self { line, detail: format!("line {line}: {}", problem.as_ref()), hint: hint.into() }
     }
 
@@ -123,7 +122,7 @@ pub fn read_columns(bytes: &[u8], options: &Options, names: &[String]) -> Result
 }
 
 /// The cells of a file that plkb wrote, as text. Such a file has a short row only if it was cut off.
-pub(crate) fn read_grid(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
+pub fn read_grid(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
     let grid = parse(bytes, options)?;
     match grid.short_lines.first() {
         Some(&line) => Err(TableError::at(line, "the row has too few cells", "give each row a cell for every column")),
@@ -155,7 +154,7 @@ fn conflict_line(text: &str) -> Option<usize> {
 }
 
 /// A table copied from a chat comes between fences. Its lines keep their numbers.
-pub(crate) fn without_code_fence(text: &str) -> &str {
+pub fn without_code_fence(text: &str) -> &str {
     let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     fenced.and_then(|inside| inside.find(['\r', '\n']).map(|end| &inside[end..])).unwrap_or(text)
 }
@@ -166,11 +165,16 @@ impl Table {
     }
 
     /// A row's values, one for each of [`Table::columns`]. Rows count from 0.
-    pub fn row(&self, row: usize) -> impl Iterator<Item = Scalar> {
-        self.values(self.kept[row]).map(Scalar::from)
+    pub fn row(&self, row: usize) -> impl Iterator<Item = Value> {
+        self.values(self.kept[row])
     }
 
-    fn values(&self, row: usize) -> impl Iterator<Item = Kind> {
+    /// The line at which a row starts.
+    pub fn line(&self, row: usize) -> usize {
+        self.grid.line(self.kept[row])
+    }
+
+    fn values(&self, row: usize) -> impl Iterator<Item = Value> {
         self.columns.iter().map(move |column| column.value(&self.grid, row))
     }
 
@@ -201,11 +205,11 @@ impl Table {
     }
 }
 
-fn hash(value: &Kind, hasher: &mut impl Hasher) {
+fn hash(value: &Value, hasher: &mut impl Hasher) {
     match value {
-        Kind::Text(text) | Kind::BigInteger(text) => text.hash(hasher),
-        Kind::Integer(number) => number.hash(hasher),
-        Kind::Float(number) => number.to_bits().hash(hasher),
-        Kind::Boolean(_) | Kind::Term(_) => {}
+        Value::Text(text) | Value::BigInteger(text) => text.hash(hasher),
+        Value::Integer(number) => number.hash(hasher),
+        Value::Float(number) => number.to_bits().hash(hasher),
+        Value::List(_) | Value::Tagged(..) => {}
     }
 }

@@ -1,0 +1,15 @@
+//! Reads other programs' files as rows of values. It knows nothing of Prolog or gRPC.
+
+mod fault;
+pub mod tables;
+mod value;
+
+#[cfg(feature = "sources")]
+mod documents;
+#[cfg(feature = "sources")]
+mod imports;
+#[cfg(feature = "sources")]
+mod tree;
+
+pub use fault::{Fault, FaultKind};
+pub use value::Value;
