@@ -5,7 +5,7 @@ pub mod tables;
 mod value;
 
 #[cfg(feature = "sources")]
-mod documents;
+pub mod documents;
 #[cfg(feature = "sources")]
 mod imports;
 #[cfg(feature = "sources")]

@@ -21,6 +21,8 @@ enum Source {
     RowNumber,
     Text(usize),
     Number(usize, Decimal),
+    /// Some cells are numbers and some are text.
+    Mixed(usize),
 }
 
 impl Column {
@@ -29,7 +31,7 @@ impl Column {
     }
 
     pub fn is_numeric(&self) -> bool {
-        !matches!(self.source, Source::Text(_))
+        !matches!(self.source, Source::Text(_) | Source::Mixed(_))
     }
 
     pub(super) fn value(&self, grid: &Grid, row: usize) -> Value {
@@ -38,6 +40,11 @@ impl Column {
             Source::Text(place) => Value::Text(grid.cell(row, place).0.into()),
             Source::Number(place, decimal) => {
                 number(grid.cell(row, place).0, decimal).unwrap_or(Value::Text(String::new()))
+            }
+            Source::Mixed(place) => {
+                let (text, origin) = grid.cell(row, place);
+                let number = plain(text, Decimal::Point).filter(|_| origin == Origin::Open);
+                number.unwrap_or_else(|| Value::Text(text.into()))
             }
         }
     }
@@ -111,7 +118,7 @@ pub fn of(
     let numeric = || surveys.iter().enumerate().filter(|(place, it)| it.text.is_none() && !forced.contains(place));
     let proven = [0, 1].map(|mark| numeric().any(|(_, survey)| survey.sure[mark].is_some()));
 
-    let mut places = places_of("--columns", wanted, &all_names)?;
+    let mut places = wanted.iter().map(|name| only_place_of(name, &all_names)).collect::<Result<Vec<_>, _>>()?;
     if wanted.is_empty() {
         // A separator at the end or the start of each line makes a column with no name and no values.
         let is_used = |&place: &usize| !grid.names[place].is_empty() || surveys[place].empty < grid.rows();
@@ -125,12 +132,18 @@ pub fn of(
     let mut columns = Vec::new();
     for place in places {
         let typing = Typing { grid, place, name: &all_names[place], survey: &surveys[place] };
-        let decimal = if forced.contains(&place) { None } else { typing.decimal(options.decimal, proven, warnings)? };
-        warnings.extend(decimal.and_then(|decimal| typing.changed_number_warning(decimal)));
-        let source = decimal.map_or(Source::Text(place), |decimal| Source::Number(place, decimal));
+        let source = if forced.contains(&place) {
+            Source::Text(place)
+        } else if grid.keeps_types {
+            typing.as_stored()
+        } else {
+            let decimal = typing.decimal(options.decimal, proven, warnings)?;
+            warnings.extend(decimal.and_then(|decimal| typing.changed_number_warning(decimal)));
+            decimal.map_or(Source::Text(place), |decimal| Source::Number(place, decimal))
+        };
         columns.push(Column { name: typing.name.into(), empty_cells: typing.survey.empty, source });
     }
-    warnings.extend(totals_warning(grid));
+    warnings.extend(totals_warning(grid).filter(|_| !grid.keeps_types));
     Ok(columns)
 }
 
@@ -151,6 +164,17 @@ fn places_of(option: &str, asked: &[String], names: &[String]) -> Result<Vec<usi
     Ok(places)
 }
 
+/// The one column that a name in `--columns` means. Case counts only where two columns differ in nothing else.
+fn only_place_of(asked: &String, names: &[String]) -> Result<usize, TableError> {
+    let places = places_of("--columns", std::slice::from_ref(asked), names)?;
+    let exact: Vec<usize> = places.iter().copied().filter(|&place| names[place] == asked.trim()).collect();
+    if let ([place], _) | (_, [place]) = (&places[..], &exact[..]) {
+        return Ok(*place);
+    }
+    let problem = format!("--columns names {asked}, and {} columns have that name", places.len());
+    Err(TableError::whole(problem, "give each column its own name in the header"))
+}
+
 struct Typing<'a> {
     grid: &'a Grid,
     place: usize,
@@ -159,6 +183,14 @@ struct Typing<'a> {
 }
 
 impl Typing<'_> {
+    fn as_stored(&self) -> Source {
+        match (self.survey.numbers, self.survey.text) {
+            (0, _) => Source::Text(self.place),
+            (_, None) => Source::Number(self.place, Decimal::Point),
+            (_, Some(_)) => Source::Mixed(self.place),
+        }
+    }
+
     /// The decimal mark of a numeric column. `proven` says which marks the file surely uses.
     fn decimal(
         &self,

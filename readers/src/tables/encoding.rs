@@ -8,7 +8,8 @@ use plkb_common::text;
 use super::TableError;
 
 const ADVICE: &str = "save the file as UTF-8, or name its encoding, such as --encoding windows-1252";
-const BINARY_STARTS: [(&[u8], &str); 5] = [
+const BINARY_STARTS: [(&[u8], &str); 6] = [
+    (b"SQLite format 3\0", "a SQLite database"),
     (b"PK\x03\x04", "a workbook (.xlsx or .ods) or a zip archive"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook (.xls)"),
     (b"\x1f\x8b", "compressed with gzip"),

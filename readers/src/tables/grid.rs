@@ -13,7 +13,7 @@ pub enum Origin {
 pub struct Grid {
     /// Empty where a column has no name.
     pub names: Vec<String>,
-    /// `None` for JSON.
+    /// `None` where the file itself says which cells are numbers.
     pub delimiter: Option<u8>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
@@ -21,6 +21,8 @@ pub struct Grid {
     pub short_lines: Vec<usize>,
     /// For each column, its place in a row. Empty: they are in order.
     pub places: Vec<usize>,
+    /// Whether each cell keeps its own type, as in a database, where the column would otherwise give it one.
+    pub(super) keeps_types: bool,
     text: String,
     /// Where each cell ends in `text`.
     cells: Vec<(usize, Origin)>,

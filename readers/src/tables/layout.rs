@@ -57,11 +57,22 @@ pub fn find(text: &str, options: &Options) -> Result<Layout, TableError> {
         let no_rows = || TableError::whole("the file has no rows to read", "check the file, and --header-line");
         return Err(sample.fault.take().unwrap_or_else(no_rows));
     }
+    with_header(sample, options.header, doubt)
+}
+
+/// The layout of a sheet, from its filled rows. There must be one, and all must have the same number of cells.
+pub fn of_sheet(rows: impl Iterator<Item = Record>, header: Header) -> Result<Layout, TableError> {
+    let rows: Vec<Record> = rows.take(SAMPLE_ROWS).collect();
+    let (width, agreeing) = (rows[0].cells.len(), rows.len());
+    with_header(Sample { delimiter: b',', rows, fault: None, titles: 0, width, agreeing }, header, None)
+}
+
+fn with_header(mut sample: Sample, header: Header, doubt: Option<String>) -> Result<Layout, TableError> {
     let mut layout = Layout { delimiter: sample.delimiter, warnings: Vec::from_iter(doubt), ..Layout::default() };
-    let (place, doubt) = match options.header {
+    let (place, doubt) = match header {
         Header::Absent => {
             let names = vec![String::new(); sample.rows[0].cells.len()];
-            return Ok(Layout { names, data_line: first_line, ..layout });
+            return Ok(Layout { names, data_line: sample.rows[0].line, ..layout });
         }
         Header::Line(_) => (0, None),
         Header::Find => sample.header().map_err(|unclear| sample.fault.take().unwrap_or(unclear))?,

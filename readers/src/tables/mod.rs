@@ -1,9 +1,12 @@
-//! Tables as people and spreadsheets save them: CSV, TSV, JSON and JSON Lines.
+//! Tables as people and spreadsheets save them: CSV, TSV, JSON, JSON Lines, workbooks and SQLite.
 //!
 //! A file is read whole and checked before anything is stored. What could be read in two ways is
 //! refused with its line and the option that settles it.
 
 mod columns;
+mod container;
+mod database;
+mod database_file;
 mod delimited;
 mod encoding;
 mod grid;
@@ -11,10 +14,13 @@ mod header;
 mod json;
 mod layout;
 mod numbers;
+mod option_syntax;
 mod quotes;
 pub mod spreadsheet;
 #[cfg(test)]
 mod tests;
+mod workbook;
+mod workbook_cells;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
@@ -22,10 +28,14 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use crate::Value;
 
 pub use self::columns::Column;
+pub use self::container::{Container, container_of};
+pub use self::database::read_database;
 pub use self::encoding::decode;
 pub use self::grid::{Grid, Origin};
 pub use self::numbers::Decimal;
 pub use self::numbers::plain as plain_number;
+pub use self::option_syntax::in_option_syntax;
+pub use self::workbook::read_workbook;
 
 /// What the user says about a file. The defaults leave everything to be found out.
 #[derive(Clone, Debug, Default)]
@@ -103,7 +113,11 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
 ///
 /// For a table with neither rows nor a header, such as `[]`, the list gives the columns.
 pub fn read_columns(bytes: &[u8], options: &Options, names: &[String]) -> Result<Table, TableError> {
-    let mut grid = parse(bytes, options)?;
+    into_table(parse(bytes, options)?, options, names)
+}
+
+/// Picks and types the columns, and checks for equal rows.
+fn into_table(mut grid: Grid, options: &Options, names: &[String]) -> Result<Table, TableError> {
     if grid.names.is_empty() {
         grid.names = names.to_vec();
     }
@@ -136,14 +150,16 @@ fn parse(bytes: &[u8], options: &Options) -> Result<Grid, TableError> {
     if text.trim().is_empty() {
         return Err(TableError::whole("the file is empty", "save or export the table again"));
     }
-    if let Some(line) = conflict_line(text) {
-        let hint = "keep one side and delete the marker lines, or check out one version";
-        return Err(TableError::at(line, "a merge conflict starts here", hint));
-    }
+    refuse_conflict(text)?;
     let is_json = options.delimiter.is_none() && json::starts_like_json(text);
     let mut grid = if is_json { json::read(text)? } else { delimited::read(text, options)? };
     grid.notes.extend(note);
     Ok(grid)
+}
+
+pub(crate) fn refuse_conflict(text: &str) -> Result<(), TableError> {
+    let hint = "keep one side and delete the marker lines, or check out one version";
+    conflict_line(text).map_or(Ok(()), |line| Err(TableError::at(line, "a merge conflict starts here", hint)))
 }
 
 /// Where git has left both sides of a change.

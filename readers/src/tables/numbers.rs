@@ -66,6 +66,12 @@ pub fn number(text: &str, decimal: Decimal) -> Option<Value> {
     plain(text, decimal).or_else(|| grouped(text, decimal))
 }
 
+/// A float as the shortest text that [`plain`] reads back as the same float.
+pub fn float_text(number: f64) -> String {
+    let text = format!("{number:?}").to_lowercase();
+    if text.contains('.') { text } else { text.replace('e', ".0e") }
+}
+
 /// The first cell of a numeric column that would not keep digits that matter, and the number that it becomes.
 ///
 /// A float holds about 17 digits, so more always matter. A last zero matters in a version such as `3.10`, but not
