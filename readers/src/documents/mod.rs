@@ -36,6 +36,9 @@ pub fn read(syntax: Syntax, bytes: &[u8], take: &mut dyn FnMut(Leaf<'_>)) -> Res
     let text = decode(bytes)?;
     // Both sides of a conflict can be valid, as within a long string, so this cannot wait for a parser's error.
     tables::refuse_conflict(&text)?;
+    if text.starts_with("```") {
+        return Err(Fault::malformed(1, "the file starts with a Markdown code fence").hint("Delete the ``` lines."));
+    }
     let mut output = Output { document: 0, path: Vec::new(), take };
     match syntax {
         Syntax::Json => json::read(&text, &mut output),

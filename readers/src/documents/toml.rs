@@ -13,6 +13,8 @@ use crate::{Fault, FaultKind, Value};
 const PARSER_NESTING: usize = 80;
 
 pub fn read(file: &str, output: &mut Output) -> Result<(), Fault> {
+    // A long string must be the same in a checkout on Windows.
+    let file = &file.replace("\r\n", "\n");
     let document = Document::parse(file).map_err(|error| fault(file, &error))?;
     let mut walk = Walk { file, path: Vec::new(), leaves: Vec::new() };
     walk.members(document.as_table())?;

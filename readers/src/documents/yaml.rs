@@ -22,8 +22,19 @@ pub fn read(file: &str, output: &mut Output) -> Result<(), Fault> {
     if let Some(position) = file.find('\0') {
         return Err(Fault::malformed(Lines::new(file).at(position), "not valid YAML: there is a zero byte"));
     }
-    let mut reader = Reader { parser: Parser::new_from_str(file), anchors: HashMap::new(), aliased_leaves: 0 };
+    let mut reader = Reader {
+        parser: Parser::new_from_str(file),
+        open_end: open_end(file),
+        anchors: HashMap::new(),
+        aliased_leaves: 0,
+    };
     reader.documents(output).map_err(|fault| with_template_hint(fault, file))
+}
+
+/// The line and column at which the file ends, if that is in a line with text.
+fn open_end(file: &str) -> Option<(usize, usize)> {
+    let last_line = file.rsplit(['\r', '\n']).next().filter(|line| !line.trim().is_empty())?;
+    Some((Lines::new(file).at(file.len()), last_line.chars().count()))
 }
 
 fn with_template_hint(fault: Fault, file: &str) -> Fault {
@@ -35,6 +46,7 @@ fn with_template_hint(fault: Fault, file: &str) -> Fault {
 
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
+    open_end: Option<(usize, usize)>,
     /// The anchors whose nodes have ended, by the parser's numbers for them.
     anchors: HashMap<usize, Rc<Node<'a>>>,
     aliased_leaves: usize,
@@ -55,13 +67,26 @@ impl<'a> Reader<'a> {
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
-        self.parser.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default()))).map_err(|error| {
-            let line = error.marker().line();
-            match error.info() {
-                "recursion limit exceeded" => too_deep(line),
-                problem => Fault::malformed(line, format!("not valid YAML: {problem}")),
-            }
-        })
+        let (mut event, span) =
+            self.parser.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default()))).map_err(|error| {
+                let line = error.marker().line();
+                match error.info() {
+                    "recursion limit exceeded" => too_deep(line),
+                    problem if problem.starts_with("invalid indentation") => {
+                        Fault::malformed(line, format!("not valid YAML: {problem}"))
+                            .hint("Close the bracket or quote, and indent its later lines further than its key.")
+                    }
+                    problem => Fault::malformed(line, format!("not valid YAML: {problem}")),
+                }
+            })?;
+        // The parser ends a block of text with a line end even where the file has none. Other programs do not.
+        if let Event::Scalar(block, ScalarStyle::Literal | ScalarStyle::Folded, ..) = &mut event
+            && self.open_end == Some((span.end.line(), span.end.col()))
+            && block.ends_with('\n')
+        {
+            block.to_mut().pop();
+        }
+        Ok((event, span))
     }
 
     /// Reads the node that starts with `first`, inside `depth` lists and maps.

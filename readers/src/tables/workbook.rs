@@ -2,13 +2,15 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Range, Reader, SheetType, open_workbook_auto_from_rs};
+use calamine::{Data, Range, Reader, SheetType, Sheets, open_workbook_auto_from_rs};
 
 use super::container::choose;
 use super::delimited::Record;
 use super::layout::{self, Layout};
 use super::workbook_cells::cell_text;
 use super::{Grid, Header, Options, Table, TableError, into_table};
+
+type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 
 /// Reads the named sheet, or the only one with data. `columns` is as in [`read_columns`](super::read_columns).
 pub fn read_workbook(
@@ -17,19 +19,27 @@ pub fn read_workbook(
     options: &Options,
     columns: &[String],
 ) -> Result<Table, TableError> {
-    into_table(grid_of(&sheet_of(bytes, sheet)?, options.header)?, options, columns)
+    let mut workbook = open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
+    let (name, cells) = sheet_of(&mut workbook, sheet)?;
+    let mut grid = grid_of(&cells, options.header)?;
+    grid.warnings.extend(unsaved_formula_line(&mut workbook, &name, &cells).map(|line| {
+        format!("line {line} has a formula with no saved result, read as empty; open the workbook and save it again")
+    }));
+    into_table(grid, options, columns)
 }
 
-fn sheet_of(bytes: &[u8], asked: Option<&str>) -> Result<Range<Data>, TableError> {
-    let unreadable = |cause: calamine::Error| {
-        let hint = "save it again as .xlsx, .xls or .ods, with no password";
-        TableError::whole(format!("the file cannot be read as a workbook: {cause}"), hint)
-    };
-    let mut workbook = open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
+fn unreadable(cause: calamine::Error) -> TableError {
+    let hint = "save it again as .xlsx, .xls or .ods, with no password";
+    TableError::whole(format!("the file cannot be read as a workbook: {cause}"), hint)
+}
+
+/// The sheet's name and its cells.
+fn sheet_of(workbook: &mut Workbook, asked: Option<&str>) -> Result<(String, Range<Data>), TableError> {
     let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = sheets.map(|sheet| sheet.name.clone()).collect();
     if asked.is_some() {
-        return workbook.worksheet_range(choose("sheet", asked, &names)?).map_err(unreadable);
+        let name = choose("sheet", asked, &names)?;
+        return Ok((name.into(), workbook.worksheet_range(name).map_err(unreadable)?));
     }
     let (mut with_data, mut cells) = (Vec::new(), Range::empty());
     for name in names {
@@ -39,7 +49,17 @@ fn sheet_of(bytes: &[u8], asked: Option<&str>) -> Result<Range<Data>, TableError
             cells = sheet;
         }
     }
-    choose("sheet", None, &with_data).map(|_| cells)
+    Ok((choose("sheet", None, &with_data)?.into(), cells))
+}
+
+/// Scripts that write workbooks often store a formula without working it out.
+fn unsaved_formula_line(workbook: &mut Workbook, name: &str, cells: &Range<Data>) -> Option<u32> {
+    // Reading the formulas is a second pass over the sheet, which one with no empty cell can skip.
+    cells.cells().find(|(.., cell)| **cell == Data::Empty)?;
+    let formulas = workbook.worksheet_formula(name).ok()?;
+    let (top, left) = formulas.start()?;
+    let mut places = formulas.used_cells().map(|(row, column, _)| (top + row as u32, left + column as u32));
+    places.find(|&place| cells.get_value(place).is_none_or(|cell| *cell == Data::Empty)).map(|(row, _)| row + 1)
 }
 
 /// The rows that have a filled cell, each with its number in the sheet.
