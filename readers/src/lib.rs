@@ -7,9 +7,9 @@ mod value;
 #[cfg(feature = "sources")]
 mod documents;
 #[cfg(feature = "sources")]
-mod imports;
+pub mod imports;
 #[cfg(feature = "sources")]
-mod tree;
+pub mod tree;
 
 pub use fault::{Fault, FaultKind};
 pub use value::Value;

@@ -1,5 +1,12 @@
 //! What each file of Python, JavaScript, TypeScript, Rust or Go imports.
 
+mod files;
+mod javascript;
+mod python;
+mod syntax;
+
+use std::collections::HashSet;
+
 use crate::Fault;
 use crate::tree::Tree;
 
@@ -23,21 +30,50 @@ pub enum Target {
 
 /// Keeps what it has parsed, under each file's [`Tree::version`].
 #[derive(Default)]
-pub struct Imports {}
+pub struct Imports {
+    python: python::Python,
+    javascript: javascript::JavaScript,
+}
+
+enum Language {
+    Python,
+    JavaScript,
+}
+
+impl Language {
+    fn of(file: &str) -> Option<Self> {
+        match files::extension(file) {
+            "py" | "pyi" => Some(Self::Python),
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(Self::JavaScript),
+            _ => None,
+        }
+    }
+}
 
 impl Imports {
     /// Whether the file's name is that of code in one of the languages.
     pub fn is_code(file: &str) -> bool {
-        let _ = file;
-        false
+        Language::of(file).is_some()
     }
 
     /// Each target once, at the line that first imports it, in the order of the lines.
     pub fn read(&mut self, tree: &Tree, file: &str) -> Result<Vec<Import>, Fault> {
-        let _ = (tree, file);
-        Ok(Vec::new())
+        // The rows depend on other paths even when all that is needed of those is already cached.
+        tree.kind("");
+        let (from, mut found) = match Language::of(file) {
+            Some(Language::Python) => (file, self.python.read(tree, file)?),
+            Some(Language::JavaScript) => (file, self.javascript.read(tree, file)?),
+            None => return Ok(Vec::new()),
+        };
+        found.sort_by_key(|(line, _)| *line);
+        let mut seen = HashSet::from([Target::Path(from.to_owned())]);
+        found.retain(|(_, to)| !seen.contains(to) && seen.insert(to.clone()));
+        Ok(found.into_iter().map(|(line, to)| Import { from: from.to_owned(), to, line }).collect())
     }
 
     /// Drops all that was worked out from more than one file's own content. Called after [`crate::tree::Stale::Layout`].
-    pub fn forget_layout(&mut self) {}
+    pub fn forget_layout(&mut self) {
+        self.python.forget_layout();
+        self.javascript.forget_layout();
+    }
 }
