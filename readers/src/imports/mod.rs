@@ -1,14 +1,16 @@
 //! What each file of Python, JavaScript, TypeScript, Rust or Go imports.
 
 mod files;
+mod go;
 mod javascript;
 mod python;
+mod rust;
 mod syntax;
 
 use std::collections::HashSet;
 
 use crate::Fault;
-use crate::tree::Tree;
+use crate::tree::{Tree, parent};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Import {
@@ -33,11 +35,15 @@ pub enum Target {
 pub struct Imports {
     python: python::Python,
     javascript: javascript::JavaScript,
+    rust: rust::Rust,
+    go: go::Go,
 }
 
 enum Language {
     Python,
     JavaScript,
+    Rust,
+    Go,
 }
 
 impl Language {
@@ -45,6 +51,8 @@ impl Language {
         match files::extension(file) {
             "py" | "pyi" => Some(Self::Python),
             "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(Self::JavaScript),
+            "rs" => Some(Self::Rust),
+            "go" => Some(Self::Go),
             _ => None,
         }
     }
@@ -63,6 +71,8 @@ impl Imports {
         let (from, mut found) = match Language::of(file) {
             Some(Language::Python) => (file, self.python.read(tree, file)?),
             Some(Language::JavaScript) => (file, self.javascript.read(tree, file)?),
+            Some(Language::Rust) => (file, self.rust.read(tree, file)?),
+            Some(Language::Go) => (go::package_path(parent(file)), self.go.read(tree, file)?),
             None => return Ok(Vec::new()),
         };
         found.sort_by_key(|(line, _)| *line);
@@ -75,5 +85,7 @@ impl Imports {
     pub fn forget_layout(&mut self) {
         self.python.forget_layout();
         self.javascript.forget_layout();
+        self.rust.forget_layout();
+        self.go.forget_layout();
     }
 }
