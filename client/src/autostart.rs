@@ -135,6 +135,7 @@ fn spawn(place: &Place, log: Option<File>) -> io::Result<Child> {
     let mut command = Command::new(&program);
     command.arg("--kb").arg(&place.kb_dir).arg("--socket").arg(&place.socket).current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.map_or_else(Stdio::null, Stdio::from));
+    command.env(locate::STARTED_BY_CLIENT, "1");
     for name in PRIVATE_VARIABLES {
         command.env_remove(name);
     }

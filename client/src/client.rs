@@ -1,11 +1,11 @@
 //! Who calls, with which settings, and which daemon.
 
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use plkb_common::config::Config;
 use plkb_common::limits::DEFAULT_QUERY_TIMEOUT_MS;
-use plkb_common::locate::Place;
+use plkb_common::locate::{Place, home};
 use plkb_common::names;
 use tonic::transport::Channel;
 use uuid::Uuid;
@@ -22,7 +22,7 @@ pub struct Options {
     pub socket: Option<PathBuf>,
     /// Who writes. Nobody named: the operator.
     pub agent: Option<String>,
-    /// The namespace of calls that name none.
+    /// The namespace of calls that name none. Unset: `$PLKB_NAMESPACE`, or the default one.
     pub namespace: Option<String>,
     /// Tools give values as quoted Prolog text.
     pub values_as_text: bool,
@@ -42,6 +42,8 @@ pub struct Client {
     autostart: bool,
     whole_replies: bool,
     reader: Reader,
+    /// Empty if it may declare no source.
+    root: String,
 }
 
 #[derive(Debug)]
@@ -73,16 +75,22 @@ impl Client {
             "" => config.auto_restart_swipl,
             setting => !matches!(setting, "0" | "false" | "no" | "off"),
         };
+        // A host may start its servers in either of these, and the user has not offered all that is below them.
+        let here = std::env::current_dir()
+            .ok()
+            .filter(|it| it.parent().is_some() && home().canonicalize().ok().as_ref() != Some(it));
+        let root = config.project.clone().or(here).unwrap_or_default().display().to_string();
         let id = Uuid::new_v4().simple().to_string();
         let values_as_text = options.values_as_text;
         let shared = Arc::new(Shared { place, config, agent, id, values_as_text, channel: OnceLock::new() });
         Ok(Self {
             shared,
-            namespace: options.namespace.unwrap_or_default(),
+            namespace: options.namespace.or_else(|| std::env::var("PLKB_NAMESPACE").ok()).unwrap_or_default(),
             note: String::new(),
             autostart,
             whole_replies: false,
             reader: Reader::Tools,
+            root,
         })
     }
 
@@ -94,6 +102,12 @@ impl Client {
     /// The same client, whose writes are recorded with this note.
     pub fn with_note(&self, note: &str) -> Self {
         Self { note: note.into(), ..self.clone() }
+    }
+
+    /// The same client, which may declare sources below this folder. At first that is the project's, or else the
+    /// working directory unless it is `/` or the home directory.
+    pub fn with_root(&self, root: &Path) -> Self {
+        Self { root: path::absolute(root).unwrap_or_default().display().to_string(), ..self.clone() }
     }
 
     /// The same client, but it never starts a daemon.
@@ -129,6 +143,7 @@ impl Client {
             client_id: self.shared.id.clone(),
             writeable_layers: Some(LayerKinds { kinds: self.config().writeable_layers.clone() }),
             reader: self.reader.into(),
+            root: self.root.clone(),
             ..Default::default()
         })
     }

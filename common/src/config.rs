@@ -1,23 +1,23 @@
-//! The config file: one JSON object, found in the first of five places.
+//! The config file: one JSON object, found in the first of several places. A project's file adds to it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::limits::{DEFAULT_MAX_FILE_SIZE_BYTES, DEFAULT_QUERY_TIMEOUT_MS, Limits};
 use crate::locate::{env_path, expand_home, home};
-use crate::{names, text};
+use crate::{names, project, text};
 
 /// The file in the working directory, which may set only [`CLIENT_KEYS`].
-const PROJECT_FILE: &str = "prolog-mcp.json";
+const LOCAL_FILE: &str = "prolog-mcp.json";
 const CLIENT_KEYS: [&str; 6] =
     ["kbDir", "defaultQueryTimeoutMs", "maxFileSizeBytes", "writeableLayers", "autoRestartSwipl", "swiplPort"];
 const RULE_BASE_KEYS: [&str; 2] = ["rulesDir", "bundledRulesDir"];
 
 /// The settings, with defaults for what the file leaves out.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Config {
     pub kb_dir: Option<PathBuf>,
@@ -33,6 +33,9 @@ pub struct Config {
     /// The file that was read, if any.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// The folder of the project that the working directory is in.
+    #[serde(skip)]
+    pub project: Option<PathBuf>,
     /// About keys that were passed over.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -58,40 +61,62 @@ impl Default for Config {
             bundled_rules_dir: None,
             limits: Limits::default(),
             file: None,
+            project: None,
             warnings: Vec::new(),
         }
     }
 }
 
 impl Config {
-    /// A client's settings, which a file in the working directory can give.
+    /// A client's settings, which a file in the working directory, or a project's, can give.
     pub fn for_client() -> Result<Self, ConfigError> {
-        if named_file().is_none() && Path::new(PROJECT_FILE).exists() {
+        if named_file().is_some() {
+            return Self::for_daemon();
+        }
+        if Path::new(LOCAL_FILE).exists() {
             // That file cannot set limits, and the client must keep within those of the daemon.
             let limits = Self::for_daemon().map(|config| config.limits).unwrap_or_default();
-            return Ok(Self { limits, ..Self::read(Path::new(PROJECT_FILE), Allowed::ClientKeys)? });
+            return Ok(Self { limits, ..Self::read(Path::new(LOCAL_FILE), Allowed::ClientKeys, Self::default())? });
         }
-        Self::for_daemon()
+        let mut own = Self::for_daemon()?;
+        match std::env::current_dir().ok().and_then(|folder| project::find(&folder, &mut own.warnings)) {
+            Some(file) => own.in_project(&file),
+            None => Ok(own),
+        }
+    }
+
+    /// The folder of the project whose knowledge base this is, if there is one above it.
+    pub fn project_of(kb_dir: &Path) -> Option<PathBuf> {
+        let kb_dir = kb_dir.canonicalize().ok()?;
+        let config = Self::default().in_project(&project::find(&kb_dir, &mut Vec::new())?).ok()?;
+        config.project.filter(|_| config.kb_dir.is_some_and(|named| named.canonicalize().is_ok_and(|it| it == kb_dir)))
+    }
+
+    fn in_project(self, file: &Path) -> Result<Self, ConfigError> {
+        Ok(Self { project: file.parent().map(Path::to_owned), ..Self::read(file, Allowed::ClientKeys, self)? })
     }
 
     /// The daemon's settings, which never come from the working directory.
     pub fn for_daemon() -> Result<Self, ConfigError> {
         let personal = [".config/plkb/config.json", ".config/prolog-mcp.json"].map(|name| home().join(name));
         match named_file().or_else(|| personal.into_iter().find(|file| file.exists())) {
-            Some(file) => Self::read(&file, Allowed::AllKeys),
+            Some(file) => Self::read(&file, Allowed::AllKeys, Self::default()),
             None => Ok(Self::default()),
         }
     }
 
-    fn read(file: &Path, allowed: Allowed) -> Result<Self, ConfigError> {
+    /// What the file leaves out is as in `base`.
+    fn read(file: &Path, allowed: Allowed, base: Self) -> Result<Self, ConfigError> {
         let fail = |cause| ConfigError { file: file.to_owned(), cause };
         let bytes = fs::read(file).map_err(|error| fail(error.to_string()))?;
-        let mut config = Self::parse(&bytes, allowed).map_err(fail)?;
+        let mut config = Self::parse(&bytes, allowed, &base).map_err(fail)?;
         for warning in &mut config.warnings {
             *warning = format!("{}: {warning}", file.display());
         }
+        config.warnings.splice(0..0, base.warnings);
         // Relative to the file, so that the daemon and every client mean the same folder.
-        let folder = file.parent().unwrap_or(Path::new(""));
+        let folder =
+            std::path::absolute(file).ok().and_then(|file| Some(file.parent()?.to_owned())).unwrap_or_default();
         for path in [&mut config.kb_dir, &mut config.rules_dir, &mut config.bundled_rules_dir].into_iter().flatten() {
             *path = folder.join(expand_home(path));
         }
@@ -99,17 +124,15 @@ impl Config {
         Ok(config)
     }
 
-    fn parse(bytes: &[u8], allowed: Allowed) -> Result<Self, String> {
+    fn parse(bytes: &[u8], allowed: Allowed, base: &Self) -> Result<Self, String> {
         let text = text::decode(bytes).map_err(|error| error.to_string())?;
-        if text.trim().is_empty() {
-            return Ok(Self::default());
-        }
-        let given: Map<String, Value> = serde_json::from_str(&text).map_err(|error| {
-            format!("{error}; it must be one JSON object, with straight double quotes and no comments")
-        })?;
-        let limit_keys = limit_keys();
-        let known = || CLIENT_KEYS.into_iter().chain(RULE_BASE_KEYS).chain(limit_keys.iter().map(String::as_str));
-        let (mut kept, mut warnings) = (Map::new(), Vec::new());
+        let given: Map<String, Value> = serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
+            .map_err(|error| {
+                format!("{error}; it must be one JSON object, with straight double quotes and no comments")
+            })?;
+        let limits = keys_of(&Limits::default());
+        let known = || CLIENT_KEYS.into_iter().chain(RULE_BASE_KEYS).chain(limits.keys().map(String::as_str));
+        let (mut kept, mut warnings) = (keys_of(base), Vec::new());
         for (key, value) in given {
             if !known().any(|name| name == key) {
                 let advice = names::nearest(&key, known()).map(|name| format!("; did you mean {name}?"));
@@ -136,10 +159,10 @@ fn named_file() -> Option<PathBuf> {
     env_path("PLKB_CONFIG").or_else(|| env_path("PROLOG_MCP_CONFIG")).map(|file| expand_home(&file))
 }
 
-fn limit_keys() -> Vec<String> {
-    match serde_json::to_value(Limits::default()) {
-        Ok(Value::Object(limits)) => limits.into_iter().map(|(key, _)| key).collect(),
-        _ => Vec::new(),
+fn keys_of(settings: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(settings) {
+        Ok(Value::Object(keys)) => keys,
+        _ => Map::new(),
     }
 }
 
@@ -163,21 +186,24 @@ mod tests {
     #[test]
     fn keys_are_read_and_typos_are_named() {
         let text = "\u{feff}{\"maxWorkers\": 3,\r\n\"swiplPort\": 7474, \"kbdir\": \"x\"}";
-        let config = Config::parse(text.as_bytes(), Allowed::AllKeys).unwrap();
+        let config = Config::parse(text.as_bytes(), Allowed::AllKeys, &Config::default()).unwrap();
         assert_eq!(config.limits.max_workers, 3);
         assert_eq!(config.warnings, ["unknown key kbdir; did you mean kbDir?"]);
     }
 
     #[test]
     fn a_project_file_sets_only_the_clients_keys() {
-        let config = Config::parse(br#"{"maxWorkers": 3, "maxFileSizeBytes": 9}"#, Allowed::ClientKeys).unwrap();
+        let config =
+            Config::parse(br#"{"maxWorkers": 3, "maxFileSizeBytes": 9}"#, Allowed::ClientKeys, &Config::default())
+                .unwrap();
         assert_eq!((config.limits, config.max_file_size_bytes), (Limits::default(), 9));
         assert!(config.warnings[0].contains("maxWorkers"));
     }
 
     #[test]
     fn a_bad_value_names_its_key() {
-        let error = Config::parse(br#"{"defaultQueryTimeoutMs": "soon"}"#, Allowed::AllKeys).unwrap_err();
+        let error =
+            Config::parse(br#"{"defaultQueryTimeoutMs": "soon"}"#, Allowed::AllKeys, &Config::default()).unwrap_err();
         assert!(error.starts_with("defaultQueryTimeoutMs: "), "{error}");
     }
 }

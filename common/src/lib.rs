@@ -5,6 +5,7 @@ pub mod csv;
 pub mod limits;
 pub mod locate;
 pub mod names;
+pub mod project;
 pub mod sizes;
 pub mod text;
 pub mod warnings;

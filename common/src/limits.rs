@@ -53,6 +53,14 @@ pub const DEFAULT_SESSION_TTL_MINUTES: u32 = 30;
 /// A longer time is lowered to this.
 pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 
+/// An audit's time limit when the call gives none.
+pub const DEFAULT_AUDIT_TIMEOUT_MS: u64 = 30_000;
+/// The places that are given for one violation.
+pub const MAX_VIOLATION_PLACES: usize = 20;
+/// The sources of one namespace. Each has a process of its own.
+pub const MAX_SOURCES: usize = 100;
+/// The time for finding a source's files, and for reading each.
+pub const SOURCE_FILE_TIME: Duration = Duration::from_secs(120);
 /// How deep a source's document may nest.
 pub const MAX_DOCUMENT_NESTING: usize = 200;
 /// How many leaves the aliases of one YAML file may add.
@@ -86,6 +94,12 @@ pub struct Limits {
     pub max_queued_calls: u64,
     /// How long an unused worker lives.
     pub worker_idle_ms: u64,
+    /// How long a daemon that a client started lives with no client.
+    pub daemon_idle_ms: u64,
+    /// One file of a source.
+    pub max_source_file_bytes: u64,
+    /// The files of one source.
+    pub max_source_files: u64,
 }
 
 impl Default for Limits {
@@ -103,6 +117,9 @@ impl Default for Limits {
             max_workers: 16,
             max_queued_calls: 256,
             worker_idle_ms: 60_000,
+            daemon_idle_ms: 30 * 60_000,
+            max_source_file_bytes: 256 * MIB,
+            max_source_files: 100_000,
         }
     }
 }

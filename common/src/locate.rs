@@ -11,6 +11,8 @@ use std::path::{self, Path, PathBuf};
 
 /// The folder, inside a namespace's directory, for all that is not a layer file.
 pub const STATE_FOLDER: &str = ".plkb";
+/// Set for a daemon that a client starts, which ends once it has had no client for `daemonIdleMs`.
+pub const STARTED_BY_CLIENT: &str = "PLKB_STARTED_BY_CLIENT";
 /// The longest path that fits in `sockaddr_un`.
 const MAX_SOCKET_PATH: usize = 107;
 

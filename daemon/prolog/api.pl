@@ -2,7 +2,7 @@
           [ goal_class/4                % +Ns, +Goal, +Mode, -Class
           ]).
 :- reexport('base/host', [send/1]).
-:- reexport('base/refusal', [refuse/2]).
+:- reexport('base/refusal', [catch_refusal/3, refuse/2]).
 :- reexport('base/request_keys', [argument/4]).
 :- reexport('text/excerpt', [excerpt/3]).
 :- reexport('text/printing', [brief/2, goal_text/3]).
@@ -14,6 +14,7 @@
 :- reexport('analyse/goal_reach', [goal_depends/3]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
 :- reexport('eval/gates', [gate_options/4, noting_constraints/1]).
+:- reexport('eval/integrity_rules', [violation_text/2]).
 :- reexport('eval/query_state', [abort_query/1, run_query/3, take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
 :- reexport('eval/wrapping', [with_wrapped/3]).

@@ -59,6 +59,8 @@ enum Role {
     Compiler { main_file: String, state: String },
     #[command(hide = true)]
     Searcher { daemon: i32, limits: String },
+    #[command(hide = true)]
+    Reader { daemon: i32 },
 }
 
 fn main() -> ExitCode {
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Some(Role::Zygote) => child::run(Program::Zygote),
         Some(Role::Compiler { main_file, state }) => child::compile(&main_file, &state),
         Some(Role::Searcher { daemon, limits }) => features::fol::searcher::run(daemon, &limits),
+        Some(Role::Reader { daemon }) => child::reader::run(daemon),
         None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout()),
         None if arguments.swipl_version => child::swipl_version().map(|version| println!("{version}")),
         None => run_daemon(&arguments),

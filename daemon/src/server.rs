@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use plkb_common::config::Config;
-use plkb_common::locate::Place;
+use plkb_common::locate::{Place, STARTED_BY_CLIENT};
 use plkb_common::names::DEFAULT_NAMESPACE;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
@@ -69,9 +69,11 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     tokio::spawn(async move { kb.namespace(DEFAULT_NAMESPACE).await.worker("").await.map(drop) });
 
     let own_user = nix::unistd::geteuid().as_raw();
-    let connections = Connections::new(listener, daemon.place.socket.clone())?.filter(move |connection| {
+    let connections = Connections::new(listener, daemon.place.socket.clone())?;
+    let unused = connections.unused_for(Duration::from_millis(daemon.config.limits.daemon_idle_ms));
+    let connections = connections.filter(move |connection| {
         let is_own_user =
-            connection.as_ref().map_or(true, |it| it.peer_cred().is_ok_and(|peer| peer.uid() == own_user));
+            connection.as_ref().map_or(true, |it| it.stream.peer_cred().is_ok_and(|peer| peer.uid() == own_user));
         if !is_own_user {
             tracing::warn!("refused a connection from another user");
         }
@@ -87,6 +89,7 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
         () = daemon.stop.notified() => {}
+        () = unused, if std::env::var_os(STARTED_BY_CLIENT).is_some() => tracing::info!("no client is left"),
         ended = &mut serving => return ended?.map_err(io::Error::other),
     }
     let _ = sd_notify::notify(&[NotifyState::Stopping]);

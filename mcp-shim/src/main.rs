@@ -14,6 +14,7 @@ use clap::{CommandFactory, Parser, ValueEnum};
 use plkb::tools::Toolset;
 use plkb::{Client, Options};
 use plkb_common::limits::Limits;
+use plkb_common::locate::expand_home;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -29,7 +30,7 @@ const LINE_BYTES_PER_REQUEST_BYTE: u64 = 16;
 #[derive(Parser)]
 #[command(name = "plkb-mcp", version, after_help = "Example:\n  plkb-mcp --agent reviewer --toolsets kb,fol")]
 struct Flags {
-    /// The knowledge base's directory [default: $KB_DIR, the config's kbDir, or ~/.local/share/plkb]
+    /// The knowledge base's directory [default: $KB_DIR, the project's or the config's kbDir, or ~/.local/share/plkb]
     #[arg(long, value_name = "DIR")]
     kb: Option<PathBuf>,
     /// The daemon's socket [default: $PLKB_SOCKET, or .plkb/socket in the directory]
@@ -38,6 +39,13 @@ struct Flags {
     /// Write as this agent [default: $PLKB_AGENT, or the operator]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// The namespace of calls that name none [default: $PLKB_NAMESPACE]
+    #[arg(long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// The folder below which tools may read files [default: the project's, else the working directory unless it is /
+    /// or the home directory]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
     /// The groups of tools to offer
     #[arg(long, value_delimiter = ',', default_value = "kb,solve,fol,memory")]
     toolsets: Vec<Toolset>,
@@ -86,10 +94,13 @@ fn run(flags: Flags) -> Result<(), String> {
     served
 }
 
-async fn serve(Flags { kb, socket, agent, toolsets, read_only, values, .. }: Flags) -> Result<(), String> {
+async fn serve(
+    Flags { kb, socket, agent, namespace, root, toolsets, read_only, values, .. }: Flags,
+) -> Result<(), String> {
     // Bad settings do not stop the server: hosts hide its log, so they are told in each call's reply.
     let client =
-        Client::new(Options { kb, socket, agent, values_as_text: values == Values::Text, ..Options::default() });
+        Client::new(Options { kb, socket, agent, namespace, values_as_text: values == Values::Text, config: None });
+    let client = client.map(|client| root.map_or(client.clone(), |root| client.with_root(&expand_home(&root))));
     match &client {
         Ok(client) => client.config().warnings.iter().for_each(|warning| eprintln!("plkb-mcp: warning: {warning}")),
         Err(error) => eprintln!("plkb-mcp: {error}"),

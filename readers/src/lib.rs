@@ -9,6 +9,8 @@ pub mod documents;
 #[cfg(feature = "sources")]
 pub mod imports;
 #[cfg(feature = "sources")]
+pub mod source;
+#[cfg(feature = "sources")]
 pub mod tree;
 
 pub use fault::{Fault, FaultKind};

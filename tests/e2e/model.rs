@@ -168,7 +168,10 @@ impl World {
         }
         self.story += &format!("edit {}: {:?}\n", FILES[file], text(&*clauses));
         let request = LoadFileRequest { caller: kb.caller(), path: FILES[file].into() };
-        accepted(&self.story, kb.send(kb.kb().load_file(request)));
+        // A file that never had a clause leaves no trace, so once the watcher has seen it go, it is not found.
+        if self.rig.kb().join(FILES[file]).exists() {
+            accepted(&self.story, kb.send(kb.kb().load_file(request)));
+        }
     }
 
     /// The files and the answers must both be the model's.

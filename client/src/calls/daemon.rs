@@ -24,6 +24,11 @@ impl Client {
         self.call(PingRequest {}, 0, rpc!(DaemonClient::ping)).await.map(drop)
     }
 
+    /// What long load the daemon is busy with, or an empty text.
+    pub async fn activity(&self) -> Result<String> {
+        Ok(self.call(PingRequest {}, 0, rpc!(DaemonClient::ping)).await?.activity)
+    }
+
     /// Refuses a daemon from before an upgrade, which would silently ignore the fields that `PingReply` lists.
     pub async fn require_current_daemon(&self) -> Result<()> {
         if self.call(PingRequest {}, 0, rpc!(DaemonClient::ping)).await?.interface_version < INTERFACE_VERSION {

@@ -128,9 +128,27 @@ impl Client {
         layer: &str,
         progress: impl Fn(u64) + Clone + Send + 'static,
     ) -> Result<ImportTableReply> {
+        self.store_table(
+            table,
+            TableStart { predicate: predicate.into(), layer: layer.into(), ..Default::default() },
+            progress,
+        )
+        .await
+    }
+
+    /// As [`Client::import_table`], and can also replace the earlier rows. The table gives the `columns`.
+    pub async fn store_table(
+        &self,
+        table: Arc<Table>,
+        start: TableStart,
+        progress: impl Fn(u64) + Clone + Send + 'static,
+    ) -> Result<ImportTableReply> {
         use import_table_request::Part;
+        if start.replace {
+            self.require_current_daemon().await?;
+        }
         let columns = table.columns.iter().map(|column| column.name.clone()).collect();
-        let start = TableStart { caller: self.writer(), predicate: predicate.into(), columns, layer: layer.into() };
+        let start = TableStart { caller: self.writer(), columns, ..start };
         let attempt = |channel| {
             let (table, progress, mut sent) = (table.clone(), progress.clone(), 0);
             let middle = std::iter::from_fn(move || {

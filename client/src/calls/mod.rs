@@ -7,6 +7,7 @@ mod explain;
 pub mod fol;
 pub mod kb;
 pub mod memory;
+mod projects;
 mod solve;
 
 /// Defines the method of each call whose reply has `error` and `warnings`. A call is made `as writer` or

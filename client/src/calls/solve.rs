@@ -15,6 +15,9 @@ impl Client {
     /// An error in the program itself is not an `Err`. It is in the reply's `error`, with the solutions found before it.
     pub async fn execute(&self, request: ExecuteRequest) -> Result<ExecuteReply> {
         let timeout_ms = self.config().limits.timeout_or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS);
+        if !request.using.is_empty() {
+            self.require_current_daemon().await?;
+        }
         let request = ExecuteRequest { caller: self.caller(), ..request };
         let mut reply: ExecuteReply = self.call(request, timeout_ms, rpc!(SolveClient::execute)).await?;
         if reply.failed_in() == Stage::Unspecified {

@@ -11,15 +11,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use plkb::proto::Reader;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use plkb::proto::{Place, Reader};
 use plkb::tools::Reply;
 use plkb::{Error, Outcome};
 use serde_json::Value;
 use tokio::io::Interest;
 use tokio::net::unix::pipe;
 
-use super::source::Source;
+use super::caret::Source;
 use super::spool::{self, Spool};
 use super::terminal::{Stream, Style};
 
@@ -223,6 +223,14 @@ impl Console {
         bar.with_message(doing.to_owned())
     }
 
+    /// A spinner with a message, for work of unknown size.
+    pub fn spinner(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}");
+        ProgressBar::new_spinner()
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+            .with_finish(ProgressFinish::AndClear)
+    }
+
     /// The exit status, given how the command itself ended.
     pub fn finish(&self, outcome: Outcome) -> Outcome {
         self.finish_spool();
@@ -259,4 +267,10 @@ impl Console {
     fn labelled(&self, label: &str, style: Style, text: impl Display) {
         self.note_styled([(style, label), (Style::Plain, &format!(": {text}\n"))]);
     }
+}
+
+/// `FILE:LINE`, on one line whatever the file is called.
+pub fn place_text(Place { file, line }: &Place) -> String {
+    let file = file.replace('\n', r"\n").replace('\r', r"\r");
+    if *line > 0 { format!("{file}:{line}") } else { file }
 }

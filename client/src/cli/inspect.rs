@@ -1,11 +1,12 @@
 //! The commands that show what is stored, and what is wrong with it.
 
 use clap::Subcommand;
-use plkb::proto::{Finding, ListRequest, SchemaRequest};
+use plkb::proto::{ClauseSource, Finding, ListRequest, Place, SchemaRequest};
 use plkb::tools::{Reply, kb};
-use plkb::{Outcome, Result};
+use plkb::{Outcome, Result, values};
 use serde_json::{Value, json};
 
+use super::console::place_text;
 use super::context::Context;
 use super::gate;
 use super::table::{Format, Table};
@@ -30,6 +31,9 @@ pub enum Command {
         /// Skip this many
         #[arg(long, value_name = "N", default_value_t = 0)]
         offset: u64,
+        /// Add each one's file and line, and who wrote it when
+        #[arg(long)]
+        long: bool,
     },
     /// Print each predicate with its size, layers and comment
     #[command(after_help = "Example:\n  plkb schema")]
@@ -63,10 +67,14 @@ impl Functor {
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
-        Command::List { functor, layer, limit, offset } => {
+        Command::List { functor, layer, limit, offset, long } => {
+            if long {
+                context.client.require_current_daemon().await?;
+            }
             let limit = limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX);
             let layer = layer.unwrap_or_default();
-            list(ListRequest { functor: functor.text(), layer, limit, offset, caller: None }, context).await
+            list(ListRequest { functor: functor.text(), layer, limit, offset, details: long, caller: None }, context)
+                .await
         }
         Command::Schema { functor, format } => {
             let request = SchemaRequest { functor: functor.text(), whole: true, caller: None };
@@ -78,7 +86,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
 }
 
 async fn list(request: ListRequest, context: &Context) -> Result<Outcome> {
-    let (mut kept, mut seen, mut first_revision) = (Vec::new(), 0, None);
+    let (mut kept, mut details, mut seen, mut first_revision) = (Vec::new(), Vec::new(), 0, None);
     loop {
         let (offset, limit) = (request.offset.saturating_add(seen), PAGE.min(request.limit - seen));
         let mut page = context.client.list(ListRequest { offset, limit, ..request.clone() }).await?;
@@ -86,17 +94,32 @@ async fn list(request: ListRequest, context: &Context) -> Result<Outcome> {
         let last = !page.truncated || page.facts.is_empty() || seen >= request.limit;
         if context.json {
             kept.append(&mut page.facts);
+            details.append(&mut page.details);
         } else {
-            context.print(&page.facts.iter().map(|fact| format!("{fact}\n")).collect::<String>());
+            context.print(
+                &page
+                    .facts
+                    .iter()
+                    .enumerate()
+                    .map(|(index, fact)| listed(fact, page.details.get(index)))
+                    .collect::<String>(),
+            );
         }
         let changed = *first_revision.get_or_insert(page.revision) != page.revision;
         if last || context.is_closed() {
-            page.facts = kept;
+            (page.facts, page.details) = (kept, details);
             let warning = "The knowledge base changed during the listing, so clauses may be missing or repeated.";
             let reply = kb::list_reply(page, request.offset).warn(changed.then(|| warning.into()));
             return Ok(context.show(reply, |_| {}));
         }
     }
+}
+
+/// The details go in a comment, so that the listing is still Prolog.
+fn listed(clause: &str, from: Option<&ClauseSource>) -> String {
+    let Some(ClauseSource { file, line, agent, time, revision, .. }) = from else { return format!("{clause}\n") };
+    let author = if agent.is_empty() { String::new() } else { format!(", {agent}, {time}, revision {revision}") };
+    format!("{clause}  % {}{author}\n", place_text(&Place { file: file.clone(), line: *line as u32 }))
 }
 
 fn print_schema(body: &Value, format: Option<Format>, context: &Context) {
@@ -110,6 +133,20 @@ fn print_schema(body: &Value, format: Option<Format>, context: &Context) {
     };
     let predicates = body["predicates"].as_array().into_iter().flatten();
     table.print(predicates.map(|predicate| columns.iter().map(|key| cell(&predicate[key])).collect()));
+    for source in
+        body["predicates"].as_array().into_iter().flatten().filter_map(|it| it["sources"].as_array()).flatten()
+    {
+        let [name, pattern] = ["predicate", "pattern"].map(|key| values::plain(&source[key]));
+        context.note(format_args!(
+            "{name} is read from {pattern}: {}",
+            joined(source["columns"].as_array().map_or(&[], Vec::as_slice))
+        ));
+        source["paths"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|path| context.note(format_args!("  {}", values::plain(path))));
+    }
     if let Some(undefined) = body["undefined"].as_array().filter(|names| !names.is_empty()) {
         context.note(format_args!("called but not defined: {}", joined(undefined)));
     }
@@ -121,7 +158,7 @@ fn joined(texts: &[Value]) -> String {
 
 async fn check(context: &Context) -> Result<Outcome> {
     gate::require_directory(context)?;
-    let checked = context.client.check().await?;
+    let checked = context.showing_loads(context.client.check()).await?;
     let sound = checked.findings.is_empty();
     let findings: Value = (checked.findings.iter())
         .map(|Finding { code, detail, hint, file, line }| {

@@ -3,7 +3,9 @@
 //! Each feature has a module with a `Command` enum and a `run` function, and an entry in `commands!`.
 
 mod ask;
+mod audit;
 mod call;
+mod caret;
 mod console;
 mod context;
 mod daemon;
@@ -13,6 +15,7 @@ mod gate;
 mod graph;
 mod history;
 mod hosts;
+mod init;
 mod input;
 mod inspect;
 mod interview;
@@ -22,18 +25,20 @@ mod negated_conclusion;
 mod picture;
 mod query;
 mod repl;
+mod rule_tests;
 mod setup;
 mod solve;
-mod source;
+mod sources;
 mod spool;
 mod table;
+mod table_flags;
 mod terminal;
 mod transfer;
 mod why;
 mod write;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -64,7 +69,7 @@ struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 struct Global {
-    /// The knowledge base's directory [default: $KB_DIR, the config's kbDir, or ~/.local/share/plkb]
+    /// The knowledge base's directory [default: $KB_DIR, the project's or the config's kbDir, or ~/.local/share/plkb]
     #[arg(long, global = true, value_name = "DIR")]
     kb: Option<PathBuf>,
     /// The daemon's socket [default: $PLKB_SOCKET, or .plkb/socket in the directory]
@@ -73,7 +78,7 @@ struct Global {
     /// Act as this agent [default: $PLKB_AGENT, or the operator]
     #[arg(long, global = true, value_name = "NAME")]
     agent: Option<String>,
-    /// Work in this namespace
+    /// Work in this namespace [default: $PLKB_NAMESPACE]
     #[arg(long, global = true, value_name = "NAME")]
     namespace: Option<String>,
     /// Print the MCP tool's JSON object, for errors too
@@ -102,6 +107,7 @@ macro_rules! commands {
 
 commands! {
     Query in query, Write in write, Inspect in inspect, History in history, Why in why, Interview in interview,
+    Init in init, Sources in sources, Audit in audit, Test in rule_tests,
     Solve in solve, Graph in graph, Repl in repl with run_words, Memory in memory, Transfer in transfer, Ask in ask,
     Fol in fol, Call in call, Daemon in daemon, Setup in setup, Manual in manual with Cli::command(),
 }
@@ -121,17 +127,24 @@ fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
     let client = match Client::new(options.clone()) {
         Err(error) if error.code == "invalid_config" && matches!(command, Command::Daemon(daemon::Command::Stop)) => {
             let config = Config { warnings: vec![error.detail.clone()], ..Config::default() };
-            Client::new(Options { config: Some(config), ..options })?
+            Client::new(Options { config: Some(config), ..options.clone() })?
         }
         client => client?,
     };
+    // What `setup` writes holds in every folder, so it must not name this project's knowledge base.
+    let client = match client.config().project.is_some() && matches!(command, Command::Setup(_)) {
+        true => Client::new(Options { config: Config::for_daemon().ok(), ..options.clone() })?,
+        false => client,
+    };
+    let client = client.with_root(client.config().project.as_deref().unwrap_or(Path::new(".")));
+    let chosen_by = daemon::chosen_by(&options, client.config());
     console.warn_all(&client.config().warnings);
     // JSON is the tool's own object, so its hints name tools.
     let is_json = console.json || matches!(command, Command::Call(_));
     let client = if is_json { client } else { client.with_reader(Reader::CommandLine) };
     let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;
-    let outcome = runtime.block_on(dispatch(command, &Context::new(client, agent, console.clone())));
+    let outcome = runtime.block_on(dispatch(command, &Context::new(client, agent, chosen_by, console.clone())));
     // A thread may still be stuck connecting to a daemon that does not answer.
     runtime.shutdown_background();
     outcome

@@ -32,6 +32,9 @@ pub struct Run {
     /// Load this rule base first; may be repeated
     #[arg(long, value_name = "NAME")]
     rules: Vec<String>,
+    /// Give the program the answers of this predicate of the knowledge base, as facts; may be repeated
+    #[arg(long, value_name = "NAME/ARITY")]
+    using: Vec<String>,
     /// Stop after this many solutions
     #[arg(long, value_name = "N", default_value_t = MAX_PROGRAM_RESULTS)]
     limit: u64,
@@ -75,7 +78,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
 }
 
 async fn run_program(
-    Run { file, goal, rules, limit, timeout, trace, format }: Run,
+    Run { file, goal, rules, using, limit, timeout, trace, format }: Run,
     context: &Context,
 ) -> Result<Outcome> {
     let prolog_code = read_source(context, "prolog_code", &file)?;
@@ -84,6 +87,7 @@ async fn run_program(
         prolog_code,
         query: goal.clone(),
         rule_bases: rules,
+        using,
         max_results: limit,
         timeout_ms: timeout.unwrap_or(0),
         trace,

@@ -6,24 +6,26 @@ use std::sync::Arc;
 use clap::{Args, Subcommand};
 use indicatif::ProgressBar;
 use plkb::memory::formats::{self, Format};
-use plkb::proto::{ExportRequest, SchemaRequest};
-use plkb::tables::{self, Decimal, EqualRows, Header};
+use plkb::proto::{ExportRequest, SchemaRequest, TableStart};
+use plkb::tables::{self, TableError};
 use plkb::tools::Reply;
 use plkb::tools::memory::{import_reply, transfer};
 use plkb::{Error, Outcome, Result, values};
+use plkb_readers::tables::{Container, container_of, read_database, read_workbook};
 use serde_json::{Value, json};
 
 use super::context::Context;
 use super::input;
 use super::memory::show_displaced;
 use super::table::Table;
+use super::table_flags::TableFlags;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Print every typed fact and constraint
     #[command(after_help = "Example:\n  plkb export --format csv > memory.csv")]
     Export(Export),
-    /// Store an export, or with --predicate, each row of a CSV, TSV, JSON or JSON Lines table as a fact
+    /// Store an export, or with --predicate, a one-time copy of a table: CSV, TSV, JSON, a workbook or SQLite
     #[command(after_help = "Example:\n  plkb import memory.csv\n  plkb import staff.csv --predicate staff --text zip")]
     Import(Import),
 }
@@ -44,6 +46,7 @@ pub struct Export {
 }
 
 #[derive(Args)]
+#[command(mut_group("TableFlags", |group| group.requires("predicate")))]
 pub struct Import {
     /// The file, or - for standard input
     file: PathBuf,
@@ -59,49 +62,14 @@ pub struct Import {
     /// The name of the facts that the table's rows become
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
     predicate: Option<String>,
+    /// agent:ID or session:ID [default: your own]
+    #[arg(long, requires = "predicate", help_heading = "Tables")]
+    layer: Option<String>,
+    /// Remove the predicate's other facts from that layer, in the same revision
+    #[arg(long, requires = "predicate", help_heading = "Tables")]
+    replace: bool,
     #[command(flatten)]
     table: TableFlags,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Tables")]
-#[group(requires = "predicate", multiple = true)]
-struct TableFlags {
-    /// agent:ID or session:ID [default: your own]
-    #[arg(long)]
-    layer: Option<String>,
-    /// Keep only these columns, in this order. For `[]`, which has none, this names them
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    columns: Vec<String>,
-    /// Keep this column as text, even if it holds only numbers
-    #[arg(long, value_name = "COLUMN")]
-    text: Vec<String>,
-    /// Put each row's number first, so that equal rows stay apart
-    #[arg(long, conflicts_with = "distinct")]
-    row_numbers: bool,
-    /// Keep one of each set of equal rows
-    #[arg(long)]
-    distinct: bool,
-    /// The line that names the columns
-    #[arg(long, value_name = "N", conflicts_with = "no_header")]
-    header_line: Option<usize>,
-    /// No line names the columns
-    #[arg(long)]
-    no_header: bool,
-    /// What separates cells: one character, or tab
-    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
-    delimiter: Option<u8>,
-    /// The decimal mark; numbers may then group their thousands
-    #[arg(long, value_name = "MARK")]
-    decimal: Option<Decimal>,
-}
-
-fn delimiter(text: &str) -> Result<u8, String> {
-    match text.as_bytes() {
-        b"tab" | br"\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII character, such as ';', or the word tab".into()),
-    }
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
@@ -109,6 +77,10 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Export(flags) => export(flags, context).await,
         Command::Import(flags) => {
             let context = &context.noting(flags.note.clone());
+            if flags.has_extension(&["yaml", "yml", "toml"]) {
+                return Err(Error::invalid(format!("{} is a document, and no table", flags.file.display()))
+                    .with_hint(flags.source_advice()));
+            }
             let bytes = input::read_bytes(context, &flags.file)?;
             match &flags.predicate {
                 Some(predicate) => import_table(predicate, &flags, bytes, context).await,
@@ -167,12 +139,14 @@ async fn import_export(flags: &Import, bytes: &[u8], context: &Context) -> Resul
 
 async fn import_table(predicate: &str, flags: &Import, bytes: Vec<u8>, context: &Context) -> Result<Outcome> {
     let bar = context.progress(bytes.len() as u64, "reading");
-    let mut table = tables::read_columns(&bytes, &flags.options(), &flags.table.columns).map_err(|fault| {
+    let mut table = flags.read_table(&bytes, &flags.table.columns).map_err(|fault| {
         bar.finish_and_clear();
         let readable =
             tables::decode(&bytes, flags.encoding.as_deref()).map_or(Vec::new(), |text| text.0.as_bytes().into());
         context.source("", &input::label(&flags.file), readable);
-        Error::from(fault)
+        let error = Error::from(fault);
+        let hint = format!("{} {}", error.hint, flags.source_advice());
+        if flags.has_extension(&["json"]) { error.with_hint(hint) } else { error }
     })?;
     if table.columns.is_empty() {
         // `[]` does not say how many columns it has, but the rules that use the predicate do.
@@ -187,12 +161,19 @@ async fn import_table(predicate: &str, flags: &Import, bytes: Vec<u8>, context: 
             return Ok(context.show(reply.warn([warning]), |_| context.note("0 rows")));
         };
         let names = Vec::from_iter((1..=arity).map(|number| format!("column_{number}")));
-        table = tables::read_columns(&bytes, &flags.options(), &names)?;
+        table = flags.read_table(&bytes, &names)?;
     }
     drop(bytes);
+    if table.row_count() == 1
+        && flags.has_extension(&["json"])
+        && table.notes.iter().any(|note| note.contains("nested"))
+    {
+        table.warnings.push(format!("The whole file became one fact. {}", flags.source_advice()));
+    }
     let table = Arc::new(table);
-    let layer = flags.table.layer.as_deref().unwrap_or_default();
-    let stored = context.client.import_table(table.clone(), predicate, layer, advance(&bar, table.row_count())).await;
+    let layer = flags.layer.clone().unwrap_or_default();
+    let start = TableStart { predicate: predicate.into(), layer, replace: flags.replace, ..Default::default() };
+    let stored = context.client.store_table(table.clone(), start, advance(&bar, table.row_count())).await;
     bar.finish_and_clear();
     let stored = stored?;
     let columns = table.columns.iter().map(|column| {
@@ -203,28 +184,40 @@ async fn import_table(predicate: &str, flags: &Import, bytes: Vec<u8>, context: 
         "predicate": format!("{predicate}/{}", table.columns.len()), "imported": table.row_count(),
         "added": stored.added, "columns": columns.collect::<Value>(), "revision": stored.revision,
     });
-    let reply = Reply::new(body).with_any("notes", table.notes.clone()).warn(table.warnings.clone());
+    let reply = Reply::new(body)
+        .with_any("removed", flags.replace.then_some(stored.removed))
+        .with_any("notes", table.notes.clone())
+        .warn(table.warnings.clone());
     Ok(context.show(reply.warn(stored.warnings), |body| {
         let row = |column: &Value| ["name", "type", "empty"].map(|key| column[key].clone()).to_vec();
         let columns = body["columns"].as_array().into_iter().flatten();
         Table::new(context, None, &["column", "type", "empty cells"]).print(columns.map(row));
         table.notes.iter().for_each(|note| context.note(note));
         let name = values::plain(&body["predicate"]);
-        context.note(format_args!("{} rows as {name}, {} of them new", body["imported"], body["added"]));
+        let removed = body.get("removed").map(|count| format!("; {count} removed")).unwrap_or_default();
+        context.note(format_args!("{} rows as {name}, {} of them new{removed}", body["imported"], body["added"]));
     }))
 }
 
 impl Import {
-    fn options(&self) -> tables::Options {
-        let TableFlags { text, row_numbers, distinct, header_line, no_header, delimiter, decimal, .. } = &self.table;
-        let equal_rows = match (row_numbers, distinct) {
-            (true, _) => EqualRows::Number,
-            (_, true) => EqualRows::Distinct,
-            _ => EqualRows::Refuse,
+    fn read_table(&self, bytes: &[u8], columns: &[String]) -> Result<tables::Table, TableError> {
+        let (TableFlags { sheet, table, .. }, options) = (&self.table, &self.table.options(self.encoding.clone()));
+        let read = match container_of(bytes) {
+            Some(Container::Workbook) => read_workbook(bytes, sheet.as_deref(), options, columns),
+            Some(Container::Database) => read_database(&self.file, table.as_deref(), options, columns),
+            None => return tables::read_columns(bytes, options, columns),
         };
-        let header = header_line.map_or(if *no_header { Header::Absent } else { Header::Find }, Header::Line);
-        let (text_columns, encoding) = (text.clone(), self.encoding.clone());
-        tables::Options { text_columns, equal_rows, header, delimiter: *delimiter, decimal: *decimal, encoding }
+        read.map(Into::into)
+    }
+
+    /// Says how to declare the file as a source.
+    fn source_advice(&self) -> String {
+        let name = self.predicate.as_deref().unwrap_or("NAME");
+        format!("For a fact of each value, kept up to date, use `plkb source add {name} {}`.", self.file.display())
+    }
+
+    fn has_extension(&self, endings: &[&str]) -> bool {
+        self.file.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
     }
 }
 

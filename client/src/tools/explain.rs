@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Reply;
 use super::declare::tools;
-use super::kb::{AS_OF, ASSUME, WITHOUT};
-use crate::proto::{Attempt, ClauseSource, ExplainReply, ExplainRequest, ProofStep};
+use super::kb::{AS_OF, ASSUME, WITHOUT, clause_source};
+use crate::proto::{Attempt, ExplainReply, ExplainRequest, ProofStep};
 use crate::{Client, Outcome, Result};
 
 tools! {
@@ -51,7 +51,7 @@ fn nodes<'a>(steps: &mut Peekable<impl Iterator<Item = &'a ProofStep>>, depth: u
     while let Some(step) = steps.next_if(|step| step.depth == depth) {
         let mut node = json!({"goal": step.goal, "by": step.by});
         if let Some(found) = &step.source {
-            node["source"] = source(found);
+            node["source"] = clause_source(found);
         }
         node["because"] = nodes(steps, depth + 1).into();
         if step.elided {
@@ -63,18 +63,5 @@ fn nodes<'a>(steps: &mut Peekable<impl Iterator<Item = &'a ProofStep>>, depth: u
 }
 
 fn attempt(attempt: &Attempt) -> Value {
-    json!({"rule": attempt.rule, "source": attempt.source.as_ref().map(source), "failed_at": attempt.failed_at})
-}
-
-fn source(source: &ClauseSource) -> Value {
-    let ClauseSource { layer, file, line, agent, time, revision } = source;
-    let fields = [
-        ("layer", json!(layer), true),
-        ("file", json!(file), !file.is_empty()),
-        ("line", json!(line), *line > 0),
-        ("agent", json!(agent), *revision > 0),
-        ("time", json!(time), *revision > 0),
-        ("revision", json!(revision), *revision > 0),
-    ];
-    fields.into_iter().filter(|field| field.2).map(|(key, value, _)| (key, value)).collect()
+    json!({"rule": attempt.rule, "source": attempt.source.as_ref().map(clause_source), "failed_at": attempt.failed_at})
 }

@@ -67,6 +67,7 @@ tools! {
         functor: text(FUNCTOR),
         limit: limit("Default 100"),
         offset: count(""),
+        details: flag("Also each one's file, line and author"),
     }).in_namespace();
 
     /// Delete a session layer, or all scratch files, when that work is over. Example: {"layer": "session:plan"}
@@ -179,14 +180,23 @@ async fn reset_layer(client: Client, given: ResetLayer) -> Result<Reply> {
 }
 
 async fn list(client: Client, given: ListFacts) -> Result<Reply> {
-    let ListFacts { layer, functor, limit, offset } = given;
-    Ok(list_reply(client.list(ListRequest { layer, functor, limit, offset, caller: None }).await?, offset))
+    let ListFacts { layer, functor, limit, offset, details } = given;
+    if details {
+        client.require_current_daemon().await?;
+    }
+    Ok(list_reply(client.list(ListRequest { layer, functor, limit, offset, details, caller: None }).await?, offset))
 }
 
 /// The JSON form of a page of clauses that began at `offset`.
 pub fn list_reply(page: ListReply, offset: u64) -> Reply {
     let next_offset = page.truncated.then_some(offset.saturating_add(page.facts.len() as u64));
+    let details = page
+        .facts
+        .iter()
+        .zip(&page.details)
+        .map(|(clause, from)| Reply::new(clause_source(from)).with_any("clause", clause.as_str()).body);
     Reply::new(json!({"facts": page.facts, "truncated": page.truncated}))
+        .with_any("details", Value::from_iter(details))
         .with_any("next_offset", next_offset)
         .warn(page.warnings)
 }
@@ -200,10 +210,35 @@ async fn schema(client: Client, given: Schema) -> Result<Reply> {
 pub fn schema_reply(schema: SchemaReply) -> Reply {
     let predicates: Value = (schema.predicates.iter())
         .map(|Predicate { name, facts, rules, recursive, layers, doc, example }| {
-            json!({"name": name, "facts": facts, "rules": rules, "recursive": recursive, "layers": layers,
-                   "doc": doc, "example": example})
+            let body = json!({"name": name, "facts": facts, "rules": rules, "recursive": recursive, "layers": layers,
+                              "doc": doc, "example": example});
+            let sources = schema.sources.iter().filter(|source| source.predicate == *name);
+            Reply::new(body).with_any("sources", Value::from_iter(sources.map(source_json))).body
         })
         .collect();
     Reply::new(json!({"predicates": predicates, "undefined": schema.undefined, "revision": schema.revision}))
         .warn(schema.warnings)
+}
+
+/// The JSON form of a source.
+pub fn source_json(source: &Source) -> Value {
+    let Source { name, predicate, pattern, root, layers, columns, paths, files, facts, faults } = source;
+    let body = json!({
+        "name": name, "predicate": predicate, "pattern": pattern, "root": root, "layers": layers, "columns": columns,
+        "files": files, "facts": facts, "faults": faults,
+    });
+    Reply::new(body).with_any("paths", paths.clone()).body
+}
+
+pub(super) fn clause_source(source: &ClauseSource) -> Value {
+    let ClauseSource { layer, file, line, agent, time, revision } = source;
+    let fields = [
+        ("layer", json!(layer), true),
+        ("file", json!(file), !file.is_empty()),
+        ("line", json!(line), *line > 0),
+        ("agent", json!(agent), *revision > 0),
+        ("time", json!(time), *revision > 0),
+        ("revision", json!(revision), *revision > 0),
+    ];
+    fields.into_iter().filter(|field| field.2).map(|(key, value, _)| (key, value)).collect()
 }

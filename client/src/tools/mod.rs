@@ -11,6 +11,7 @@ pub mod interview;
 pub mod kb;
 pub mod memory;
 mod param;
+pub mod projects;
 mod size;
 pub mod solve;
 pub mod team;
@@ -30,8 +31,16 @@ use crate::{Client, Error, Result};
 /// The tools that every knowledge base has.
 pub fn built_in() -> &'static [Tool] {
     static TABLE: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-        let features =
-            [kb::tools, team::tools, explain::tools, interview::tools, solve::tools, memory::tools, fol::tools];
+        let features = [
+            kb::tools,
+            team::tools,
+            explain::tools,
+            projects::tools,
+            interview::tools,
+            solve::tools,
+            memory::tools,
+            fol::tools,
+        ];
         features.iter().flat_map(|tools| tools()).collect()
     });
     &TABLE

@@ -12,16 +12,17 @@ tools! {
     toolset Solve;
 
     /// Solve a puzzle, schedule or calculation by running a whole SWI-Prolog program, with clpfd, clpq, tabling or
-    /// assert. It does not see the knowledge base, and nothing is kept. Example: {"prolog_code":
+    /// assert. It sees only what `using` names of the knowledge base, and nothing is kept. Example: {"prolog_code":
     /// ":- use_module(library(clpfd)). p(X) :- X in 1..9, X*X #= 49.", "query": "p(X)"}
     Reads "execute_prolog" => execute(Execute {
         prolog_code: text("May be empty").required(),
         query: text("").required(),
         rule_bases: texts("Saved rule bases to load first"),
+        using: texts("Predicates such as imports/2, whose answers it gets as facts"),
         max_results: limit(&format!("Default {DEFAULT_PROGRAM_RESULTS}")).at_most(MAX_PROGRAM_RESULTS),
         trace: flag("Give each solution's proof").default(false),
         timeout_ms: limit("").daemon_default(DEFAULT_PROGRAM_TIMEOUT_MS),
-    }).fails_as(|error, given| execute_refusal(error, &given.typed::<Execute>().unwrap_or_default().query));
+    }).in_namespace().fails_as(|error, given| execute_refusal(error, &given.typed::<Execute>().unwrap_or_default().query));
 
     /// Keep Prolog code for reuse in execute_prolog, replacing any of that name. Example: {"name": "tax",
     /// "content": "% description: Sales tax\n% tags: shop\nrate(book, 7)."}
@@ -44,6 +45,7 @@ async fn execute(client: Client, given: Execute) -> Result<Reply> {
         prolog_code: given.prolog_code,
         query: given.query,
         rule_bases: given.rule_bases,
+        using: given.using,
         max_results,
         max_bytes: if max_results == 0 { client.config().limits.max_reply_bytes } else { 0 },
         trace: given.trace,

@@ -75,6 +75,8 @@ report(_, _, unsafe(Predicate)) :-
 report(Ns, Outer, undefined(Predicate, Caller, Sign)) :-
     (   \+ undefined(Ns, Predicate)
     ->  true
+    ;   run_option(all_defined)
+    ->  refuse_undefined(Ns, Predicate, "nothing would be found in it")
     ;   run_option(strict_negation(Except)),
         (   memberchk(Predicate, Except)
         ->  true

@@ -3,6 +3,7 @@
             current_violations/4,       % +Ns, +Options, +Checks, -Violations
             checking/3,                 % +Ns, +Check, :Goal
             check_answers/4,            % +Check, +Seeds, +Max, -Answers
+            violation_text/2,           % +Answer, -Text
             violation_texts/2,          % +Answers, -Texts
             distinct_instances/4        % ?Template, :Goal, +Max, -Instances
           ]).
@@ -52,6 +53,8 @@ first_answers(Ns, Options, Check, Answers) :-
 violation_texts(Answers, Texts) :-
     maplist(violation_text, Answers, All),
     list_to_set(All, Texts).
+
+%!  violation_text(+Answer, -Text:string) is det.
 
 violation_text(Why, Text) :-
     (   (   atom(Why)

@@ -56,6 +56,7 @@ begin_request :-
 %     - strict_negation(Except): an undefined predicate under a negation is an
 %       error, unless it is in the list Except
 %     - gate: what could have turned "no" into "yes" is an error (gates.pl)
+%     - all_defined: any undefined predicate that Goal can reach is an error
 %     - repeatable: the clock and randomness are unsafe
 %     - quiet: no warnings
 

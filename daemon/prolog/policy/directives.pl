@@ -7,6 +7,7 @@
 :- use_module('../text/operators', [check_operator/1]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [library_module/2]).
+:- use_module(source_directives, [source_declaration/2]).
 :- use_module(textbook, [textbook_clause/2]).
 :- use_module(error_messages, [check_definable/1]).
 
@@ -20,10 +21,13 @@ A directive is never run. It is read as a list of effects.
 %   Each effect is dynamic(Predicate), table(Predicate, Modes), import(Library),
 %   op(Priority, Type, Name), or ignored(What) for what deserves a warning.
 %   Modes is `all`, or a head with a mode for each
-%   argument. Refuses any other directive.
+%   argument. A source has no effect in the engine. Refuses any other directive.
 
 directive_effects(Goal, Effects) :-
-    phrase(directive(Goal), Effects).
+    (   source_declaration(Goal, _)
+    ->  Effects = []
+    ;   phrase(directive(Goal), Effects)
+    ).
 
 directive(Goal) -->
     { var(Goal) },
@@ -104,8 +108,8 @@ not_accepted(Goal) :-
     refuse(unsafe_goal,
            [ detail("the directive ~w is not accepted: a knowledge base holds clauses and \c
                      runs nothing when it loads"-[Text]),
-             hint("Use only dynamic, discontiguous, multifile, table, op, encoding, module, and \c
-                   use_module of a pure library. Ask with <<prolog_query>>, store with \c
+             hint("Use only dynamic, discontiguous, multifile, table, op, encoding, module, \c
+                   use_module of a pure library, and source by itself. Ask with <<prolog_query>>, store with \c
                    <<prolog_assert>>, or run a program with <<execute_prolog>>.")
            ]).
 

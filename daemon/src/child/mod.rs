@@ -1,5 +1,6 @@
 //! What runs in the Prolog children: a parent that loads a program and forks, and the forks, which
 //! serve calls. All of it is single-threaded, and only this module touches SWI-Prolog.
+//! [`reader`] is the child that reads a source's files.
 
 mod bulk;
 mod evaluator;
@@ -9,6 +10,7 @@ mod installation;
 mod json;
 mod outbox;
 mod prolog;
+pub mod reader;
 mod states;
 
 use std::borrow::Cow;

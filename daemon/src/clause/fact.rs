@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::{Clause, IdBuilder, Kind, Predicate};
+use plkb_readers::Value;
+
+use super::{Clause, ClauseId, IdBuilder, Kind, Predicate};
 
 /// An argument of such a fact.
 #[derive(Clone, Copy, Debug)]
@@ -26,8 +28,52 @@ pub fn ground(predicate: &Predicate, arguments: &[Scalar<'_>]) -> Clause {
     let mut text = quoted(predicate.name()).into_owned();
     for (index, argument) in arguments.iter().enumerate() {
         text.push_str(if index == 0 { "(" } else { ", " });
+        argument.write(&mut text, &mut id);
+    }
+    text.push_str(").");
+    Clause { id: id.finish(), predicate: predicate.clone(), kind: Kind::Fact, text }
+}
+
+/// The id and the text of the fact for a source's row.
+pub fn of_values(name: &str, values: &[Value]) -> (ClauseId, String) {
+    let (mut id, mut text) = (IdBuilder::default(), quoted(name).into_owned());
+    id.compound(name.as_bytes(), values.len());
+    for (index, value) in values.iter().enumerate() {
+        text.push_str(if index == 0 { "(" } else { ", " });
+        write_value(value, &mut text, &mut id);
+    }
+    (id.finish(), text + ").")
+}
+
+fn write_value(value: &Value, text: &mut String, id: &mut IdBuilder) {
+    match value {
+        Value::Text(name) => Scalar::Atom(name).write(text, id),
+        Value::Integer(number) => Scalar::Integer(*number).write(text, id),
+        Value::BigInteger(digits) => Scalar::BigInteger(digits).write(text, id),
+        Value::Float(number) => Scalar::Float(*number).write(text, id),
+        Value::Tagged(tag, name) => {
+            id.compound(tag.as_bytes(), 1);
+            text.extend([tag, "("]);
+            Scalar::Atom(name).write(text, id);
+            text.push(')');
+        }
+        Value::List(items) => {
+            text.push('[');
+            for (index, item) in items.iter().enumerate() {
+                text.push_str(if index == 0 { "" } else { ", " });
+                id.compound(b"[|]", 2);
+                write_value(item, text, id);
+            }
+            id.empty_list();
+            text.push(']');
+        }
+    }
+}
+
+impl Scalar<'_> {
+    fn write(self, text: &mut String, id: &mut IdBuilder) {
         let start = text.len();
-        match *argument {
+        match self {
             Scalar::Atom(name) => {
                 text.push_str(&quoted(name));
                 id.atom(name.as_bytes());
@@ -46,8 +92,6 @@ pub fn ground(predicate: &Predicate, arguments: &[Scalar<'_>]) -> Clause {
             }
         }
     }
-    text.push_str(").");
-    Clause { id: id.finish(), predicate: predicate.clone(), kind: Kind::Fact, text }
 }
 
 /// An atom as Prolog text.

@@ -7,6 +7,7 @@ mod parent;
 mod pool;
 mod process;
 mod queue;
+mod reader;
 mod worker;
 mod zygote;
 
@@ -14,5 +15,6 @@ pub use call::{Call, Message};
 pub use idle::Idle;
 pub use pool::{Pool, Snapshot};
 pub use queue::{FairQueue, OWN_CLIENT};
+pub use reader::{FileFacts, Reader, Reading};
 pub use worker::{INTERNAL_TIME_LIMIT, Worker};
 pub use zygote::{Fork, Zygote};

@@ -1,5 +1,6 @@
 //! What plkb does beyond storing clauses and answering goals. Each feature uses `kb` from outside.
 
+pub mod audit;
 pub mod explain;
 pub mod fol;
 pub mod interview;

@@ -1,6 +1,8 @@
 //! Who is calling, and what they may write. This guards against mistakes only: any
 //! program of the same user can claim any name.
 
+use std::path::PathBuf;
+
 use plkb_common::names::OPERATOR;
 
 use crate::error::{Code, Error, Result};
@@ -17,6 +19,8 @@ pub struct Caller {
     pub writeable_kinds: Option<Vec<String>>,
     pub request_id: String,
     pub note: String,
+    /// The folder below which it may declare sources.
+    pub root: Option<PathBuf>,
 }
 
 impl Caller {
@@ -56,6 +60,12 @@ impl Caller {
 
     /// Whether the caller may change a layer by any tool.
     pub fn may_write(&self, layer: &Layer) -> Result<()> {
+        if let Layer::Source(name) = layer {
+            return Err(read_only(format!(
+                "the facts of the source {name} follow its files, and nobody can change them here"
+            ))
+            .hint(format!("Edit the files. To drop the source, retract :- source({name}, _, _).")));
+        }
         let Some(agent) = &self.agent else { return Ok(()) };
         let owner = match layer {
             Layer::Core => "the operator",

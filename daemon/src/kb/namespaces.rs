@@ -13,10 +13,10 @@ use super::namespace::extensions::Extensions;
 use super::namespace::watcher::Watcher;
 use super::namespace::{Namespace, Shared};
 use super::parse::text::check_size;
-use super::sync::background;
 use super::sync::recover::{start_loading, wait_until_loaded};
 use super::sync::saves::catch_up;
 use super::sync::settle::close;
+use super::sync::{background, sources};
 use crate::engine::Pool;
 use crate::error::{Error, Result};
 use crate::store::disk::{Directory, names_in};
@@ -48,6 +48,8 @@ impl Kb {
             pool: pool.clone(),
             watcher: Watcher::start(),
             extensions,
+            kb_dir: root.clone(),
+            activity: Mutex::default(),
             tasks,
         });
         Arc::new(Self { root, limits, pool, shared, namespaces: Mutex::default() })
@@ -72,7 +74,13 @@ impl Kb {
         };
         wait_until_loaded(&namespace).await;
         catch_up(&namespace).await;
+        sources::catch_up(&namespace).await;
         namespace
+    }
+
+    /// What long load is under way, if any.
+    pub fn activity(&self) -> String {
+        self.shared.activity.lock().clone()
     }
 
     /// The default namespace, then the others that exist, by name.

@@ -46,6 +46,15 @@ pub fn confine(readable: &Path, extra_memory: u64) -> Confinement {
     Confinement { landlock, seccomp, rlimits }
 }
 
+/// As [`confine`], for a process that runs nobody's program and checks each path itself. It can open files to read
+/// even on a kernel without Landlock.
+pub fn confine_reader(readable: &Path, extra_memory: u64) -> io::Result<()> {
+    limit_memory(extra_memory)?;
+    restrict_files(readable).map_err(io::Error::other)?;
+    let _ = restrict_calls(true);
+    Ok(())
+}
+
 /// Lets this process grow by at most so many bytes, and leave no core file.
 pub fn limit_memory(extra: u64) -> io::Result<()> {
     let sizes = std::fs::read_to_string("/proc/self/statm")?;

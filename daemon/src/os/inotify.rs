@@ -13,7 +13,8 @@ pub struct Inotify(inotify::Inotify);
 
 pub enum Event {
     /// Something in a folder has changed. A save can take several steps, and `is_finished` says that this was its last.
-    Entry { folder: Folder, name: OsString, is_finished: bool },
+    /// With `is_open`, a program is in the middle of writing the file.
+    Entry { folder: Folder, name: OsString, is_finished: bool, is_open: bool },
     /// The folder itself was moved or deleted.
     Gone(Folder),
     /// The kernel's queue was full.
@@ -48,10 +49,11 @@ impl Inotify {
         std::iter::from_fn(|| self.0.read_events().ok()).flatten().filter_map(|event| {
             let has = |flags| event.mask.intersects(flags);
             let is_finished = has(Flags::IN_CLOSE_WRITE | Flags::IN_MOVED_TO | Flags::IN_ATTRIB);
+            let is_open = has(Flags::IN_MODIFY | Flags::IN_CREATE);
             let is_gone = has(Flags::IN_DELETE_SELF | Flags::IN_MOVE_SELF | Flags::IN_UNMOUNT);
             match event.name {
                 _ if has(Flags::IN_Q_OVERFLOW) => Some(Event::Lost),
-                Some(name) => Some(Event::Entry { folder: event.wd, name, is_finished }),
+                Some(name) => Some(Event::Entry { folder: event.wd, name, is_finished, is_open }),
                 None => is_gone.then_some(Event::Gone(event.wd)),
             }
         })

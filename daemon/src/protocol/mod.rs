@@ -5,6 +5,7 @@
 mod bind;
 pub mod event;
 pub mod frame;
+pub mod reading;
 pub mod reply;
 pub mod request;
 pub mod startup;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use plkb_readers::source::Spec;
 use serde::{Deserialize, Serialize};
 
 use super::value::Value;
@@ -87,6 +88,29 @@ replies! {
     Summary { predicate: Predicate, name: String, facts: u64, rules: u64, recursive: bool }
     /// A predicate that rules call and nothing defines.
     Undefined { name: String, detail: String, callers: Vec<ClauseId> }
+    Declarations { sources: Vec<Option<Declared>> }
+    /// What a source's directive says.
+    #[derive(Debug, PartialEq)]
+    Declared { name: String, root: Option<String>, spec: Spec }
+    Completed { item: Item }
+    Answers {
+        text: String,
+        /// A goal that calls the predicate.
+        goal: String,
+        warnings: Vec<String>,
+    }
+    Audited { violations: Vec<Found>, total: u64, warnings: Vec<String> }
+    /// A violation, with the clauses of its proof in order.
+    Found { what: String, facts: Vec<ClauseId>, rules: Vec<ClauseId> }
+    TestItems { items: Vec<TestItem> }
+    Tested {
+        /// How the test failed, if it did.
+        failure: Option<String>,
+        explanation: Option<Explanation>,
+        /// The rules that its proofs used.
+        rules: Vec<ClauseId>,
+        warnings: Vec<String>,
+    }
     Explanation {
         holds: bool,
         /// Each comes before those that it rests on.
@@ -157,6 +181,25 @@ impl Item {
 pub enum Outcome {
     Clause(Item),
     Fault { error: Error },
+}
+
+/// One clause of a file of tests.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum TestItem {
+    Test {
+        name: String,
+        goal: String,
+        assume: Vec<String>,
+        without: Vec<String>,
+        blocked: Option<String>,
+    },
+    /// `begin_tests` gives the name, and `end_tests` an empty one.
+    Unit(String),
+    /// A clause that the file's tests can use.
+    Helper(String),
+    Ignored(bool),
+    Error(Error),
 }
 
 /// A large index that a worker built, and that later workers should inherit from the keeper.

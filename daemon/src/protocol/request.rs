@@ -76,6 +76,18 @@ pub enum Request<'a> {
     Survey,
     /// Lists the predicates: `Schema`.
     Schema,
+    /// Says which of these directives declare a source, and what each says: `Declarations`.
+    Declarations { texts: &'a [&'a str] },
+    /// Writes a source's directive with more options: `Completed`.
+    CompleteSource { text: &'a str, root: Option<&'a str>, columns: &'a [String] },
+    /// Writes a predicate's answers as a program: `Answers`.
+    Answers { predicate: &'a str },
+    /// Finds what is wrong, by a goal or else by violation/1 and never/1: `Audited`.
+    Audit { goal: Option<&'a str>, limit: u64, seconds: f64 },
+    /// Says what each clause of a file of tests is: `TestItems`.
+    ReadTests { pieces: &'a [Cow<'a, str>] },
+    /// Runs one test: `Tested`.
+    RunTest { text: &'a str, coverage: bool, seconds: f64 },
     /// Says why a goal holds or fails: `Explanation`.
     Explain {
         goal: &'a str,

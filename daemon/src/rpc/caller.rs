@@ -1,5 +1,7 @@
 //! Checks who a request says it is from.
 
+use std::path::PathBuf;
+
 use plkb_common::names::{DEFAULT_NAMESPACE, ID_RULE, is_id};
 
 use crate::error::{Error, Result, excerpt};
@@ -29,5 +31,6 @@ pub fn caller_of(given: Option<plkb_proto::Caller>, process: Option<i32>) -> Res
         writeable_kinds: given.writeable_layers.map(|layers| layers.kinds),
         request_id: given.request_id,
         note: given.note,
+        root: Some(PathBuf::from(given.root)).filter(|root| root.is_absolute()),
     })
 }

@@ -13,7 +13,7 @@ use crate::kb::write::{rules_missing_clauses, suspended_rules};
 #[tonic::async_trait]
 impl daemon_server::Daemon for Daemon {
     async fn ping(&self, _: Request<PingRequest>) -> Reply<PingReply> {
-        Ok(Response::new(PingReply { interface_version: plkb_proto::INTERFACE_VERSION }))
+        Ok(Response::new(PingReply { interface_version: plkb_proto::INTERFACE_VERSION, activity: self.kb.activity() }))
     }
 
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusReply> {

@@ -5,6 +5,7 @@ mod daemon;
 mod fol;
 mod kb;
 mod memory;
+mod projects;
 mod solve;
 mod wording;
 
@@ -49,6 +50,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Routes {
         .add_service(proto::memory_server::MemoryServer::from_arc(daemon.clone()).max_decoding_message_size(max))
         .add_service(proto::fol_server::FolServer::from_arc(daemon.clone()).max_decoding_message_size(max))
         .add_service(proto::kb_server::KbServer::from_arc(daemon.clone()).max_decoding_message_size(max))
+        .add_service(proto::projects_server::ProjectsServer::from_arc(daemon.clone()).max_decoding_message_size(max))
         .add_service(proto::solve_server::SolveServer::from_arc(daemon.clone()).max_decoding_message_size(max))
         .add_service(proto::explainer_server::ExplainerServer::from_arc(daemon.clone()).max_decoding_message_size(max))
         .add_service(

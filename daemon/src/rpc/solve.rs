@@ -10,7 +10,7 @@ use crate::features::{explain, interview};
 service! {
     solve_server::Solve,
     |daemon, caller, request| {
-        execute(ExecuteRequest) -> ExecuteReply = daemon.programs.execute(&caller.client, request);
+        execute(ExecuteRequest) -> ExecuteReply = daemon.programs.execute(&daemon.kb, &caller, request);
         save_rule_base(SaveRuleBaseRequest) -> SaveRuleBaseReply = daemon.programs.save(&caller.client, request);
         list_rule_bases(ListRuleBasesRequest) -> ListRuleBasesReply = ready(daemon.programs.list());
         get_rule_base(GetRuleBaseRequest) -> GetRuleBaseReply = ready(daemon.programs.get(&request.name));

@@ -48,7 +48,7 @@ macro_rules! prose {
 }
 
 prose! {
-    [detail, hint] in [Error, Finding];
+    [detail, hint] in [Error, Finding, TestResult];
     [error] in [
         FolError, ReadLayersReply, SubscribeReply, SaveRuleBaseReply, GetRuleBaseReply, DeleteRuleBaseReply,
         CheckFormulasReply, GetAxiomsReply
@@ -56,12 +56,14 @@ prose! {
     [error, warnings] in [
         QueryEnd, WatchReply, ListReply, SchemaReply, HistoryReply, PruneReply, ExplainReply, InterviewReply,
         ListPublishedReply, ListRuleBasesReply, RememberReply, ImportTableReply, ForgetReply, RecallReply, ReflectReply,
-        HydrateReply, TabulateReply, ExportReply, WorldsReply, ReadFormulasReply, SessionReply
+        HydrateReply, TabulateReply, ExportReply, WorldsReply, ReadFormulasReply, SessionReply, AddSourceReply,
+        AuditReply
     ];
     [error, warnings, hint] in [WriteReply];
     [error, warnings, findings] in [CheckReply];
     [error, warnings, prolog_warnings] in [ExecuteReply];
     [error, warnings, message] in [ProveReply, FindModelReply];
     [error, note, judgement] in [VerifyCommutativityReply];
+    [error, warnings, results] in [TestRulesReply];
     [end] in [QueryReply];
 }

@@ -1,6 +1,7 @@
 //! One layer file in memory: its text, and where each clause lies in it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use hashbrown::{HashMap, HashTable};
 
@@ -135,6 +136,15 @@ impl Document {
             .iter_hash(id.short())
             .map(|&number| &self.entries[number as usize])
             .filter(move |entry| entry.id == id)
+    }
+
+    /// The same for many, at the cost of going through them or through the file, whichever is less.
+    pub fn copies_of_all<'a>(&'a self, ids: &'a HashSet<ClauseId>) -> Box<dyn Iterator<Item = &'a Entry> + 'a> {
+        if ids.len() < self.len() {
+            Box::new(ids.iter().flat_map(|&id| self.copies(id)))
+        } else {
+            Box::new(self.entries().filter(|entry| ids.contains(&entry.id)))
+        }
     }
 
     pub fn contains(&self, id: ClauseId) -> bool {

@@ -7,11 +7,12 @@ use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
 use super::align::{align, compare, fresh};
 use super::disk::Digest;
 use super::document::{Document, Position};
-use super::encoding::Encoding;
+use super::encoding::{Encoding, encode};
 use super::layer::LayerFile;
 use super::splice::{AppendedText, Insertion, appended_text, spliced};
 use super::state::{Change, Row, State};
 use crate::clause::{Clause, ClauseId, Revision};
+use crate::error::Result;
 
 /// What to do to each file. Removals come before additions, and adding what a file holds, or
 /// removing what it lacks, does nothing.
@@ -70,6 +71,35 @@ impl Plan {
 
     pub fn files(&self) -> impl Iterator<Item = &LayerFile> {
         self.files.keys()
+    }
+
+    /// The directives that it brings to a file that lacks them.
+    pub fn new_directives(&self, state: &State) -> Vec<(LayerFile, Clause)> {
+        let mut found = Vec::new();
+        for (file, plan) in &self.files {
+            let added = plan.add.iter().map(|it| &it.clause).filter(|it| it.kind.is_directive()).cloned();
+            let whole = plan.whole.iter().flatten().flat_map(|new| new.directives().map(|entry| new.clause(entry)));
+            let new = added.chain(whole).filter(|clause| !state.document(file).contains(clause.id));
+            found.extend(new.map(|clause| (file.clone(), clause)));
+        }
+        found
+    }
+
+    /// Whether the clause is being put back where it was.
+    pub fn restores(&self, file: &LayerFile, id: ClauseId) -> bool {
+        self.files.get(file).is_some_and(|plan| plan.add.iter().any(|it| it.clause.id == id && it.position.is_some()))
+    }
+
+    /// Adds another clause in place of one. For a whole file, it returns the new bytes, which must be read again.
+    pub fn substitute(&mut self, file: &LayerFile, id: ClauseId, other: &Clause) -> Result<Option<Vec<u8>>> {
+        let plan = self.file_plan(file);
+        plan.add.iter_mut().filter(|it| it.clause.id == id).for_each(|it| it.clause = other.clone());
+        let Some(Some(whole)) = &plan.whole else { return Ok(None) };
+        let mut text = whole.text.clone();
+        for entry in whole.entries().rev().filter(|entry| entry.id == id) {
+            text.splice(entry.start as usize..entry.end as usize, other.text.bytes());
+        }
+        Ok(Some(encode(whole.encoding, &text)?.into_owned()))
     }
 
     fn file_plan(&mut self, file: &LayerFile) -> &mut FilePlan {

@@ -17,8 +17,9 @@ use super::state::{Change, Row, State};
 use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 
 pub const FILE_NAME: &str = "journal.db";
-/// Kept as SQLite's `user_version`. A later format needs a migration from this one.
-const FORMAT_VERSION: i64 = 1;
+/// Kept as SQLite's `user_version`. Version 2 only adds rows for sources, so a journal stays at 1 until it has one.
+const FIRST_FORMAT: i64 = 1;
+const FORMAT_WITH_SOURCES: i64 = 2;
 const LARGE_COMMIT_ROWS: usize = 50_000;
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -98,7 +99,7 @@ impl Journal {
 
     fn prepare(mut connection: Connection, revision: Revision) -> Result<Self> {
         let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        if version > FORMAT_VERSION {
+        if version > FORMAT_WITH_SOURCES {
             let cause = format!("its format is version {version}, from a newer plkb; upgrade plkb");
             return Err(rusqlite::Error::ToSqlConversionFailure(cause.into()));
         }
@@ -114,7 +115,7 @@ impl Journal {
             let horizon = if revision == Revision::ZERO { revision } else { revision.next() };
             transaction
                 .execute("insert into head values (?, ?, ?, ?)", params![identity, revision, horizon, POSITION_GAP])?;
-            transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
+            transaction.pragma_update(None, "user_version", FIRST_FORMAT)?;
             transaction.commit()?;
         }
         Ok(Self(connection))
@@ -168,6 +169,9 @@ impl Journal {
                 transaction
                     .prepare_cached("update head set revision = ?, next_position = ?")?
                     .execute(params![number, commit.next_position])?;
+            }
+            if change.added.iter().any(|row| row.file.is_of_source()) {
+                transaction.pragma_update(None, "user_version", FORMAT_WITH_SOURCES)?;
             }
             let mut retire = transaction
                 .prepare_cached("insert into past select *, ?3, ?4 from live where file = ?1 and position = ?2")?;
@@ -268,7 +272,7 @@ impl ToSql for LayerFile {
 
 impl FromSql for LayerFile {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Self::new(value.as_str()?).ok_or(FromSqlError::InvalidType)
+        Self::stored(value.as_str()?).ok_or(FromSqlError::InvalidType)
     }
 }
 

@@ -1,4 +1,4 @@
--- Format version 1.
+-- Format versions 1 and 2. In version 2, `file` may also be `sources/NAME/ID/FILE`.
 
 -- One row.
 create table head (

@@ -12,6 +12,7 @@ pub mod layer;
 pub mod order;
 pub mod past;
 pub mod replaced;
+pub mod sources;
 pub mod splice;
 pub mod split;
 pub mod state;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use super::document::{Document, Entry, POSITION_GAP, Position};
-use super::layer::LayerFile;
+use super::layer::{LayerFile, SourceId};
+use super::sources::SourceStatus;
 use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 
 /// One copy of a clause in one file.
@@ -84,6 +85,7 @@ pub struct State {
     pub rule_count: usize,
     /// A sentence for each file with faults, and for anything else that every answer should tell.
     pub warnings: BTreeMap<String, String>,
+    pub sources: BTreeMap<SourceId, SourceStatus>,
 }
 
 /// How many clauses a predicate has, and where.
@@ -97,7 +99,7 @@ pub struct PredicateCounts {
 
 impl State {
     pub fn new(revision: Revision, next_position: Position, files: BTreeMap<LayerFile, Document>) -> Self {
-        let (predicates, warnings) = Default::default();
+        let (predicates, warnings, sources) = Default::default();
         let mut state = Self {
             revision,
             shape_revision: revision,
@@ -106,6 +108,7 @@ impl State {
             predicates,
             rule_count: 0,
             warnings,
+            sources,
         };
         for (file, document) in &files {
             document.entries().for_each(|entry| state.count_in(file, &entry.predicate, entry.kind));
@@ -127,6 +130,11 @@ impl State {
     pub fn document(&self, file: &LayerFile) -> &Document {
         static ABSENT: LazyLock<Document> = LazyLock::new(Document::default);
         self.files.get(file).unwrap_or(&ABSENT)
+    }
+
+    /// The files of a source that have facts, or its predicate's declaration.
+    pub fn files_of_source<'a>(&'a self, source: &'a SourceId) -> impl Iterator<Item = (&'a LayerFile, &'a Document)> {
+        self.files.range(source.file("")..).take_while(|(file, _)| source.has(file))
     }
 
     /// The files that hold clauses of a predicate, in order.

@@ -71,6 +71,24 @@ pub enum Header {
     Absent,
 }
 
+impl EqualRows {
+    /// From the two flags that choose it.
+    pub fn chosen(row_numbers: bool, distinct: bool) -> Self {
+        match (row_numbers, distinct) {
+            (true, _) => Self::Number,
+            (_, true) => Self::Distinct,
+            _ => Self::Refuse,
+        }
+    }
+}
+
+impl Header {
+    /// From the two flags that choose it.
+    pub fn chosen(line: Option<usize>, is_absent: bool) -> Self {
+        line.map_or(if is_absent { Self::Absent } else { Self::Find }, Self::Line)
+    }
+}
+
 /// Why a file cannot be read.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{detail}")]

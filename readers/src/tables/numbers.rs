@@ -7,7 +7,8 @@ const LABEL_WORDS: [&str; 7] = ["ver", "release", "section", "chapter", "clause"
 const AMOUNT_WORDS: [&str; 9] = ["price", "cost", "amount", "total", "rate", "fee", "tax", "balance", "percent"];
 
 /// The mark between a number's whole part and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Decimal {
     Point,
     Comma,

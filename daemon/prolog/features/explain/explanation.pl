@@ -1,6 +1,7 @@
 :- module(explain_explanation,
           [ explanation/5,              % +Ns, :Program, +Outcome, +Options, -Explanation
             bare_explanation/2,         % +Outcome, -Explanation
+            top_steps/5,                % :Program, +Call, +Answer, +Use, -Steps
             proof_deadline/3            % +Request, +Start, -Deadline
           ]).
 :- use_module(library(lists), [member/2]).
@@ -21,7 +22,8 @@ An outcome is holds(Call, Answer, Use) or fails(Call, Use).
 */
 
 :- meta_predicate
-    explanation(+, 1, +, +, -).
+    explanation(+, 1, +, +, -),
+    top_steps(1, +, +, +, -).
 
 %!  explanation(+Ns, :Program, +Outcome, +Options, -Explanation:dict) is det.
 %
@@ -66,6 +68,10 @@ explained(fails(Call, Use), Ns, Program, Options, Explanation) :-
     attempts(Ns, Failure, Attempts),
     near_facts(Ns, Failure, Near),
     Explanation = _{holds:false, steps:Lines, attempts:Attempts, near:Near}.
+
+%!  top_steps(:Program, +Call, +Answer, +Use, -Steps) is semidet.
+%
+%   The steps from which justify/4 makes the proof of Answer.
 
 top_steps(Program, Call, Goal, Use, Steps) :-
     call(Program, kind(Call, Kind)),

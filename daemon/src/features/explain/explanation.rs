@@ -34,14 +34,7 @@ pub fn with_sources(explanation: Explanation, namespace: &Namespace, revision: R
 impl Sources {
     fn of(&self, id: Option<ClauseId>) -> Option<ClauseSource> {
         Some(match self.0.get(&id?) {
-            Some(Source { file, line, revision, agent, time }) => ClauseSource {
-                layer: file.layer().to_string(),
-                file: file.to_string(),
-                line: (*line).into(),
-                agent: agent.clone(),
-                time: time.clone(),
-                revision: revision.0,
-            },
+            Some(source) => source.into(),
             None => ClauseSource { layer: ASSUMED.into(), ..Default::default() },
         })
     }

@@ -27,6 +27,7 @@ pub async fn explain(kb: &Kb, caller: &Caller, request: &ExplainRequest) -> Resu
     if request.strict_negation {
         reading.refuse_skipped(&namespace, &request.goal, bind).await?;
     }
+    reading.narrow_warnings(&namespace, &request.goal, bind).await;
     reading.warn_of_unbound(request.view.as_ref(), bind);
     let Reading { mut worker, revision, mut warnings } = reading;
     let mut settled = None;

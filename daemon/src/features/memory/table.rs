@@ -1,5 +1,6 @@
 //! A table's rows as facts of one predicate.
 
+use std::collections::HashSet;
 use std::slice;
 
 use plkb_proto::scalar::Kind as Value;
@@ -28,11 +29,12 @@ pub struct TableImport<'a> {
     /// For each column, what its first filled cell is.
     types: Vec<Option<&'static str>>,
     clauses: Vec<Clause>,
+    replace: bool,
 }
 
 impl<'a> TableImport<'a> {
     pub async fn start(kb: &'a Kb, caller: &'a Caller, start: TableStart) -> Result<Self> {
-        let TableStart { predicate: name, columns, layer, .. } = start;
+        let TableStart { predicate: name, columns, layer, replace, .. } = start;
         if name.trim().is_empty() || columns.is_empty() {
             let argument = if columns.is_empty() { "columns" } else { "predicate" };
             return Err(Error::invalid_argument(argument, "it is empty"));
@@ -51,7 +53,16 @@ impl<'a> TableImport<'a> {
             let error = Error::invalid_argument("predicate", format!("{:?} cannot name facts", excerpt(&name)));
             return Err(error.hint("Use a plain name, such as staff."));
         }
-        Ok(Self { kb, caller, file, predicate, types: vec![None; columns.len()], columns, clauses: Vec::new() })
+        Ok(Self {
+            kb,
+            caller,
+            file,
+            predicate,
+            types: vec![None; columns.len()],
+            columns,
+            clauses: Vec::new(),
+            replace,
+        })
     }
 
     pub fn add(&mut self, cells: &[Scalar]) -> Result<()> {
@@ -79,8 +90,8 @@ impl<'a> TableImport<'a> {
 
     pub async fn commit(self) -> Result<ImportTableReply> {
         let namespace = self.kb.namespace(&self.caller.namespace).await;
-        let other_types = self.other_types(&namespace).await?;
-        let Self { caller, file, predicate, columns, mut clauses, .. } = self;
+        let other_types = if self.replace { None } else { self.other_types(&namespace).await? };
+        let Self { caller, file, predicate, columns, mut clauses, replace, .. } = self;
         if clauses.is_empty() {
             // A table with no rows still defines its predicate.
             let declaration = format!(":- dynamic({}/{}).", fact::quoted(predicate.name()), columns.len());
@@ -88,17 +99,27 @@ impl<'a> TableImport<'a> {
             clauses = reader.clauses(("predicate", &declaration), false).await?.0.clauses;
         }
         let comment = format!("{HEADING}{}", columns.join(", ")).replace(char::is_control, " ");
-        let (mut plan, mut clauses) = (Plan::default(), clauses.into_iter());
+        let transaction = write::begin(&namespace, caller, slice::from_ref(&file)).await?;
+        let mut plan = Plan::default();
+        if replace {
+            let staying: HashSet<_> = clauses.iter().map(|clause| clause.id).collect();
+            namespace.with_state(|state| {
+                let facts = state.document(&file).entries_of(&predicate).filter(|entry| entry.kind == Kind::Fact);
+                facts.filter(|entry| !staying.contains(&entry.id)).for_each(|entry| plan.remove(&file, entry.id));
+            });
+        }
+        let mut clauses = clauses.into_iter();
         clauses.next().into_iter().for_each(|first| plan.add_commented(&file, first, &comment));
         clauses.for_each(|clause| plan.add(&file, clause));
-        let transaction = write::begin(&namespace, caller, slice::from_ref(&file)).await?;
-        let warnings =
-            Vec::from_iter(namespace.with_state(|state| other_columns(state, &predicate, &comment)).or(other_types));
+        let other_columns =
+            namespace.with_state(|state| other_columns(state, &predicate, &comment)).filter(|_| !replace);
+        let warnings = Vec::from_iter(other_columns.or(other_types));
         let written = transaction.commit(plan, Receipt::with_warnings(warnings)).await?;
         Ok(ImportTableReply {
             error: None,
             revision: written.revision.0,
             added: written.added,
+            removed: written.removed,
             warnings: written.warnings,
         })
     }

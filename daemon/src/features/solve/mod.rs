@@ -1,7 +1,8 @@
-//! One-off programs and their rule bases. Nothing here knows the knowledge base.
+//! One-off programs and their rule bases. Only `using` knows the knowledge base.
 
 mod rule_bases;
 mod run;
+mod using;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use tokio::task::block_in_place;
 
 use crate::engine::Zygote;
 use crate::error::{Error, Result};
+use crate::kb::{Caller, Kb};
 use crate::protocol::Request;
 use crate::protocol::reply::SyntaxCheck;
 use crate::protocol::request::{Part, Run};
@@ -43,12 +45,15 @@ impl Programs {
         }
     }
 
-    pub async fn execute(&self, client: &str, request: ExecuteRequest) -> Result<ExecuteReply> {
+    pub async fn execute(&self, kb: &Kb, caller: &Caller, request: ExecuteRequest) -> Result<ExecuteReply> {
         self.check(&request)?;
         let reading = Instant::now();
         let mut parts = self.read_rule_bases(&request.rule_bases)?;
         let rule_base_load_ms = reading.elapsed().as_millis() as u64;
         let rule_bases_used = parts.iter().filter_map(|part| part.name.clone()).collect();
+        let time_limit = Duration::from_millis(self.limits.timeout_or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS));
+        let (facts, warnings) = using::answers(kb, caller, &request.using, time_limit).await?;
+        parts.extend(facts);
         parts.push(Part { name: None, text: request.prolog_code });
         // Anywhere but at the start of the source, a byte-order mark would be a syntax error.
         for part in parts.iter_mut().filter(|part| part.text.starts_with('\u{feff}')) {
@@ -62,9 +67,10 @@ impl Programs {
             max_bytes: or(request.max_bytes, MAX_SOLUTION_BYTES).min(MAX_SOLUTION_BYTES) as usize,
             trace: request.trace,
             values_as_text: request.values_as_text,
-            seconds: self.limits.timeout_or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS) as f64 / 1000.0,
+            seconds: time_limit.as_secs_f64(),
         };
-        let reply = run_program(&run, &mut self.zygote.fork(client).await?).await?;
+        let mut reply = run_program(&run, &mut self.zygote.fork(&caller.client).await?).await?;
+        reply.warnings.splice(0..0, warnings);
         Ok(ExecuteReply { rule_bases_used, rule_base_load_ms, ..reply })
     }
 

@@ -5,18 +5,20 @@
 pub mod extensions;
 pub mod links;
 pub mod skipped;
+pub mod sources;
 pub mod subscription;
 pub mod touched;
 pub mod watcher;
 pub mod writer;
 
 use std::any::Any;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use plkb_common::config::Config;
 use plkb_common::limits::Limits;
 use tokio::sync::mpsc;
 use tokio::task::block_in_place;
@@ -29,10 +31,12 @@ use crate::protocol::reply::{Blocked, Survey};
 use crate::store::disk::Directory;
 use crate::store::draft::Draft;
 use crate::store::journal::{self, Journal};
-use crate::store::layer::LayerFile;
+use crate::store::layer::{LayerFile, SourceId};
 use crate::store::order;
+use crate::store::sources::SourceStatus;
 use crate::store::state::{Change, State};
 use extensions::{Extensions, Observer};
+use sources::{Changes, Sources};
 use subscription::Subscribers;
 use touched::Touched;
 use watcher::{Watched, Watcher};
@@ -54,6 +58,10 @@ pub struct Shared {
     pub pool: Arc<Pool>,
     pub watcher: Watcher<Namespace>,
     pub extensions: Extensions,
+    /// The knowledge base's directory.
+    pub kb_dir: PathBuf,
+    /// What long load is under way, if any.
+    pub activity: Mutex<String>,
     /// To `sync::background`. A namespace is not unloaded while a task holds it.
     pub tasks: mpsc::UnboundedSender<(Arc<Namespace>, Task)>,
 }
@@ -61,6 +69,7 @@ pub struct Shared {
 /// Work on a namespace's files that no caller waits for.
 pub enum Task {
     ReadTouchedFiles,
+    ReadSources,
     Settle,
 }
 
@@ -78,6 +87,7 @@ pub struct Namespace {
     pub(super) queued: Mutex<Vec<Queued>>,
     pub(super) subscribers: Subscribers,
     pub(super) touched: Mutex<Touched>,
+    pub(super) sources: Sources,
     pub(super) exists: AtomicBool,
     pub(super) loaded: AtomicBool,
 }
@@ -96,6 +106,7 @@ impl Namespace {
             queued: Mutex::default(),
             subscribers: Subscribers::default(),
             touched: Mutex::default(),
+            sources: Sources::default(),
             exists: AtomicBool::new(false),
             loaded: AtomicBool::new(false),
         })
@@ -131,12 +142,29 @@ impl Namespace {
         change
     }
 
-    pub(super) fn replace_state(&self, new: State) {
+    pub(super) fn replace_state(self: &Arc<Self>, new: State) {
         let mut state = self.state.write();
         *state = new;
         self.observers.iter().for_each(|observer| observer.changed(None));
         self.shared.pool.unload(&self.name);
         *self.survey.lock() = None;
+        self.mark_sources(|changes| (changes.lost_facts, changes.declarations) = (true, true));
+    }
+
+    /// Notes what the sources must take in before the next call, and has that done shortly in any case.
+    pub(super) fn mark_sources(self: &Arc<Self>, mark: impl FnOnce(&mut Changes)) {
+        if self.sources.mark(mark) {
+            let _ = self.shared.tasks.send((self.clone(), Task::ReadSources));
+        }
+    }
+
+    pub(super) fn edit_sources<T>(&self, edit: impl FnOnce(&mut BTreeMap<SourceId, SourceStatus>) -> T) -> T {
+        edit(&mut self.state.write().sources)
+    }
+
+    /// The folder of the project whose knowledge base this is in.
+    pub fn project(&self) -> Option<PathBuf> {
+        Config::project_of(&self.shared.kb_dir)
     }
 
     /// Sets or clears one of the warnings that every answer carries.
@@ -236,6 +264,7 @@ impl Namespace {
         if let more @ 1.. = state.warnings.len().saturating_sub(SHOWN) {
             warnings.push(format!("{more} more files have faults; `plkb check` lists them."));
         }
+        warnings.extend(state.sources.values().filter_map(SourceStatus::warning));
         warnings
     }
 
@@ -277,6 +306,10 @@ impl Watched for Namespace {
             let _ = self.shared.tasks.send((self.clone(), Task::ReadTouchedFiles));
         }
         touched.add(file, is_finished);
+    }
+
+    fn touch_source(self: &Arc<Self>, source: &SourceId, path: Option<String>, is_open: bool) {
+        self.mark_sources(|changes| changes.touch(source, path, is_open));
     }
 
     fn cannot_be_watched(&self, cause: &str) {

@@ -32,7 +32,7 @@ pub async fn refuse_skipped(
     gate: Gate,
 ) -> Result<()> {
     let survey = namespace.survey(worker).await?;
-    if survey.blocked.is_empty() && namespace.state().warnings.is_empty() {
+    if survey.blocked.is_empty() && namespace.with_state(|state| skipped(state, &survey).next().is_none()) {
         return Ok(());
     }
     let Reach { is_yes_or_no, depends } = worker.ask(&Request::Reach { condition: goal, bind }).await?;
@@ -45,6 +45,26 @@ pub async fn refuse_skipped(
     };
     Err(Error::new(Code::SkippedClauses, format!("the answer may depend on clauses that are not loaded: {fault}"))
         .hint("Mend the file. `plkb check` lists every fault."))
+}
+
+/// Takes out the warnings about sources that a goal does not depend on.
+pub async fn drop_unrelated(
+    namespace: &Namespace,
+    worker: &mut Worker,
+    (goal, bind): (&str, &Bind),
+    warnings: &mut Vec<String>,
+) {
+    let faulty = |state: &State| {
+        Vec::from_iter(state.sources.values().filter_map(|source| Some((source.warning()?, source.declared.clone()))))
+    };
+    let faulty = if warnings.is_empty() { Vec::new() } else { namespace.with_state(faulty) };
+    // A goal that cannot be read gets its error when it is run.
+    if !faulty.is_empty()
+        && let Ok(Reach { depends: Some(depends), .. }) = worker.ask(&Request::Reach { condition: goal, bind }).await
+    {
+        let is_related = |name: &str| depends.iter().any(|predicate| predicate.name() == name);
+        warnings.retain(|warning| !faulty.iter().any(|(text, source)| text == warning && !is_related(&source.name)));
+    }
 }
 
 /// A warning for each fault that may keep an integrity rule from finding a violation, unless the `write` mends it.
@@ -68,7 +88,7 @@ pub fn weakened_rules(state: &State, survey: &Survey, write: Option<&Draft>) -> 
     skipped(state, survey).filter(|it| !write.is_some_and(|write| it.is_mended_by(write))).filter_map(warning).collect()
 }
 
-/// A file that cannot be read, the skipped lines of a file, or a clause that is not in force.
+/// A file or a source that cannot be read, the skipped lines of a file, or a clause that is not in force.
 #[derive(Default)]
 struct Skipped {
     fault: String,
@@ -116,7 +136,10 @@ fn skipped<'a>(state: &'a State, survey: &'a Survey) -> impl Iterator<Item = Ski
             may_hold_anything,
         })
     });
-    in_files.chain(survey.blocked.iter().filter_map(|Blocked { id, detail }| {
+    let in_sources = state.sources.values().filter_map(|source| {
+        Some(Skipped { fault: source.warning()?, text: source.declared.name.clone(), ..Skipped::default() })
+    });
+    in_files.chain(in_sources).chain(survey.blocked.iter().filter_map(|Blocked { id, detail }| {
         let (file, entry) = state.find(*id)?;
         let fault = format!("{file} has a fault. Skipped: line {}: {detail}", entry.line);
         let text = state.document(file).text_of(entry).into_owned();

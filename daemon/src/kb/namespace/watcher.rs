@@ -1,6 +1,6 @@
 //! Notices hand edits, with one inotify instance for all namespaces and no polling.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,13 +11,15 @@ use plkb_common::locate::STATE_FOLDER;
 
 use crate::os::inotify::{Event, Folder, Inotify};
 use crate::store::disk::Directory;
-use crate::store::layer::{FOLDERS, LayerFile};
+use crate::store::layer::{FOLDERS, LayerFile, SourceId};
 
 /// A namespace, as the watcher needs it.
 pub trait Watched: Send + Sync + 'static {
     fn directory(&self) -> &Directory;
     /// Has a file read again shortly. `None`: all of them. If the save `is_finished`, no more steps of it will follow.
     fn touch(self: &Arc<Self>, file: Option<LayerFile>, is_finished: bool);
+    /// The same for a path below a source's root. With `is_open`, it is still being written.
+    fn touch_source(self: &Arc<Self>, source: &SourceId, path: Option<String>, is_open: bool);
     fn cannot_be_watched(&self, cause: &str);
 }
 
@@ -35,6 +37,8 @@ enum Interest {
     Layers { prefix: String },
     /// It holds this path, which a layer file links to, or which the namespace's directory will be below.
     Target { path: PathBuf, file: Option<LayerFile> },
+    /// A source has looked into it. `prefix` is its path from that source's root, with a `/` unless it is empty.
+    Source { source: SourceId, prefix: String },
 }
 
 impl<N: Watched> Watcher<N> {
@@ -81,9 +85,42 @@ impl<N: Watched> Watcher<N> {
         }
     }
 
+    /// Watches these folders below a source's root, in place of those before. Says whether any is new.
+    pub fn watch_source(
+        &self,
+        namespace: &Arc<N>,
+        source: &SourceId,
+        root: &Path,
+        paths: &[String],
+    ) -> io::Result<bool> {
+        let (mut kept, mut has_new) = (HashSet::new(), false);
+        for path in paths {
+            let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
+            let folder = root.join(path);
+            match self.try_add(namespace, &folder, Interest::Source { source: source.clone(), prefix: prefix.clone() })
+            {
+                Ok((folder, is_new)) => {
+                    has_new |= is_new;
+                    kept.insert((folder, prefix));
+                }
+                Err(cause) if folder.is_dir() => return Err(cause),
+                // It has gone, and its parent may not have been watched yet.
+                Err(_) => has_new = true,
+            }
+        }
+        self.forget_where(namespace, |folder, interest| {
+            matches!(interest, Interest::Source { source: other, prefix } if other == source && !kept.contains(&(folder, prefix.clone())))
+        });
+        Ok(has_new)
+    }
+
     pub fn forget(&self, namespace: &Arc<N>) {
+        self.forget_where(namespace, |_, _| true);
+    }
+
+    fn forget_where(&self, namespace: &Arc<N>, is_over: impl Fn(Folder, &Interest) -> bool) {
         self.folders.lock().retain(|&folder, wanted| {
-            wanted.retain(|(other, _)| other.as_ptr() != Arc::as_ptr(namespace));
+            wanted.retain(|(other, interest)| other.as_ptr() != Arc::as_ptr(namespace) || !is_over(folder, interest));
             self.inotify.iter().filter(|_| wanted.is_empty()).for_each(|inotify| inotify.unwatch(folder));
             !wanted.is_empty()
         });
@@ -96,21 +133,20 @@ impl<N: Watched> Watcher<N> {
     }
 
     fn add(&self, namespace: &Arc<N>, folder: &Path, interest: Interest) {
-        let mut folders = self.folders.lock();
-        let watch = |inotify: &Arc<Inotify>| inotify.watch(folder).map_err(|cause| cause.to_string());
-        match self.inotify.as_ref().map_err(ToString::to_string).and_then(watch) {
-            Ok(folder) => {
-                let wanted = folders.entry(folder).or_default();
-                if !wanted.iter().any(|(other, known)| other.as_ptr() == Arc::as_ptr(namespace) && *known == interest) {
-                    wanted.push((Arc::downgrade(namespace), interest));
-                }
-            }
-            Err(cause) if folder.is_dir() => {
-                drop(folders);
-                namespace.cannot_be_watched(&cause);
-            }
-            Err(_) => {}
+        if let Some(cause) = self.try_add(namespace, folder, interest).err().filter(|_| folder.is_dir()) {
+            namespace.cannot_be_watched(&cause.to_string());
         }
+    }
+
+    /// Also says whether the interest is new.
+    fn try_add(&self, namespace: &Arc<N>, folder: &Path, interest: Interest) -> io::Result<(Folder, bool)> {
+        let mut folders = self.folders.lock();
+        let folder = self.inotify.as_ref().map_err(|cause| io::Error::other(cause.to_string()))?.watch(folder)?;
+        let wanted = folders.entry(folder).or_default();
+        let is_new =
+            !wanted.iter().any(|(other, known)| other.as_ptr() == Arc::as_ptr(namespace) && *known == interest);
+        wanted.extend(is_new.then(|| (Arc::downgrade(namespace), interest)));
+        Ok((folder, is_new))
     }
 }
 
@@ -124,9 +160,12 @@ fn dispatch<N: Watched>(inotify: &Inotify, folders: &Mutex<Folders<N>>) {
                 inotify.unwatch(folder);
                 touch_all(folders.remove(&folder).iter().flatten());
             }
-            Event::Entry { folder, name, is_finished } => {
+            Event::Entry { folder, name, is_finished, is_open } => {
                 for (namespace, interest) in folders.get(&folder).into_iter().flatten() {
-                    if let Some((file, namespace)) = interest.file_named(&name).zip(namespace.upgrade()) {
+                    let Some(namespace) = namespace.upgrade() else { continue };
+                    if let Interest::Source { source, prefix } = interest {
+                        namespace.touch_source(source, Some(format!("{prefix}{}", name.display())), is_open);
+                    } else if let Some(file) = interest.file_named(&name) {
                         namespace.touch(file, is_finished);
                     }
                 }
@@ -143,10 +182,16 @@ impl Interest {
             Self::Layers { prefix } if prefix.is_empty() && is_folder => Some(None),
             Self::Layers { prefix } => LayerFile::new(&format!("{prefix}{}", name.display())).map(Some),
             Self::Target { path, file } => (path.file_name() == Some(name)).then(|| file.clone()),
+            Self::Source { .. } => None,
         }
     }
 }
 
 fn touch_all<'a, N: Watched>(wanted: impl Iterator<Item = &'a (Weak<N>, Interest)>) {
-    wanted.filter_map(|(namespace, _)| namespace.upgrade()).for_each(|namespace| namespace.touch(None, true));
+    for (namespace, interest) in wanted.filter_map(|(namespace, interest)| Some((namespace.upgrade()?, interest))) {
+        match interest {
+            Interest::Source { source, .. } => namespace.touch_source(source, None, false),
+            _ => namespace.touch(None, true),
+        }
+    }
 }

@@ -193,9 +193,7 @@ impl<'a> FileReader<'a> {
         let (mut rest, mut most, mut tries) = (&unknown[..], BATCH_PIECES, 0);
         while !rest.is_empty() {
             let batch = &rest[..self.pieces.batch_length(rest.iter().copied().take(most))];
-            let pool = &self.namespace.shared.pool;
-            let turn = pool.writes.enter(if self.lint { "" } else { OWN_CLIENT }).await?;
-            let mut worker = pool.lease(&EmptyNamespace("".into()), turn).await?;
+            let mut worker = empty_worker(self.namespace, if self.lint { "" } else { OWN_CLIENT }).await?;
             match self.read_batch(&mut worker, batch).await {
                 Ok(()) => most = BATCH_PIECES.min(most * 2),
                 Err(_) if batch.len() > 1 || tries + 1 < TRIES => {
@@ -241,7 +239,12 @@ fn obvious_fault(pieces: &Pieces<'_>, index: usize, limits: &Limits) -> Option<E
     check_size(limits, bytes.len()).err()
 }
 
-/// A file is read in a namespace with nothing in it, so that it reads the same whatever other files declare.
+/// A worker in a namespace with nothing in it, where a text reads the same whatever the files declare.
+pub async fn empty_worker(namespace: &Namespace, client: &str) -> Result<Worker> {
+    let pool = &namespace.shared.pool;
+    pool.lease(&EmptyNamespace("".into()), pool.writes.enter(client).await?).await
+}
+
 struct EmptyNamespace(Arc<str>);
 
 impl Snapshot for EmptyNamespace {

@@ -12,6 +12,7 @@ use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::namespace::UNREAD;
 use crate::kb::namespaces::{Kb, WORLDS};
 use crate::kb::sync::reconcile::reread_all;
+use crate::kb::sync::sources;
 use crate::kb::write::integrity::{Failure, run_rules};
 use crate::kb::write::transaction::begin;
 use crate::kb::write::{rules_missing_clauses, suspended_rules};
@@ -20,6 +21,7 @@ use crate::protocol::Request;
 use crate::protocol::reply::Schema;
 use crate::store::disk::names_in;
 use crate::store::layer::LayerFile;
+use crate::store::sources::source_error;
 
 /// The CPU time for all the integrity rules, from scratch.
 const RULES_TIME: Duration = Duration::from_secs(30);
@@ -36,6 +38,8 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     let mut transaction = begin(&namespace, caller, &[]).await?;
     reread_all(&namespace, &mut transaction.writer).await;
     drop(transaction);
+    namespace.mark_sources(|changes| (changes.declarations, changes.every_file) = (true, true));
+    sources::catch_up(&namespace).await;
     let mut worker = namespace.worker(&caller.client).await?;
     let mut reply = CheckReply { revision: worker.revision.0, ..CheckReply::default() };
     namespace.with_state(|state| {
@@ -45,6 +49,17 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
         }
         let unread = state.warnings.iter().filter(|(key, _)| key.ends_with(UNREAD));
         reply.findings.extend(unread.map(|(_, why)| finding(Error::new(Code::StorageError, why), None)));
+        for source in state.sources.values() {
+            for (path, fault) in source.faults.iter().take(MAX_FINDINGS) {
+                let mut found = finding(source_error(&source.declared.name, "", fault), None);
+                (found.file, found.line) = match state.find(source.directive).filter(|_| path.is_empty()) {
+                    Some((file, entry)) => (file.to_string(), entry.line),
+                    None => (path.clone(), fault.line as u32),
+                };
+                reply.findings.push(found);
+            }
+            reply.warnings.extend(source.doubts());
+        }
     });
     for blocked in &namespace.survey(&mut worker).await?.blocked {
         reply.findings.push(at_clause(&namespace, Some(blocked.id), Error::new(Code::UnsafeGoal, &blocked.detail)));

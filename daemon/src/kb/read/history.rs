@@ -1,6 +1,6 @@
 //! Who wrote what: listing revisions, and the source of a clause.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_proto::{HistoryReply, HistoryRequest};
@@ -13,7 +13,7 @@ use crate::kb::{Caller, Kb, Namespace};
 use crate::protocol::Request;
 use crate::protocol::reply::Matches;
 use crate::store::journal::{Journal, RevisionInfo};
-use crate::store::layer::{Layer, LayerFile};
+use crate::store::layer::{Layer, LayerFile, SOURCES};
 use crate::store::past::Filter;
 use crate::store::state::{Change, Row};
 
@@ -34,6 +34,19 @@ pub struct Source {
     pub time: String,
 }
 
+impl From<&Source> for plkb_proto::ClauseSource {
+    fn from(Source { file, line, revision, agent, time }: &Source) -> Self {
+        Self {
+            layer: file.layer().to_string(),
+            file: file.to_string(),
+            line: (*line).into(),
+            agent: agent.clone(),
+            time: time.clone(),
+            revision: revision.0,
+        }
+    }
+}
+
 /// One call's listing.
 struct Listing<'a> {
     worker: Worker,
@@ -46,7 +59,10 @@ pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Resu
     let pattern = Some(request.pattern.trim()).filter(|pattern| !pattern.is_empty());
     pattern.map(|pattern| kb.check_term("pattern", pattern)).transpose()?;
     let namespace = kb.namespace(&caller.namespace).await;
-    let files = layer.as_ref().map(|layer| layer.file().map_or_else(|| format!("{layer}*"), |file| file.to_string()));
+    let files = layer.as_ref().map(|layer| match layer {
+        Layer::Source(name) => format!("{SOURCES}/{name}/*"),
+        layer => layer.file().map_or_else(|| format!("{layer}*"), |file| file.to_string()),
+    });
     let mut listing = Listing { worker: namespace.worker(&caller.client).await?, layer, pattern };
     let predicate = if pattern.is_some() { Some(listing.matches(&[]).await?.predicate) } else { None };
     let newest = listing.worker.revision;
@@ -177,10 +193,10 @@ pub fn sources(
     ids: impl IntoIterator<Item = ClauseId>,
     revision: Revision,
 ) -> Result<HashMap<ClauseId, Source>> {
-    let ids: BTreeSet<ClauseId> = ids.into_iter().collect();
+    let ids: HashSet<ClauseId> = ids.into_iter().collect();
     let now: Vec<_> = namespace.with_state(|state| {
-        let copies = |&id| state.files.iter().flat_map(move |(file, it)| it.copies(id).map(move |entry| (file, entry)));
-        ids.iter().flat_map(copies).map(|(file, entry)| (file.clone(), entry.position, entry.id, entry.line)).collect()
+        let copies = state.files.iter().flat_map(|(file, it)| it.copies_of_all(&ids).map(move |entry| (file, entry)));
+        copies.map(|(file, entry)| (file.clone(), entry.position, entry.id, entry.line)).collect()
     });
     let find = |journal: &Journal| {
         let mut places = Vec::new();

@@ -7,7 +7,9 @@ use plkb_common::names::nearest;
 use plkb_proto::{LayerFile, ListReply, ListRequest, ReadLayersReply, SchemaReply, SchemaRequest};
 use tokio::task::block_in_place;
 
-use crate::clause::Predicate;
+use super::history::sources;
+use super::source_reports::describe_source;
+use crate::clause::{Predicate, Revision};
 use crate::engine::Worker;
 use crate::error::{Result, excerpt};
 use crate::kb::{Caller, Kb};
@@ -18,6 +20,8 @@ use crate::store::splice::spliced;
 use crate::store::state::State;
 
 const DEFAULT_LIST_LIMIT: u64 = 100;
+/// About what it takes to say where a clause is from.
+const DETAIL_BYTES: usize = 150;
 
 pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<ListReply> {
     let (layer, functor) = (Layer::parse_filter(&request.layer)?, request.functor.trim());
@@ -25,6 +29,7 @@ pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<Lis
     let limit = if request.limit == 0 { DEFAULT_LIST_LIMIT } else { request.limit };
     let max_bytes = if request.limit == 0 { kb.limits.max_reply_bytes as usize } else { MAX_LISTING_BYTES / 2 };
     let mut reply = ListReply { warnings: namespace.warnings(), ..ListReply::default() };
+    let mut ids = Vec::new();
     block_in_place(|| {
         namespace.with_state(|state| {
             reply.revision = state.revision.0;
@@ -38,15 +43,20 @@ pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<Lis
                 .filter(|(_, it)| !it.kind.is_directive() && wanted.contains(&it.predicate) && seen.insert(it.id));
             for (document, entry) in clauses.skip(request.offset as usize) {
                 let text = document.text_of(entry);
-                bytes += text.len();
+                bytes += text.len() + if request.details { DETAIL_BYTES } else { 0 };
                 reply.truncated = reply.facts.len() as u64 == limit || (bytes > max_bytes && !reply.facts.is_empty());
                 if reply.truncated {
                     break;
                 }
                 reply.facts.push(text.into_owned());
+                ids.push(entry.id);
             }
         })
     });
+    if request.details {
+        let sources = sources(&namespace, ids.iter().copied(), Revision(reply.revision))?;
+        reply.details = ids.iter().map(|id| sources.get(id).map(Into::into).unwrap_or_default()).collect();
+    }
     reply.facts = show(&mut namespace.worker(&caller.client).await?, reply.facts).await?;
     Ok(reply)
 }
@@ -84,7 +94,13 @@ pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result
         .for_each(|(it, text)| it.example = excerpt(&text));
     let undefined = schema.undefined.into_iter().map(|it| it.name);
     let undefined = undefined.filter(|name| Predicate::from(name.as_str()).is_selected_by(functor)).collect();
-    Ok(SchemaReply { error: None, predicates, undefined, revision: worker.revision.0, warnings })
+    let sources = block_in_place(|| {
+        namespace.with_state(|state| {
+            let sources = state.sources.iter().filter(|(_, source)| source.is_selected_by(functor));
+            sources.map(|(id, source)| describe_source(state, id, source)).collect()
+        })
+    });
+    Ok(SchemaReply { error: None, predicates, undefined, revision: worker.revision.0, warnings, sources })
 }
 
 pub async fn read_layers(kb: &Kb, caller: &Caller, layer: &str) -> Result<ReadLayersReply> {
@@ -95,7 +111,7 @@ pub async fn read_layers(kb: &Kb, caller: &Caller, layer: &str) -> Result<ReadLa
 fn layer_texts(state: &State, wanted: Option<Layer>) -> ReadLayersReply {
     let mut room = if wanted.is_some() { MAX_LISTING_BYTES } else { 0 };
     let files = state.files.iter().filter(|(file, _)| wanted.as_ref().is_none_or(|layer| file.layer() == *layer));
-    let files = files.map(|(file, document)| {
+    let files = files.filter(|(file, _)| !file.is_of_source()).map(|(file, document)| {
         let rewritten = (room > 0 && document.awaits_rewrite()).then(|| spliced(document, &HashSet::new(), &[]));
         let text = &rewritten.as_ref().unwrap_or(document).text;
         let shown = &text[..text.len().min(room)];
@@ -120,7 +136,11 @@ fn describe(state: &State, Summary { predicate, name, facts, rules, recursive }:
     let declared = format!(" {name}");
     let declarations =
         state.files_of(&Predicate::directives()).flat_map(|(_, it)| it.directives().map(move |entry| (it, entry)));
-    let declarations = declarations.filter(|(it, entry)| it.text_of(entry).replace('(', " ").contains(&declared));
+    let as_source = format!(" source {},", predicate.name());
+    let declarations = declarations.filter(|(it, entry)| {
+        let text = it.text_of(entry).replace('(', " ");
+        text.contains(&declared) || text.contains(&as_source)
+    });
     let mut comments =
         firsts.iter().copied().chain(declarations).map(|(document, entry)| document.comment_above(entry));
     plkb_proto::Predicate {

@@ -119,6 +119,7 @@ pub(super) async fn run_goal(
             if strict_negation {
                 reading.refuse_skipped(namespace, goal, bind).await?;
             }
+            reading.narrow_warnings(namespace, goal, bind).await;
             reading.warn_of_unbound(request.view.as_ref(), bind);
             Ok::<_, Error>(reading)
         };

@@ -7,8 +7,9 @@ use plkb_proto::View;
 use crate::clause::{Clause, Revision};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
-use crate::kb::namespace::skipped::{Gate, refuse_skipped};
+use crate::kb::namespace::skipped::{Gate, drop_unrelated, refuse_skipped};
 use crate::kb::parse::text::{Clauses, ReadOptions, check_size, read_clauses};
+use crate::kb::sync::sources::declarations;
 use crate::kb::write::vet::NewDefinitions;
 use crate::kb::{Caller, Namespace};
 use crate::protocol::reply::Match;
@@ -44,6 +45,19 @@ impl Reading {
             return Ok(());
         }
         refuse_skipped(namespace, &mut self.worker, goal, bind, Gate::IfYesOrNo).await
+    }
+
+    /// The same for any goal whose answers are taken to be all that there are.
+    pub async fn refuse_incomplete(&mut self, namespace: &Namespace, goal: &str) -> Result<()> {
+        if self.revision < self.worker.revision {
+            return Ok(());
+        }
+        refuse_skipped(namespace, &mut self.worker, goal, &Bind::default(), Gate::Always).await
+    }
+
+    /// Keeps the warning about a source only if the goal can depend on it.
+    pub async fn narrow_warnings(&mut self, namespace: &Namespace, goal: &str, bind: &Bind) {
+        drop_unrelated(namespace, &mut self.worker, (goal, bind), &mut self.warnings).await;
     }
 }
 
@@ -91,6 +105,10 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
     for (argument, text) in given("assume", &view.assume, &view.more_assume) {
         let options = ReadOptions { strings_as_atoms: view.strings_as_atoms, ..ReadOptions::default() };
         read_clauses(namespace, &mut reading.worker, &file, (&argument, text), &options, &mut assumed).await?;
+    }
+    if declarations(&mut reading.worker, &assumed.clauses).await?.iter().any(Option::is_some) {
+        return Err(Error::invalid_argument("assume", "a source cannot be assumed")
+            .hint("Declare it with <<prolog_import>>, or assume its facts."));
     }
     let first_assumed = overlay.change.added.len();
     assumed.clauses.into_iter().for_each(|clause| overlay.add(&file, clause));
@@ -157,8 +175,9 @@ impl Overlay {
         let ids: HashSet<_> = found.ids.into_iter().collect();
         self.change.added.retain(|row| !ids.contains(&row.clause.id));
         self.change.removed.retain(|row| !ids.contains(&row.clause.id));
-        for (file, entry) in ids.iter().flat_map(|&id| state.copies(&found.predicate, id)) {
-            self.change.removed.push(Row::of(file, state.document(file), entry, Revision::ZERO));
+        for (file, document) in state.files_of(&found.predicate) {
+            let rows = document.copies_of_all(&ids).map(|entry| Row::of(file, document, entry, Revision::ZERO));
+            self.change.removed.extend(rows);
         }
         if let Some(declaration) = found.declaration.filter(|_| !ids.is_empty()) {
             self.add(file, declaration.into_implied());

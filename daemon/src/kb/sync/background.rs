@@ -8,6 +8,7 @@ use tokio::time::sleep;
 
 use super::saves::{EDITOR_PAUSE, read_touched};
 use super::settle::settle;
+use super::sources;
 use crate::kb::namespace::{Namespace, Task};
 
 const SETTLE_DELAY: Duration = Duration::from_millis(700);
@@ -21,6 +22,7 @@ pub fn start() -> mpsc::UnboundedSender<(Arc<Namespace>, Task)> {
         while let Some((namespace, task)) = tasks.recv().await {
             match task {
                 Task::ReadTouchedFiles => tokio::spawn(read_touched_files(namespace)),
+                Task::ReadSources => tokio::spawn(read_sources(namespace)),
                 Task::Settle => tokio::spawn(settle_until_done(namespace)),
             };
         }
@@ -32,6 +34,12 @@ async fn read_touched_files(namespace: Arc<Namespace>) {
     sleep(EDITOR_PAUSE).await;
     namespace.touched.lock().is_scheduled = false;
     read_touched(namespace).await;
+}
+
+async fn read_sources(namespace: Arc<Namespace>) {
+    sleep(EDITOR_PAUSE).await;
+    namespace.sources.unschedule();
+    sources::catch_up(&namespace).await;
 }
 
 async fn settle_until_done(namespace: Arc<Namespace>) {

@@ -11,6 +11,7 @@ use super::journal::ensure_journal;
 use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
 use crate::kb::namespace::Namespace;
+use crate::kb::namespace::sources::may_declare_source;
 use crate::kb::namespace::watcher::Watched;
 use crate::kb::namespace::writer::{REMEMBERED_REQUESTS, Writer};
 use crate::os::{daemon_lock, failpoint, heap};
@@ -72,6 +73,9 @@ pub fn commit(
     let revision = revisions.last().map_or_else(|| namespace.revision(), |last| last.number);
     let next_position = draft.next_position;
     let change = namespace.apply(draft, revision);
+    if change.rows().any(|row| may_declare_source(row.clause.kind, &row.clause.text)) {
+        namespace.mark_sources(|changes| changes.declarations = true);
+    }
     for file in &written {
         let committed = &mut namespace.touched.lock().committed;
         match writer.stamps.get(file) {

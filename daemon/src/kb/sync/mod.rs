@@ -9,3 +9,4 @@ pub mod reconcile;
 pub mod recover;
 pub mod saves;
 pub mod settle;
+pub mod sources;

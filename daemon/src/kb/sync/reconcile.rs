@@ -55,7 +55,8 @@ pub async fn reread_all(namespace: &Arc<Namespace>, writer: &mut Writer) {
     namespace.shared.watcher.watch(namespace);
     let mut files = namespace.directory.layer_files();
     files.extend(namespace.state().warnings.keys().filter_map(|key| LayerFile::new(key.strip_suffix(UNREAD)?)));
-    files.extend(namespace.state().files.keys().chain(writer.unfinished.keys()).cloned());
+    files.extend(namespace.state().files.keys().filter(|file| !file.is_of_source()).cloned());
+    files.extend(writer.unfinished.keys().cloned());
     reread(namespace, writer, files).await;
 }
 

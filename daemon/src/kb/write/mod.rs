@@ -7,12 +7,15 @@ mod lazy_worker;
 mod prune;
 mod revert;
 mod shared_heads;
+mod source_check;
+mod sources;
 mod suspension;
 mod tools;
 pub(super) mod transaction;
 pub(super) mod vet;
 
 pub use prune::prune;
+pub use sources::add_source;
 pub use suspension::{rules_missing_clauses, suspended_rules};
 pub use tools::{assert, load_file, reset_layer, retract, transact, write_file};
 pub use transaction::begin;

@@ -151,7 +151,7 @@ pub async fn load_file(kb: &Kb, caller: &Caller, path: &str) -> Result<Receipt> 
 
 pub async fn reset_layer(kb: &Kb, caller: &Caller, layer: &str) -> Result<Receipt> {
     let layer = Layer::parse(layer)?;
-    if matches!(layer, Layer::Core | Layer::Agent(_)) {
+    if matches!(layer, Layer::Core | Layer::Source(_) | Layer::Agent(_)) {
         return Err(read_only(format!("{layer} cannot be reset"))
             .hint("Only scratch and session:ID can. Use <<prolog_retract>> for an agent's clauses."));
     }
@@ -275,6 +275,8 @@ fn other_layers(state: &State, found: &Match, file: &LayerFile, caller: &Caller)
 fn how_to_remove(layers: &BTreeSet<Layer>, caller: &Caller) -> String {
     if let Some(layer) = layers.iter().find(|layer| caller.clause_file(&layer.to_string()).is_ok()) {
         format!("Pass {layer} as `<<layer>>` to remove it there.")
+    } else if layers.iter().all(|layer| matches!(layer, Layer::Source(_))) {
+        "A source's facts follow its files: edit those.".into()
     } else if let Some(layer) = layers.iter().find(|layer| layer.file().is_none() && caller.may_write(layer).is_ok()) {
         format!("Rewrite its file in {layer} with <<prolog_write_file>> to remove it there.")
     } else {

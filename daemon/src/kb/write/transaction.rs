@@ -8,6 +8,7 @@ use tokio::task::block_in_place;
 use super::integrity::IntegrityCheck;
 use super::lazy_worker::LazyWorker;
 use super::shared_heads;
+use super::source_check::SourceCheck;
 use super::vet::{NewDefinitions, keep_readable};
 use crate::engine::Worker;
 use crate::error::{Error, Result};
@@ -30,6 +31,8 @@ pub struct Transaction<'a> {
     pub(super) worker: LazyWorker<'a>,
     /// How much of the time for checks a `require` has used.
     pub(super) spent: std::time::Duration,
+    /// Whether a new source that has no sound file is refused, and not just warned of.
+    pub(super) needs_sound_sources: bool,
 }
 
 /// Passes the gate, and takes in hand edits to `files` and to any that the watcher has seen.
@@ -55,7 +58,14 @@ pub async fn begin<'a>(
     for file in files {
         refresh(namespace, &mut writer, file).await?;
     }
-    Ok(Transaction { namespace, caller, writer, worker: LazyWorker::new(namespace, caller), spent: Default::default() })
+    Ok(Transaction {
+        namespace,
+        caller,
+        writer,
+        worker: LazyWorker::new(namespace, caller),
+        spent: Default::default(),
+        needs_sound_sources: false,
+    })
 }
 
 /// Merges a write into the files that an editor saved meanwhile. The journal has it, so a failure only delays them.
@@ -81,12 +91,14 @@ impl Transaction<'_> {
 
     /// Checks rights, names and integrity rules, and makes the plan one revision. Returns `receipt`
     /// with the revision, the counts, and any violations and warnings added.
-    pub async fn commit(mut self, plan: Plan, mut receipt: Receipt) -> Result<Receipt> {
+    pub async fn commit(mut self, mut plan: Plan, mut receipt: Receipt) -> Result<Receipt> {
         if let Some(earlier) = self.replayed() {
             return Ok(earlier);
         }
         let namespace = self.namespace;
         plan.files().try_for_each(|file| self.caller.may_write(&file.layer()))?;
+        let mut check = SourceCheck { namespace, caller: self.caller, worker: &mut self.worker };
+        add_warnings(&mut receipt.warnings, check.run_on(&mut plan, self.needs_sound_sources).await?);
         let draft = block_in_place(|| Draft::new(&namespace.state(), plan));
         keep_readable(namespace, &mut self.worker, &draft).await?;
         if let Some(definitions) = NewDefinitions::of(namespace, &draft.change) {

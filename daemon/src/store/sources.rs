@@ -1,0 +1,77 @@
+//! What is known of a source, beside its facts.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use plkb_readers::source::Summary;
+use plkb_readers::{Fault, FaultKind};
+
+use crate::clause::{ClauseId, Predicate};
+use crate::error::{Code, Error};
+use crate::protocol::reply::Declared;
+
+const SHOWN_DOUBTS: usize = 10;
+
+pub struct SourceStatus {
+    pub directive: ClauseId,
+    pub declared: Arc<Declared>,
+    pub root: PathBuf,
+    pub summary: Summary,
+    /// How many files it has selected.
+    pub files: usize,
+    /// By file. That of the source as a whole has the empty path.
+    pub faults: BTreeMap<String, Fault>,
+    /// The warnings of each file that has any.
+    pub warnings: BTreeMap<String, Vec<String>>,
+}
+
+impl SourceStatus {
+    pub fn new(directive: ClauseId, declared: Arc<Declared>) -> Self {
+        let (root, summary, faults, warnings) = Default::default();
+        Self { directive, declared, root, summary, files: 0, faults, warnings }
+    }
+
+    pub fn predicate(&self) -> Option<Predicate> {
+        self.summary.arity.map(|arity| Predicate::new(&self.declared.name, arity))
+    }
+
+    pub fn is_selected_by(&self, functor: &str) -> bool {
+        self.predicate().unwrap_or_else(|| Predicate::new(&self.declared.name, 0)).is_selected_by(functor)
+    }
+
+    /// For each answer that depends on it, if it has a fault.
+    pub fn warning(&self) -> Option<String> {
+        let (path, fault) = self.faults.first_key_value()?;
+        let error = source_error(&self.declared.name, path, fault);
+        let more = match self.faults.len() - 1 {
+            0 => String::new(),
+            more => format!(" `plkb check` lists {more} more."),
+        };
+        let advice = format!("Its last good facts stay, so answers may be wrong. {}", error.hint);
+        Some(format!("{}. {}{more}", error.detail.trim_end_matches('.'), advice.trim_end()))
+    }
+
+    /// What was read, but perhaps not as it was meant.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let each = self.warnings.iter().flat_map(|(path, all)| all.iter().map(move |it| format!("{path}: {it}")));
+        each.take(SHOWN_DOUBTS)
+    }
+}
+
+/// A fault in one of a source's files, or with an empty path, in the source as a whole.
+pub fn source_error(name: &str, path: &str, fault: &Fault) -> Error {
+    let code = match fault.kind {
+        FaultKind::Malformed => Code::InvalidArgument,
+        FaultKind::TooLarge => Code::InputTooLarge,
+        FaultKind::Missing => Code::NotFound,
+        FaultKind::Unreadable => Code::StorageError,
+        FaultKind::OutsideRoot => Code::PathNotAllowed,
+    };
+    let place = match (path, fault.line) {
+        ("", _) => String::new(),
+        (_, 0) => format!("{path}: "),
+        (_, line) => format!("{path}:{line}: "),
+    };
+    Error::new(code, format!("the source {name} cannot be read: {place}{fault}")).hint(&fault.hint)
+}
