@@ -14,6 +14,7 @@ mod programs;
 mod report;
 mod rules;
 mod scale;
+mod sources;
 mod team;
 
 use report::Report;
@@ -27,6 +28,7 @@ const TOPICS: &[&[Benchmark]] = &[
     scale::BENCHMARKS,
     engine::BENCHMARKS,
     rules::BENCHMARKS,
+    sources::BENCHMARKS,
     team::BENCHMARKS,
     memory::BENCHMARKS,
     logic::BENCHMARKS,

@@ -11,10 +11,13 @@ fn every_recorded_format_opens() {
     let fixtures: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
     assert!(!fixtures.is_empty());
     for fixture in fixtures {
-        let rig = Rig::stopped().with_env("FIXTURE", fixture);
+        let rig = Rig::stopped().with_env("FIXTURE", &fixture);
         rig.sh("cp -r \"$FIXTURE\" kb").ok();
         rig.start();
         holds_what_was_recorded(&rig);
+        if !fixture.ends_with("format-1") {
+            holds_the_history_of_a_source(&rig);
+        }
         takes_new_writes(&rig);
     }
 }
@@ -40,6 +43,13 @@ fn holds_what_was_recorded(rig: &Rig) {
     let recalled = host.call("logic_query", json!({"namespace": "other", "question": "backup"}));
     assert_matches(&recalled, json!({"results": [{"statement": "The backups run nightly", "tag": "ops"}]}));
     assert_eq!(host.call("get_rule_base", json!({"name": "family"}))["content"], "parent(tom, bob).\n");
+}
+
+fn holds_the_history_of_a_source(rig: &Rig) {
+    let mut host = rig.mcp(&["--namespace", "files"]);
+    let mut ask = |as_of: &str| host.call("prolog_query", json!({"goal": "conf(_, [port], Port)", "as_of": as_of}));
+    assert_matches(&ask(""), json!({"solutions": [{"Port": 443}], "revision": 3}));
+    assert_matches(&ask("2"), json!({"solutions": [{"Port": 80}]}));
 }
 
 fn takes_new_writes(rig: &Rig) {

@@ -25,6 +25,7 @@ mod released_library;
 mod round_trip;
 mod saves;
 mod shim;
+mod sources;
 mod supervision;
 mod units;
 mod upgrades;

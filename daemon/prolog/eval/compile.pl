@@ -13,7 +13,7 @@
 :- use_module('../policy/meta_goals', [extend_goal/3]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store',
-              [all_or_nothing/1, defined/2, more_facts_than/3, part/4, segment_goal/3, shape/2,
+              [all_or_nothing/1, defined/2, more_facts_than/3, part/4, segment_closure/2, shape/2,
                stored_rule/5]).
 :- use_module('../analyse/call_graph',
               [group/3, group_members/3, meaning/3, node_parts/3, node_predicate/2]).
@@ -251,7 +251,7 @@ meaning_entry(own, Program, Node, Mode, Closure) :-
     !,
     program_plan(Program, Node, Mode, Plan),
     (   Plan = facts(Segment)
-    ->  Closure = kb_data:Segment
+    ->  segment_closure(Segment, Closure)
     ;   Plan = tabled(Kind),
         in_wrapped_group(Program, Node)
     ->  code(Program, Node, searched(Kind), Closure)
@@ -448,7 +448,8 @@ part_clause(rule(Id), Predicate, Place, Head, Code) :-
     ).
 part_clause(facts(Segment), Name/Arity, place(program(Ns, _, _), _, _), Head, Code) :-
     functor(Head, Name, Arity),
-    segment_goal(Segment, Head, Goal),
+    segment_closure(Segment, Closure),
+    applied(Closure, Head, 0, Goal),
     tuning(inlined_facts, Max),
     (   part(Name, Arity, Ns, rule(_)),
         \+ more_facts_than(Segment, Arity, Max)

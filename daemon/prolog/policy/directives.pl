@@ -19,13 +19,14 @@ A directive is never run. It is read as a list of effects.
 %!  directive_effects(+Goal, -Effects:list) is det.
 %
 %   Each effect is dynamic(Predicate), table(Predicate, Modes), import(Library),
-%   op(Priority, Type, Name), or ignored(What) for what deserves a warning.
+%   op(Priority, Type, Name), source(Name), or ignored(What) for what deserves a warning.
 %   Modes is `all`, or a head with a mode for each
-%   argument. A source has no effect in the engine. Refuses any other directive.
+%   argument. Refuses any other directive.
 
 directive_effects(Goal, Effects) :-
     (   source_declaration(Goal, _)
-    ->  Effects = []
+    ->  arg(1, Goal, Name),
+        Effects = [source(Name)]
     ;   phrase(directive(Goal), Effects)
     ).
 

@@ -9,6 +9,7 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [recall/2, remember/2]).
 :- use_module('../text/printing', [predicate_text/2]).
+:- use_module(path_index, [hash_paths/0]).
 :- use_module(store, [more_facts_than/3, part/4]).
 
 /** <module> Indexes that the keeper builds for its forks
@@ -64,6 +65,7 @@ build_indexes(Ns, Indexes) :-
 %!  index_large_predicates(+Ns) is det.
 
 index_large_predicates(Ns) :-
+    hash_paths,
     forall(( part(_, Arity, Ns, facts(Segment)),
              Arity > 0,
              large(Segment, Arity)

@@ -1,5 +1,6 @@
 :- module(kb_segments,
           [ segment_goal/3,             % +Segment, +Head, -Goal
+            segment_closure/2,          % +Segment, -Closure
             segment_fact/3,             % +Segment, ?Head, -Reference
             variant_fact/3,             % +Segment, +Head, -Reference
             more_facts_than/3,          % +Segment, +Arity, +Count
@@ -21,6 +22,9 @@
 :- use_module('../base/host', [assert_plain/2]).
 :- use_module('../base/internal_names', [internal_name/3]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module(path_index,
+              [drop_index/1, has_index/1, index_fact/2, keyed_fact/3, path_key/2, start_index/3,
+               unindex_fact/2]).
 
 /** <module> Runs of facts
 
@@ -50,6 +54,16 @@ segment_goal(Segment, Head, kb_data:Stored) :-
     Head =.. [_|Arguments],
     Stored =.. [Segment|Arguments].
 
+%!  segment_closure(+Segment, -Closure) is det.
+%
+%   The same for compiled code, which adds the arguments.
+
+segment_closure(Segment, Closure) :-
+    (   has_index(Segment)
+    ->  Closure = kb_path_index:by_path(Segment)
+    ;   Closure = kb_data:Segment
+    ).
+
 %!  segment_fact(+Segment, ?Head, -Reference) is nondet.
 %
 %   As calling segment_goal/3, with the clause of each fact. With Reference
@@ -64,8 +78,11 @@ segment_fact(Segment, Head, Reference) :-
     ->  copy_term_nat(Head, Pattern),
         merged_fact(Base, Inserted, Places, Pattern, Reference),
         segment_fact(Segment, Head, Reference)
-    ;   segment_goal(Segment, Head, Goal),
-        clause(Goal, true, Reference)
+    ;   segment_goal(Segment, Head, kb_data:Stored),
+        (   path_key(Stored, Key)
+        ->  keyed_fact(Key, Stored, Reference)
+        ;   clause(kb_data:Stored, true, Reference)
+        )
     ).
 
 %!  variant_fact(+Segment, +Head, -Reference) is semidet.
@@ -127,7 +144,8 @@ new_segment(Ns, Name/Arity, Segment) :-
         asserta(made(Name, Arity, Ns, Count)),
         internal_name(Name/Arity, Ns:Number, Segment),
         dynamic(kb_data:Segment/Arity)
-    ).
+    ),
+    start_index(Ns, Name/Arity, Segment).
 
 %!  free_segment(+Ns, +Predicate, +Segment) is det.
 
@@ -136,6 +154,7 @@ free_segment(Ns, Name/Arity, Segment) :-
            ( free_segment(Ns, Name/Arity, Base),
              free_segment(Ns, Name/Arity, Inserted)
            )),
+    drop_index(Segment),
     functor(Stored, Segment, Arity),
     retractall(kb_data:Stored),
     ignore(evaluator_change(forget(Stored))),
@@ -146,12 +165,17 @@ free_segment(Ns, Name/Arity, Segment) :-
 %   Adds a fact at the end of the segment that names Stored.
 
 add_fact(Stored) :-
-    assertz(kb_data:Stored),
+    (   functor(Stored, Segment, 3),
+        has_index(Segment)
+    ->  assertz(kb_data:Stored, Reference),
+        index_fact(Stored, Reference)
+    ;   assertz(kb_data:Stored)
+    ),
     ignore(evaluator_fact_changed(Stored, 1)).
 
 %!  add_plain_facts(+Lines:string, +Stored) is det.
 %
-%   The same for many, as in assert_plain/2.
+%   The same for many, as in assert_plain/2. The segment must have no index of paths.
 
 add_plain_facts(Lines, Stored) :-
     assert_plain(Lines, kb_data:Stored).
@@ -160,6 +184,7 @@ add_plain_facts(Lines, Stored) :-
 
 erase_fact(Reference) :-
     clause(kb_data:Stored, true, Reference),
+    unindex_fact(Stored, Reference),
     erase(Reference),
     ignore(evaluator_fact_changed(Stored, 0)).
 
@@ -231,6 +256,8 @@ new_overlay(Ns, Base, Fact, Overlay) :-
     functor(Fact, Name, Arity),
     new_segment(Ns, Name/Arity, Overlay),
     new_segment(Ns, Name/Arity, Inserted),
+    drop_index(Overlay),
+    drop_index(Inserted),
     trie_new(Places),
     assertz(overlay(Overlay, Base, Inserted, Places)),
     functor(Head, Name, Arity),

@@ -15,6 +15,7 @@
             setting/3,                  % ?Ns, ?Effect, ?Id
             open_facts/3,               % ?Name, ?Arity, ?Ns
             segment_goal/3,             % +Segment, +Head, -Goal
+            segment_closure/2,          % +Segment, -Closure
             segment_fact/3,             % +Segment, ?Head, -Reference
             fact_count/3,               % +Segment, +Arity, -Count
             more_facts_than/3,          % +Segment, +Arity, +Count
@@ -38,9 +39,11 @@
                 insert_before/4, last_part/3, part/4, remove_part/3, reshape/0, shape/2,
                 take_parts/3
               ]).
+:- use_module(path_index, [has_index/1, source_name/3]).
 :- use_module(segments,
               [ add_fact/1, add_plain_facts/2, erase_fact/1, fact_count/3, free_segment/3,
-                more_facts_than/3, segment_fact/3, segment_goal/3, variant_fact/3
+                more_facts_than/3, segment_closure/2, segment_fact/3, segment_goal/3,
+                variant_fact/3
               ]).
 
 /** <module> The clauses of every namespace
@@ -178,11 +181,13 @@ apply_step(Step, Ns) :-
     ).
 
 apply_at_end(Step, Ns) :-
-    (   get_dict(plain, Step, Predicate)
-    ->  predicate_text(Name/Arity, Predicate),
+    (   get_dict(plain, Step, Predicate),
+        predicate_text(Name/Arity, Predicate),
         functor(Head, Name, Arity),
         fact_to_add(Head, Ns, Stored),
-        get_dict(text, Step, Lines),
+        functor(Stored, Segment, _),
+        \+ has_index(Segment)
+    ->  get_dict(text, Step, Lines),
         add_plain_facts(Lines, Stored)
     ;   forall(step_form(Step, Form),
                apply_form(Form, Ns))
@@ -309,6 +314,9 @@ add_effect(dynamic(Name/Arity), Id, Ns) :-
 add_effect(table(Name/Arity, Modes), Id, Ns) :-
     !,
     assertz(declared(Name, Arity, Ns, table(Modes), Id)).
+add_effect(source(Name), Id, Ns) :-
+    !,
+    assertz(source_name(Name, Ns, Id)).
 add_effect(ignored(_), _, _) :-
     !.
 add_effect(Effect, Id, Ns) :-
@@ -360,6 +368,7 @@ forget_directives(Id, Ns) :-
     retractall(stored_directive(Id, Ns, _)),
     retractall(declared(_, _, Ns, _, Id)),
     retractall(setting(Ns, _, Id)),
+    retractall(source_name(_, Ns, Id)),
     forall(( member(Name/Arity, Undeclared),
              part(Name, Arity, Ns, facts(Segment))
            ),

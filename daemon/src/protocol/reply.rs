@@ -198,7 +198,8 @@ pub enum TestItem {
     Unit(String),
     /// A clause that the file's tests can use.
     Helper(String),
-    Ignored(bool),
+    /// A directive with nothing to do here.
+    Ignored,
     Error(Error),
 }
 

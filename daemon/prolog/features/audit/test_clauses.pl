@@ -52,7 +52,7 @@ directive_item(begin_tests(Unit, Options), Item) :-
     ;   refuse(invalid_argument, [detail("a unit takes no options here"), hint("Give them to each test.")])
     ).
 directive_item(end_tests(_), _{unit: ""}).
-directive_item(use_module(Library), _{ignored: true}) :-
+directive_item(use_module(Library), "ignored") :-
     Library == library(plunit).
 
 option_goal(forall(Goal), Goal).

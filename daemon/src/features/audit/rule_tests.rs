@@ -104,7 +104,7 @@ impl Run<'_> {
                     };
                     self.reply.results.push(result);
                 }
-                TestItem::Helper(_) | TestItem::Ignored(_) => {}
+                TestItem::Helper(_) | TestItem::Ignored => {}
             }
         }
         Ok(())

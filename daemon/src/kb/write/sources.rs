@@ -10,7 +10,7 @@ use super::transaction::begin;
 use crate::clause::fact::quoted;
 use crate::clause::{Clause, ClauseId, Kind};
 use crate::engine::Worker;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::kb::parse::text::{Clauses, ReadOptions, read_clauses};
 use crate::kb::sync::sources::{catch_up, declarations};
 use crate::kb::{Caller, Kb, Namespace, Receipt};
@@ -40,8 +40,7 @@ pub async fn add_source(kb: &Kb, caller: &Caller, request: &AddSourceRequest) ->
     let receipt = transaction.commit(plan, Receipt::default()).await?;
     catch_up(&namespace).await;
     let stored = directives_for(&namespace, &mut namespace.writing_worker(&caller.client).await?, &file, name).await?;
-    let id =
-        stored.last().ok_or_else(|| Error::new(crate::error::Code::Conflict, "the source was removed meanwhile"))?;
+    let id = stored.last().ok_or_else(|| Error::new(Code::Conflict, "the source was removed meanwhile"))?;
     Ok((SourceId::new(name, *id), Receipt { revision: namespace.revision(), ..receipt }))
 }
 
