@@ -66,6 +66,7 @@ fn a_number_that_does_not_fit_is_not_rounded() {
 fn each_filled_json_line_is_a_document() {
     gives(JsonLines, "{\"a\": 1}\n\n[true]\n7\n", &["1 'a' 1 @1", "2 0 'true' @3", "3  7 @4"]);
     refused(JsonLines, "{\"a\": 1}\n{\"a\":\n{\"a\": 3}\n", 2, "the end of the line");
+    refused(JsonLines, "[\n1\n]\n", 1, "it is json");
 }
 
 #[test]
@@ -159,6 +160,12 @@ fn a_template_gets_a_hint() {
     refused(Yaml, "a: 1\nb: {{ .Values.b }}\n", 2, "helm template");
     refused(Yaml, "{% if a %}\nb: 1\n", 1, "Jinja");
     gives(Yaml, "a: ${{ b }}\n", &["1 'a' '${{ b }}' @1"]);
+}
+
+#[test]
+fn a_no_break_space_gets_a_hint() {
+    refused(Yaml, "a: &a\n  b:\u{a0}c\n<<: *a\n", 3, "Line 2 has a no-break space");
+    refused(Toml, "a =\u{a0}1\n", 1, "no-break space");
 }
 
 #[test]

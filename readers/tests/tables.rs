@@ -74,7 +74,7 @@ fn a_workbook_takes_the_options_of_csv() {
 #[test]
 fn one_of_several_sheets_must_be_named() {
     let fault = |sheet| Fault::from(read_workbook(SEVERAL, sheet, &Options::default(), &[]).unwrap_err());
-    assert_eq!(fault(None).detail, "the file has several sheets: Twice, Formulas");
+    assert_eq!(fault(None).detail, "the file has several sheets: Twice, Formulas, Mixed");
     assert_eq!(fault(Some("Twise")).hint, "did you mean sheet('Twice')?");
 }
 
@@ -83,6 +83,13 @@ fn a_formula_with_no_good_result_gets_a_warning() {
     let warnings = read_workbook(SEVERAL, Some("Formulas"), &Options::default(), &[]).unwrap().warnings.join("\n");
     assert!(warnings.contains("line 2 has a formula with no saved result"), "{warnings}");
     assert!(warnings.contains("line 3 has the error #N/A"), "{warnings}");
+}
+
+#[test]
+fn a_number_stored_as_text_among_numbers_gets_a_warning() {
+    let table = read_workbook(SEVERAL, Some("Mixed"), &Options::default(), &[]).unwrap();
+    assert_eq!(table.warnings, ["column n is text, because line 3 has \"2\" stored as text"]);
+    assert_eq!(rows(Ok(table)), ["2: 'a' '1'", "3: 'b' '2'"]);
 }
 
 #[test]

@@ -10,7 +10,9 @@ use plkb_common::text::excerpt;
 
 use super::lines::Lines;
 use super::{Output, empty_list, empty_map, numbers, repeated_key, text, too_deep};
-use crate::{Fault, Value};
+use crate::{Fault, FaultKind, Value};
+
+const FORMATS_HINT: &str = "With one document on each line, the format is jsonl. With one in the file, it is json.";
 
 pub fn read(file: &str, output: &mut Output) -> Result<(), Fault> {
     Reader::new(file, 0, "file").document(output)?;
@@ -24,7 +26,10 @@ pub fn read(file: &str, output: &mut Output) -> Result<(), Fault> {
 pub fn read_lines(file: &str, output: &mut Output) -> Result<(), Fault> {
     let (mut lines, mut start) = (Lines::new(file), 0);
     for line in file.split_inclusive(['\r', '\n']) {
-        Reader::new(line, lines.at(start) - 1, "line").document(output)?;
+        Reader::new(line, lines.at(start) - 1, "line").document(output).map_err(|fault| match output.document {
+            1 if fault.kind == FaultKind::Malformed && fault.hint.is_empty() => fault.hint(FORMATS_HINT),
+            _ => fault,
+        })?;
         start += line.len();
     }
     Ok(())
@@ -57,8 +62,7 @@ impl<'a> Reader<'a> {
         output.document += 1;
         self.value(Some(first), output)?;
         if self.next()?.is_some() {
-            let hint = "With one document on each line, the format is jsonl. With one in the file, it is json.";
-            return Err(self.expected(&format!("the end of the {}", self.unit)).hint(hint));
+            return Err(self.expected(&format!("the end of the {}", self.unit)).hint(FORMATS_HINT));
         }
         Ok(())
     }

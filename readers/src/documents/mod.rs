@@ -40,11 +40,23 @@ pub fn read(syntax: Syntax, bytes: &[u8], take: &mut dyn FnMut(Leaf<'_>)) -> Res
         return Err(Fault::malformed(1, "the file starts with a Markdown code fence").hint("Delete the ``` lines."));
     }
     let mut output = Output { document: 0, path: Vec::new(), take };
-    match syntax {
+    let result = match syntax {
         Syntax::Json => json::read(&text, &mut output),
         Syntax::JsonLines => json::read_lines(&text, &mut output),
         Syntax::Yaml => yaml::read(&text, &mut output),
         Syntax::Toml => toml::read(&text, &mut output),
+    };
+    result.map_err(|fault| with_no_break_space_hint(fault, &text))
+}
+
+/// Text copied from a web page has no-break spaces, which look like spaces and break the syntax some lines later.
+fn with_no_break_space_hint(fault: Fault, file: &str) -> Fault {
+    let is_misplaced = |line: &str| {
+        line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}") || line.contains("=\u{a0}")
+    };
+    match file.lines().take(fault.line).position(is_misplaced).filter(|_| fault.kind == FaultKind::Malformed) {
+        Some(above) => fault.hint(format!("Line {} has a no-break space. Type a plain space there.", above + 1)),
+        None => fault,
     }
 }
 

@@ -4,7 +4,7 @@ use crate::Value;
 use plkb_common::names;
 
 use super::numbers::{first_changed, grouped, number, plain};
-use super::{Decimal, Grid, Header, Options, Origin, TableError};
+use super::{Container, Decimal, Grid, Header, Options, Origin, TableError};
 
 const TOTAL_WORDS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
 
@@ -129,12 +129,13 @@ pub fn of(
         let left_out = surveys.len() - places.len();
         notes.extend((left_out > 0).then(|| format!("empty columns at the edge left out: {left_out}")));
     }
+    let is_database = grid.container == Some(Container::Database);
     let mut columns = Vec::new();
     for place in places {
         let typing = Typing { grid, place, name: &all_names[place], survey: &surveys[place] };
         let source = if forced.contains(&place) {
             Source::Text(place)
-        } else if grid.keeps_types {
+        } else if is_database {
             typing.as_stored()
         } else {
             let decimal = typing.decimal(options.decimal, proven, warnings)?;
@@ -143,7 +144,7 @@ pub fn of(
         };
         columns.push(Column { name: typing.name.into(), empty_cells: typing.survey.empty, source });
     }
-    warnings.extend(totals_warning(grid).filter(|_| !grid.keeps_types));
+    warnings.extend(totals_warning(grid).filter(|_| !is_database));
     Ok(columns)
 }
 
@@ -207,6 +208,11 @@ impl Typing<'_> {
         if let Some(row) = survey.text {
             let mostly_numbers = survey.numbers * 2 > grid.rows() - survey.empty;
             let is_code = grid.cell(row, self.place).0.trim_start_matches('+').bytes().all(|b| b.is_ascii_digit());
+            // A sheet shows a number that is stored as text much like any other, so nobody may know of it.
+            let is_in_sheet = grid.container == Some(Container::Workbook) && survey.numbers > 0;
+            if is_in_sheet && plain(grid.cell(row, self.place).0, Decimal::Point).is_some() {
+                return stays_text(row, " stored as text");
+            }
             return if mostly_numbers && !is_code { stays_text(row, "") } else { Ok(None) };
         }
         if survey.numbers == 0 {

@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 use super::container::choose;
 use super::database_file::{read_unchanged, unreadable};
 use super::numbers::float_text;
-use super::{Grid, Options, Origin, Table, TableError, into_table};
+use super::{Container, Grid, Options, Origin, Table, TableError, into_table};
 
 /// Leaves out SQLite's own tables, and those in which a full-text index keeps its data.
 const TABLE_NAMES: &str = "SELECT name FROM pragma_table_list \
@@ -39,7 +39,7 @@ fn grid_of(database: &Connection, table: &str) -> Result<Grid, TableError> {
     let query = format!("SELECT * FROM \"{}\" NOT INDEXED", table.replace('"', "\"\""));
     let mut statement = database.prepare(&query).map_err(unreadable)?;
     let mut grid = Grid::default();
-    grid.keeps_types = true;
+    grid.container = Some(Container::Database);
     grid.names = statement.column_names().into_iter().map(str::to_owned).collect();
     let (mut rows, mut has_blobs) = (statement.query([]).map_err(unreadable)?, false);
     while let Some(row) = rows.next().map_err(unreadable)? {

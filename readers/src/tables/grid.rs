@@ -1,5 +1,7 @@
 //! A table's cells as text, packed so that a million rows take one allocation.
 
+use super::Container;
+
 /// What the file says of a cell, beyond its text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -21,8 +23,7 @@ pub struct Grid {
     pub short_lines: Vec<usize>,
     /// For each column, its place in a row. Empty: they are in order.
     pub places: Vec<usize>,
-    /// Whether each cell keeps its own type, as in a database, where the column would otherwise give it one.
-    pub(super) keeps_types: bool,
+    pub(super) container: Option<Container>,
     text: String,
     /// Where each cell ends in `text`.
     cells: Vec<(usize, Origin)>,

@@ -8,7 +8,7 @@ use super::container::choose;
 use super::delimited::Record;
 use super::layout::{self, Layout};
 use super::workbook_cells::cell_text;
-use super::{Grid, Header, Options, Table, TableError, into_table};
+use super::{Container, Grid, Header, Options, Table, TableError, into_table};
 
 type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 
@@ -105,6 +105,7 @@ fn grid_of(sheet: &Range<Data>, header: Header) -> Result<Grid, TableError> {
         grid.end_row(line);
     }
     warnings.extend(failed_formula);
+    grid.container = Some(Container::Workbook);
     (grid.names, grid.notes, grid.warnings) = (names, notes, warnings);
     Ok(grid)
 }
