@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use self::manifest::Manifest;
 use super::Target;
-use super::files::{self, Parses, below, follow, is_file, upwards};
+use super::files::{Parses, below, follow, is_file, upwards};
 use crate::Fault;
-use crate::tree::{Kind, Tree, join, parent};
+use crate::tree::{Tree, join, parent};
 
 #[derive(Default)]
 pub struct Go {
@@ -61,7 +61,7 @@ impl Go {
             let Some(home) = &module.folder else { return (!is_own).then(|| Target::External(module.path.clone())) };
             let folder = follow(home, rest)?;
             let is_nested = upwards(&folder).take_while(|it| it != home).any(|it| is_file(tree, &join(it, "go.mod")));
-            let has_code = || files::entries(tree, &folder, Kind::File).iter().any(|file| file.ends_with(".go"));
+            let has_code = || tree.list(&folder).unwrap_or_default().iter().any(|(name, _)| name.ends_with(".go"));
             if !is_nested && *self.is_package.entry(folder.clone()).or_insert_with(has_code) {
                 return Some(Target::Path(package_path(&folder).to_owned()));
             }

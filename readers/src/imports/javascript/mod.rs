@@ -44,11 +44,16 @@ impl JavaScript {
             return Ok(Vec::new());
         }
         let Self { packages, configs, .. } = self;
+        let file = &tree.real_path(file)?;
         let config = configs.for_file(tree, packages, file)?;
         let is_typed = extension.contains("ts");
         let mut importer = Importer { tree, packages, configs, config, folder: parent(file), is_typed };
         let resolve = |import: &Stated| {
-            let found = importer.resolve(import)?;
+            // As in Node, a link stands for the file that it leads to.
+            let found = importer.resolve(import)?.and_then(|target| match target {
+                Target::Path(path) => tree.real_path(&path).ok().map(Target::Path),
+                other => Some(other),
+            });
             Ok((import.line, found.unwrap_or_else(|| Target::Unresolved(import.text.clone()))))
         };
         stated.iter().map(resolve).collect()

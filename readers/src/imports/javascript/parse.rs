@@ -55,6 +55,13 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Vec<Stated>, Fault> {
     if let Some(range) = doubtful.into_iter().find(|range| text.get(range.clone()).is_some_and(looks_like_import)) {
         return Err(may_hide_import(line_at(text.as_bytes(), range.start)));
     }
+    // If a backtick is left over, any template may be code, and any code a template.
+    if code.iter().filter(|token| token.text == "`").count() % 2 == 1
+        && let Some(first) = code.iter().find(|token| token.text.starts_with('`'))
+        && text.get(first.start..).is_some_and(looks_like_import)
+    {
+        return Err(may_hide_import(first.line));
+    }
     for (index, token) in code.iter().enumerate() {
         let before = index.checked_sub(1).map_or("", |index| code[index].text);
         let after = &code[index + 1..];

@@ -47,6 +47,16 @@ struct Search {
     requires: HashSet<String>,
 }
 
+impl Search {
+    /// Whether a requirement is named after this part of a namespace package, as `poetry-core` is after `poetry.core`
+    /// and `protobuf` after `google.protobuf`.
+    fn requires_part(&self, import: &Stated) -> bool {
+        let names = Vec::from_iter(import.module.split('.').chain(import.member.as_deref()));
+        let starts = (2..=names.len()).map(|length| names[..length].join("_"));
+        starts.chain(names.get(1).map(|&name| name.into())).any(|name| self.requires.contains(&plain_name(&name)))
+    }
+}
+
 struct Root {
     folder: String,
     /// A project keeps its packages here. Other folders are on Python's path only when a script in them is run.
@@ -103,7 +113,7 @@ impl Layout {
                 Lookup::File(path) => return Ok(Some(Target::Path(path))),
                 Lookup::Missing if root.is_declared => return Ok(None),
                 Lookup::Missing => may_be_own = true,
-                Lookup::Elsewhere if is_standard || is_required => {}
+                Lookup::Elsewhere if is_standard || is_required || search.requires_part(import) => {}
                 Lookup::Elsewhere => may_be_own |= holds_code(tree, &join(&root.folder, top)),
                 Lookup::Absent => {}
             }

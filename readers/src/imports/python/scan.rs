@@ -12,7 +12,7 @@ pub fn import_statements(text: &str) -> Result<Vec<(usize, &str)>, Fault> {
     let mut found = Vec::new();
     let (mut at, mut start, mut depth, mut is_import) = (0, 0, 0usize, false);
     let (mut line, mut counted_to) = (1, 0);
-    while at <= bytes.len() && start <= last_import {
+    while at <= bytes.len() {
         let byte = bytes.get(at).copied();
         let ends_statement = byte.is_none() || (depth == 0 && matches!(byte, Some(b'\n' | b';' | b':')));
         if ends_statement {
@@ -28,7 +28,8 @@ pub fn import_statements(text: &str) -> Result<Vec<(usize, &str)>, Fault> {
             b'\\' if bytes.get(at + 1) == Some(&b'\n') => at += 2,
             b'"' | b'\'' => match string_end(bytes, at) {
                 Some(end) => at = end,
-                None if at > last_import && !is_import => break,
+                // If triple quotes are left over, an earlier pair may have swallowed an import.
+                None if at > last_import && !is_import && !bytes[at..].starts_with(&[bytes[at]; 3]) => break,
                 None => return Err(may_hide_import(line_at(bytes, at))),
             },
             byte if is_word_byte(byte) => {

@@ -162,7 +162,9 @@ impl<'a> Names<'a> {
         let mut found = self.member(place, name, is_prefix, from)?;
         let scope = &self.crates.outline(place.unit)?.scopes[place.scope];
         let may_be_module = is_prefix && name.starts_with(char::is_lowercase);
-        if found.is_empty() && !may_be_module && (scope.calls_macro || !scope.globs.is_empty()) {
+        if found.is_empty()
+            && (scope.includes_code || (!may_be_module && (scope.calls_macro || !scope.globs.is_empty())))
+        {
             found.push(Meaning::Item(place.unit));
         }
         Ok(found)

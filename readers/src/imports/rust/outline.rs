@@ -35,6 +35,8 @@ pub struct Scope {
     pub globs: Vec<usize>,
     /// A macro called here may declare any name.
     pub calls_macro: bool,
+    /// One such as `include!` may declare modules too.
+    pub includes_code: bool,
 }
 
 pub struct Module {
@@ -125,6 +127,7 @@ impl Reader {
         // Items in a call such as `cfg_if! { }` belong to the module around it.
         if is_call && !scope.is_block {
             (scope.calls_macro, self.is_in_macro) = (true, true);
+            scope.includes_code |= matches!(before, [.., Word(name, _), _] if name.starts_with("include"));
         } else if bracket == '{' && (self.item.has_body || !self.is_in_macro) {
             self.enter(true);
         }
