@@ -1,6 +1,5 @@
 //! YAML: from the parser's events to a tree for each document.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -12,7 +11,7 @@ use super::lines::Lines;
 use super::yaml_scalars::Meaning;
 use super::yaml_tree::{Content, Node};
 use super::{Output, repeated_key, too_deep};
-use crate::{Fault, FaultKind};
+use crate::{Fault, FaultKind, Value};
 
 const TEMPLATE_HINT: &str = "A Helm or Jinja template is not YAML until it is rendered. \
     Read the rendered file, such as the output of `helm template`, or put the {{ }} in quotes.";
@@ -48,7 +47,7 @@ struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     open_end: Option<(usize, usize)>,
     /// The anchors whose nodes have ended, by the parser's numbers for them.
-    anchors: HashMap<usize, Rc<Node<'a>>>,
+    anchors: HashMap<usize, Rc<Node>>,
     aliased_leaves: usize,
 }
 
@@ -90,7 +89,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the node that starts with `first`, inside `depth` lists and maps.
-    fn node(&mut self, first: Event<'a>, line: usize, depth: usize) -> Result<Rc<Node<'a>>, Fault> {
+    fn node(&mut self, first: Event<'a>, line: usize, depth: usize) -> Result<Rc<Node>, Fault> {
         let (content, anchor, tag) = match first {
             Event::Alias(anchor) => return self.alias(anchor, line, depth),
             Event::SequenceStart(..) | Event::MappingStart(..) if depth >= MAX_DOCUMENT_NESTING => {
@@ -101,7 +100,9 @@ impl<'a> Reader<'a> {
             Event::Scalar(written, style, anchor, tag) => {
                 let value = Meaning::of(tag.as_deref()).value(&written, style == ScalarStyle::Plain);
                 let misfit = || Fault::malformed(line, format!("{:?} is not what its tag says", excerpt(&written)));
-                (Content::Scalar { value: value.ok_or_else(misfit)?, written }, anchor, tag)
+                let value =
+                    Some(value.ok_or_else(misfit)?).filter(|it| !matches!(it, Value::Text(text) if *text == written));
+                (Content::Scalar { value, written: written.into() }, anchor, tag)
             }
             _ => return Err(Fault::malformed(line, "not valid YAML: a value is missing")),
         };
@@ -117,7 +118,7 @@ impl<'a> Reader<'a> {
         Ok(node)
     }
 
-    fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<Rc<Node<'a>>, Fault> {
+    fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<Rc<Node>, Fault> {
         // The parser refuses an unknown name, so an anchor that is missing here has not ended yet.
         let Some(node) = self.anchors.get(&anchor) else {
             let fault = too_deep(line);
@@ -131,7 +132,7 @@ impl<'a> Reader<'a> {
         if depth + node.height > MAX_DOCUMENT_NESTING { Err(too_deep(line)) } else { Ok(node.clone()) }
     }
 
-    fn list(&mut self, depth: usize) -> Result<Content<'a>, Fault> {
+    fn list(&mut self, depth: usize) -> Result<Content, Fault> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -141,7 +142,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn map(&mut self, depth: usize) -> Result<Content<'a>, Fault> {
+    fn map(&mut self, depth: usize) -> Result<Content, Fault> {
         let (mut members, mut keys, mut merge) = (Vec::new(), HashSet::new(), None);
         loop {
             let (event, span) = self.next()?;
@@ -172,7 +173,7 @@ impl<'a> Reader<'a> {
         Ok(Content::Map(members))
     }
 
-    fn key(&mut self, first: Event<'a>, line: usize, depth: usize) -> Result<Cow<'a, str>, Fault> {
+    fn key(&mut self, first: Event<'a>, line: usize, depth: usize) -> Result<Rc<str>, Fault> {
         match &self.node(first, line, depth)?.content {
             Content::Scalar { written, .. } => Ok(written.clone()),
             _ => Err(Fault::malformed(line, "a key is a list, a map or a tagged value, which a path cannot hold")
@@ -181,7 +182,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The value after a key. A missing value and a block of text are placed at their key.
-    fn value(&mut self, key_line: usize, depth: usize) -> Result<Rc<Node<'a>>, Fault> {
+    fn value(&mut self, key_line: usize, depth: usize) -> Result<Rc<Node>, Fault> {
         let (event, span) = self.next()?;
         let line = match &event {
             Event::Scalar(_, ScalarStyle::Literal | ScalarStyle::Folded, ..) => key_line,

@@ -1,6 +1,5 @@
 //! A YAML document as a tree. An alias shares its anchor's node, so its size is known before it is expanded.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -10,10 +9,10 @@ use crate::{Fault, Value};
 /// Copying a long text costs as much as many leaves, so each of this many bytes counts as one more.
 const BYTES_PER_LEAF: usize = 256;
 
-pub type Member<'a> = (Cow<'a, str>, Rc<Node<'a>>);
+pub type Member = (Rc<str>, Rc<Node>);
 
-pub struct Node<'a> {
-    pub content: Content<'a>,
+pub struct Node {
+    pub content: Content,
     pub line: usize,
     /// How many leaves it expands to.
     pub leaves: usize,
@@ -21,18 +20,18 @@ pub struct Node<'a> {
     pub height: usize,
 }
 
-pub enum Content<'a> {
-    /// An alias may make it a key, for which it is taken as it was written.
+pub enum Content {
+    /// An alias may make it a key, for which it is taken as it was written. With no `value`, it is that text.
     Scalar {
-        written: Cow<'a, str>,
-        value: Value,
+        written: Rc<str>,
+        value: Option<Value>,
     },
-    List(Vec<Rc<Node<'a>>>),
-    Map(Vec<Member<'a>>),
+    List(Vec<Rc<Node>>),
+    Map(Vec<Member>),
 }
 
-impl<'a> Node<'a> {
-    pub fn new(content: Content<'a>, line: usize) -> Rc<Self> {
+impl Node {
+    pub fn new(content: Content, line: usize) -> Rc<Self> {
         let add = |(leaves, height): (usize, usize), child: &Node, key: &str| {
             (leaves + child.leaves * (1 + key.len() / BYTES_PER_LEAF), height.max(child.height + 1))
         };
@@ -46,7 +45,8 @@ impl<'a> Node<'a> {
 
     pub fn give_leaves(&self, output: &mut Output) {
         match &self.content {
-            Content::Scalar { value, .. } => output.leaf(value.clone(), self.line),
+            Content::Scalar { value: Some(value), .. } => output.leaf(value.clone(), self.line),
+            Content::Scalar { written, .. } => output.leaf(text(written.as_ref()), self.line),
             Content::List(items) if items.is_empty() => output.leaf(empty_list(), self.line),
             Content::Map(members) if members.is_empty() => output.leaf(empty_map(), self.line),
             Content::List(items) => {
@@ -63,7 +63,7 @@ impl<'a> Node<'a> {
     }
 
     /// What `<<` with this value adds to a map that has `keys`. Of several maps, the first with a key gives its value.
-    pub fn merged(&self, keys: &mut HashSet<Cow<'a, str>>, line: usize) -> Result<Vec<Member<'a>>, Fault> {
+    pub fn merged(&self, keys: &mut HashSet<Rc<str>>, line: usize) -> Result<Vec<Member>, Fault> {
         let maps = match &self.content {
             Content::List(items) => items.iter().map(Rc::as_ref).collect(),
             _ => vec![self],

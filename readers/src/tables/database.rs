@@ -40,7 +40,7 @@ fn grid_of(database: &Connection, table: &str) -> Result<Grid, TableError> {
     let mut statement = database.prepare(&query).map_err(unreadable)?;
     let mut grid = Grid::default();
     grid.container = Some(Container::Database);
-    grid.names = statement.column_names().into_iter().map(str::to_owned).collect();
+    grid.names = statement.column_names().map(str::to_owned).collect();
     let (mut rows, mut has_blobs) = (statement.query([]).map_err(unreadable)?, false);
     while let Some(row) = rows.next().map_err(unreadable)? {
         let line = grid.rows() + 1;
