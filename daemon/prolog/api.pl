@@ -10,6 +10,7 @@
 :- reexport('policy/builtins', [reserved/3]).
 :- reexport('policy/static_checks', [check_goal/1]).
 :- reexport('store/clause_forms', [text_form/2]).
+:- reexport('store/path_index', [source_name/3]).
 :- reexport('store/store', [claimed/2, defined/2, part/4, stored_rule/5]).
 :- reexport('analyse/goal_reach', [goal_depends/3]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).

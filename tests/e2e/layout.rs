@@ -1,5 +1,7 @@
 //! plkb audits this project's own imports, by the policy in `tests/layout/`.
 
+use std::fs;
+
 use plkb_tests::{Rig, project};
 
 /// A knowledge base with the policy, over a copy of the source that a test may change.
@@ -21,23 +23,32 @@ fn the_modules_import_only_from_earlier_layers_and_form_no_circle() {
 #[test]
 fn every_form_of_a_bad_import_is_found() {
     let rig = audited_copy();
-    let findings_with = |file: &str, source: &str| {
-        rig.write_home(file, source);
-        rig.sh("plkb audit | grep -v '^ ' || true").ok()
+    let findings_with = |kind: &str, file: &str, source: &str| {
+        let original = fs::read_to_string(rig.home().join(file)).unwrap_or_default();
+        rig.write_home(file, format!("\n{source}\n{original}"));
+        let found = rig.sh(&format!("plkb audit 'violation({kind}(_, _))' | grep -v '^ ' || true")).ok();
+        rig.write_home(file, original);
+        found
     };
     for bad in [
         "use crate::kb::Kb;",
         "use crate::{os::files, kb::{self, Kb}};",
         "use super::super::kb as up;",
-        "fn f() { println!(\"{}\", crate::kb::read::name()) }",
+        "fn f() { println!(\"{}\", crate::kb::read::check()) }",
         "mod inner { use super::super::super::kb::Kb; }",
     ] {
-        let found = findings_with("daemon/src/os/heap.rs", &format!("\n{bad}"));
+        let found = findings_with("imports_upward", "daemon/src/os/heap.rs", bad);
         assert!(found.starts_with("daemon/src/os/heap.rs:2: imports_upward("), "{bad}: {found}");
     }
-    assert_eq!(findings_with("daemon/src/os/heap.rs", "// crate::kb\nconst A: &str = \"crate::kb\";"), "");
-    assert!(
-        findings_with("client/src/values.rs", "use crate::tools::Tool;").contains("in_a_circle('client/src/values.rs'")
+    assert_eq!(
+        findings_with("imports_upward", "daemon/src/os/heap.rs", "// crate::kb\nconst A: &str = \"crate::kb\";"),
+        ""
     );
-    assert!(findings_with("daemon/src/extra.rs", "use std::fs;").contains("in_no_layer('daemon/src',extra)"));
+    assert!(
+        findings_with("in_a_circle", "client/src/values.rs", "use crate::tools::Tool;")
+            .contains("in_a_circle('client/src/values.rs'")
+    );
+    assert!(
+        findings_with("in_no_layer", "daemon/src/extra.rs", "use std::fs;").contains("in_no_layer('daemon/src',extra)")
+    );
 }

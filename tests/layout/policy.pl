@@ -27,7 +27,8 @@ violation(in_a_circle(From, To)) :-
     crosses(Folder, From, To, FromPart, ToPart),
     leads_to(Folder, ToPart, FromPart).
 violation(unresolved(From, Text)) :-
-    imports(From, unresolved(Text)).
+    imports(From, unresolved(Text)),
+    sub_atom(Text, 0, _, _, 'crate::').
 
 file(File) :- imports(File, _).
 file(File) :- imports(_, File), atom(File).

@@ -11,6 +11,7 @@
 :- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/builtins', [has_trait/3, pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
+:- use_module('../store/path_index', [source_name/3]).
 :- use_module('../store/store', [setting/3, shape_memo/4]).
 :- use_module(call_graph,
               [explicit_table/3, group/3, group_class/3, meaning/3, node_predicate/2, reach/3,
@@ -108,8 +109,15 @@ finding(Ns, call(Predicate, Caller, Sign), Finding) :-
     ->  Finding = unsafe(Predicate)
     ;   Meaning == own,
         hides_library(Ns, Predicate),
+        \+ is_harmless_source(Ns, Predicate),
         Finding = hiding(Predicate)
     ).
+
+% A source is named after its file, as compose/3 is, and few rules call the library's predicate of such a name.
+is_harmless_source(Ns, Name/Arity) :-
+    source_name(Name, Ns, _),
+    pure_predicate(Name, Arity, Library, _, _),
+    \+ memberchk(Library, [system, lists, apply, aggregate]).
 
 recursion_trait(Ns, Node, Trait) :-
     group(Ns, Node, Group),

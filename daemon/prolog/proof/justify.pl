@@ -1,6 +1,7 @@
 :- module(proof_justify,
           [ justifier/3,                % :Program, +Options, -Justifier
-            justify/4                   % +Justifier, +Depth, +Steps0, -Steps
+            justify/4,                  % +Justifier, +Depth, +Steps0, -Steps
+            proof_clause/3              % +Justifier, +Steps, -Ref
           ]).
 :- set_module(base(system)).
 :- use_module(library(apply), [foldl/4]).
@@ -50,6 +51,17 @@ justify(Justifier, Depth, Steps0, Steps) :-
     arg(4, Justifier, Size),
     tasks(Steps0, Steps, Tasks, []),
     levels(Tasks, Justifier, Depth, Size).
+
+%!  proof_clause(+Justifier, +Steps, -Ref) is nondet.
+%
+%   The clauses that prove Steps, depth first. Each is looked for only when it is asked for.
+
+proof_clause(Justifier, Steps, Ref) :-
+    member(Open, Steps),
+    expand(Open, Justifier, Step, Below, _),
+    (   Step = by(_, Ref, _)
+    ;   proof_clause(Justifier, Below, Ref)
+    ).
 
 tasks([], [], Tasks, Tasks).
 tasks([Step0|Steps0], [Step|Steps], [Step0-Step|Tasks0], Tasks) :-

@@ -1,11 +1,12 @@
 :- module(audit_audit, []).
-:- use_module(library(apply), [foldl/4, maplist/3]).
-:- use_module(library(lists), [list_to_set/2, member/2]).
+:- use_module(library(apply), [maplist/3, maplist/5]).
+:- use_module(library(lists), [append/3, list_to_set/2, member/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../../api',
               [argument/4, check_goal/1, noting_constraints/1, parse_goal/5, part/4, refuse/2,
-               run_query/3, solve/3, source_clause/4, take_warnings/1, violation_text/2, warn/1]).
-:- use_module('../../proof/justify', [justifier/3, justify/4]).
+               run_query/3, solve/3, source_clause/4, source_name/3,
+               take_warnings/1, violation_text/2, warn/1]).
+:- use_module('../../proof/justify', [justifier/3, proof_clause/3]).
 :- use_module('../explain/explanation', [proof_deadline/3, top_steps/5]).
 :- use_module('../explain/lines', [clause_key/2]).
 :- use_module('../explain/program', [stored_program/2]).
@@ -13,8 +14,9 @@
 /** <module> The `audit` request: each answer of a goal, with the clauses of its proof */
 
 % A proof is followed this far in search of facts.
-proof_levels(500).
-proof_steps(1000).
+followed_clauses(1000).
+% The time for the related places of all violations together.
+related_seconds(1).
 
 kb_hooks:request(audit, [goal, limit, seconds], audit_audit:audit).
 
@@ -85,45 +87,50 @@ violation(Ns, Subjects, found(Text, Call, Answer)) :-
                violation_text(Shown, Text)
              )).
 
+% Every violation gets its first place before any gets the rest, which can be far dearer.
 with_clauses(Ns, Deadline, Found, Violations) :-
-    proof_steps(Steps),
-    justifier(stored_program(Ns), [deadline(Deadline), steps(Steps)], Justifier),
-    maplist(described(Ns, Justifier, Deadline), Found, Violations).
+    justifier(stored_program(Ns), [deadline(Deadline)], Justifier),
+    maplist(proof_clauses(Ns, Justifier, Deadline, gives_place(Ns)), Found, Firsts),
+    get_time(Now),
+    related_seconds(Seconds),
+    Soon is min(Deadline, Now + Seconds),
+    justifier(stored_program(Ns), [deadline(Soon)], Hasty),
+    maplist(proof_clauses(Ns, Hasty, Soon, ==(none)), Found, Others),
+    maplist(described, Found, Firsts, Others, Violations).
 
-% The goal is tried with its answer filled in first, since the goal as it was asked passes all earlier answers.
-described(Ns, Justifier, Deadline, found(Text, Call, Answer), _{what: Text, facts: Facts, rules: Rules}) :-
-    (   get_time(Now),
-        Now < Deadline,
-        member(Asked, [Answer, Call]),
-        catch(proof_clauses(Ns, Justifier, Asked, Answer, Clauses), error(_, _), fail),
-        Clauses \== []
-    ->  true
-    ;   Clauses = []
-    ),
+gives_place(Ns, fact(Name, _)) :-
+    (   source_name(_, Ns, _)
+    ->  source_name(Name, Ns, _)
+    ;   true
+    ).
+
+described(found(Text, _, _), First, Others, _{what: Text, facts: Facts, rules: Rules}) :-
+    append(First, Others, All),
+    list_to_set(All, Clauses),
     clause_ids(fact(_, _), Clauses, Facts),
     clause_ids(rule(_), Clauses, Rules).
 
-proof_clauses(Ns, Justifier, Asked, Answer, Clauses) :-
-    copy_term(Asked, Call),
-    copy_term(Answer, Goal),
-    top_steps(stored_program(Ns), Call, Goal, set, Top),
-    proof_levels(Levels),
-    justify(Justifier, Levels, Top, Steps),
-    foldl(step_clauses, Steps, Found, []),
-    list_to_set(Found, Clauses).
+% Clauses are those of the proof up to the first that IsLast. The goal is tried with its answer filled in
+% first, since the goal as it was asked passes all earlier answers.
+proof_clauses(Ns, Justifier, Deadline, IsLast, found(_, Call, Answer), Clauses) :-
+    (   get_time(Now),
+        Now < Deadline,
+        member(Asked, [Answer, Call]),
+        catch(findall(Clause, clause_until(Ns, Justifier, IsLast, Asked-Answer, Clause), Clauses), error(_, _), fail),
+        Clauses \== []
+    ->  true
+    ;   Clauses = []
+    ).
 
-step_clauses(by(_, Source, Below)) -->
-    !,
-    [Source],
-    foldl(step_clauses, Below).
-step_clauses(over(_, Below, _)) -->
-    !,
-    foldl(step_clauses, Below).
-step_clauses(elided(_, rule(Id))) -->
-    !,
-    [rule(Id)].
-step_clauses(_) -->
-    [].
+clause_until(Ns, Justifier, IsLast, Asked-Answer, Clause) :-
+    copy_term(Asked, Call),
+    top_steps(stored_program(Ns), Call, Answer, set, Steps),
+    followed_clauses(Max),
+    limit(Max, proof_clause(Justifier, Steps, Clause)),
+    (   call(IsLast, Clause)
+    ->  !
+    ;   true
+    ).
 
 clause_ids(Source, Clauses, Ids) :-
     findall(Id, ( member(Source, Clauses), clause_key(Source, Id) ), Ids).
