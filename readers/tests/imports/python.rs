@@ -56,6 +56,13 @@ fn scripts_import_their_neighbours() {
 }
 
 #[test]
+fn a_neighbour_within_a_package_may_or_may_not_be_meant() {
+    let project = Project::new(&[]).with_empty("p/__init__.py p/setup.py p/redis.py p/plain/redis.py");
+    assert_eq!(project.imports("p/a.py", "import redis"), "?redis");
+    assert_eq!(project.imports("p/plain/a.py", "import redis"), "?redis");
+}
+
+#[test]
 fn only_errors_that_may_hide_an_import_are_faults() {
     let project = Project::new(&[]);
     for code in

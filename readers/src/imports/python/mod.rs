@@ -61,6 +61,8 @@ struct Root {
     folder: String,
     /// A project keeps its packages here. Other folders are on Python's path only when a script in them is run.
     is_declared: bool,
+    /// The folder lies within a package, so its files are as likely to be modules of that package as scripts.
+    is_in_package: bool,
 }
 
 enum Lookup {
@@ -110,6 +112,7 @@ impl Layout {
             match self.look_up(tree, &root.folder, import) {
                 // A file named after the library that it wraps means the library.
                 Lookup::File(path) if path == file && parent(file) == root.folder => {}
+                Lookup::File(_) if root.is_in_package => may_be_own = true,
                 Lookup::File(path) => return Ok(Some(Target::Path(path))),
                 Lookup::Missing if root.is_declared => return Ok(None),
                 Lookup::Missing => may_be_own = true,
@@ -199,15 +202,19 @@ impl Layout {
         }
         let mut search = Search::default();
         for folder in upwards(start) {
-            if folder.is_empty() || is_project(tree, folder) || is_file(tree, &join(folder, "requirements.txt")) {
+            let has_requirements = is_file(tree, &join(folder, "requirements.txt")) && !is_package(tree, folder);
+            if folder.is_empty() || is_project(tree, folder) || has_requirements {
                 let project = self.project(tree, folder)?;
                 let is_declared = |root: &String| root.is_empty() || !is_package(tree, root);
-                search
-                    .roots
-                    .extend(project.roots.iter().map(|it| Root { folder: it.clone(), is_declared: is_declared(it) }));
+                search.roots.extend(project.roots.iter().map(|it| Root {
+                    folder: it.clone(),
+                    is_declared: is_declared(it),
+                    is_in_package: false,
+                }));
                 search.requires.extend(project.requires.iter().cloned());
             } else if !is_package(tree, folder) || files::name(folder) == "src" {
-                search.roots.push(Root { folder: folder.to_owned(), is_declared: false });
+                let is_in_package = upwards(parent(folder)).any(|above| !above.is_empty() && is_package(tree, above));
+                search.roots.push(Root { folder: folder.to_owned(), is_declared: false, is_in_package });
             }
         }
         Ok(self.searches.entry(start.to_owned()).or_insert(Arc::new(search)).clone())

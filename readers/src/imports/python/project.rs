@@ -104,7 +104,9 @@ pub fn is_package(tree: &Tree, folder: &str) -> bool {
 }
 
 pub fn is_project(tree: &Tree, folder: &str) -> bool {
-    ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| is_file(tree, &join(folder, name)))
+    let has = |name| is_file(tree, &join(folder, name));
+    // In a package, `setup.py` is just a module.
+    has("pyproject.toml") || has("setup.cfg") || (has("setup.py") && !is_package(tree, folder))
 }
 
 /// The folders of the projects below the root.

@@ -11,7 +11,7 @@ mod tokens;
 mod use_tree;
 
 use self::crates::{Crates, Place};
-use self::names::{Meaning, Names};
+use self::names::{Answers, Meaning, Names};
 use self::outline::Form;
 use super::Target;
 use super::files::{is_file, upwards};
@@ -21,6 +21,7 @@ use crate::tree::{Tree, join, parent};
 #[derive(Default)]
 pub struct Rust {
     crates: Crates,
+    answers: Answers,
     last_read: Option<String>,
 }
 
@@ -28,14 +29,17 @@ impl Rust {
     pub fn read(&mut self, tree: &Tree, file: &str) -> Result<Vec<(usize, Target)>, Fault> {
         // The module trees hold the last file's content, which the tree has so far counted as that file's own affair.
         match self.last_read.replace(file.to_owned()) {
-            Some(last) if last == file => self.crates.forget_layout(),
+            Some(last) if last == file => {
+                self.crates.forget_layout();
+                self.answers.clear();
+            }
             Some(last) => drop(tree.version(&last)),
             None => {}
         }
         let outline = self.crates.parses.get(tree, file, outline::parse)?;
         let mut found = Vec::new();
         for unit in self.units(tree, file)? {
-            let mut names = Names::new(tree, &mut self.crates);
+            let mut names = Names::new(tree, &mut self.crates, &mut self.answers);
             for (index, mention) in outline.mentions.iter().enumerate() {
                 found.extend(targets(&mut names, unit, index)?.into_iter().map(|target| (mention.line, target)));
             }
@@ -46,6 +50,7 @@ impl Rust {
     pub fn forget_layout(&mut self) {
         self.crates.forget_layout();
         self.crates.parses.drop_unused();
+        self.answers.clear();
         self.last_read = None;
     }
 

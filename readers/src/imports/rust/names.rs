@@ -23,7 +23,7 @@ pub enum Meaning {
 type Meanings = Result<Vec<Meaning>, Fault>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Question {
+pub struct Question {
     place: Place,
     name: String,
     /// More names follow, so it cannot be a function or a macro.
@@ -32,13 +32,15 @@ struct Question {
     is_inside: bool,
 }
 
+pub type Answers = HashMap<Question, Vec<Meaning>>;
+
 pub struct Names<'a> {
     tree: &'a Tree,
     pub crates: &'a mut Crates,
-    /// The answers so far for one file. An open question has none, which ends a circle of globs.
-    answers: HashMap<Question, Option<Vec<Meaning>>>,
-    /// Questions that came to nothing while others were open, and so may have an answer when asked afresh.
-    doubtful: Vec<Question>,
+    settled: &'a mut Answers,
+    /// Answers that met a circle, and so hold only for the path in hand. An open question has an empty one.
+    passing: Answers,
+    circles_met: usize,
     /// The `use` paths being followed, as units and indexes of mentions. None may explain itself.
     following: Vec<(usize, usize)>,
 }
@@ -54,21 +56,20 @@ pub struct Route {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(tree: &'a Tree, crates: &'a mut Crates) -> Self {
-        Self { tree, crates, answers: HashMap::new(), doubtful: Vec::new(), following: Vec::new() }
+    pub fn new(tree: &'a Tree, crates: &'a mut Crates, settled: &'a mut Answers) -> Self {
+        Self { tree, crates, settled, passing: Answers::new(), circles_met: 0, following: Vec::new() }
     }
 
     pub fn route(&mut self, unit: usize, index: usize) -> Result<Route, Fault> {
         if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
+            self.circles_met += 1;
             return Ok(Route::default());
         }
         let outline = self.crates.outline(unit)?;
         self.following.push((unit, index));
         let route = self.follow(unit, &outline.mentions[index]);
         self.following.pop();
-        if self.following.is_empty() {
-            self.doubtful.drain(..).for_each(|question| drop(self.answers.remove(&question)));
-        }
+
         route
     }
 
@@ -172,13 +173,24 @@ impl<'a> Names<'a> {
 
     pub fn member(&mut self, place: Place, name: &str, is_prefix: bool, from: Place) -> Meanings {
         let question = Question { place, name: name.to_owned(), is_prefix, is_inside: self.is_within(from, place) };
-        if let Some(known) = self.answers.get(&question) {
-            return Ok(known.clone().unwrap_or_default());
+        if let Some(known) = self.settled.get(&question) {
+            return Ok(known.clone());
+        } else if let Some(known) = self.passing.get(&question) {
+            self.circles_met += 1;
+            return Ok(known.clone());
         }
-        self.answers.insert(question.clone(), None);
+        let (is_outermost, circles_before) = (self.passing.is_empty(), self.circles_met);
+        self.passing.insert(question.clone(), Vec::new());
         let found = self.answer(&question)?;
-        self.doubtful.extend(found.is_empty().then(|| question.clone()));
-        self.answers.insert(question, Some(found.clone()));
+        if self.circles_met == circles_before {
+            self.passing.remove(&question);
+            self.settled.insert(question, found.clone());
+        } else {
+            self.passing.insert(question, found.clone());
+        }
+        if is_outermost {
+            self.passing.clear();
+        }
         Ok(found)
     }
 
