@@ -106,7 +106,7 @@ impl Layout {
         let external = Some(Target::External(top.to_owned()));
         let search = self.search(tree, parent(file))?;
         let is_standard = STANDARD.contains(top);
-        let is_required = search.requires.contains(&plain_name(top));
+        let is_required = search.requires.contains(&plain_name(top)) || search.requires_part(import);
         let mut may_be_own = false;
         for root in search.roots.iter().filter(|root| root.is_declared || !(is_standard || is_required)) {
             match self.look_up(tree, &root.folder, import) {
@@ -116,7 +116,7 @@ impl Layout {
                 Lookup::File(path) => return Ok(Some(Target::Path(path))),
                 Lookup::Missing if root.is_declared => return Ok(None),
                 Lookup::Missing => may_be_own = true,
-                Lookup::Elsewhere if is_standard || is_required || search.requires_part(import) => {}
+                Lookup::Elsewhere if is_standard || is_required => {}
                 Lookup::Elsewhere => may_be_own |= holds_code(tree, &join(&root.folder, top)),
                 Lookup::Absent => {}
             }

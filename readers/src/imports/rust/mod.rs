@@ -31,7 +31,7 @@ impl Rust {
         match self.last_read.replace(file.to_owned()) {
             Some(last) if last == file => {
                 self.crates.forget_layout();
-                self.answers.clear();
+                self.answers = Answers::default();
             }
             Some(last) => drop(tree.version(&last)),
             None => {}
@@ -50,7 +50,7 @@ impl Rust {
     pub fn forget_layout(&mut self) {
         self.crates.forget_layout();
         self.crates.parses.drop_unused();
-        self.answers.clear();
+        self.answers = Answers::default();
         self.last_read = None;
     }
 

@@ -23,7 +23,7 @@ pub enum Meaning {
 type Meanings = Result<Vec<Meaning>, Fault>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Question {
+struct Question {
     place: Place,
     name: String,
     /// More names follow, so it cannot be a function or a macro.
@@ -32,15 +32,23 @@ pub struct Question {
     is_inside: bool,
 }
 
-pub type Answers = HashMap<Question, Vec<Meaning>>;
+/// What holds for every file until the module trees change.
+#[derive(Default)]
+pub struct Answers {
+    members: HashMap<Question, Vec<Meaning>>,
+    /// The modules that each glob draws on, by its unit and the index of its mention.
+    globs: HashMap<(usize, usize), Vec<Meaning>>,
+}
 
 pub struct Names<'a> {
     tree: &'a Tree,
     pub crates: &'a mut Crates,
     settled: &'a mut Answers,
     /// Answers that met a circle, and so hold only for the path in hand. An open question has an empty one.
-    passing: Answers,
+    passing: HashMap<Question, Vec<Meaning>>,
     circles_met: usize,
+    /// A circle led back to the path in hand, so an answer may lack what that path itself brings in.
+    has_met_own_path: bool,
     /// The `use` paths being followed, as units and indexes of mentions. None may explain itself.
     following: Vec<(usize, usize)>,
 }
@@ -57,12 +65,21 @@ pub struct Route {
 
 impl<'a> Names<'a> {
     pub fn new(tree: &'a Tree, crates: &'a mut Crates, settled: &'a mut Answers) -> Self {
-        Self { tree, crates, settled, passing: Answers::new(), circles_met: 0, following: Vec::new() }
+        Self {
+            tree,
+            crates,
+            settled,
+            passing: HashMap::new(),
+            has_met_own_path: false,
+            circles_met: 0,
+            following: Vec::new(),
+        }
     }
 
     pub fn route(&mut self, unit: usize, index: usize) -> Result<Route, Fault> {
         if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
             self.circles_met += 1;
+            self.has_met_own_path |= self.following.first() == Some(&(unit, index));
             return Ok(Route::default());
         }
         let outline = self.crates.outline(unit)?;
@@ -173,7 +190,7 @@ impl<'a> Names<'a> {
 
     pub fn member(&mut self, place: Place, name: &str, is_prefix: bool, from: Place) -> Meanings {
         let question = Question { place, name: name.to_owned(), is_prefix, is_inside: self.is_within(from, place) };
-        if let Some(known) = self.settled.get(&question) {
+        if let Some(known) = self.settled.members.get(&question) {
             return Ok(known.clone());
         } else if let Some(known) = self.passing.get(&question) {
             self.circles_met += 1;
@@ -182,14 +199,16 @@ impl<'a> Names<'a> {
         let (is_outermost, circles_before) = (self.passing.is_empty(), self.circles_met);
         self.passing.insert(question.clone(), Vec::new());
         let found = self.answer(&question)?;
-        if self.circles_met == circles_before {
+        // The outermost question has seen every part of the circles below it.
+        if self.circles_met == circles_before || (is_outermost && !self.has_met_own_path) {
             self.passing.remove(&question);
-            self.settled.insert(question, found.clone());
+            self.settled.members.insert(question, found.clone());
         } else {
             self.passing.insert(question, found.clone());
         }
         if is_outermost {
             self.passing.clear();
+            self.has_met_own_path = false;
         }
         Ok(found)
     }
@@ -224,7 +243,7 @@ impl<'a> Names<'a> {
         }
         if found.is_empty() {
             for &index in scope.globs.iter().filter(is_visible) {
-                for end in self.route(place.unit, index)?.ends {
+                for end in self.glob_sources(place.unit, index)? {
                     if let Meaning::Module(source) = end {
                         self.following.push((place.unit, index));
                         let more = self.member(source, name, is_prefix, place);
@@ -235,6 +254,19 @@ impl<'a> Names<'a> {
             }
         }
         Ok(found)
+    }
+
+    fn glob_sources(&mut self, unit: usize, index: usize) -> Meanings {
+        if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
+            return Ok(self.route(unit, index)?.ends);
+        } else if let Some(known) = self.settled.globs.get(&(unit, index)) {
+            return Ok(known.clone());
+        }
+        let sources = self.route(unit, index)?.ends;
+        if !sources.is_empty() {
+            self.settled.globs.insert((unit, index), sources.clone());
+        }
+        Ok(sources)
     }
 
     fn is_value(&self, meaning: &Meaning, path: &[String]) -> bool {
