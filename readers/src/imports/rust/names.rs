@@ -32,13 +32,23 @@ struct Question {
     is_inside: bool,
 }
 
+/// What holds for every file until the module trees change.
+#[derive(Default)]
+pub struct Answers {
+    members: HashMap<Question, Vec<Meaning>>,
+    /// The modules that each glob draws on, by its unit and the index of its mention.
+    globs: HashMap<(usize, usize), Vec<Meaning>>,
+}
+
 pub struct Names<'a> {
     tree: &'a Tree,
     pub crates: &'a mut Crates,
-    /// The answers so far for one file. An open question has none, which ends a circle of globs.
-    answers: HashMap<Question, Option<Vec<Meaning>>>,
-    /// Questions that came to nothing while others were open, and so may have an answer when asked afresh.
-    doubtful: Vec<Question>,
+    settled: &'a mut Answers,
+    /// Answers that met a circle, and so hold only for the path in hand. An open question has an empty one.
+    passing: HashMap<Question, Vec<Meaning>>,
+    circles_met: usize,
+    /// A circle led back to the path in hand, so an answer may lack what that path itself brings in.
+    has_met_own_path: bool,
     /// The `use` paths being followed, as units and indexes of mentions. None may explain itself.
     following: Vec<(usize, usize)>,
 }
@@ -54,21 +64,29 @@ pub struct Route {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(tree: &'a Tree, crates: &'a mut Crates) -> Self {
-        Self { tree, crates, answers: HashMap::new(), doubtful: Vec::new(), following: Vec::new() }
+    pub fn new(tree: &'a Tree, crates: &'a mut Crates, settled: &'a mut Answers) -> Self {
+        Self {
+            tree,
+            crates,
+            settled,
+            passing: HashMap::new(),
+            has_met_own_path: false,
+            circles_met: 0,
+            following: Vec::new(),
+        }
     }
 
     pub fn route(&mut self, unit: usize, index: usize) -> Result<Route, Fault> {
         if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
+            self.circles_met += 1;
+            self.has_met_own_path |= self.following.first() == Some(&(unit, index));
             return Ok(Route::default());
         }
         let outline = self.crates.outline(unit)?;
         self.following.push((unit, index));
         let route = self.follow(unit, &outline.mentions[index]);
         self.following.pop();
-        if self.following.is_empty() {
-            self.doubtful.drain(..).for_each(|question| drop(self.answers.remove(&question)));
-        }
+
         route
     }
 
@@ -172,13 +190,26 @@ impl<'a> Names<'a> {
 
     pub fn member(&mut self, place: Place, name: &str, is_prefix: bool, from: Place) -> Meanings {
         let question = Question { place, name: name.to_owned(), is_prefix, is_inside: self.is_within(from, place) };
-        if let Some(known) = self.answers.get(&question) {
-            return Ok(known.clone().unwrap_or_default());
+        if let Some(known) = self.settled.members.get(&question) {
+            return Ok(known.clone());
+        } else if let Some(known) = self.passing.get(&question) {
+            self.circles_met += 1;
+            return Ok(known.clone());
         }
-        self.answers.insert(question.clone(), None);
+        let (is_outermost, circles_before) = (self.passing.is_empty(), self.circles_met);
+        self.passing.insert(question.clone(), Vec::new());
         let found = self.answer(&question)?;
-        self.doubtful.extend(found.is_empty().then(|| question.clone()));
-        self.answers.insert(question, Some(found.clone()));
+        // The outermost question has seen every part of the circles below it.
+        if self.circles_met == circles_before || (is_outermost && !self.has_met_own_path) {
+            self.passing.remove(&question);
+            self.settled.members.insert(question, found.clone());
+        } else {
+            self.passing.insert(question, found.clone());
+        }
+        if is_outermost {
+            self.passing.clear();
+            self.has_met_own_path = false;
+        }
         Ok(found)
     }
 
@@ -212,7 +243,7 @@ impl<'a> Names<'a> {
         }
         if found.is_empty() {
             for &index in scope.globs.iter().filter(is_visible) {
-                for end in self.route(place.unit, index)?.ends {
+                for end in self.glob_sources(place.unit, index)? {
                     if let Meaning::Module(source) = end {
                         self.following.push((place.unit, index));
                         let more = self.member(source, name, is_prefix, place);
@@ -223,6 +254,19 @@ impl<'a> Names<'a> {
             }
         }
         Ok(found)
+    }
+
+    fn glob_sources(&mut self, unit: usize, index: usize) -> Meanings {
+        if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
+            return Ok(self.route(unit, index)?.ends);
+        } else if let Some(known) = self.settled.globs.get(&(unit, index)) {
+            return Ok(known.clone());
+        }
+        let sources = self.route(unit, index)?.ends;
+        if !sources.is_empty() {
+            self.settled.globs.insert((unit, index), sources.clone());
+        }
+        Ok(sources)
     }
 
     fn is_value(&self, meaning: &Meaning, path: &[String]) -> bool {
