@@ -13,6 +13,9 @@ use crate::Benchmark;
 use crate::measure::{medians, middle, timed};
 use crate::report::{Figure, Report};
 
+/// A name, and what is done in one round.
+type Work<T> = (&'static str, fn(&T, usize));
+
 pub const BENCHMARKS: &[Benchmark] = &[
     ("cliffs: one rule among many facts", rule_among_facts),
     ("cliffs: session files", session_files),
@@ -70,7 +73,7 @@ struct Attributes {
 }
 
 impl Attributes {
-    const WORK: [(&str, fn(&Self, usize)); 3] =
+    const WORK: [Work<Self>; 3] =
         [("assert by an earlier agent", Self::assert), ("one assumed fact", Self::assume), ("as_of", Self::as_of)];
 
     fn new(size: usize, has_rule: bool) -> Self {
