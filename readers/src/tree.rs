@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use parking_lot::Mutex;
+use plkb_common::locate::STATE_FOLDER;
 
 use crate::{Fault, FaultKind};
 
@@ -116,6 +117,10 @@ impl Tree {
                 "" | "." => {}
                 ".." if real.is_empty() => return Err(outside()),
                 ".." => real.truncate(parent(&real).len()),
+                // Each revision changes the journal, so reading it would make the next.
+                STATE_FOLDER => {
+                    return Err(Fault::new(FaultKind::OutsideRoot, format!("{STATE_FOLDER} holds plkb's own files")));
+                }
                 name => {
                     let next = join(&real, name);
                     let Entry::Link(target) = self.entry(&next) else {
@@ -167,7 +172,11 @@ impl Tree {
     pub fn version(&self, file: &str) -> Result<u64, Fault> {
         let real = self.real_path(file)?;
         if self.entry(&real) != Entry::File {
-            return Err(Fault::new(FaultKind::Missing, "there is no such file"));
+            return Err(match real.contains(char::REPLACEMENT_CHARACTER) {
+                true => Fault::new(FaultKind::Unreadable, "its name is not UTF-8")
+                    .hint("Rename it, or add exclude([Pattern])."),
+                false => Fault::new(FaultKind::Missing, "there is no such file"),
+            });
         }
         let seen = &mut *self.seen.lock();
         let is_shared = seen.reading.as_ref().is_none_or(|(own, _)| *own != real);
@@ -208,6 +217,8 @@ impl Tree {
     /// Takes in that something happened to these paths. With `None`, it compares all that it has seen with the disk.
     pub fn update(&self, changed: Option<&[String]>) -> Stale {
         let seen = &mut *self.seen.lock();
+        // A folder may have been made anew with its old inode, and then it needs a new watch.
+        seen.has_grown |= changed.is_none();
         let is_rearranged = match changed {
             Some(paths) => paths.iter().any(|path| self.has_come_or_gone(seen, path)),
             None => {
@@ -242,7 +253,9 @@ impl Tree {
     fn has_come_or_gone(&self, seen: &Seen, path: &str) -> bool {
         let now = self.entry_now(path);
         let name = path.rsplit('/').next().unwrap_or(path);
-        let listed = |listing: &Listing| listing.iter().find(|(other, _)| other == name).map(|(_, kind)| *kind);
+        let listed = |listing: &Listing| {
+            listing.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|at| listing[at].1)
+        };
         seen.entries.get(path).is_some_and(|known| *known != now)
             || seen.listings.get(parent(path)).is_some_and(|listing| listed(listing) != now.kind())
             // A folder's permissions may have changed, or it may be a new one with the old one's inode.

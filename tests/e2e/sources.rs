@@ -107,8 +107,8 @@ fn a_lookup_by_path_gives_what_a_scan_gives() {
         rig.plkb(&["source", "add", "doc", "*.json"]).ok();
         let kb = rig.grpc();
         for round in 0..12 {
-            let leaves = (0..rng.usize(1..1500))
-                .filter_map(|key| rng.bool().then(|| (format!("k{key}"), json!([key % 7, round]))));
+            let leaves =
+                (0..rng.usize(1..1500)).filter(|_| rng.bool()).map(|key| (format!("k{key}"), json!([key % 7, round])));
             let text = serde_json::Value::from_iter(leaves).to_string();
             rig.write_home(&format!("{}.json", pick(rng, &NAMES)), text);
             let extra = *pick(rng, &["doc(mine, [k1, 0], 5)", "doc(mine, [_, 0], 6)", "doc(mine, k1, 7)"]);

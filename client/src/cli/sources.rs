@@ -147,7 +147,8 @@ async fn remove(name: &str, layer: String, context: &Context) -> Result<Outcome>
     }
     let retract = vec![":- source(Name, _)".into(), ":- source(Name, _, _)".into()];
     let request = TransactRequest { retract, bind: [("Name".into(), name.into())].into(), layer, ..Default::default() };
-    let written = context.client.transact(request).await?;
+    let mut written = context.client.transact(request).await?;
+    written.warnings.retain(|warning| !warning.starts_with(&format!("the source {name} ")));
     if written.removed == 0 {
         return Err(missing());
     }

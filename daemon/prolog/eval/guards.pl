@@ -33,6 +33,15 @@ safe_throw(_, Ball) :-
     ;   throw(Ball)
     ).
 
+% What a source of imports has in place of a path matches no pattern of paths.
+safe_wildcard_match(Context, Pattern, Text) :-
+    safe_wildcard_match(Context, Pattern, Text, []).
+
+safe_wildcard_match(_, Pattern, Text, Options) :-
+    \+ subsumes_term(external(_), Text),
+    \+ subsumes_term(unresolved(_), Text),
+    wildcard_match(Pattern, Text, Options).
+
 safe_current_op(_, Priority, Type, Name) :-
     strip_module(Name, _, Plain),
     current_op(Priority, Type, user:Plain).

@@ -235,6 +235,11 @@ known_error(type_error(free_of_attvar, _),
             "Move dif/2, #= and the like after the goals that bind their variables.").
 known_error(type_error(Type, Value),
             "type error: expected ~w, found ~w", [Type, Value],
+            "An import can lead to external(Package) or unresolved(Text). Test atom(To) before \c
+             using it as a path.") :-
+    member(Value, [external(_), unresolved(_)]).
+known_error(type_error(Type, Value),
+            "type error: expected ~w, found ~w", [Type, Value],
             "Check the order and the types of the arguments.").
 known_error(domain_error(Domain, Value),
             "domain error: expected ~w, found ~w", [Domain, Value],

@@ -36,7 +36,7 @@ pure_builtins([ atom_codes/2, atom_chars/2, char_code/2, atom_length/2, atom_num
                 atom_concat/3, atomic_concat/3, atomic_list_concat/2, atomic_list_concat/3,
                 atomics_to_string/2, atomics_to_string/3, atom_prefix/2, sub_atom/5,
                 sub_atom_icasechk/3, upcase_atom/2, downcase_atom/2, char_type/2, code_type/2,
-                collation_key/2, wildcard_match/2, wildcard_match/3, term_to_atom/2,
+                collation_key/2, term_to_atom/2,
                 atom_to_term/3, term_string/2, string_chars/2, string_codes/2, string_code/3,
                 get_string_code/3, string_bytes/3, string_concat/3, string_length/2,
                 string_lower/2, string_upper/2, sub_string/5, split_string/4,
@@ -128,8 +128,8 @@ guarded([ apply/2, b_getval/2, b_setval/2, clause/2, copy_term/3, current_op/3,
           current_predicate/1, current_predicate/2, flush_output/1, format/1, format/2,
           format/3, format_time/3, format_time/4, frozen/2, nl/1, normalize_space/2,
           portray_clause/2, print/2, put_char/2, re_foldl/6, read_term_from_atom/3, tab/2,
-          term_string/3, throw/1, write/2, write_canonical/2, write_length/3, write_term/2,
-          write_term/3, writeln/2, writeq/2 ]).
+          term_string/3, throw/1, wildcard_match/2, wildcard_match/3, write/2,
+          write_canonical/2, write_length/3, write_term/2, write_term/3, writeln/2, writeq/2 ]).
 
 %!  trait_of(?Trait, -Predicates:list) is nondet.
 %

@@ -54,12 +54,15 @@ justify(Justifier, Depth, Steps0, Steps) :-
 
 %!  proof_clause(+Justifier, +Steps, -Ref) is nondet.
 %
-%   The clauses that prove Steps, depth first. Each is looked for only when it is asked for.
+%   The clauses that prove Steps, depth first, and builtin(Goal) for each step that has none.
+%   Each is looked for only when it is asked for.
 
 proof_clause(Justifier, Steps, Ref) :-
     member(Open, Steps),
     expand(Open, Justifier, Step, Below, _),
     (   Step = by(_, Ref, _)
+    ;   Step = builtin(_),
+        Ref = Step
     ;   proof_clause(Justifier, Below, Ref)
     ).
 

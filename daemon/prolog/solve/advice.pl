@@ -214,7 +214,8 @@ undefined_fix(Predicate, '~q is in library(~w). Put `:- use_module(library(~w)).
 undefined_fix(Predicate, '~q is not defined.~w'-[Predicate, Question]) :-
     near_own(Predicate, Question).
 undefined_fix(Predicate, '~q is not defined.~w To define it, give it clauses or, if it may have none, add \c
-                          `:- dynamic ~q.` A program does not see the knowledge base.'-
+                          `:- dynamic ~q.` A program sees only the predicates of the knowledge base that \c
+                          `<<using>>` names.'-
                          [Predicate, Question, Predicate]) :-
     closest(Predicate, Known, common_predicate(Known), Near),
     did_you_mean(Near, Question).

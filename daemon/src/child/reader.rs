@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
 use nix::unistd::Pid;
-use plkb_readers::source::{Sink, Source};
+use plkb_readers::source::{Remarks, Sink, Source};
 use plkb_readers::tree::Tree;
 use plkb_readers::{Fault, FaultKind, Value};
 use serde::de::DeserializeOwned;
@@ -97,13 +97,13 @@ impl Sink for Sender<'_> {
         write_fact(&mut self.facts, line, id, &text);
     }
 
-    fn end(&mut self, outcome: Result<Vec<String>, Fault>) {
+    fn end(&mut self, outcome: Result<Remarks, Fault>) {
         let facts = std::mem::take(&mut self.facts);
         match self.fault.take().map_or(outcome, Err) {
-            Ok(warnings) => {
-                let hash = self.hashing.hash_one((&facts, &warnings));
+            Ok(remarks) => {
+                let hash = self.hashing.hash_one((&facts, &remarks));
                 if self.sent.insert(self.file.clone(), hash) != Some(hash) {
-                    self.send(&Report::Changed { arity: self.arity, warnings });
+                    self.send(&Report::Changed { arity: self.arity, remarks });
                     let header = frame::header(Kind::Output, facts.len());
                     let _ = self.socket.write_all(&header).and_then(|()| self.socket.write_all(&facts));
                 }

@@ -5,7 +5,7 @@ use std::io;
 use std::process::{Child, Stdio};
 
 use plkb_common::limits::{Limits, SOURCE_FILE_TIME};
-use plkb_readers::source::Summary;
+use plkb_readers::source::{Remarks, Summary};
 use plkb_readers::{Fault, FaultKind};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
@@ -36,7 +36,7 @@ pub struct FileFacts {
     pub arity: usize,
     /// For [`crate::protocol::reading::facts_in`].
     pub body: Vec<u8>,
-    pub warnings: Vec<String>,
+    pub remarks: Remarks,
 }
 
 impl Reader {
@@ -73,10 +73,10 @@ impl Reader {
             match report {
                 Report::Folders(_) => {}
                 Report::Starting { file: next, .. } => file = next,
-                Report::Changed { arity, warnings } => {
+                Report::Changed { arity, remarks } => {
                     let body = self.next_frame(&file).await?;
                     bytes += body.len() as u64;
-                    reading.files.insert(file.clone(), Ok(FileFacts { arity, body, warnings }));
+                    reading.files.insert(file.clone(), Ok(FileFacts { arity, body, remarks }));
                 }
                 Report::Failed(fault) => drop(reading.files.insert(file.clone(), Err(fault))),
                 Report::Done { summary, files } => {

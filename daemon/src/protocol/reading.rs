@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use plkb_common::limits::Limits;
 use plkb_readers::Fault;
-use plkb_readers::source::{Spec, Summary};
+use plkb_readers::source::{Remarks, Spec, Summary};
 use serde::{Deserialize, Serialize};
 
 use crate::clause::ClauseId;
@@ -40,7 +40,7 @@ pub enum Report {
     /// The file's facts are other than those last sent. An output frame follows, for [`facts_in`].
     Changed {
         arity: usize,
-        warnings: Vec<String>,
+        remarks: Remarks,
     },
     Failed(Fault),
     Done {

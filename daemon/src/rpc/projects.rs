@@ -29,7 +29,12 @@ async fn add_source(kb: &Kb, caller: &kb::Caller, request: &AddSourceRequest) ->
                 source: Some(read::describe_source(state, &id, status)),
                 sample: read::sample_of(state, &id, status),
                 revision: receipt.revision.0,
-                warnings: receipt.warnings.into_iter().chain(status.warning()).chain(status.doubts()).collect(),
+                warnings: receipt
+                    .warnings
+                    .into_iter()
+                    .chain(status.warning())
+                    .chain(status.lesser_warnings())
+                    .collect(),
             })
         })
     })

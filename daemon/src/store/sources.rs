@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use plkb_readers::source::Summary;
+use plkb_readers::source::{Remarks, Summary};
 use plkb_readers::{Fault, FaultKind};
 
 use crate::clause::{ClauseId, Predicate};
 use crate::error::{Code, Error};
 use crate::protocol::reply::Declared;
 
-const SHOWN_DOUBTS: usize = 10;
+const SHOWN_WARNINGS: usize = 10;
 
 pub struct SourceStatus {
     pub directive: ClauseId,
@@ -22,14 +22,14 @@ pub struct SourceStatus {
     pub files: usize,
     /// By file. That of the source as a whole has the empty path.
     pub faults: BTreeMap<String, Fault>,
-    /// The warnings of each file that has any.
-    pub warnings: BTreeMap<String, Vec<String>>,
+    /// Of each file that has any.
+    pub remarks: BTreeMap<String, Remarks>,
 }
 
 impl SourceStatus {
     pub fn new(directive: ClauseId, declared: Arc<Declared>) -> Self {
-        let (root, summary, faults, warnings) = Default::default();
-        Self { directive, declared, root, summary, files: 0, faults, warnings }
+        let (root, summary, faults, remarks) = Default::default();
+        Self { directive, declared, root, summary, files: 0, faults, remarks }
     }
 
     pub fn predicate(&self) -> Option<Predicate> {
@@ -40,9 +40,12 @@ impl SourceStatus {
         self.predicate().unwrap_or_else(|| Predicate::new(&self.declared.name, 0)).is_selected_by(functor)
     }
 
-    /// For each answer that depends on it, if it has a fault.
+    /// For each answer that depends on it, if it has a fault or a grave doubt.
     pub fn warning(&self) -> Option<String> {
-        let (path, fault) = self.faults.first_key_value()?;
+        let Some((path, fault)) = self.faults.first_key_value() else {
+            let (path, doubt) = self.doubts().next()?;
+            return Some(format!("the source {} may be misread: {path}: {doubt}.", self.declared.name));
+        };
         let error = source_error(&self.declared.name, path, fault);
         let more = match self.faults.len() - 1 {
             0 => String::new(),
@@ -52,10 +55,16 @@ impl SourceStatus {
         Some(format!("{}. {}{more}", error.detail.trim_end_matches('.'), advice.trim_end()))
     }
 
-    /// What was read, but perhaps not as it was meant.
-    pub fn doubts(&self) -> impl Iterator<Item = String> {
-        let each = self.warnings.iter().flat_map(|(path, all)| all.iter().map(move |it| format!("{path}: {it}")));
-        each.take(SHOWN_DOUBTS)
+    /// Each with its file.
+    pub fn doubts(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.remarks.iter().filter_map(|(path, remarks)| Some((path, remarks.doubt.as_ref()?)))
+    }
+
+    /// Those that close no gate.
+    pub fn lesser_warnings(&self) -> impl Iterator<Item = String> {
+        let each =
+            self.remarks.iter().flat_map(|(path, all)| all.warnings.iter().map(move |it| format!("{path}: {it}")));
+        each.take(SHOWN_WARNINGS)
     }
 }
 

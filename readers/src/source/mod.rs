@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use self::rows::Readers;
+pub use self::rows::Remarks;
 use self::selection::{IgnoreFiles, select};
 pub use self::spec::{Format, Shape, Spec};
 use crate::imports::Imports;
@@ -22,8 +23,8 @@ pub trait Sink {
     /// A file's rows follow. It is the `number`th of the `total` that are to be read.
     fn start(&mut self, file: &str, number: usize, total: usize);
     fn row(&mut self, line: usize, values: &[Value]);
-    /// With the file's warnings. After a fault, its rows count for nothing.
-    fn end(&mut self, outcome: Result<Vec<String>, Fault>);
+    /// After a fault, its rows count for nothing.
+    fn end(&mut self, outcome: Result<Remarks, Fault>);
 }
 
 /// A source as a whole, after a reading.
@@ -46,13 +47,14 @@ pub struct Source {
     /// Each selected file, with the version that was read, if its rows depend on nothing else.
     files: BTreeMap<String, Option<u64>>,
     summary: Summary,
+    gave_columns: Option<String>,
     has_selected: bool,
 }
 
 impl Source {
     pub fn new(spec: Spec, tree: Tree, max_files: usize) -> Self {
         let (ignore_files, imports, files, summary) = Default::default();
-        Self { spec, tree, max_files, ignore_files, imports, files, summary, has_selected: false }
+        Self { spec, tree, max_files, ignore_files, imports, files, summary, gave_columns: None, has_selected: false }
     }
 
     pub fn summary(&self) -> &Summary {
@@ -72,9 +74,7 @@ impl Source {
             }
         };
         unread.retain(|file| self.files.contains_key(file) && self.summary.fault.is_none());
-        // The first table then gives the columns of the others.
-        if self.summary.shape == Some(Shape::Table) && self.spec.columns.is_empty() && !unread.is_empty() {
-            self.summary.columns.clear();
+        if (selected.is_some() || !unread.is_empty()) && self.takes_other_columns(&unread) {
             unread = self.files.keys().cloned().collect();
         }
         for (file, number) in unread.iter().zip(1..) {
@@ -121,6 +121,21 @@ impl Source {
         Some(selected)
     }
 
+    /// With no `columns`, the first sound table gives those of all. Says whether every file must be read again for that.
+    fn takes_other_columns(&mut self, unread: &[String]) -> bool {
+        let first = self.files.keys().next();
+        let is_settled = first == self.gave_columns.as_ref() && first.is_some_and(|first| !unread.contains(first));
+        if self.summary.shape != Some(Shape::Table) || !self.spec.columns.is_empty() || is_settled {
+            return false;
+        }
+        let before = std::mem::take(&mut self.summary.columns);
+        if before.is_empty() || self.files.len() == 1 {
+            return true;
+        }
+        let _ = Vec::from_iter(self.files.keys().cloned()).iter().any(|file| self.read(file, &mut |_, _| {}).is_ok());
+        self.summary.columns != before
+    }
+
     fn check_options(&self) -> Result<(), Fault> {
         if self.spec.is_for_tables() && self.summary.shape != Some(Shape::Table) {
             let detail = format!("{} is no table, so an option such as columns does not apply", self.spec.pattern);
@@ -143,7 +158,7 @@ impl Source {
         self.tree.for_file(file, || self.tree.version(file)).0.ok()
     }
 
-    fn read(&mut self, file: &str, take: rows::Take<'_>) -> Result<Vec<String>, Fault> {
+    fn read(&mut self, file: &str, take: rows::Take<'_>) -> Result<Remarks, Fault> {
         let Some(format) = self.spec.format_of(file).filter(|format| Some(format.shape()) == self.summary.shape) else {
             return Err(Fault::malformed(0, "one source cannot hold both tables and documents")
                 .hint("Narrow the pattern, and declare a second source for the rest."));
@@ -156,9 +171,9 @@ impl Source {
         self.files.insert(file.to_owned(), version.filter(|_| !looked_further && !may_pass));
         let about = outcome?;
         if self.summary.columns.is_empty() {
-            self.summary.columns = about.columns;
+            (self.summary.columns, self.gave_columns) = (about.columns, Some(file.to_owned()));
             self.count_columns();
         }
-        Ok(about.warnings)
+        Ok(about.remarks)
     }
 }

@@ -1,5 +1,7 @@
 //! One file as rows.
 
+use serde::{Deserialize, Serialize};
+
 use super::spec::{Format, Spec};
 use crate::documents::{self, Leaf};
 use crate::imports::{Import, Imports, Target};
@@ -15,7 +17,15 @@ pub type Take<'a> = &'a mut dyn FnMut(usize, &[Value]);
 pub struct About {
     /// A table's, without the one for row numbers.
     pub columns: Vec<String>,
+    pub remarks: Remarks,
+}
+
+/// What was read, but perhaps not as it was meant.
+#[derive(Clone, Debug, Default, Hash, PartialEq, Serialize, Deserialize)]
+pub struct Remarks {
     pub warnings: Vec<String>,
+    /// One so grave that no answer from the file can be trusted.
+    pub doubt: Option<String>,
 }
 
 pub struct Readers<'a> {
@@ -47,8 +57,21 @@ impl Readers<'_> {
             let table = self.table(file, format, columns)?;
             (0..table.row_count()).for_each(|row| take(table.line(row), &Vec::from_iter(table.row(row))));
             let columns = table.columns.iter().skip(self.spec.row_numbers.into()).map(|column| column.name.clone());
-            let warnings = table.warnings.iter().map(|warning| tables::in_option_syntax(warning));
-            return Ok(About { columns: columns.collect(), warnings: warnings.collect() });
+            let warnings = table
+                .warnings
+                .iter()
+                .filter(|it| table.columns.iter().all(|column| column.doubt.as_ref() != Some(it)))
+                .map(|warning| tables::in_option_syntax(warning));
+            // One odd cell would otherwise make every rule about the column's numbers find nothing.
+            let doubt = table.columns.iter().find_map(|column| {
+                let why = format!(
+                    "{}. Mend that, or keep the column as text with --text '{}'",
+                    column.doubt.as_ref()?,
+                    column.name
+                );
+                Some(tables::in_option_syntax(&why))
+            });
+            return Ok(About { columns: columns.collect(), remarks: Remarks { warnings: warnings.collect(), doubt } });
         }
         Ok(About::default())
     }

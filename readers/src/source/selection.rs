@@ -164,7 +164,7 @@ impl Walk<'_> {
         let hint = match (&self.ignored, self.near_path(base)) {
             (Some(path), _) => format!("A .gitignore ignores {path}. Only a path with no wildcard reads such a file."),
             (_, Some(near)) => format!("Did you mean {near}?"),
-            _ => "Paths start from that folder. `*` stays within one folder, and `**/` goes into all below it.".into(),
+            _ => "`*` stays within one folder. `**/` goes into all below it, but a hidden one such as .github must be named.".into(),
         };
         let detail = format!("{} matches no file below {}", self.spec.pattern, self.tree.root().display());
         Fault::new(FaultKind::Missing, detail).hint(hint)

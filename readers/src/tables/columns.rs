@@ -13,6 +13,8 @@ const TOTAL_WORDS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe"
 pub struct Column {
     pub name: String,
     pub empty_cells: usize,
+    /// Why it is text although it looks like a column of numbers.
+    pub(crate) doubt: Option<String>,
     source: Source,
 }
 
@@ -27,7 +29,7 @@ enum Source {
 
 impl Column {
     pub(super) fn row_numbers() -> Self {
-        Self { name: "row".into(), empty_cells: 0, source: Source::RowNumber }
+        Self { name: "row".into(), empty_cells: 0, doubt: None, source: Source::RowNumber }
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -133,16 +135,18 @@ pub fn of(
     let mut columns = Vec::new();
     for place in places {
         let typing = Typing { grid, place, name: &all_names[place], survey: &surveys[place] };
+        let mut doubt = None;
         let source = if forced.contains(&place) {
             Source::Text(place)
         } else if is_database {
             typing.as_stored()
         } else {
-            let decimal = typing.decimal(options.decimal, proven, warnings)?;
+            let decimal = typing.decimal(options.decimal, proven, &mut doubt)?;
+            warnings.extend(doubt.clone());
             warnings.extend(decimal.and_then(|decimal| typing.changed_number_warning(decimal)));
             decimal.map_or(Source::Text(place), |decimal| Source::Number(place, decimal))
         };
-        columns.push(Column { name: typing.name.into(), empty_cells: typing.survey.empty, source });
+        columns.push(Column { name: typing.name.into(), empty_cells: typing.survey.empty, doubt, source });
     }
     warnings.extend(totals_warning(grid).filter(|_| !is_database));
     Ok(columns)
@@ -197,12 +201,12 @@ impl Typing<'_> {
         &self,
         given: Option<Decimal>,
         proven: [bool; 2],
-        warnings: &mut Vec<String>,
+        doubt: &mut Option<String>,
     ) -> Result<Option<Decimal>, TableError> {
         let Self { grid, survey, .. } = *self;
         let mut stays_text = |row: usize, advice: &str| {
             let (name, line, cell) = (self.name, grid.line(row), self.shown(row));
-            warnings.push(format!("column {name} is text, because line {line} has {cell}{advice}"));
+            *doubt = Some(format!("column {name} is text, because line {line} has {cell}{advice}"));
             Ok(None)
         };
         if let Some(row) = survey.text {

@@ -13,8 +13,14 @@ use crate::cli::input;
 const HEADING: &str =
     "# Known violations, which `plkb audit --baseline` passes. `--update-baseline` writes this file.\n";
 
+const GOAL_LABEL: &str = "# Goal:";
+
 #[derive(Default)]
-pub struct Baseline(BTreeSet<String>);
+pub struct Baseline {
+    /// That of the audit which wrote it, on one line. Only that audit can tell which entries are gone.
+    goal: String,
+    entries: BTreeSet<String>,
+}
 
 impl Baseline {
     pub fn read(file: &Path, context: &Context) -> Result<Self> {
@@ -22,30 +28,36 @@ impl Baseline {
             if error.code == "not_found" { error.with_hint("Add --update-baseline to write it.") } else { error }
         };
         let text = input::read_text(context, file).map_err(advise)?;
-        Ok(Self(
-            text.lines()
-                .map(str::trim)
-                .filter(|line| !line.is_empty() && !line.starts_with('#'))
-                .map(String::from)
-                .collect(),
-        ))
+        let goal = text.lines().find_map(|line| line.strip_prefix(GOAL_LABEL)).unwrap_or_default();
+        let entries = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        Ok(Self { goal: one_line(goal), entries: entries.map(String::from).collect() })
     }
 
-    pub fn write(file: &Path, violations: &[Violation]) -> Result<Self> {
-        let entries = BTreeSet::from_iter(violations.iter().map(entry));
-        let text = String::from_iter([HEADING].into_iter().chain(entries.iter().flat_map(|entry| [entry, "\n"])));
+    pub fn write(file: &Path, goal: &str, violations: &[Violation]) -> Result<Self> {
+        let (goal, entries) = (one_line(goal), BTreeSet::from_iter(violations.iter().map(entry)));
+        let label = if goal.is_empty() { String::new() } else { format!("{GOAL_LABEL} {goal}\n") };
+        let text =
+            String::from_iter([HEADING, &label].into_iter().chain(entries.iter().flat_map(|entry| [entry, "\n"])));
         fs::write(file, text).map_err(|cause| Error::io(file, &cause))?;
-        Ok(Self(entries))
+        Ok(Self { goal, entries })
+    }
+
+    pub fn is_for(&self, goal: &str) -> bool {
+        self.goal == one_line(goal)
     }
 
     pub fn has(&self, violation: &Violation) -> bool {
-        self.0.contains(&entry(violation))
+        self.entries.contains(&entry(violation))
     }
 
     /// The entries that are no violations any more.
     pub fn gone(&self, violations: &[Violation]) -> Vec<String> {
-        self.0.difference(&violations.iter().map(entry).collect()).cloned().collect()
+        self.entries.difference(&violations.iter().map(entry).collect()).cloned().collect()
     }
+}
+
+fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// A text that would not read back from a line is written as a JSON string.

@@ -3,12 +3,12 @@
 mod baseline;
 mod reports;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use plkb::proto::AuditRequest;
 use plkb::tools::projects::audit_reply;
-use plkb::{Outcome, Result};
+use plkb::{Error, Outcome, Result};
 
 use self::baseline::Baseline;
 use self::reports::Format;
@@ -45,18 +45,27 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     gate::require_directory(context)?;
     let goal = goal.unwrap_or_default();
     context.source("goal", "", goal.as_bytes());
-    let baseline = match file.as_ref().filter(|_| !update_baseline) {
+    let baseline = match file.as_ref().filter(|file| !update_baseline || file.exists()) {
         Some(file) => Baseline::read(file, context)?,
         None => Baseline::default(),
     };
     let view = what_if.into_view(context).await?;
-    let request = AuditRequest { goal, view, timeout_ms: timeout.unwrap_or(0), ..Default::default() };
+    let sees_all = view.is_none() && (baseline.is_for(&goal) || file.as_ref().is_none_or(|file| !file.exists()));
+    if update_baseline && !sees_all {
+        return Err(Error::invalid("an audit of another goal or state would drop the baseline's other entries")
+            .with_hint("Leave out the goal, --assume, --without and --as-of, or name another file."));
+    }
+    let request = AuditRequest { goal: goal.clone(), view, timeout_ms: timeout.unwrap_or(0), ..Default::default() };
     let mut audited = context.showing_loads(context.client.audit(request)).await?;
     let baseline = match file.as_ref().filter(|_| update_baseline) {
-        Some(file) => Baseline::write(file, &audited.violations)?,
+        Some(file) => Baseline::write(file, &goal, &audited.violations)?,
         None => baseline,
     };
-    let gone = baseline.gone(&audited.violations);
+    let gone = if sees_all { baseline.gone(&audited.violations) } else { Vec::new() };
+    if let Some(folder) = project_in_repository(context).filter(|_| !matches!(format, Format::Text)) {
+        let places = audited.violations.iter_mut().flat_map(|violation| &mut violation.places);
+        places.for_each(|place| place.file = folder.join(&place.file).display().to_string());
+    }
     let (known, new): (Vec<_>, Vec<_>) = audited.violations.into_iter().partition(|found| baseline.has(found));
     (audited.violations, audited.total) = (new.clone(), new.len() as u64);
     let reply =
@@ -71,4 +80,10 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             None => context.confirm(format_args!("violations: {}", new.len())),
         }
     }))
+}
+
+/// The path from the top of its git repository, which is where code hosts expect paths to start.
+fn project_in_repository(context: &Context) -> Option<&Path> {
+    let project = context.client.config().project.as_deref()?;
+    project.strip_prefix(project.ancestors().find(|above| above.join(".git").exists())?).ok()
 }

@@ -11,3 +11,4 @@
 %     imports(A, B),
 %     wildcard_match('src/ui/*', A),
 %     wildcard_match('src/db/*', B).
+

@@ -1,15 +1,15 @@
 :- module(audit_audit, []).
 :- use_module(library(apply), [maplist/3, maplist/5]).
-:- use_module(library(lists), [append/3, list_to_set/2, member/2]).
+:- use_module(library(lists), [append/3, list_to_set/2, member/2, nextto/3]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../../api',
-              [argument/4, check_goal/1, noting_constraints/1, parse_goal/5, part/4, refuse/2,
-               run_query/3, solve/3, source_clause/4, source_name/3,
-               take_warnings/1, violation_text/2, warn/1]).
+              [argument/4, check_goal/1, noting_constraints/1, parse_goal/5, run_query/3,
+               solve/3, source_name/3, take_warnings/1, violation_text/2, warn/1]).
 :- use_module('../../proof/justify', [justifier/3, proof_clause/3]).
 :- use_module('../explain/explanation', [proof_deadline/3, top_steps/5]).
 :- use_module('../explain/lines', [clause_key/2]).
 :- use_module('../explain/program', [stored_program/2]).
+:- use_module(idle_rules, [require_rules/2, says_what/2, has_clause/2, warn_of_idle_rules/5]).
 
 /** <module> The `audit` request: each answer of a goal, with the clauses of its proof */
 
@@ -26,6 +26,7 @@ audit(Ns, Request, _{violations: Violations, total: Total, warnings: Warnings}) 
     run_query(Ns, [strict_negation([]), gate, all_defined],
               findall(Found, violation(Ns, Subjects, Found), All)),
     length(All, Total),
+    warn_of_idle_rules(Ns, Request, Start, Subjects, All),
     (   argument(Request, limit, 0, Limit),
         Limit > 0
     ->  findall(Found, limit(Limit, member(Found, All)), Shown)
@@ -57,26 +58,6 @@ subjects(Ns, Request, [What-Goal]) :-
 subjects(Ns, _, Subjects) :-
     findall(What-Goal, ( says_what(Goal, What), has_clause(Ns, Goal) ), Subjects),
     require_rules(Ns, Subjects).
-
-says_what(violation(What), What).
-says_what(never(What), What).
-
-has_clause(Ns, Goal) :-
-    functor(Goal, Name, Arity),
-    \+ \+ ( part(Name, Arity, Ns, _),
-            source_clause(Ns, Goal, _, _)
-          ).
-
-require_rules(Ns, Subjects) :-
-    (   member(_-Goal, Subjects),
-        has_clause(Ns, Goal)
-    ->  true
-    ;   refuse(not_found,
-               [ detail("there is no rule to run: no clause of violation/1 or never/1 fits"),
-                 hint("Store a rule that says what is wrong, such as: \c
-                       violation(no_owner(S)) :- service(S), \\+ owner(S, _).")
-               ])
-    ).
 
 violation(Ns, Subjects, found(Text, Call, Answer)) :-
     distinct(Text,
@@ -126,11 +107,39 @@ clause_until(Ns, Justifier, IsLast, Asked-Answer, Clause) :-
     copy_term(Asked, Call),
     top_steps(stored_program(Ns), Call, Answer, set, Steps),
     followed_clauses(Max),
-    limit(Max, proof_clause(Justifier, Steps, Clause)),
+    limit(Max, followed_clause(Ns, Justifier, Steps, Clause)),
     (   call(IsLast, Clause)
     ->  !
     ;   true
     ).
+
+% A graph predicate is one step of a proof, so the edges of its answer are proved here.
+followed_clause(Ns, Justifier, Steps, Clause) :-
+    proof_clause(Justifier, Steps, Found),
+    (   Found = builtin(Goal)
+    ->  graph_edge(Goal, Edge),
+        once(( solve(Ns, set, Edge),
+               copy_term(Edge, Call),
+               top_steps(stored_program(Ns), Call, Edge, set, Below)
+             )),
+        followed_clause(Ns, Justifier, Below, Clause)
+    ;   Clause = Found
+    ).
+
+graph_edge(Goal, Edge) :-
+    graph_answer(Goal, Name/Arity, From-To),
+    functor(Edge, Name, Arity),
+    arg(1, Edge, From),
+    arg(2, Edge, To).
+
+graph_answer(shortest_path(Edges, _, _, _, Nodes), Edges, From-To) :-
+    nextto(From, To, Nodes).
+graph_answer(shortest_cycle(Edges, _, Nodes), Edges, From-To) :-
+    nextto(From, To, Nodes).
+graph_answer(cycle_breakers(Edges, Pairs), Edges, Pair) :-
+    member(Pair, Pairs).
+graph_answer(strong_component(Edges, [From|Others]), Edges, From-To) :-
+    member(To, [From|Others]).
 
 clause_ids(Source, Clauses, Ids) :-
     findall(Id, ( member(Source, Clauses), clause_key(Source, Id) ), Ids).

@@ -1,14 +1,16 @@
 :- module(audit_run_test, []).
 :- use_module(library(apply), [include/3, maplist/3]).
 :- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(occurs), [occurrences_of_var/3]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../api',
-              [brief/2, check_goal/1, noting_constraints/1, parse_term/5, refuse/2, run_query/3, solve/3,
-               take_warnings/1]).
+              [brief/2, check_goal/1, defined/2, goal_depends/3, noting_constraints/1, parse_term/5,
+               refuse/2, run_query/3, solve/3, stored_edges/4, take_warnings/1]).
 :- use_module('../explain/explanation', [explanation/5, proof_deadline/3]).
 :- use_module('../explain/program', [stored_program/2]).
-:- use_module(test_clauses, [expectation/2, test_parts/4]).
+:- use_module(idle_rules, [require_rules/2, says_what/2]).
+:- use_module(test_clauses, [comparison/1, expectation/2, option_term/3, test_parts/4]).
 
 /** <module> The `run_test` request
 
@@ -28,6 +30,7 @@ run_test(Ns, Request, _{failure: Failure, explanation: Explanation, rules: Rules
     test_parts(Clause, _, Options, Body),
     check_goal(Body),
     expectation(Options, Expectation),
+    check_slips(Ns, Options, Expectation, Body),
     get_time(Start),
     instances(Ns, Options, Expectation-Body, Instances),
     with_output_to(string(_), maplist(verdict(Ns), Instances, Verdicts)),
@@ -42,6 +45,55 @@ run_test(Ns, Request, _{failure: Failure, explanation: Explanation, rules: Rules
     ),
     findall(Id, ( get_dict(coverage, Request, true), used_rule(Ns, Deadline, Verdicts, Id) ), Ids),
     sort(Ids, Rules).
+
+% Each of these would let a test pass whatever the rules are.
+check_slips(Ns, Options, Expectation, Body) :-
+    forall(( Expectation == fail, nonvar(Body), says_what(Body, What) ),
+           require_rules(Ns, [What-Body])),
+    forall(unread(Ns, Options, Body, Option, Predicate),
+           refuse(invalid_argument,
+                  [ detail("~w names ~q, which the test's goal never reads"-[Option, Predicate]),
+                    hint("Check its name and its number of arguments, or leave it out.")
+                  ])),
+    forall(( member(Option, Options),
+             memberchk(Option, [true(Test), all(Test), set(Test)]),
+             comparison(Test),
+             arg(1, Test, Compared),
+             var(Compared),
+             occurrences_of_var(Compared, Options-Body, 1)
+           ),
+           refuse(invalid_argument,
+                  [ detail("the variable that is compared does not occur in the test's goal"),
+                    hint("Check its spelling.")
+                  ])).
+
+% A predicate that another rule reads may be part of a set-up that several tests share.
+unread(Ns, Options, Body, Name, Predicate) :-
+    member(Name, [without, assume]),
+    option_term(Options, Name, Clause),
+    (   Clause = (Head :- _)
+    ->  true
+    ;   Head = Clause
+    ),
+    callable(Head),
+    Head \= (:- _),
+    functor(Head, Functor, Arity),
+    Predicate = Functor/Arity,
+    \+ ( Name == without, defined(Ns, Predicate) ),
+    \+ ( stored_edges(_, Ns, _, Edges),
+         memberchk(calls(Predicate, _, _), Edges)
+       ),
+    \+ ( member(Goal, [Body|Options]),
+         (   Goal = forall(Called)
+         ;   Goal = true(Called)
+         ;   Goal == Body,
+             Called = Body
+         ),
+         goal_depends(Ns, Called, Read),
+         (   Read == any
+         ;   memberchk(Predicate, Read)
+         )
+       ).
 
 instances(Ns, Options, Test, Instances) :-
     (   memberchk(forall(Each), Options)

@@ -1,9 +1,12 @@
 :- module(audit_test_clauses,
           [ test_parts/4,               % +Clause, -Name, -Options, -Body
+            option_term/3,              % +Options, +Name, -Term
+            comparison/1,               % @Test
             expectation/2               % +Options, -Expectation
           ]).
 :- use_module(library(apply), [include/3, maplist/3]).
-:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(occurs), [contains_var/2]).
 :- use_module('../../api', [brief/2, catch_refusal/3, parse_term/5, refuse/2]).
 
 /** <module> The `read_tests` request: what each clause of a file in plunit's syntax is */
@@ -25,6 +28,7 @@ item(Clause, _, _{test: _{name: Text, goal: Goal, assume: Assume, without: Witho
     test_parts(Clause, Name, Options, Body),
     !,
     expectation(Options, _),
+    check_fixed_setup(Options),
     format(string(Text), "~w", [Name]),
     findall(Called, ( member(Option, Options), option_goal(Option, Called) ), Goals),
     conjunction([Body|Goals], All),
@@ -43,6 +47,21 @@ item(Clause, _, Item) :-
     directive_item(Goal, Item),
     !.
 item(_, Piece, _{helper: Piece}).
+
+% The what-if is made once, before forall/1 gives its variables their values.
+check_fixed_setup(Options) :-
+    (   memberchk(forall(Each), Options),
+        member(Name, [assume, without]),
+        option_term(Options, Name, Term),
+        term_variables(Each, Variables),
+        member(Variable, Variables),
+        contains_var(Variable, Term)
+    ->  refuse(invalid_argument,
+               [ detail("~w cannot use a variable of forall/1"-[Name]),
+                 hint("Write a test for each case, or assume a rule that gives all the cases.")
+               ])
+    ;   true
+    ).
 
 directive_item(begin_tests(Unit), _{unit: Text}) :-
     format(string(Text), "~w", [Unit]).
@@ -64,14 +83,17 @@ conjunction([Goal|Goals], (Goal, Rest)) :-
     conjunction(Goals, Rest).
 
 option_texts(Options, Name, Texts) :-
-    findall(Terms,
-            ( member(Option, Options),
-              Option =.. [Name, Given],
-              as_list(Given, Terms)
-            ),
-            Lists),
-    append(Lists, All),
-    maplist(written, All, Texts).
+    findall(Text, ( option_term(Options, Name, Term), written(Term, Text) ), Texts).
+
+%!  option_term(+Options, +Name, -Term) is nondet.
+%
+%   Each clause of `assume`, or each pattern of `without`.
+
+option_term(Options, Name, Term) :-
+    member(Option, Options),
+    Option =.. [Name, Given],
+    as_list(Given, Terms),
+    member(Term, Terms).
 
 written(Term, Text) :-
     format(string(Text), "~k .", [Term]).

@@ -1,27 +1,39 @@
 //! Names files as a build's report should: from the project's folder, where there is a project.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use plkb_proto::Place;
 
 use crate::kb::Namespace;
-use crate::store::layer::LayerFile;
+use crate::store::layer::{LayerFile, SourceId};
 
-/// Holds the path from the project's folder to the namespace's.
-pub struct Places(PathBuf);
+/// The paths from the project's folder to the namespace's, and to each source's root.
+pub struct Places {
+    namespace: PathBuf,
+    roots: Vec<(SourceId, PathBuf)>,
+}
 
 impl Places {
     pub fn of(namespace: &Namespace) -> Self {
-        let folders = namespace.project().zip(namespace.directory.root.canonicalize().ok());
-        Self(folders.and_then(|(project, own)| Some(own.strip_prefix(project).ok()?.into())).unwrap_or_default())
+        let project = namespace.project();
+        let inside = |folder: &Path| {
+            project.as_ref().and_then(|it| folder.strip_prefix(it).ok()).unwrap_or(Path::new("")).to_owned()
+        };
+        let roots =
+            namespace.with_state(|state| state.sources.iter().map(|(id, it)| (id.clone(), inside(&it.root))).collect());
+        Self { namespace: inside(&namespace.directory.root.canonicalize().unwrap_or_default()), roots }
     }
 
     pub fn of_clause(&self, file: &LayerFile, line: u32) -> Place {
-        if file.is_of_source() { Place { file: file.to_string(), line } } else { self.within(file.shown(), line) }
+        match self.roots.iter().find(|(source, _)| source.has(file)) {
+            Some((_, root)) => Place { file: root.join(file.shown()).display().to_string(), line },
+            None if file.is_of_source() => Place { file: file.to_string(), line },
+            None => self.within(file.shown(), line),
+        }
     }
 
     /// For a path from the namespace's directory.
     pub fn within(&self, path: &str, line: u32) -> Place {
-        Place { file: self.0.join(path).display().to_string(), line }
+        Place { file: self.namespace.join(path).display().to_string(), line }
     }
 }

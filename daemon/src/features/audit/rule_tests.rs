@@ -1,7 +1,8 @@
 //! Runs the tests in a namespace's `tests/*.plt`, each as a query in a what-if of its own.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use plkb_common::text::{decode, excerpt};
@@ -24,12 +25,10 @@ const FOLDER: &str = "tests";
 pub async fn test_rules(kb: &Kb, caller: &Caller, request: &TestRulesRequest) -> Result<TestRulesReply> {
     let namespace = kb.namespace(&caller.namespace).await;
     let folder = namespace.directory.root.join(FOLDER);
-    let mut names: Vec<_> = names_in(&folder).filter(|name| name.ends_with(".plt") && !name.starts_with('.')).collect();
-    names.sort();
     let (time_limit, places) = (kb.time_limit(request.timeout_ms)?, Places::of(&namespace));
     let (reply, used) = Default::default();
     let mut run = Run { namespace: &namespace, caller, request, time_limit, places, reply, used };
-    for path in names.iter().map(|name| format!("{FOLDER}/{name}")) {
+    for path in test_files(&namespace.directory.root, FOLDER) {
         if let Err(error) = run.file(&path).await {
             run.reply.results.push(fault(run.result("", &path, error.line), &error));
         }
@@ -41,12 +40,23 @@ pub async fn test_rules(kb: &Kb, caller: &Caller, request: &TestRulesRequest) ->
             format!(" that matches {}", excerpt(&request.pattern))
         };
         return Err(Error::new(Code::NotFound, format!("{} holds no test{which}", folder.display()))
-            .hint("A test is a clause in a .plt file there, such as: test(ann_may_deploy) :- may(ann, deploy)."));
+            .hint("Make a .plt file there, as you would any file, with a clause such as: test(ann_may_deploy) :- may(ann, deploy)."));
     }
     if request.coverage {
         run.reply.unused = run.unused_rules();
     }
     Ok(run.reply)
+}
+
+/// In order, with those in the folders below.
+fn test_files(root: &Path, folder: &str) -> Vec<String> {
+    let paths =
+        names_in(&root.join(folder)).filter(|name| !name.starts_with('.')).map(|name| format!("{folder}/{name}"));
+    let found = BTreeSet::from_iter(paths).into_iter().flat_map(|path| match root.join(&path) {
+        below if below.is_dir() && !below.is_symlink() => test_files(root, &path),
+        _ => Vec::from_iter(path.ends_with(".plt").then_some(path)),
+    });
+    found.collect()
 }
 
 struct Run<'a> {

@@ -14,15 +14,16 @@ use crate::store::layer::LayerFile;
 #[derive(Clone, Default)]
 pub struct Links(HashMap<PathBuf, (Option<LayerFile>, Target)>);
 
+/// What a path leads to. Two are equal if it is the same folder, or the same version of a file.
 #[derive(Clone, Copy, PartialEq)]
-enum Target {
+pub enum Target {
     Missing,
     Folder(Option<Identity>),
     File { stamp: Stamp, is_recent: bool },
 }
 
 impl Target {
-    fn at(path: &Path) -> Self {
+    pub fn at(path: &Path) -> Self {
         match fs::metadata(path) {
             Ok(found) if found.is_dir() => Self::Folder(Identity::at(path).ok().flatten()),
             Ok(found) => Self::File { stamp: Stamp::from(&found), is_recent: Stamp::from(&found).is_recent() },

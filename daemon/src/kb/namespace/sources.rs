@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::links::Target;
 use crate::clause::{ClauseId, Kind};
 use crate::engine::Reader;
 use crate::os::files::Identity;
@@ -29,6 +30,8 @@ struct Marks {
     /// Until it is cleared, a call cannot go ahead without [`Sources::running`].
     is_behind: bool,
     is_scheduled: bool,
+    /// The roots that directives name, and the project's file, with what each was at the last look. No watch covers them.
+    anchors: Arc<HashMap<PathBuf, Target>>,
 }
 
 #[derive(Default)]
@@ -75,8 +78,19 @@ impl Sources {
         self.marks.lock().is_scheduled = false;
     }
 
+    /// It costs one system call for each anchor.
     pub fn is_behind(&self) -> bool {
-        self.marks.lock().is_behind
+        let anchors = self.marks.lock().anchors.clone();
+        let has_moved = anchors.iter().any(|(path, known)| Target::at(path) != *known);
+        let mut marks = self.marks.lock();
+        if has_moved {
+            (marks.changes.declarations, marks.changes.every_file, marks.is_behind) = (true, true, true);
+        }
+        marks.is_behind
+    }
+
+    pub fn set_anchors(&self, paths: impl Iterator<Item = PathBuf>) {
+        self.marks.lock().anchors = Arc::new(paths.map(|path| (path.clone(), Target::at(&path))).collect());
     }
 
     pub fn with_changes<T>(&self, look: impl FnOnce(&mut Changes) -> T) -> T {

@@ -58,7 +58,12 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
                 };
                 reply.findings.push(found);
             }
-            reply.warnings.extend(source.doubts());
+            for (path, doubt) in source.doubts().take(MAX_FINDINGS) {
+                reply
+                    .findings
+                    .push(Finding { file: path.clone(), ..finding(Error::new(Code::InvalidArgument, doubt), None) });
+            }
+            reply.warnings.extend(source.lesser_warnings());
         }
     });
     for blocked in &namespace.survey(&mut worker).await?.blocked {

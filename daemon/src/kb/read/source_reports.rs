@@ -50,7 +50,7 @@ pub fn describe_source(state: &State, id: &SourceId, status: &SourceStatus) -> p
         columns,
         paths: paths.into_iter().take(SHOWN_PATHS).map(|(path, _)| excerpt(&path)).collect(),
         files: status.files as u64,
-        facts: count_facts(state, id) as u64,
+        facts: count_distinct(state, id, status) as u64,
         faults: status.faults.len() as u64,
     }
 }
@@ -58,6 +58,15 @@ pub fn describe_source(state: &State, id: &SourceId, status: &SourceStatus) -> p
 /// A fact of each of the commonest shapes.
 pub fn sample_of(state: &State, id: &SourceId, status: &SourceStatus) -> Vec<String> {
     shapes(state, id, status).into_iter().take(SHOWN_FACTS).map(|(_, fact)| excerpt(&fact)).collect()
+}
+
+/// Files can share a fact, unless it names its file.
+fn count_distinct(state: &State, id: &SourceId, status: &SourceStatus) -> usize {
+    if matches!(status.summary.shape, Some(Shape::Document | Shape::Lines)) {
+        return count_facts(state, id);
+    }
+    let documents = state.files_of_source(id).filter(|(file, _)| !file.shown().is_empty());
+    hashbrown::HashSet::<_>::from_iter(documents.flat_map(|(_, it)| it.entries().map(|entry| entry.id))).len()
 }
 
 fn count_facts(state: &State, id: &SourceId) -> usize {

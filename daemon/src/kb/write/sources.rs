@@ -19,7 +19,12 @@ use crate::store::layer::{LayerFile, SourceId};
 
 /// Returns once the source has been read.
 pub async fn add_source(kb: &Kb, caller: &Caller, request: &AddSourceRequest) -> Result<(SourceId, Receipt)> {
-    let file = caller.clause_file(&request.layer)?;
+    let file = caller.clause_file(&request.layer).map_err(|error| match request.layer.as_str() {
+        "core" | "scratch" => {
+            error.hint("Leave out `<<layer>>` to use your own. Or add a :- source line to the layer's file.")
+        }
+        _ => error,
+    })?;
     let namespace = kb.namespace(&caller.namespace).await;
     let name = request.predicate.trim();
     let text = directive(name, &pattern_of(&namespace, caller, &request.path)?, request);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use plkb_common::locate::expand_home;
+use plkb_common::project;
 use plkb_readers::{Fault, FaultKind};
 
 use super::update::commit_documents;
@@ -34,8 +35,7 @@ pub async fn declarations(worker: &mut Worker, clauses: &[Clause]) -> Result<Vec
 
 /// The folder that a source reads below, with no link in its path. A project's sources cannot leave the project.
 pub fn root_of(namespace: &Namespace, project: Option<&Path>, declared: &Declared) -> Result<PathBuf, Fault> {
-    let named = expand_home(Path::new(declared.root.as_deref().unwrap_or_default()));
-    let named = project.unwrap_or(&namespace.shared.kb_dir).join(named);
+    let named = named_root(namespace, project, declared);
     let missing = || Fault::new(FaultKind::Missing, format!("its root, {}, is no folder", named.display()));
     let root = named.canonicalize().ok().filter(|root| root.is_dir() && root.to_str().is_some()).ok_or_else(missing)?;
     if project.is_some_and(|project| !root.starts_with(project)) {
@@ -43,6 +43,12 @@ pub fn root_of(namespace: &Namespace, project: Option<&Path>, declared: &Declare
         return Err(Fault::new(FaultKind::OutsideRoot, detail).hint("In a project, leave root/1 out."));
     }
     Ok(root)
+}
+
+fn named_root(namespace: &Namespace, project: Option<&Path>, declared: &Declared) -> PathBuf {
+    project
+        .unwrap_or(&namespace.shared.kb_dir)
+        .join(expand_home(Path::new(declared.root.as_deref().unwrap_or_default())))
 }
 
 /// Makes `running` hold the sources that are declared now, and removes the facts of all others.
@@ -63,6 +69,10 @@ pub(super) async fn find_declared(namespace: &Arc<Namespace>, running: &mut Runn
         let new = Run { directive, declared, reader: None, is_unwatched: true, is_watch_refused: false };
         running.sources.insert(id.clone(), before.remove(&id).filter(|_| !has_moved).unwrap_or(new));
     }
+    let named = running.sources.values().filter(|run| run.declared.root.is_some());
+    let roots = named.map(|run| named_root(namespace, running.project.as_deref(), &run.declared));
+    let project_file = project::find(&namespace.shared.kb_dir, &mut Vec::new()).filter(|_| !running.sources.is_empty());
+    namespace.sources.set_anchors(roots.chain(project_file));
     for gone in before.keys() {
         let _ = namespace.shared.watcher.watch_source(namespace, gone, Path::new(""), &[]);
     }

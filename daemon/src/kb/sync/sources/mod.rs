@@ -21,7 +21,7 @@ use crate::kb::namespace::{Namespace, UNREAD};
 
 const POLL: Duration = Duration::from_millis(2);
 
-/// Returns once the state has every change that the watcher has told of. With none, it only looks at a flag.
+/// Returns once the state has every change that the watcher has told of. With none, it looks at no source's files.
 pub async fn catch_up(namespace: &Arc<Namespace>) {
     if namespace.sources.is_behind() {
         // A task of its own, so that a cancelled call cannot leave a reader in the middle of an answer.

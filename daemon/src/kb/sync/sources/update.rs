@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plkb_readers::Fault;
+use plkb_readers::source::Remarks;
 use tokio::task::block_in_place;
 
 use crate::clause::{Kind, Predicate, fact};
@@ -53,10 +54,10 @@ pub(super) async fn update(
     let mut outcomes = Vec::new();
     block_in_place(|| {
         for (path, outcome) in files.into_iter().filter(|(path, _)| is_selected(path)) {
-            let outcome = outcome.map(|FileFacts { arity, body, warnings }| {
+            let outcome = outcome.map(|FileFacts { arity, body, remarks }| {
                 documents
                     .insert(id.file(&path), (!body.is_empty()).then(|| document(Predicate::new(name, arity), &body)));
-                warnings
+                remarks
             });
             outcomes.push((path, outcome));
         }
@@ -66,7 +67,7 @@ pub(super) async fn update(
         let Some(status) = sources.get_mut(id) else { return false };
         let before = status.warning();
         status.faults.retain(|path, _| !path.is_empty() && is_selected(path));
-        status.warnings.retain(|path, _| is_selected(path));
+        status.remarks.retain(|path, _| is_selected(path));
         outcomes.into_iter().for_each(|(path, outcome)| note_outcome(status, path, outcome));
         status.faults.extend(summary.fault.clone().map(|fault| (String::new(), fault)));
         status.files = selected.as_ref().map_or(status.files, Vec::len);
@@ -79,11 +80,11 @@ pub(super) async fn update(
     Ok(())
 }
 
-fn note_outcome(status: &mut SourceStatus, path: String, outcome: Result<Vec<String>, Fault>) {
+fn note_outcome(status: &mut SourceStatus, path: String, outcome: Result<Remarks, Fault>) {
     status.faults.remove(&path);
-    status.warnings.remove(&path);
+    status.remarks.remove(&path);
     match outcome {
-        Ok(warnings) => status.warnings.extend((!warnings.is_empty()).then_some((path, warnings))),
+        Ok(remarks) => status.remarks.extend((remarks != Remarks::default()).then_some((path, remarks))),
         Err(fault) => drop(status.faults.insert(path, fault)),
     }
 }
