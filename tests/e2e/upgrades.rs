@@ -10,7 +10,7 @@ use plkb_tests::{Rig, Run};
 const COPY: &str = r#"
     eval "$(swipl --dump-runtime-variables)"
     mkdir -p 'new swipl/lib'
-    cp -RL "$PLBASE"/{boot.prc,boot,library} 'new swipl'
+    tar -chC "$PLBASE" --exclude=library/http/web boot.prc boot library | tar -x --no-same-owner -C 'new swipl'
     cp -RL "$PLBASE/lib/$PLARCH" 'new swipl/lib'
     [[ ! -e $PLBASE/ABI ]] || cp "$PLBASE/ABI" 'new swipl'
     cp -L "$PLLIBSWIPL" "new swipl/lib/$PLARCH/libswipl.so.$((PLVERSION / 10000))"

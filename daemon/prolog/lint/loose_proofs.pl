@@ -7,6 +7,7 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/meta_goals', [control/2, negation/2, strip_quantifiers/2, subgoal/4]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
+:- use_module('../store/indexes', [needs_new_index/2]).
 :- use_module('../store/store', [defined/2, segment_goal/3, stored_rule/5]).
 :- use_module('../analyse/call_graph', [goal_node/3, meaning/3, node_parts/3, node_predicate/2]).
 :- use_module('../analyse/goal_reach', [sites_traits/3]).
@@ -145,8 +146,13 @@ part(rule(Id), Goal, place(Matching, Ns, Rules), Choice) -->
         }
     ),
     goal(Body, place(Matching, Ns, [Id|Rules]), Choice).
+% The evaluator needs no index of SWI-Prolog's, and a query that has answers should not pay for one here.
 part(facts(Segment), Goal, place(Matching, _, Rules), _) -->
-    (   { Matching == loose }
+    (   { noted(near_outcome, answered),
+          needs_new_index(Segment, Goal)
+        }
+    ->  { abort_query(search_given_up) }
+    ;   { Matching == loose }
     ->  near_fact(Segment, Goal, Rules)
     ;   { segment_goal(Segment, Goal, Fact),
           call(Fact),

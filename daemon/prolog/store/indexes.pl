@@ -1,10 +1,11 @@
 :- module(kb_indexes,
           [ new_indexes/3,              % +Ns, +Predicates, -Indexes
+            needs_new_index/2,          % +Segment, +Head
             build_indexes/2,            % +Ns, +Indexes
             index_large_predicates/1    % +Ns
           ]).
 :- use_module(library(apply), [maplist/2]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [member/2, subset/2]).
 :- use_module('../base/evaluator', [evaluator_change/1, evaluator_has_facts/1]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [recall/2, remember/2]).
@@ -50,6 +51,21 @@ large_index(Segment, Arity, Positions) :-
 large(Segment, Arity) :-
     tuning(indexed_facts, Many),
     more_facts_than(Segment, Arity, Many).
+
+%!  needs_new_index(+Segment, +Head) is semidet.
+%
+%   A call of Head would have SWI-Prolog build a large index first.
+
+needs_new_index(Segment, Head) :-
+    compound(Head),
+    findall(Position, ( arg(Position, Head, Argument), nonvar(Argument) ), Bound),
+    Bound = [First|_],
+    First > 1,
+    functor(Head, _, Arity),
+    large(Segment, Arity),
+    \+ ( large_index(Segment, Arity, Positions),
+         subset(Positions, Bound)
+       ).
 
 %!  build_indexes(+Ns, +Indexes:list(dict)) is det.
 
