@@ -10,6 +10,9 @@ BARE_ROOT ?= /var/tmp/plkb-bare-root
 PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*')
 SHELL_SOURCE = $(shell grep -rlE '^.!/.*(ba|/)sh$$' .ci examples packaging scripts tests)
 
+# A build from clean is quicker without what Cargo keeps for later edits.
+export CARGO_INCREMENTAL ?= 0
+
 # SWIPL=/path/to/swipl builds and tests with another SWI-Prolog than the one on PATH.
 ifneq ($(findstring /,$(SWIPL)),)
 export PATH := $(dir $(SWIPL)):$(PATH)
@@ -87,7 +90,7 @@ bench: test-tools release
 
 # With the flags that CaDiCaL's build uses, or g++ would ignore it.
 $(PRECOMPILED): $(basename $(PRECOMPILED)) | tools
-	c++ -std=c++17 -O3 -fPIC -o $@ $<
+	c++ -std=c++17 -O2 -fPIC -o $@ $<
 
 tools:
 	@scripts/install-tools build
