@@ -5,6 +5,7 @@ use crate::engine::{Engine, Remark, Result, Stop};
 use crate::number::{Number, Operator};
 use crate::program::{Aggregate, Direction, Function};
 use crate::rows::{Relation, Rows};
+use crate::value::{Terms, Value};
 
 impl Aggregate {
     pub(crate) fn need(&self) -> Need {
@@ -21,25 +22,32 @@ impl Engine {
         given: Relation,
         sorts: bool,
     ) -> Result<Rows> {
-        let answers = |need| self.rows(aggregate.of, columns, Relation::new(given.rows.clone()), need, Truth::Certain);
-        let mut rows = answers(aggregate.need())?;
+        let fold = |need| {
+            let keys = if aggregate.is_grouped { Rows::new(aggregate.keys.len()) } else { given.rows.clone() };
+            let (mut fold, calls) = (Fold::new(aggregate, keys), Relation::new(given.rows.clone()));
+            let mut add = |rows: &Rows| {
+                fold.add(rows, &self.terms.borrow())?;
+                self.check_size(&fold.keys.rows)?;
+                fold.seen.as_ref().map_or(Ok(()), |seen| self.check_size(&seen.rows))
+            };
+            let rest = self.rows_unless_taken(aggregate.of, columns, calls, need, Truth::Certain, Some(&mut add))?;
+            add(&rest).map(|()| fold)
+        };
+        let mut folded = fold(aggregate.need())?;
         // The last digits of a sum of floats depend on the order.
-        if aggregate.function == Function::Sum && self.has_float(&rows) {
+        if aggregate.function == Function::Sum && folded.totals.iter().flatten().any(|total| total.is_float()) {
             let in_order = Need { order: true, proofs: true };
             if !aggregate.counts_proofs || !self.can_answer(aggregate.of, columns, in_order) {
                 return Err(Stop::Unsupported);
             }
-            rows = answers(in_order)?;
+            folded = fold(in_order)?;
         }
-        if let Some(tag) = aggregate.on_repeat {
-            let mut seen = Relation::new(Rows::new(rows.width()));
-            let repeated = rows.iter().find(|row| !seen.insert(row.iter().copied()).1);
+        if let (Some(tag), Some(row)) = (aggregate.on_repeat, folded.repeated.take()) {
             let mut query = self.query.borrow_mut();
-            query.has_repeat |= repeated.is_some();
-            query.remarks.extend(repeated.map(|row| Remark::Repeated(tag, row.to_vec())));
+            query.has_repeat = true;
+            query.remarks.push(Remark::Repeated(tag, row));
         }
-        let keys = if aggregate.is_grouped { Relation::new(Rows::new(aggregate.keys.len())) } else { given };
-        let mut results = self.fold(aggregate.function, keys, &rows)?;
+        let mut results = folded.results(&mut self.terms.borrow_mut());
         if sorts && aggregate.is_grouped {
             self.sort(&mut results)?;
         }
@@ -50,33 +58,70 @@ impl Engine {
         let terms = self.terms.borrow();
         rows.iter().filter_map(|row| Number::of(*row.last()?, &terms)).any(Number::is_float)
     }
+}
 
-    /// A key that is in `keys` and has no rows gets a count or a sum of 0.
-    fn fold(&self, function: Function, mut keys: Relation, rows: &Rows) -> Result<Rows> {
-        let (operator, start) = match function {
-            Function::Count | Function::Sum => (Operator::Add, Some(Number::Integer(0))),
-            Function::Best(Direction::Min) => (Operator::Min, None),
-            Function::Best(Direction::Max) => (Operator::Max, None),
+/// The total so far for each key.
+struct Fold {
+    function: Function,
+    keys: Relation,
+    totals: Vec<Option<Number>>,
+    /// The rows so far, while a repeat is looked for.
+    seen: Option<Relation>,
+    repeated: Option<Vec<Value>>,
+}
+
+impl Fold {
+    /// One of `keys` that gets no rows has a count or a sum of 0.
+    fn new(aggregate: &Aggregate, keys: Rows) -> Self {
+        let (function, seen) = (aggregate.function, aggregate.on_repeat.map(|_| Relation::default()));
+        Self { function, totals: vec![start(function); keys.len()], keys: Relation::new(keys), seen, repeated: None }
+    }
+
+    fn add(&mut self, rows: &Rows, terms: &Terms) -> Result<()> {
+        self.look_for_repeat(rows);
+        let operator = match self.function {
+            Function::Count | Function::Sum => Operator::Add,
+            Function::Best(Direction::Min) => Operator::Min,
+            Function::Best(Direction::Max) => Operator::Max,
         };
-        let (terms, width) = (&mut *self.terms.borrow_mut(), keys.rows.width());
-        let mut totals = vec![start; keys.len()];
+        let width = self.keys.rows.width();
         for row in rows.iter() {
-            let key = if width == 0 && !totals.is_empty() { 0 } else { keys.insert(row[..width].iter().copied()).0 };
-            totals.resize(keys.len(), start);
-            let number = match function {
+            let key = if width == 0 && !self.totals.is_empty() { 0 } else { self.keys.number(&row[..width]) as usize };
+            if key == self.totals.len() {
+                self.totals.push(start(self.function));
+            }
+            let number = match self.function {
                 Function::Count => Some(Number::Integer(1)),
                 _ => row.last().and_then(|&value| Number::of(value, terms)),
             };
-            let total = &mut totals[key as usize];
+            let total = &mut self.totals[key];
             let new = number.and_then(|number| total.map_or(Some(number), |total| operator.apply(total, number)));
             *total = Some(new.ok_or(Stop::Unsupported)?);
         }
-        let mut results = Rows::new(width + 1);
-        for (key, total) in keys.rows.iter().zip(totals) {
+        Ok(())
+    }
+
+    fn look_for_repeat(&mut self, rows: &Rows) {
+        let Some(seen) = &mut self.seen else { return };
+        if seen.len() == 0 {
+            *seen = Relation::new(Rows::new(rows.width()));
+        }
+        if let Some(row) = rows.iter().find(|row| !seen.insert(row.iter().copied()).1) {
+            (self.seen, self.repeated) = (None, Some(row.to_vec()));
+        }
+    }
+
+    fn results(self, terms: &mut Terms) -> Rows {
+        let mut results = Rows::new(self.keys.rows.width() + 1);
+        for (key, total) in self.keys.rows.iter().zip(self.totals) {
             if let Some(total) = total {
                 results.push(key.iter().copied().chain([total.intern(terms)]));
             }
         }
-        Ok(results)
+        results
     }
+}
+
+fn start(function: Function) -> Option<Number> {
+    matches!(function, Function::Count | Function::Sum).then_some(Number::Integer(0))
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Engine, Method, Result, Stop};
-use crate::join::Run;
+use crate::join::{Run, Sink};
 use crate::order::Setting;
 use crate::plan::{Plan, Wanted};
 use crate::program::{Goal, PredicateId, Recursion, Rule, Source};
@@ -91,20 +91,49 @@ impl Engine {
         need: Need,
         truth: Truth,
     ) -> Result<Rows> {
+        self.rows_unless_taken(id, columns, keys, need, truth, None)
+    }
+
+    /// As [`Self::rows`], less those that went to `take` as they were found, where nothing needs them all at once.
+    pub(crate) fn rows_unless_taken(
+        &self,
+        id: PredicateId,
+        columns: &[usize],
+        keys: Relation,
+        need: Need,
+        truth: Truth,
+        take: Option<&mut Sink<'_>>,
+    ) -> Result<Rows> {
         let analysed = self.group(id);
         let (group, definition) = (&analysed.group, &analysed.group.members[id.member]);
         let mut rows = Rows::new(definition.arity);
         if group.recursion == Recursion::None {
+            let take = take.filter(|_| !need.order);
             let (need, seeds) = (group.need_of_rules(need), [Rc::new(RefCell::new(keys))]);
             self.book(id, Method::Join, || {
                 let mut found = Relation::new(Rows::new(definition.arity));
                 let may_repeat = !need.proofs && !matches!(&definition.rules[..], [only] if gives_each_once(only));
+                let (mut take, mut taken) = (take.filter(|_| !may_repeat), 0);
                 for rule in &definition.rules {
-                    let run = Run { locals: &seeds, parts: &[], need, truth };
-                    self.add_answers(id, &rule.restricted(0, columns), &run, may_repeat, &mut found)?;
+                    let (rule, run) = (rule.restricted(0, columns), Run { locals: &seeds, parts: &[], need, truth });
+                    self.run_rule(id, &rule, &run, &mut |frames| {
+                        if may_repeat {
+                            found.insert_all(frames, |frame, column| rule.head[column].value(frame));
+                        } else {
+                            frames
+                                .iter()
+                                .for_each(|frame| _ = found.rows.push(rule.head.iter().map(|slot| slot.value(frame))));
+                        }
+                        if let Some(take) = &mut take {
+                            take(&found.rows)?;
+                            taken += found.len();
+                            found.rows.clear();
+                        }
+                        self.check_size(&found.rows)
+                    })?;
                 }
                 rows = found.rows;
-                Ok(rows.len())
+                Ok(taken + rows.len())
             })?;
         } else {
             let table = match group.need_of_rules(need).proofs {
@@ -119,14 +148,7 @@ impl Engine {
         Ok(rows)
     }
 
-    fn add_answers(
-        &self,
-        id: PredicateId,
-        rule: &Rule,
-        run: &Run<'_>,
-        may_repeat: bool,
-        to: &mut Relation,
-    ) -> Result<()> {
+    fn run_rule(&self, id: PredicateId, rule: &Rule, run: &Run<'_>, add: &mut Sink<'_>) -> Result<()> {
         // The first goal is the list of calls, whose order is the caller's business.
         let gives_rows = |&goal: &usize| match &rule.body[goal] {
             Goal::Aggregate(aggregate) => aggregate.is_grouped,
@@ -136,16 +158,8 @@ impl Engine {
         let wanted = Wanted { slots: &rule.head, traced: &traced, proofs: run.need.proofs };
         let plan = self.plan(rule, &wanted, Setting { locals: run.locals, ..Setting::default() })?;
         self.note_plan(id, &plan);
-        let mut add = |frames: &Rows| {
-            if may_repeat {
-                to.insert_all(frames, |frame, column| rule.head[column].value(frame));
-            } else {
-                frames.iter().for_each(|frame| _ = to.rows.push(rule.head.iter().map(|slot| slot.value(frame))));
-            }
-            self.check_size(&to.rows)
-        };
         if traced.is_empty() {
-            return self.run(&plan, run, &mut add);
+            return self.run(&plan, run, add);
         }
         let mut all = Rows::new(plan.width);
         self.run(&plan, run, &mut |frames| {

@@ -13,8 +13,6 @@ use crate::value::{Term, Value};
 
 /// Small enough to stay in the processor's cache.
 const BATCH: usize = 2048;
-/// With a frame for every so many facts, one pass over the facts costs less than making and following an index.
-const FACTS_PER_FRAME: usize = 32;
 
 pub(crate) struct Run<'a> {
     pub locals: &'a [Shared],
@@ -40,10 +38,7 @@ impl Engine {
         frames.push(std::iter::repeat_n(Value::default(), plan.width));
         let mut steps = &plan.steps[..];
         while !frames.is_empty() {
-            let flowing = match steps {
-                [Step::Read(first), Step::Read(second), ..] if self.may_pass_over(first, second, run)? => 0,
-                _ => steps.iter().skip(1).take_while(|step| !is_worked_out(step)).count(),
-            };
+            let flowing = steps.iter().skip(1).take_while(|step| !is_worked_out(step)).count();
             let (now, later) = steps.split_at(steps.len().min(flowing + 1));
             let stages: Vec<_> = now.iter().map(|step| self.stage(step, &frames, run)).collect::<Result<_>>()?;
             if later.is_empty() {
@@ -57,17 +52,6 @@ impl Engine {
             (frames, steps) = (gathered, later);
         }
         Ok(())
-    }
-
-    /// Whether the frames of a list of calls should be gathered, for one pass over the facts that are read next.
-    fn may_pass_over(&self, first: &Read, second: &Read, run: &Run<'_>) -> Result<bool> {
-        let (Some(Source::Local(calls)), Some(Source::Facts(facts))) = (first.goal.source(), second.goal.source())
-        else {
-            return Ok(false);
-        };
-        let part = run.parts.iter().find(|part| part.0 == first.place).map_or(usize::MAX, |part| part.1.len());
-        let frames = run.locals[calls].borrow().len().min(part);
-        Ok(is_worth_a_pass(second, &self.facts(facts)?.borrow(), frames))
     }
 
     fn stage<'a>(&self, step: &'a Step, frames: &Rows, run: &Run<'_>) -> Result<Stage<'a>> {
@@ -141,9 +125,6 @@ impl Engine {
             return if frames.is_empty() { Ok(()) } else { sink(frames) };
         };
         match (stage.step, &stage.relation) {
-            (Step::Read(read), Some(facts)) if is_worth_a_pass(read, &facts.borrow(), frames.len()) => {
-                return self.pass_over(read, facts, &stage.part, frames, &mut |batch| self.flow(later, batch, sink));
-            }
             (Step::Read(read), Some(relation)) => {
                 let (mut cursor, mut batch) = (Cursor::default(), Rows::new(frames.width()));
                 while cursor.frame < frames.len() {
@@ -162,44 +143,6 @@ impl Engine {
             (step, _) => self.apply(step, frames)?,
         }
         self.flow(later, frames, sink)
-    }
-
-    /// Joins the other way round: the frames get the index, and the facts are read in their order.
-    fn pass_over(
-        &self,
-        read: &Read,
-        facts: &Shared,
-        part: &Range<usize>,
-        frames: &Rows,
-        take: &mut dyn FnMut(&mut Rows) -> Result<()>,
-    ) -> Result<()> {
-        let mut keys = Relation::new(Rows::new(read.key.len()));
-        frames.iter().for_each(|frame| _ = keys.rows.push(read.key.iter().map(|slot| slot.value(frame))));
-        let index = keys.index(&Vec::from_iter(0..read.key.len()));
-        let (mut key, mut batch) = (vec![Value::default(); read.key.len()], Rows::new(frames.width()));
-        let mut rows = part.start..part.end.min(facts.borrow().len());
-        while !rows.is_empty() {
-            batch.clear();
-            let facts = facts.borrow();
-            for row in rows.by_ref().take(16 * BATCH).filter(|&row| !facts.is_gone(row as u32)) {
-                let found = facts.rows.row(row);
-                key.iter_mut().zip(&read.columns).for_each(|(value, &column)| *value = found[column]);
-                for frame in keys.matches(index, &key) {
-                    let joined = batch.push(frames.row(frame as usize).iter().copied());
-                    read.trace.iter().for_each(|&trace| joined[trace] = Value(row as u32));
-                    if !read.puts.iter().all(|&(column, put)| put.apply(found[column], joined)) {
-                        batch.pop();
-                    }
-                }
-                if batch.len() >= BATCH {
-                    break;
-                }
-            }
-            drop(facts);
-            self.host.poll()?;
-            take(&mut batch)?;
-        }
-        Ok(())
     }
 
     /// For a step that looks at one frame at a time.
@@ -246,16 +189,6 @@ impl Engine {
 
 fn is_worked_out(step: &Step) -> bool {
     matches!(step, Step::Read(read) if !matches!(read.goal.source(), Some(Source::Facts(_) | Source::Local(_))))
-}
-
-/// A batch never is, since more may follow it.
-fn is_worth_a_pass(read: &Read, facts: &Relation, frames: usize) -> bool {
-    frames > 2 * BATCH
-        && facts.len() <= FACTS_PER_FRAME * frames
-        && facts.len() > frames
-        && read.takes == Takes::All
-        && matches!(read.goal.source(), Some(Source::Facts(_)))
-        && !(read.columns.is_empty() || facts.has_index(&read.columns))
 }
 
 /// Two unbound columns that hold the same variable.

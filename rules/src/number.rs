@@ -86,6 +86,7 @@ impl Number {
 }
 
 impl Operator {
+    #[inline]
     pub(crate) fn apply(self, left: Number, right: Number) -> Option<Number> {
         let either = |integers: fn(i64, i64) -> Option<i64>, floats: fn(f64, f64) -> f64| match (left, right) {
             (Number::Integer(left), Number::Integer(right)) => integers(left, right).map(Number::Integer),

@@ -166,6 +166,16 @@ impl Relation {
         (number, true)
     }
 
+    /// The number of a row that is most likely there. If not, it is added.
+    #[inline]
+    pub fn number(&mut self, row: &[Value]) -> u32 {
+        let whole = self.whole_index();
+        match self.newest(whole, row) {
+            NO_ROW => self.insert(row.iter().copied()).0,
+            found => found,
+        }
+    }
+
     /// Inserts one row for each of `frames`, with the values that `value` gives for its columns.
     pub fn insert_all(&mut self, frames: &Rows, value: impl Fn(&[Value], usize) -> Value) {
         // Far enough ahead that a slot is in the cache by the time that it is needed.
@@ -196,6 +206,7 @@ impl Relation {
             .filter(|&row| !self.is_gone(row))
     }
 
+    #[inline(always)]
     pub fn newest(&self, index: usize, key: &[Value]) -> u32 {
         let index = &self.indexes[index];
         let has_key = |row: u32| {

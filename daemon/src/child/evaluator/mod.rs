@@ -115,8 +115,6 @@ fn change_facts(engine: &Engine, change: Term) -> Result<()> {
             let is_small = |it: Term| matches!(unsafe { PL_term_type(it.raw()) } as u32, PL_ATOM | PL_INTEGER | PL_FLOAT);
             let id = facts_id(template)?;
             engine.copy_facts(id, host::read_facts(engine, id, is_small)?);
-            // The tables that the copy outgrew would otherwise stay with the keeper.
-            crate::os::heap::trim();
         },
         ("set", &[template, rows]) => {
             let mut facts = plkb_rules::Rows::new(template.parts()?.1.len());
