@@ -66,7 +66,9 @@ impl Entry {
 }
 
 impl Document {
-    pub fn new(text: Vec<u8>, encoding: Encoding, entries: Vec<Entry>) -> Self {
+    pub fn new(mut text: Vec<u8>, encoding: Encoding, entries: Vec<Entry>) -> Self {
+        // Room for appends, or the first would copy the text and leave the old one with the allocator.
+        text.reserve_exact(text.len() / 8);
         let mut document = Self { text, encoding, entries, ..Self::default() };
         document.index_from(0);
         document

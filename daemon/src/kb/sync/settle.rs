@@ -11,7 +11,7 @@ use super::reconcile::refresh;
 use crate::error::{InFile, Result};
 use crate::kb::namespace::Namespace;
 use crate::kb::namespace::writer::Writer;
-use crate::os::{daemon_lock, failpoint};
+use crate::os::{daemon_lock, failpoint, heap};
 use crate::store::draft::{Draft, Edit};
 use crate::store::layer::LayerFile;
 use crate::store::splice::spliced;
@@ -63,7 +63,11 @@ fn rewrite(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile) ->
     let edit = Edit::Replace(spliced(state.document(file), &HashSet::new(), &[]));
     let draft = Draft { edits: vec![(file.clone(), edit)], ..Draft::empty(&state) };
     drop(state);
-    commit(namespace, writer, draft, Vec::new())
+    commit(namespace, writer, draft, Vec::new())?;
+    if namespace.state().document(file).len() > heap::MANY_CLAUSES {
+        heap::trim();
+    }
+    Ok(())
 }
 
 /// Settles the namespace and closes its journal, as the daemon stops.
