@@ -4,7 +4,7 @@ use crate::answers::{Need, Truth};
 use crate::engine::{Engine, Remark, Result, Stop};
 use crate::number::{Number, Operator};
 use crate::program::{Aggregate, Direction, Function};
-use crate::rows::{Relation, Rows};
+use crate::rows::{AHEAD, Relation, Rows};
 use crate::value::{Terms, Value};
 
 impl Aggregate {
@@ -84,17 +84,21 @@ impl Fold {
             Function::Best(Direction::Min) => Operator::Min,
             Function::Best(Direction::Max) => Operator::Max,
         };
-        let width = self.keys.rows.width();
-        for row in rows.iter() {
-            let key = if width == 0 && !self.totals.is_empty() { 0 } else { self.keys.number(&row[..width]) as usize };
-            if key == self.totals.len() {
-                self.totals.push(start(self.function));
+        let (width, index) = (self.keys.rows.width(), self.keys.whole_index());
+        // In a pass of their own, so that the waits for memory overlap.
+        let keys = Vec::from_iter((0..rows.len()).map(|place| {
+            if place + AHEAD < rows.len() {
+                self.keys.prefetch(index, rows.row(place + AHEAD)[..width].iter().copied());
             }
+            if width == 0 && self.keys.len() > 0 { 0 } else { self.keys.number(&rows.row(place)[..width]) }
+        }));
+        self.totals.resize(self.keys.len(), start(self.function));
+        for (row, key) in rows.iter().zip(keys) {
             let number = match self.function {
                 Function::Count => Some(Number::Integer(1)),
                 _ => row.last().and_then(|&value| Number::of(value, terms)),
             };
-            let total = &mut self.totals[key];
+            let total = &mut self.totals[key as usize];
             let new = number.and_then(|number| total.map_or(Some(number), |total| operator.apply(total, number)));
             *total = Some(new.ok_or(Stop::Unsupported)?);
         }

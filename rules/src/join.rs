@@ -8,7 +8,7 @@ use crate::engine::{Engine, Result, Stop};
 use crate::number::Number;
 use crate::plan::{Plan, Put, Read, Step, Takes};
 use crate::program::{Goal, Slot, Source, Test};
-use crate::rows::{NO_ROW, Relation, Rows, Shared};
+use crate::rows::{AHEAD, NO_ROW, Relation, Rows, Shared};
 use crate::value::{Term, Value};
 
 /// Small enough to stay in the processor's cache.
@@ -217,6 +217,9 @@ impl Cursor {
         while self.frame < last {
             let frame = frames.row(self.frame);
             let mut next = self.row.take().unwrap_or_else(|| {
+                if let Some(index) = index.filter(|_| self.frame + AHEAD < last) {
+                    relation.prefetch(index, read.key.iter().map(|slot| slot.value(frames.row(self.frame + AHEAD))));
+                }
                 key.iter_mut().zip(&read.key).for_each(|(value, slot)| *value = slot.value(frame));
                 index.map_or(start, |index| relation.newest(index, &key))
             });

@@ -111,6 +111,9 @@ pub(crate) struct Relation {
 
 pub(crate) type Shared = Rc<RefCell<Relation>>;
 
+/// How many keys before its turn a slot is fetched, to be in the cache by then.
+pub(crate) const AHEAD: usize = 12;
+
 /// Ends a chain of rows.
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
@@ -178,8 +181,6 @@ impl Relation {
 
     /// Inserts one row for each of `frames`, with the values that `value` gives for its columns.
     pub fn insert_all(&mut self, frames: &Rows, value: impl Fn(&[Value], usize) -> Value) {
-        // Far enough ahead that a slot is in the cache by the time that it is needed.
-        const AHEAD: usize = 12;
         let (whole, width) = (self.whole_index(), self.rows.width);
         let row = |number: usize| {
             let (frame, value) = (frames.row(number), &value);
@@ -187,10 +188,17 @@ impl Relation {
         };
         for number in 0..frames.len() {
             if number + AHEAD < frames.len() {
-                self.indexes[whole].prefetch(hash_key(row(number + AHEAD)));
+                self.prefetch(whole, row(number + AHEAD));
             }
             self.insert(row(number));
         }
+    }
+
+    /// Brings a key's slot into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize, key: impl ExactSizeIterator<Item = Value>) {
+        let index = &self.indexes[index];
+        prefetch(&index.slots[index.home(hash_key(key))]);
     }
 
     /// The newest row with these values that is not gone.
@@ -235,7 +243,7 @@ impl Relation {
     }
 
     #[inline]
-    fn whole_index(&mut self) -> usize {
+    pub fn whole_index(&mut self) -> usize {
         match self.indexes.first() {
             Some(first) if first.columns.len() == self.rows.width && first.older.len() == self.rows.len() => 0,
             _ => self.find_whole_index(),
@@ -271,6 +279,18 @@ impl Relation {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+fn prefetch(slot: &u64) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 has the instruction, and it is only a hint.
+    unsafe { _mm_prefetch(std::ptr::from_ref(slot).cast(), _MM_HINT_T0) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch(slot: &u64) {
+    std::hint::black_box(*slot);
+}
+
 /// For one value no two hashes are equal, so an index on one column never has to look at a row.
 fn hash_key(key: impl ExactSizeIterator<Item = Value>) -> u32 {
     if key.len() == 1 {
@@ -285,12 +305,8 @@ impl Index {
         ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
     }
 
-    fn prefetch(&self, hash: u32) {
-        std::hint::black_box(self.slots[self.home(hash)]);
-    }
-
     /// The slot of a key, and its newest row or `NO_ROW`.
-    #[inline]
+    #[inline(always)]
     fn find(&self, hash: u32, has_key: impl Fn(u32) -> bool) -> (usize, u32) {
         let mut slot = self.home(hash);
         loop {

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 
 use plkb_rules::{Engine, FactsId, Host, Result, Rows, Stop, Terms, Value};
 
-use super::term::{Frame, Term};
+use super::term::{Frame, Term, atom_of};
 use crate::child::fli::*;
 
 pub struct PrologHost;
@@ -52,13 +52,13 @@ impl Host for PrologHost {
 
     /// The first letters of an atom that is in Latin-1.
     fn order_key(&self, terms: &Terms, value: Value) -> Option<u128> {
-        let plkb_rules::Term::Symbol(atom) = terms.get(value) else { return None };
-        let (mut length, mut key) = (0, [0; 16]);
+        let plkb_rules::Term::Symbol(symbol) = terms.get(value) else { return None };
+        let (atom, mut length, mut key) = (atom_of(symbol), 0, [0; 16]);
         // SAFETY: the atom is registered, and its text has that length.
         let text = unsafe {
-            let start = PL_atom_nchars(atom as atom_t, &mut length);
+            let start = PL_atom_nchars(atom, &mut length);
             // `[]` has a text, but is no atom, and sorts before all of them.
-            (!start.is_null() && atom as atom_t != *_PL_atoms())
+            (!start.is_null() && atom != *_PL_atoms())
                 .then(|| std::slice::from_raw_parts(start.cast::<u8>(), length.min(key.len())))?
         };
         key[..text.len()].copy_from_slice(text);

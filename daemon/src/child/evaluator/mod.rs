@@ -123,7 +123,7 @@ fn change_facts(engine: &Engine, change: Term) -> Result<()> {
         },
         ("restart", []) => {
             // SAFETY: each symbol was registered once, and nothing uses the old engine again.
-            engine.terms().symbols().for_each(|atom| unsafe { PL_unregister_atom(atom as atom_t) });
+            engine.terms().symbols().for_each(|symbol| unsafe { PL_unregister_atom(term::atom_of(symbol)) });
             ENGINE.take();
         },
     })

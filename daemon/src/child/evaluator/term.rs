@@ -9,6 +9,10 @@ use crate::child::fli::*;
 /// A deeper term, or a longer list, is left to Prolog.
 const MAX_DEPTH: usize = 500;
 
+/// An atom is its place in Prolog's table, above a tag of this many bits. Its symbol is then that place, which is small.
+/// With any other layout each atom still has a symbol of its own, at the cost of more memory.
+const TAG_BITS: u32 = 7;
+
 /// The first byte of a constant that is interned as bytes. Its text follows.
 const STRING: u8 = b's';
 const LARGE_NUMBER: u8 = b'n';
@@ -175,7 +179,7 @@ impl Term {
     fn put_nested(self, value: Value, terms: &Terms, depth: usize) -> Result<()> {
         unsafe {
             match terms.get(value) {
-                Interned::Symbol(atom) => done(PL_put_atom(self.0, atom as atom_t)),
+                Interned::Symbol(symbol) => done(PL_put_atom(self.0, atom_of(symbol))),
                 Interned::Integer(integer) => done(PL_put_int64(self.0, integer)),
                 Interned::Float(bits) => done(PL_put_float(self.0, f64::from_bits(bits))),
                 Interned::Bytes([STRING, text @ ..]) => {
@@ -188,7 +192,7 @@ impl Term {
                     let (Interned::Symbol(name), first) = (terms.get(*name), Self::fresh(arguments.len())?) else {
                         return Err(Stop::Unsupported);
                     };
-                    let functor = PL_new_functor_sz(name as atom_t, arguments.len());
+                    let functor = PL_new_functor_sz(atom_of(name), arguments.len());
                     (0..)
                         .zip(arguments)
                         .try_for_each(|(place, &it)| first.offset(place).put_nested(it, terms, depth + 1))?;
@@ -265,10 +269,19 @@ impl Term {
 /// Keeps the atom from being collected, since its number would then come to mean another.
 fn intern_atom(atom: atom_t, terms: &mut Terms) -> Value {
     let known = terms.count();
-    let value = terms.intern(Interned::Symbol(atom as u64));
+    let value = terms.intern(Interned::Symbol((atom as u64 ^ atom_tag()).rotate_right(TAG_BITS)));
     if terms.count() > known {
         // SAFETY: the atom is in a live term.
         unsafe { PL_register_atom(atom) };
     }
     value
+}
+
+pub fn atom_of(symbol: u64) -> atom_t {
+    (symbol.rotate_left(TAG_BITS) ^ atom_tag()) as atom_t
+}
+
+fn atom_tag() -> u64 {
+    // SAFETY: the table of reserved atoms is static, and starts with `[]`.
+    unsafe { *_PL_atoms() as u64 & ((1 << TAG_BITS) - 1) }
 }
