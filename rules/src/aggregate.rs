@@ -4,7 +4,7 @@ use crate::answers::{Need, Truth};
 use crate::engine::{Engine, Remark, Result, Stop};
 use crate::number::{Number, Operator};
 use crate::program::{Aggregate, Direction, Function};
-use crate::rows::{AHEAD, Relation, Rows};
+use crate::rows::{Relation, Rows};
 use crate::value::{Terms, Value};
 
 impl Aggregate {
@@ -84,14 +84,8 @@ impl Fold {
             Function::Best(Direction::Min) => Operator::Min,
             Function::Best(Direction::Max) => Operator::Max,
         };
-        let (width, index) = (self.keys.rows.width(), self.keys.whole_index());
         // In a pass of their own, so that the waits for memory overlap.
-        let keys = Vec::from_iter((0..rows.len()).map(|place| {
-            if place + AHEAD < rows.len() {
-                self.keys.prefetch(index, rows.row(place + AHEAD)[..width].iter().copied());
-            }
-            if width == 0 && self.keys.len() > 0 { 0 } else { self.keys.number(&rows.row(place)[..width]) }
-        }));
+        let keys = self.keys.numbers(rows);
         self.totals.resize(self.keys.len(), start(self.function));
         for (row, key) in rows.iter().zip(keys) {
             let number = match self.function {

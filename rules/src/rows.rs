@@ -181,16 +181,40 @@ impl Relation {
 
     /// Inserts one row for each of `frames`, with the values that `value` gives for its columns.
     pub fn insert_all(&mut self, frames: &Rows, value: impl Fn(&[Value], usize) -> Value) {
-        let (whole, width) = (self.whole_index(), self.rows.width);
+        let width = self.rows.width;
         let row = |number: usize| {
             let (frame, value) = (frames.row(number), &value);
             (0..width).map(move |column| value(frame, column))
         };
-        for number in 0..frames.len() {
-            if number + AHEAD < frames.len() {
-                self.prefetch(whole, row(number + AHEAD));
+        self.fetching_ahead(frames.len(), row, |relation, number| _ = relation.insert(row(number)));
+    }
+
+    /// The [`Self::number`] of the first columns of each of `rows`.
+    pub fn numbers(&mut self, rows: &Rows) -> Vec<u32> {
+        let (width, mut numbers) = (self.rows.width, Vec::with_capacity(rows.len()));
+        if width == 0 && self.len() > 0 {
+            return vec![0; rows.len()];
+        }
+        let key = |place| &rows.row(place)[..width];
+        let values = |place| key(place).iter().copied();
+        self.fetching_ahead(rows.len(), values, |relation, place| numbers.push(relation.number(key(place))));
+        numbers
+    }
+
+    /// Visits each place up to `count`, with the slot of its `row` already in the cache.
+    #[inline(always)]
+    fn fetching_ahead<Row: ExactSizeIterator<Item = Value>>(
+        &mut self,
+        count: usize,
+        row: impl Fn(usize) -> Row,
+        mut visit: impl FnMut(&mut Self, usize),
+    ) {
+        let whole = self.whole_index();
+        for place in 0..count {
+            if place + AHEAD < count {
+                self.prefetch(whole, row(place + AHEAD));
             }
-            self.insert(row(number));
+            visit(self, place);
         }
     }
 
@@ -243,7 +267,7 @@ impl Relation {
     }
 
     #[inline]
-    pub fn whole_index(&mut self) -> usize {
+    fn whole_index(&mut self) -> usize {
         match self.indexes.first() {
             Some(first) if first.columns.len() == self.rows.width && first.older.len() == self.rows.len() => 0,
             _ => self.find_whole_index(),
