@@ -56,7 +56,7 @@ pub enum Command {
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Log { prune_before: Some(before), .. } => {
-            let done = context.client.prune(PruneRequest { before, caller: None }).await?;
+            let done = context.client.prune(PruneRequest { before, ..Default::default() }).await?;
             let reply = Reply::new(json!({"ok": true, "pruned": done.pruned})).warn(done.warnings);
             Ok(context.show(reply, |_| context.confirm(format_args!("dropped {} revisions", done.pruned))))
         }
@@ -65,7 +65,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             let [pattern, layer, agent] = [pattern.or(pattern_flag), layer, by].map(Option::unwrap_or_default);
             let [since, before] = [since, before].map(Option::unwrap_or_default);
             context.source("pattern", "", pattern.as_bytes());
-            log(HistoryRequest { pattern, layer, agent, since, before, limit, caller: None }, context).await
+            log(HistoryRequest { pattern, layer, agent, since, before, limit, ..Default::default() }, context).await
         }
         Command::Undo { revision, note } => undo(revision, &context.noting(note)).await,
     }

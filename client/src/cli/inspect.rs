@@ -73,8 +73,11 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             }
             let limit = limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX);
             let layer = layer.unwrap_or_default();
-            list(ListRequest { functor: functor.text(), layer, limit, offset, details: long, caller: None }, context)
-                .await
+            list(
+                ListRequest { functor: functor.text(), layer, limit, offset, details: long, ..Default::default() },
+                context,
+            )
+            .await
         }
         Command::Schema { functor, format } => {
             let request = SchemaRequest { functor: functor.text(), whole: true, caller: None };

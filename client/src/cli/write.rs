@@ -99,7 +99,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Retract { pattern: term, target: Target { layer, note, bind } } => {
             context.source("term", "", term.as_bytes());
             let [bind, bind_json] = bind.into_maps(context).await?;
-            let request = RetractRequest { term, layer: layer.unwrap_or_default(), bind, bind_json, caller: None };
+            let request =
+                RetractRequest { term, layer: layer.unwrap_or_default(), bind, bind_json, ..Default::default() };
             kb::write_reply(context.noting(note).client.retract(request).await?, &["removed"])
         }
         Command::Transact { require, retract, assert, revert, target: Target { layer, note, bind } } => {

@@ -184,7 +184,10 @@ async fn list(client: Client, given: ListFacts) -> Result<Reply> {
     if details {
         client.require_current_daemon().await?;
     }
-    Ok(list_reply(client.list(ListRequest { layer, functor, limit, offset, details, caller: None }).await?, offset))
+    Ok(list_reply(
+        client.list(ListRequest { layer, functor, limit, offset, details, ..Default::default() }).await?,
+        offset,
+    ))
 }
 
 /// The JSON form of a page of clauses that began at `offset`.
@@ -231,7 +234,7 @@ pub fn source_json(source: &Source) -> Value {
 }
 
 pub(super) fn clause_source(source: &ClauseSource) -> Value {
-    let ClauseSource { layer, file, line, agent, time, revision } = source;
+    let ClauseSource { layer, file, line, agent, time, revision, .. } = source;
     let fields = [
         ("layer", json!(layer), true),
         ("file", json!(file), !file.is_empty()),

@@ -48,7 +48,7 @@ pub fn transact_reply(written: WriteReply) -> Reply {
 
 async fn history(client: Client, given: History) -> Result<Reply> {
     let History { pattern, layer, agent, since, before, limit } = given;
-    let request = HistoryRequest { pattern, layer, agent, since, before, limit, caller: None };
+    let request = HistoryRequest { pattern, layer, agent, since, before, limit, ..Default::default() };
     Ok(history_reply(client.history(request).await?))
 }
 

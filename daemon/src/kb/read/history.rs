@@ -43,6 +43,7 @@ impl From<&Source> for plkb_proto::ClauseSource {
             agent: agent.clone(),
             time: time.clone(),
             revision: revision.0,
+            ..Self::default()
         }
     }
 }

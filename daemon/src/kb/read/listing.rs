@@ -100,7 +100,15 @@ pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result
             sources.map(|(id, source)| describe_source(state, id, source)).collect()
         })
     });
-    Ok(SchemaReply { error: None, predicates, undefined, revision: worker.revision.0, warnings, sources })
+    Ok(SchemaReply {
+        error: None,
+        predicates,
+        undefined,
+        revision: worker.revision.0,
+        warnings,
+        sources,
+        disputes: Vec::new(),
+    })
 }
 
 pub async fn read_layers(kb: &Kb, caller: &Caller, layer: &str) -> Result<ReadLayersReply> {
