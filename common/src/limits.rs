@@ -53,6 +53,17 @@ pub const DEFAULT_SESSION_TTL_MINUTES: u32 = 30;
 /// A longer time is lowered to this.
 pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 
+/// The time limit of a search for a plan when the call gives none.
+pub const DEFAULT_PLAN_TIMEOUT_MS: u64 = 10_000;
+/// The largest coefficient that the solver is given. With a larger one, its tolerances could add up to a whole unit.
+pub const MAX_PLAN_COEFFICIENT: u64 = 100_000_000_000;
+/// The largest width of a domain, constant or term that it is given.
+pub const MAX_PLAN_VALUE: u64 = 1_000_000_000_000;
+/// The coefficients of all of a model's constraints together.
+pub const MAX_PLAN_ENTRIES: usize = 5_000_000;
+/// How deep a model's formula may nest. A chain of one connective is not nesting.
+pub const MAX_PLAN_NESTING: usize = 200;
+
 /// An audit's time limit when the call gives none.
 pub const DEFAULT_AUDIT_TIMEOUT_MS: u64 = 30_000;
 /// The places that are given for one violation.

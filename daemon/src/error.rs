@@ -36,6 +36,7 @@ pub enum Code {
     SessionLimit,
     SessionNotFound,
     SkippedClauses,
+    SolverMissing,
     StorageError,
     SyntaxError,
     Timeout,

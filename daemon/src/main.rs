@@ -61,6 +61,8 @@ enum Role {
     Searcher { daemon: i32, limits: String },
     #[command(hide = true)]
     Reader { daemon: i32 },
+    #[command(hide = true)]
+    Confined(os::solver::Confined),
 }
 
 fn main() -> ExitCode {
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         Some(Role::Compiler { main_file, state }) => child::compile(&main_file, &state),
         Some(Role::Searcher { daemon, limits }) => features::fol::searcher::run(daemon, &limits),
         Some(Role::Reader { daemon }) => child::reader::run(daemon),
+        Some(Role::Confined(program)) => program.run(),
         None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout()),
         None if arguments.swipl_version => child::swipl_version().map(|version| println!("{version}")),
         None => run_daemon(&arguments),

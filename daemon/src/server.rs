@@ -17,6 +17,7 @@ use tokio_stream::StreamExt;
 
 use crate::features;
 use crate::features::fol::Logic;
+use crate::features::optimize::Planner;
 use crate::features::solve::Programs;
 use crate::kb::Kb;
 use crate::os::daemon_lock;
@@ -56,12 +57,14 @@ async fn serve(listener: UnixListener, place: Place, config: Config) -> io::Resu
     tracing::info!("serving {} on {}", place.kb_dir.display(), place.socket.display());
     let kb = Kb::new(place.kb_dir.clone(), config.limits.clone(), features::EXTENSIONS);
     let programs = Programs::new(&place.kb_dir, &config);
+    let planner = Planner::new(&config.limits);
     let logic = Logic::new(&place.kb_dir, &config.limits);
     let daemon = Arc::new(Daemon {
         place,
         config,
         kb: kb.clone(),
         programs,
+        planner,
         logic,
         started: Instant::now(),
         stop: Notify::new(),

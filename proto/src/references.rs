@@ -20,6 +20,7 @@ const NAMES: &[(&str, &str, Option<&str>)] = &[
     ("prolog_write_file", "`plkb load FILE --as PATH`", Some(":load")),
     ("prolog_load_file", "`plkb call prolog_load_file`", None),
     ("prolog_import", "`plkb source add`", None),
+    ("prolog_optimize", "`plkb optimize`", None),
     ("execute_prolog", "`plkb run`", None),
     ("create-session", "`plkb call create-session`", None),
     ("logic_assert", "`plkb remember --facts`", None),
@@ -45,6 +46,12 @@ const NAMES: &[(&str, &str, Option<&str>)] = &[
     ("timeout_ms", "--timeout", None),
     ("inference_limit", "--inference-limit", None),
     ("domain_size", "--size", None),
+    ("numbers", "--numbers", None),
+    ("count", "--count", None),
+    ("dispute", "--dispute", None),
+    ("ttl", "--ttl", None),
+    ("all", "--all", None),
+    ("replaces", "--replaces", None),
 ];
 
 impl Reader {

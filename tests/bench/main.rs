@@ -9,6 +9,7 @@ mod engine;
 mod logic;
 mod measure;
 mod memory;
+mod plans;
 mod plot;
 mod programs;
 mod report;
@@ -16,6 +17,7 @@ mod rules;
 mod scale;
 mod sources;
 mod team;
+mod ui;
 
 use report::Report;
 
@@ -32,6 +34,8 @@ const TOPICS: &[&[Benchmark]] = &[
     team::BENCHMARKS,
     memory::BENCHMARKS,
     logic::BENCHMARKS,
+    plans::BENCHMARKS,
+    ui::BENCHMARKS,
     cliffs::BENCHMARKS,
 ];
 

@@ -1,8 +1,10 @@
 //! Tests that need more than a case file can say: a module for each topic, in one binary to save linking.
 
+mod arithmetic;
 mod connecting;
 mod crashes;
 mod crowds;
+mod curation;
 mod datalog;
 mod disks;
 mod exports;
@@ -12,12 +14,14 @@ mod language_models;
 mod layout;
 mod lifecycle;
 mod logic;
+mod meaning;
 mod model;
 mod namespaces;
 mod oracles;
 mod order;
 mod plain_facts;
 mod planner;
+mod plans;
 mod programs;
 mod proofs;
 #[path = "../released/library.rs"]

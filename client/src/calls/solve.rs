@@ -1,11 +1,11 @@
-//! One-off programs and rule bases.
+//! One-off programs, plans and rule bases.
 
-use plkb_common::limits::DEFAULT_PROGRAM_TIMEOUT_MS;
+use plkb_common::limits::{DEFAULT_PLAN_TIMEOUT_MS, DEFAULT_PROGRAM_TIMEOUT_MS};
 
 use crate::proto::solve_client::SolveClient;
 use crate::proto::{
     DeleteRuleBaseRequest, ExecuteReply, ExecuteRequest, GetRuleBaseRequest, ListRuleBasesReply, ListRuleBasesRequest,
-    SaveRuleBaseRequest, Stage,
+    OptimizeReply, OptimizeRequest, SaveRuleBaseRequest, Stage,
 };
 use crate::{Client, Error, Result, rpc};
 
@@ -23,6 +23,15 @@ impl Client {
         if reply.failed_in() == Stage::Unspecified {
             Error::check(&mut reply.error, &mut reply.warnings)?;
         }
+        Ok(reply)
+    }
+
+    /// The best plan for a model over the knowledge base, or the constraints that clash.
+    pub async fn optimize(&self, request: OptimizeRequest) -> Result<OptimizeReply> {
+        let timeout_ms = self.config().limits.timeout_or(request.timeout_ms, DEFAULT_PLAN_TIMEOUT_MS);
+        let request = OptimizeRequest { caller: self.caller(), ..request };
+        let mut reply = self.call(request, timeout_ms, rpc!(SolveClient::optimize)).await?;
+        Error::check(&mut reply.error, &mut reply.warnings)?;
         Ok(reply)
     }
 

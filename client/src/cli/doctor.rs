@@ -5,7 +5,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 use std::process::Command;
 
-use plkb::proto::StatusReply;
+use plkb::proto::{SolverStatus, StatusReply};
 use plkb::tools::Reply;
 use plkb::{Client, Outcome, sibling_program, systemd};
 use plkb_common::locate::{self, Place};
@@ -122,6 +122,12 @@ fn daemon(status: &StatusReply, place: &Place) -> Vec<Check> {
     checks.extend(guards.map(|(guard, in_force, hint)| match in_force {
         true => check("confinement", Health::Ok, format!("{guard} is in force"), ""),
         false => check("confinement", Health::Fault, format!("{guard} is not in force"), hint),
+    }));
+    checks.extend(status.solvers.iter().map(|SolverStatus { name, path, hint }| match path.is_empty() {
+        false => check("solver", Health::Ok, format!("{name} is {path}"), ""),
+        true => {
+            check("solver", Health::Note, format!("{name} is not installed; all that does not need it works"), hint)
+        }
     }));
     checks.extend(status.warnings.iter().map(|warning| check("daemon", Health::Note, warning, "")));
     checks

@@ -22,6 +22,7 @@ mod interview;
 mod manual;
 mod memory;
 mod negated_conclusion;
+mod optimize;
 mod picture;
 mod query;
 mod repl;
@@ -34,6 +35,7 @@ mod table;
 mod table_flags;
 mod terminal;
 mod transfer;
+mod ui;
 mod why;
 mod write;
 
@@ -108,7 +110,8 @@ macro_rules! commands {
 commands! {
     Query in query, Write in write, Inspect in inspect, History in history, Why in why, Interview in interview,
     Init in init, Sources in sources, Audit in audit, Test in rule_tests,
-    Solve in solve, Graph in graph, Repl in repl with run_words, Memory in memory, Transfer in transfer, Ask in ask,
+    Solve in solve, Optimize in optimize, Graph in graph, Repl in repl with run_words, Ui in ui,
+    Memory in memory, Transfer in transfer, Ask in ask,
     Fol in fol, Call in call, Daemon in daemon, Setup in setup, Manual in manual with Cli::command(),
 }
 

@@ -157,7 +157,7 @@ async fn run_rules(command: Rules, context: &Context) -> Result<Outcome> {
     })
 }
 
-fn read_source(context: &Context, argument: &str, file: &Path) -> Result<String> {
+pub fn read_source(context: &Context, argument: &str, file: &Path) -> Result<String> {
     let text = input::read_text(context, file)?;
     context.source(argument, &input::label(file), text.as_bytes());
     Ok(text)

@@ -10,6 +10,7 @@ pub mod fol;
 pub mod interview;
 pub mod kb;
 pub mod memory;
+pub mod optimize;
 mod param;
 pub mod projects;
 mod size;
@@ -38,6 +39,7 @@ pub fn built_in() -> &'static [Tool] {
             projects::tools,
             interview::tools,
             solve::tools,
+            optimize::tools,
             memory::tools,
             fol::tools,
         ];

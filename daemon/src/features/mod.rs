@@ -5,6 +5,7 @@ pub mod explain;
 pub mod fol;
 pub mod interview;
 pub mod memory;
+pub mod optimize;
 pub mod solve;
 
 use crate::kb::Extensions;

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
+use landlock::{
+    ABI, Access, AccessFs, BitFlags, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
+};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::unistd::getpid;
 use seccompiler::{
@@ -41,8 +43,8 @@ impl Confinement {
 /// Leaves this process able to compute, use its open descriptors and read below `readable`.
 pub fn confine(readable: &Path, extra_memory: u64) -> Confinement {
     let rlimits = limit_memory(extra_memory).is_ok();
-    let landlock = restrict_files(readable).unwrap_or(false);
-    let seccomp = restrict_calls(landlock).is_ok();
+    let landlock = restrict_files(&[readable], READING).unwrap_or(false);
+    let seccomp = restrict_calls(if landlock { Needs::Files } else { Needs::Nothing }).is_ok();
     Confinement { landlock, seccomp, rlimits }
 }
 
@@ -50,8 +52,17 @@ pub fn confine(readable: &Path, extra_memory: u64) -> Confinement {
 /// even on a kernel without Landlock.
 pub fn confine_reader(readable: &Path, extra_memory: u64) -> io::Result<()> {
     limit_memory(extra_memory)?;
-    restrict_files(readable).map_err(io::Error::other)?;
-    let _ = restrict_calls(true);
+    restrict_files(&[readable], READING).map_err(io::Error::other)?;
+    let _ = restrict_calls(Needs::Files);
+    Ok(())
+}
+
+/// As [`confine_reader`], for a process that is about to become another program. That may start threads, but no
+/// process. `usable` holds the program, its libraries and its data.
+pub fn confine_for_exec(usable: &[PathBuf], extra_memory: u64) -> io::Result<()> {
+    limit_memory(extra_memory)?;
+    restrict_files(usable, READING | AccessFs::Execute).map_err(io::Error::other)?;
+    let _ = restrict_calls(Needs::Exec);
     Ok(())
 }
 
@@ -66,11 +77,13 @@ pub fn limit_memory(extra: u64) -> io::Result<()> {
     Ok(setrlimit(Resource::RLIMIT_AS, most, most)?)
 }
 
-fn restrict_files(readable: &Path) -> Result<bool, landlock::RulesetError> {
+const READING: BitFlags<AccessFs> = landlock::make_bitflags!(AccessFs::{ReadFile | ReadDir});
+
+fn restrict_files(paths: &[impl AsRef<Path>], access: BitFlags<AccessFs>) -> Result<bool, landlock::RulesetError> {
     let status = Ruleset::default()
         .handle_access(AccessFs::from_all(ABI::V3))?
         .create()?
-        .add_rules(path_beneath_rules([readable], AccessFs::ReadFile | AccessFs::ReadDir))?
+        .add_rules(path_beneath_rules(paths, access))?
         .restrict_self()?;
     Ok(status.ruleset != RulesetStatus::NotEnforced)
 }
@@ -97,7 +110,23 @@ const HARMLESS_CALLS: &[libc::c_long] = &[
     #[cfg(target_arch = "x86_64")] libc::SYS_lstat,
 ];
 
-fn restrict_calls(may_open: bool) -> Result<(), Box<dyn std::error::Error>> {
+/// What starting a program, and its threads, needs as well.
+#[rustfmt::skip]
+const STARTING_CALLS: &[libc::c_long] = &[
+    libc::SYS_execve, libc::SYS_set_tid_address, libc::SYS_set_robust_list, libc::SYS_rseq, libc::SYS_uname,
+    libc::SYS_sysinfo, libc::SYS_readv, libc::SYS_clone3,
+    #[cfg(target_arch = "x86_64")] libc::SYS_arch_prctl,
+];
+
+/// What a process must be able to do beyond computing. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Needs {
+    Nothing,
+    Files,
+    Exec,
+}
+
+fn restrict_calls(needs: Needs) -> Result<(), Box<dyn std::error::Error>> {
     let when =
         |argument, length, test, value| SeccompRule::new(vec![SeccompCondition::new(argument, length, test, value)?]);
     let int_is = |argument, value: libc::c_int| when(argument, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, value as u64);
@@ -107,11 +136,22 @@ fn restrict_calls(may_open: bool) -> Result<(), Box<dyn std::error::Error>> {
     allowed
         .insert(libc::SYS_fcntl, vec![int_is(1, libc::F_GETFD)?, int_is(1, libc::F_SETFD)?, int_is(1, libc::F_GETFL)?]);
     allowed.insert(libc::SYS_prlimit64, vec![when(2, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)?]);
-    if may_open {
+    if needs >= Needs::Files {
         let writing = (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) as u64;
         allowed.insert(libc::SYS_openat, vec![when(2, SeccompCmpArgLen::Dword, SeccompCmpOp::MaskedEq(writing), 0)?]);
     }
+    let architecture = std::env::consts::ARCH.try_into()?;
+    if needs == Needs::Exec {
+        allowed.extend(STARTING_CALLS.iter().map(|&call| (call, Vec::new())));
+        let thread = libc::CLONE_THREAD as u64;
+        allowed
+            .insert(libc::SYS_clone, vec![when(0, SeccompCmpArgLen::Qword, SeccompCmpOp::MaskedEq(thread), thread)?]);
+        // A filter cannot see the flags of clone3. Told that it does not exist, the C library uses clone.
+        let (clone3, absent) = ([(libc::SYS_clone3, Vec::new())].into(), SeccompAction::Errno(libc::ENOSYS as u32));
+        let filter = SeccompFilter::new(clone3, SeccompAction::Allow, absent, architecture)?;
+        seccompiler::apply_filter(&BpfProgram::try_from(filter)?)?;
+    }
     let denied = SeccompAction::Errno(libc::EACCES as u32);
-    let filter = SeccompFilter::new(allowed, denied, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
+    let filter = SeccompFilter::new(allowed, denied, SeccompAction::Allow, architecture)?;
     Ok(seccompiler::apply_filter(&BpfProgram::try_from(filter)?)?)
 }

@@ -8,3 +8,4 @@ pub mod heap;
 pub mod inotify;
 pub mod process;
 pub mod socket;
+pub mod solver;

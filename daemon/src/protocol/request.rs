@@ -107,6 +107,8 @@ pub enum Request<'a> {
         #[serde(flatten)]
         bounds: ProofBounds,
     },
+    /// Lists the unknowns, constraints and objective that the clauses of a model give: the planner's `Grounded`.
+    Ground { rules: &'a [ModelRule] },
     /// Describes the tools that these facts publish: `Published`.
     Published { facts: &'a [String] },
     /// Takes facts apart: `Fields`.
@@ -142,6 +144,16 @@ pub struct ProofBounds {
 pub enum Subject<'a> {
     Goal { goal: &'a str, bind: &'a Bind },
     Tool { tool: &'a str, facts: Vec<String>, arguments: Vec<(&'a String, &'a String)> },
+}
+
+/// A clause of a model for a plan.
+#[derive(Serialize)]
+pub struct ModelRule {
+    pub text: String,
+    /// For messages, such as `line 3`.
+    pub place: String,
+    /// In the caller's own text, or else 0.
+    pub line: u32,
 }
 
 /// A one-off program, and its query.

@@ -2,13 +2,15 @@
 
 use plkb_common::names::DEFAULT_NAMESPACE;
 use plkb_proto::{
-    Confinement, PingReply, PingRequest, StatusReply, StatusRequest, StopReply, StopRequest, daemon_server,
+    Confinement, PingReply, PingRequest, SolverStatus, StatusReply, StatusRequest, StopReply, StopRequest,
+    daemon_server,
 };
 use tonic::{Request, Response};
 
 use super::{Daemon, Prose, Reply};
 use crate::kb::Caller;
 use crate::kb::write::{rules_missing_clauses, suspended_rules};
+use crate::os::solver::Solver;
 
 #[tonic::async_trait]
 impl daemon_server::Daemon for Daemon {
@@ -52,11 +54,20 @@ impl daemon_server::Daemon for Daemon {
                 rlimits: it.rlimits,
             }),
             warnings: warnings.worded(plkb_proto::Reader::Tools),
+            solvers: Solver::ALL.map(solver_status).into(),
         }))
     }
 
     async fn stop(&self, _: Request<StopRequest>) -> Reply<StopReply> {
         self.stop.notify_one();
         Ok(Response::new(StopReply { pid: std::process::id() }))
+    }
+}
+
+fn solver_status(solver: Solver) -> SolverStatus {
+    let (name, empty) = (solver.name().into(), SolverStatus::default());
+    match solver.find() {
+        Some(path) => SolverStatus { name, path: path.display().to_string(), ..empty },
+        None => SolverStatus { name, hint: solver.how_to_get(), ..empty },
     }
 }

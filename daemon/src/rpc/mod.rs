@@ -25,6 +25,7 @@ use tonic::{Request, Response, Status};
 
 use crate::error::{Error, Result};
 use crate::features::fol::Logic;
+use crate::features::optimize::Planner;
 use crate::features::solve::Programs;
 use crate::kb::{Caller, Kb};
 
@@ -37,6 +38,7 @@ pub struct Daemon {
     pub config: Config,
     pub kb: Arc<Kb>,
     pub programs: Programs,
+    pub planner: Planner,
     pub logic: Logic,
     pub started: Instant,
     pub stop: Notify,

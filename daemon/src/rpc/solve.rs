@@ -11,6 +11,8 @@ service! {
     solve_server::Solve,
     |daemon, caller, request| {
         execute(ExecuteRequest) -> ExecuteReply = daemon.programs.execute(&daemon.kb, &caller, request);
+        optimize(OptimizeRequest) -> OptimizeReply =
+            daemon.planner.optimize(&daemon.kb, &daemon.programs, &caller, request);
         save_rule_base(SaveRuleBaseRequest) -> SaveRuleBaseReply = daemon.programs.save(&caller.client, request);
         list_rule_bases(ListRuleBasesRequest) -> ListRuleBasesReply = ready(daemon.programs.list());
         get_rule_base(GetRuleBaseRequest) -> GetRuleBaseReply = ready(daemon.programs.get(&request.name));

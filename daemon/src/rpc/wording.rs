@@ -57,7 +57,7 @@ prose! {
         QueryEnd, WatchReply, ListReply, SchemaReply, HistoryReply, PruneReply, ExplainReply, InterviewReply,
         ListPublishedReply, ListRuleBasesReply, RememberReply, ImportTableReply, ForgetReply, RecallReply, ReflectReply,
         HydrateReply, TabulateReply, ExportReply, WorldsReply, ReadFormulasReply, SessionReply, AddSourceReply,
-        AuditReply
+        AuditReply, OptimizeReply
     ];
     [error, warnings, hint] in [WriteReply];
     [error, warnings, findings] in [CheckReply];

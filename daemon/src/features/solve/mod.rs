@@ -91,7 +91,7 @@ impl Programs {
     }
 
     /// In order, each once.
-    fn read_rule_bases(&self, names: &[String]) -> Result<Vec<Part>> {
+    pub fn read_rule_bases(&self, names: &[String]) -> Result<Vec<Part>> {
         let mut parts: Vec<Part> = Vec::new();
         for name in names {
             if parts.iter().all(|part| part.name.as_ref() != Some(name)) {

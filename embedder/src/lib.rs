@@ -1,0 +1,1 @@
+//! `plkb-embed`: turns sentences into vectors.

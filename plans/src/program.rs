@@ -1,0 +1,117 @@
+//! A mixed-integer program, and its text in the MPS format. No name in that text is the user's.
+
+use std::fmt::Write;
+use std::ops::{Add, Mul, Sub};
+
+pub type Column = usize;
+
+/// Columns with their coefficients, and a constant. A column may occur more than once.
+#[derive(Clone, Default)]
+pub struct Sum {
+    pub terms: Vec<(Column, i128)>,
+    pub constant: i128,
+}
+
+/// Every column is a whole number from 0 up. The least objective is best.
+#[derive(Default)]
+pub struct Program {
+    /// The greatest value of each column.
+    pub columns: Vec<i128>,
+    pub rows: Vec<(Sum, Relation)>,
+    pub objective: Sum,
+}
+
+/// Of a row's sum to 0.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Relation {
+    AtMost,
+    Equal,
+}
+
+impl Sum {
+    pub fn of(constant: i128) -> Self {
+        Self { terms: Vec::new(), constant }
+    }
+
+    pub fn is_one(&self) -> bool {
+        self.terms.is_empty() && self.constant == 1
+    }
+
+    /// With each column once, and none whose coefficient is 0.
+    pub fn gathered(mut self) -> Self {
+        self.terms.sort_unstable_by_key(|term| term.0);
+        let runs = self.terms.chunk_by(|a, b| a.0 == b.0);
+        let merged = runs.map(|run| (run[0].0, run.iter().fold(0_i128, |sum, term| sum.saturating_add(term.1))));
+        Self { terms: merged.filter(|term| term.1 != 0).collect(), ..self }
+    }
+
+    pub fn value(&self, columns: &[i128]) -> i128 {
+        self.constant + self.terms.iter().map(|&(column, factor)| factor * columns[column]).sum::<i128>()
+    }
+}
+
+impl Add for Sum {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self.terms.extend(other.terms);
+        Self { constant: self.constant.saturating_add(other.constant), ..self }
+    }
+}
+
+impl Mul<i128> for Sum {
+    type Output = Self;
+
+    fn mul(mut self, factor: i128) -> Self {
+        self.terms.iter_mut().for_each(|term| term.1 = term.1.saturating_mul(factor));
+        Self { constant: self.constant.saturating_mul(factor), ..self }
+    }
+}
+
+impl Sub for Sum {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.add(other.mul(-1))
+    }
+}
+
+impl std::iter::Sum for Sum {
+    fn sum<I: Iterator<Item = Self>>(sums: I) -> Self {
+        sums.fold(Self::default(), Add::add)
+    }
+}
+
+impl Program {
+    /// Columns are named `c0`, `c1` and so on. The objective's constant is left out.
+    pub fn to_mps(&self) -> String {
+        let mut text = String::new();
+        self.write_mps(&mut text).expect("a String takes any text");
+        text
+    }
+
+    fn write_mps(&self, out: &mut String) -> std::fmt::Result {
+        let mut entries = vec![Vec::new(); self.columns.len()];
+        out.push_str("NAME plan FREE\nROWS\n N cost\n");
+        for (row, (sum, relation)) in self.rows.iter().enumerate() {
+            writeln!(out, " {} r{row}", if *relation == Relation::Equal { 'E' } else { 'L' })?;
+            sum.terms.iter().for_each(|&(column, factor)| entries[column].push((row, factor)));
+        }
+        let mut costs = vec![0; self.columns.len()];
+        self.objective.terms.iter().for_each(|&(column, cost)| costs[column] = cost);
+        out.push_str("COLUMNS\n");
+        for (column, entries) in entries.iter().enumerate() {
+            writeln!(out, " c{column} cost {}", costs[column])?;
+            entries.iter().try_for_each(|(row, factor)| writeln!(out, " c{column} r{row} {factor}"))?;
+        }
+        out.push_str("RHS\n");
+        for (row, (sum, _)) in self.rows.iter().enumerate() {
+            writeln!(out, " rhs r{row} {}", -sum.constant)?;
+        }
+        out.push_str("BOUNDS\n");
+        for (column, most) in self.columns.iter().enumerate() {
+            writeln!(out, " UI bound c{column} {most}")?;
+        }
+        out.write_str("ENDATA\n")
+    }
+}

@@ -1,0 +1,5 @@
+//! Best plans.
+
+use crate::Benchmark;
+
+pub const BENCHMARKS: &[Benchmark] = &[];

@@ -1,0 +1,5 @@
+//! The screens of `plkb ui`.
+
+use crate::Benchmark;
+
+pub const BENCHMARKS: &[Benchmark] = &[];

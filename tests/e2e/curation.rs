@@ -1,0 +1,1 @@
+//! Disputes, lapses and repair.

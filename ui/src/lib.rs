@@ -1,0 +1,1 @@
+//! `plkb-ui`: a web page over the gRPC interface.
