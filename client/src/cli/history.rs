@@ -104,7 +104,7 @@ async fn undo(revision: Option<u64>, context: &Context) -> Result<Outcome> {
 }
 
 fn print_change(change: &Change, context: &Context) {
-    let Change { revision, time, agent, note, layer, added, removed, omitted, reordered } = change;
+    let Change { revision, time, agent, note, layer, added, removed, omitted, reordered, .. } = change;
     let mut spans =
         vec![(Style::Yellow, format!("revision {revision}")), (Style::Plain, format!("  {time}  {agent}  {layer}"))];
     spans.extend((!note.is_empty()).then(|| (Style::Dim, format!("  {note:?}"))));

@@ -212,7 +212,7 @@ async fn schema(client: Client, given: Schema) -> Result<Reply> {
 /// The JSON form of the schema.
 pub fn schema_reply(schema: SchemaReply) -> Reply {
     let predicates: Value = (schema.predicates.iter())
-        .map(|Predicate { name, facts, rules, recursive, layers, doc, example }| {
+        .map(|Predicate { name, facts, rules, recursive, layers, doc, example, .. }| {
             let body = json!({"name": name, "facts": facts, "rules": rules, "recursive": recursive, "layers": layers,
                               "doc": doc, "example": example});
             let sources = schema.sources.iter().filter(|source| source.predicate == *name);

@@ -59,7 +59,7 @@ pub fn history_reply(history: HistoryReply) -> Reply {
 }
 
 fn change(change: &Change) -> Value {
-    let Change { revision, time, agent, note, layer, added, removed, omitted, reordered } = change;
+    let Change { revision, time, agent, note, layer, added, removed, omitted, reordered, .. } = change;
     let mut entry = json!({
         "revision": revision, "time": time, "agent": agent, "note": (!note.is_empty()).then_some(note),
         "layer": layer, "added": added, "removed": removed,

@@ -35,7 +35,7 @@ schema(Ns, _, _{predicates: Predicates, undefined: Undefined}) :-
             Undefined).
 
 predicate_entry(Ns, _{predicate: Text, name: Quoted, facts: Facts, rules: Rules,
-                      recursive: Recursive}) :-
+                      recursive: Recursive, uses: Uses}) :-
     defined(Ns, Name/Arity),
     predicate_text(Name/Arity, Text),
     format(string(Quoted), "~q/~d", [Name, Arity]),
@@ -45,11 +45,22 @@ predicate_entry(Ns, _{predicate: Text, name: Quoted, facts: Facts, rules: Rules,
                   ),
                   Facts),
     aggregate_all(count, part(Name, Arity, Ns, rule(_)), Rules),
+    findall(Used, used_name(Ns, Name/Arity, Used), Names),
+    sort(Names, Uses),
     group(Ns, Name/Arity, Group),
     (   Group == none
     ->  Recursive = false
     ;   Recursive = true
     ).
+
+used_name(Ns, Name/Arity, Quoted) :-
+    part(Name, Arity, Ns, rule(Id)),
+    stored_edges(Id, Ns, _, Edges),
+    member(calls(Called/Count, _, _), Edges),
+    once(( defined(Ns, Called/Count)
+         ; undefined(Ns, Called/Count)
+         )),
+    format(string(Quoted), "~q/~d", [Called, Count]).
 
 % Looking for near names takes time in the size of the namespace, so only the first get it.
 undefined_entry(Ns, Nth, Name/Arity, [Id|Ids], _{name: Quoted, detail: Detail, callers: Callers}) :-

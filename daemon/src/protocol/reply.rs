@@ -85,7 +85,7 @@ replies! {
     /// A stored rule or directive that is not in force.
     Blocked { id: ClauseId, detail: String }
     Schema { predicates: Vec<Summary>, undefined: Vec<Undefined> }
-    Summary { predicate: Predicate, name: String, facts: u64, rules: u64, recursive: bool }
+    Summary { predicate: Predicate, name: String, facts: u64, rules: u64, recursive: bool, uses: Vec<String> }
     /// A predicate that rules call and nothing defines.
     Undefined { name: String, detail: String, callers: Vec<ClauseId> }
     Declarations { sources: Vec<Option<Declared>> }

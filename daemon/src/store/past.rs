@@ -77,6 +77,20 @@ impl Journal {
         Ok(Change { added: self.rows(&added, [from, to])?, removed: self.rows(&removed, [from, to])? })
     }
 
+    /// The first `count` rows of a revision that only added or only removed, if it has that many. In any other, a
+    /// part of the rows could show a move as a change.
+    pub fn start_of(&self, revision: Revision, count: usize) -> Result<Option<Change>> {
+        let added = format!(
+            "select {COLUMNS}, 0, added from live indexed by live_added where added = ?1 union all
+             select {COLUMNS}, line, added from past indexed by past_added where added = ?1 limit ?2"
+        );
+        let removed =
+            format!("select {COLUMNS}, line, removed from past indexed by past_removed where removed = ?1 limit ?2");
+        let bounds = params![revision, count];
+        let change = Change { added: self.rows(&added, bounds)?, removed: self.rows(&removed, bounds)? };
+        Ok(Some(change).filter(|it| it.len() == count && (it.added.is_empty() || it.removed.is_empty())))
+    }
+
     /// The clauses added after this revision that are still there, and all that were removed after it.
     pub fn all_changes_after(&self, revision: Revision) -> Result<Change> {
         let added = format!("select {COLUMNS}, 0, added from live indexed by live_added where added > ?");

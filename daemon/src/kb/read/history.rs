@@ -20,6 +20,8 @@ use crate::store::state::{Change, Row};
 const DEFAULT_LIMIT: u64 = 20;
 /// The most added clauses, and the most removed ones, that one entry shows.
 const SHOWN_CLAUSES: usize = 100;
+/// The rows of one revision past which a brief listing stops reading.
+const BRIEF_ROWS: usize = 1_000;
 const REVISIONS_AT_ONCE: usize = 64;
 const MATCHED_AT_ONCE: usize = 10_000;
 
@@ -95,9 +97,15 @@ pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Resu
         };
         filter.before = oldest.number;
         for revision in revisions {
-            let change =
-                namespace.history(|journal| journal.difference(revision.number.previous(), revision.number))?;
-            let entries = listing.entries(&revision, change, filter.predicate).await?;
+            let is_brief = request.brief && pattern.is_none() && listing.layer.is_none();
+            let (change, partial) = namespace.history(|journal| {
+                match is_brief.then(|| journal.start_of(revision.number, BRIEF_ROWS + 1)).transpose()?.flatten() {
+                    Some(start) => Ok((start, true)),
+                    None => Ok((journal.difference(revision.number.previous(), revision.number)?, false)),
+                }
+            })?;
+            let mut entries = listing.entries(&revision, change, filter.predicate).await?;
+            entries.iter_mut().for_each(|entry| entry.partial = partial);
             bytes += entries.iter().map(prost::Message::encoded_len).sum::<usize>();
             if !entries.is_empty() && (listed == limit || (bytes > max_bytes && listed > 0)) {
                 reply.truncated = true;
@@ -160,6 +168,7 @@ impl Listing<'_> {
                     removed,
                     omitted: (more_added + more_removed) as u64,
                     reordered,
+                    partial: false,
                 });
             }
         }

@@ -108,6 +108,7 @@ pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result
         warnings,
         sources,
         disputes: Vec::new(),
+        namespaces: kb.namespace_names(),
     })
 }
 
@@ -134,11 +135,10 @@ fn layer_texts(state: &State, wanted: Option<Layer>) -> ReadLayersReply {
     ReadLayersReply { error: None, files: files.collect(), revision: state.revision.0 }
 }
 
-fn describe(state: &State, Summary { predicate, name, facts, rules, recursive }: Summary) -> plkb_proto::Predicate {
-    let firsts: Vec<_> = state
-        .files_of(&predicate)
-        .filter_map(|(_, it)| Some((it, it.entries().find(|entry| entry.predicate == predicate)?)))
-        .collect();
+fn describe(state: &State, summary: Summary) -> plkb_proto::Predicate {
+    let Summary { predicate, name, facts, rules, recursive, uses } = summary;
+    let firsts: Vec<_> =
+        state.files_of(&predicate).filter_map(|(_, it)| Some((it, it.entries_of(&predicate).next()?))).collect();
     let layers: BTreeSet<_> = state.files_of(&predicate).map(|(file, _)| file.layer()).collect();
     // The comment may stand above the predicate's declaration, in a file that has none of its clauses.
     let declared = format!(" {name}");
@@ -159,6 +159,7 @@ fn describe(state: &State, Summary { predicate, name, facts, rules, recursive }:
         facts,
         rules,
         recursive,
+        uses,
     }
 }
 
