@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Path};
 use std::process::{Child, Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use nix::libc;
-use plkb_common::locate::{self, Place, STATE_FOLDER};
+use plkb_common::locate::{self, Place, STATE_FOLDER, sibling_program};
 
 use crate::socket::{connect, lock_holder};
 use crate::{Error, Result, systemd};
@@ -43,15 +43,6 @@ pub(crate) async fn start(place: &Place) -> Result<()> {
         ))
         .with_hint("Run `plkb doctor`, or run `plkbd` in a terminal to see why.")
     })
-}
-
-/// Another of plkb's programs: the one beside this executable, else the first on `PATH`.
-pub fn sibling_program(name: &str) -> Option<PathBuf> {
-    let beside = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    let found =
-        beside.into_iter().chain(env::split_paths(&search_path)).map(|dir| dir.join(name)).find(|p| p.is_file());
-    found.and_then(|program| path::absolute(program).ok())
 }
 
 fn start_under_lock(place: &Place) -> io::Result<()> {

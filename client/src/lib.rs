@@ -36,10 +36,10 @@ pub mod tools;
 mod transport;
 pub mod values;
 
-pub use autostart::sibling_program;
 pub use calls::fol::FormulaError;
 pub use calls::kb::{Answer, Rows, Upload};
 pub use client::{Client, Options};
 pub use error::{Error, Outcome, Result};
+pub use plkb_common::locate::sibling_program;
 pub use plkb_proto as proto;
 pub use transport::Replies;

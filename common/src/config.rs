@@ -14,7 +14,9 @@ use crate::{names, project, text};
 const LOCAL_FILE: &str = "prolog-mcp.json";
 const CLIENT_KEYS: [&str; 6] =
     ["kbDir", "defaultQueryTimeoutMs", "maxFileSizeBytes", "writeableLayers", "autoRestartSwipl", "swiplPort"];
-const RULE_BASE_KEYS: [&str; 2] = ["rulesDir", "bundledRulesDir"];
+const FOLDER_KEYS: [&str; 4] = ["rulesDir", "bundledRulesDir", "embeddingModel", "rerankModel"];
+/// Those of the user's own, of which the first that exists is read.
+const PERSONAL_FILES: [&str; 2] = [".config/plkb/config.json", ".config/prolog-mcp.json"];
 
 /// The settings, with defaults for what the file leaves out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +30,10 @@ pub struct Config {
     pub auto_restart_swipl: bool,
     pub rules_dir: Option<PathBuf>,
     pub bundled_rules_dir: Option<PathBuf>,
+    /// The folder of the sentence model for search by meaning.
+    pub embedding_model: Option<PathBuf>,
+    /// The folder of the model that reorders a search's best results.
+    pub rerank_model: Option<PathBuf>,
     #[serde(flatten)]
     pub limits: Limits,
     /// The file that was read, if any.
@@ -59,6 +65,8 @@ impl Default for Config {
             auto_restart_swipl: true,
             rules_dir: None,
             bundled_rules_dir: None,
+            embedding_model: None,
+            rerank_model: None,
             limits: Limits::default(),
             file: None,
             project: None,
@@ -98,11 +106,18 @@ impl Config {
 
     /// The daemon's settings, which never come from the working directory.
     pub fn for_daemon() -> Result<Self, ConfigError> {
-        let personal = [".config/plkb/config.json", ".config/prolog-mcp.json"].map(|name| home().join(name));
-        match named_file().or_else(|| personal.into_iter().find(|file| file.exists())) {
-            Some(file) => Self::read(&file, Allowed::AllKeys, Self::default()),
-            None => Ok(Self::default()),
+        let file = Self::user_file();
+        if named_file().is_some() || file.exists() {
+            Self::read(&file, Allowed::AllKeys, Self::default())
+        } else {
+            Ok(Self::default())
         }
+    }
+
+    /// The file with the daemon's settings, or where to make it.
+    pub fn user_file() -> PathBuf {
+        let existing = || PERSONAL_FILES.into_iter().map(|name| home().join(name)).find(|file| file.exists());
+        named_file().or_else(existing).unwrap_or_else(|| home().join(PERSONAL_FILES[0]))
     }
 
     /// What the file leaves out is as in `base`.
@@ -117,7 +132,8 @@ impl Config {
         // Relative to the file, so that the daemon and every client mean the same folder.
         let folder =
             std::path::absolute(file).ok().and_then(|file| Some(file.parent()?.to_owned())).unwrap_or_default();
-        for path in [&mut config.kb_dir, &mut config.rules_dir, &mut config.bundled_rules_dir].into_iter().flatten() {
+        let Self { kb_dir, rules_dir, bundled_rules_dir, embedding_model, rerank_model, .. } = &mut config;
+        for path in [kb_dir, rules_dir, bundled_rules_dir, embedding_model, rerank_model].into_iter().flatten() {
             *path = folder.join(expand_home(path));
         }
         config.file = Some(file.to_owned());
@@ -131,7 +147,7 @@ impl Config {
                 format!("{error}; it must be one JSON object, with straight double quotes and no comments")
             })?;
         let limits = keys_of(&Limits::default());
-        let known = || CLIENT_KEYS.into_iter().chain(RULE_BASE_KEYS).chain(limits.keys().map(String::as_str));
+        let known = || CLIENT_KEYS.into_iter().chain(FOLDER_KEYS).chain(limits.keys().map(String::as_str));
         let (mut kept, mut warnings) = (keys_of(base), Vec::new());
         for (key, value) in given {
             if !known().any(|name| name == key) {

@@ -6,6 +6,7 @@ pub mod limits;
 pub mod locate;
 pub mod names;
 pub mod project;
+pub mod sentence_model;
 pub mod sizes;
 pub mod text;
 pub mod warnings;

@@ -64,6 +64,11 @@ pub const MAX_PLAN_ENTRIES: usize = 5_000_000;
 /// How deep a model's formula may nest. A chain of one connective is not nesting.
 pub const MAX_PLAN_NESTING: usize = 200;
 
+/// The facts of an ordinary predicate that has more are found by their words only.
+pub const MAX_EMBEDDED_ROWS: usize = 10_000;
+/// The time for a sentence model to load, and to answer for one question or one batch of facts.
+pub const SENTENCE_MODEL_TIME: Duration = Duration::from_secs(120);
+
 /// An audit's time limit when the call gives none.
 pub const DEFAULT_AUDIT_TIMEOUT_MS: u64 = 30_000;
 /// The places that are given for one violation.

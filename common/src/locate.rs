@@ -1,8 +1,9 @@
 //! Where a knowledge base and its daemon's socket are.
 //!
-//! Nothing here reads `XDG_*`: most MCP hosts strip those, and every client of a directory must
+//! Neither depends on `XDG_*`: most MCP hosts strip those, and every client of a directory must
 //! come to the same answer.
 
+use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::fd::AsRawFd;
@@ -80,9 +81,24 @@ pub fn with_short_path<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<
     }
 }
 
+/// Another of plkb's programs: the one beside this executable, else the first on `PATH`.
+pub fn sibling_program(name: &str) -> Option<PathBuf> {
+    let beside = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let found =
+        beside.into_iter().chain(env::split_paths(&search_path)).map(|dir| dir.join(name)).find(|p| p.is_file());
+    found.and_then(|program| path::absolute(program).ok())
+}
+
 /// The user's home directory.
 pub fn home() -> PathBuf {
-    std::env::home_dir().unwrap_or_else(|| PathBuf::from("/"))
+    env::home_dir().unwrap_or_else(|| PathBuf::from("/"))
+}
+
+/// Where plkb keeps what it can make or fetch again. Nobody has to agree on this one.
+pub fn cache_folder() -> PathBuf {
+    let cache = env_path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
+    cache.unwrap_or_else(|| home().join(".cache")).join("plkb")
 }
 
 /// Replaces a leading `~` with the home directory.
@@ -92,5 +108,5 @@ pub fn expand_home(path: &Path) -> PathBuf {
 
 /// An environment variable as a path, unless it is unset or empty.
 pub fn env_path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

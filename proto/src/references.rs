@@ -38,6 +38,7 @@ const NAMES: &[(&str, &str, Option<&str>)] = &[
     ("functor", "--functor", None),
     ("pattern", "PATTERN", None),
     ("replace", "--replace", None),
+    ("replaces", "--replaces", None),
     ("limit", "--limit", None),
     ("max_results", "--limit", None),
     ("max_depth", "--depth", None),

@@ -3,6 +3,7 @@
 
 pub mod grpc;
 pub mod mcp;
+pub mod models;
 pub mod pattern;
 pub mod processes;
 pub mod project;

@@ -41,8 +41,6 @@ impl Export {
 impl Client {
     calls! {
         MemoryClient:
-        /// Stores facts and constraints as one revision.
-        remember(RememberRequest) -> RememberReply, as writer;
         /// Removes facts by handle or by pattern.
         forget(ForgetRequest) -> ForgetReply, as writer;
         /// The facts that match patterns, or that best match a question.
@@ -53,6 +51,20 @@ impl Client {
         hydrate(HydrateRequest) -> HydrateReply, as caller;
         /// The namespaces and their sizes.
         worlds(WorldsRequest) -> WorldsReply, as caller;
+    }
+
+    /// Stores facts and constraints as one revision.
+    pub async fn remember(&self, request: RememberRequest) -> Result<RememberReply> {
+        self.require_support(&request).await?;
+        let request = RememberRequest { caller: self.writer(), ..request };
+        let mut reply = self.call(request, 0, rpc!(MemoryClient::remember)).await?;
+        Error::check(&mut reply.error, &mut reply.warnings)?;
+        Ok(reply)
+    }
+
+    /// An older daemon would pass over these fields, and store the facts without what they ask.
+    async fn require_support(&self, request: &RememberRequest) -> Result<()> {
+        if request.replaces.is_empty() && request.ttl.is_empty() { Ok(()) } else { self.require_current_daemon().await }
     }
 
     /// Every fact, in the order of the files.
@@ -96,6 +108,7 @@ impl Client {
         progress: impl Fn(u64) + Clone + Send + 'static,
     ) -> Result<RememberReply> {
         use import_request::Part;
+        self.require_support(&request).await?;
         let content = Arc::new((std::mem::take(&mut request.facts), std::mem::take(&mut request.prolog)));
         let start = Part::Start(RememberRequest { caller: self.writer(), ..request });
         let attempt = |channel| {

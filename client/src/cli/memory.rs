@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use clap::Subcommand;
+use plkb::memory::facts::ORDINARY;
 use plkb::proto::FactType;
 use plkb::tools::memory::read::{Hydrate, Query, Reflect, Worlds};
 use plkb::tools::memory::transfer::Tabulate;
@@ -35,6 +36,12 @@ pub enum Command {
         /// Drop your old value of the same attribute, metric or context key
         #[arg(long)]
         replace: bool,
+        /// Remove the fact with this handle, in the same revision
+        #[arg(long, value_name = "HANDLE")]
+        replaces: Vec<String>,
+        /// Remove what this stores after a time, such as 10m
+        #[arg(long, value_name = "TIME")]
+        ttl: Option<String>,
         /// Why; kept in the history
         #[arg(long)]
         note: Option<String>,
@@ -115,7 +122,7 @@ pub enum Command {
         #[arg(long, value_parser = ["csv", "markdown"])]
         format: Option<String>,
     },
-    /// List the namespaces, with their numbers of facts and constraints
+    /// List the namespaces, with their numbers of typed facts, constraints and clauses
     #[command(after_help = "Example:\n  plkb worlds")]
     Worlds,
 }
@@ -123,12 +130,13 @@ pub enum Command {
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     let or_input = |text: String| if text == "-" { input::read_text(context, Path::new("-")) } else { Ok(text) };
     Ok(match command {
-        Command::Remember { statement, facts, tag, replace, note } => {
+        Command::Remember { statement, facts, tag, replace, replaces, ttl, note } => {
             let statement = or_input(statement.join(" "))?.trim_end_matches(['\r', '\n']).into();
             // What is not a list goes as one item, which the tool reads as an object or refuses.
             let list = |text: String| serde_json::from_str(&text).unwrap_or_else(|_| vec![text.into()]);
             let facts = facts.map(or_input).transpose()?.map(list).unwrap_or_default();
-            let arguments = Remember { statement, facts, tag: tag.unwrap_or_default(), replace };
+            let (tag, ttl) = (tag.unwrap_or_default(), ttl.unwrap_or_default());
+            let arguments = Remember { statement, facts, tag, replace, replaces, ttl };
             context.show(context.noting(note).whole_tool(arguments).await, |body| show_stored(context, body, replace))
         }
         Command::Constrain { rule, tag, note } => {
@@ -158,6 +166,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             context.show(reply, |body| {
                 values::plain(&body["context"]).lines().for_each(|line| context.line(line));
                 items(&body["gaps"]).for_each(|gap| context.note(format!("nothing on: {}", values::plain(gap))));
+                show_pending(context, body);
             })
         }
         Command::Tabulate { entity: entities, prolog, column: columns, format } => {
@@ -213,6 +222,13 @@ fn show_results(context: &Context, body: &Value, format: Option<Format>) {
     if body["truncated"] == true {
         context.note(format_args!("{} of {} shown", items(results).count(), body["total"]));
     }
+    show_pending(context, body);
+}
+
+fn show_pending(context: &Context, body: &Value) {
+    if let Some(count) = body["embedding_pending"].as_u64() {
+        context.note(format_args!("{count} facts are yet to be embedded; until then, only their words find them"));
+    }
 }
 
 fn show_forgotten(context: &Context, body: &Value) {
@@ -248,15 +264,18 @@ fn show_table(context: &Context, body: &Value) {
 fn show_facts<'a>(context: &Context, facts: impl Iterator<Item = &'a Value>, format: Option<Format>) {
     let row = |fact: &Value| {
         let label = &fact[if fact["type"] == "tag" { "label" } else { "tag" }];
-        vec![fact["handle"].clone(), fact["type"].clone(), fields(fact).into(), label.clone()]
+        let mark = (fact["has_newer"] == true).then_some("has_newer");
+        let [handle, kind, agent, time] = ["handle", "type", "agent", "time"].map(|key| fact[key].clone());
+        vec![handle, kind, fields(fact).into(), label.clone(), agent, time, mark.into()]
     };
-    Table::new(context, format, &["handle", "type", "fact", "label"]).print(facts.map(row));
+    Table::new(context, format, &["handle", "type", "fact", "label", "agent", "time", "mark"]).print(facts.map(row));
 }
 
 /// A fact's own fields, or a graph result's values, in a row.
 fn fields(fact: &Value) -> String {
     let cells: Vec<&Value> = match fact["type"].as_str().and_then(FactType::named) {
         Some(kind) => kind.fields().iter().map(|&name| &fact[name]).collect(),
+        None if fact["type"] == ORDINARY => vec![&fact["clause"]],
         None => fact.as_object().into_iter().flat_map(|object| object.values()).collect(),
     };
     cells.into_iter().map(values::plain).collect::<Vec<_>>().join(" | ")

@@ -20,8 +20,12 @@ const TELLING_FIELDS: [(&str, FactType); 10] = [
     ("name", FactType::Entity),
     ("tag", FactType::Tag),
 ];
-/// What any fact may have beside its fields. A reply's `handle` is passed over when it comes back.
-const COMMON_KEYS: [&str; 6] = ["type", "tag", "label", "probability", "clause", "handle"];
+/// What any fact may have beside its fields. The last four are a reply's, and are passed over when it comes back.
+const COMMON_KEYS: [&str; 9] =
+    ["type", "tag", "label", "probability", "clause", "handle", "agent", "time", "has_newer"];
+
+/// The `type` of a fact that has none of ours, such as `port(api, 8080)`.
+pub const ORDINARY: &str = "clause";
 
 /// A field's name, and what is wrong with it.
 pub(super) type Fault = (String, String);
@@ -59,6 +63,11 @@ pub(super) fn read(item: &Value, facts: &mut Vec<Fact>) -> Result<(), Fault> {
     if let Some(key) = object.keys().find(|key| given(object, key).is_some() && !known().any(|name| name == *key)) {
         let advice = names::nearest(key, known()).map(|near| format!("; did you mean {near}?")).unwrap_or_default();
         return fault(key, format!("is not a field of the type {}{advice}", kind.name()));
+    }
+    // Without a handle it is no reply's fact, and its writer would expect these to be stored.
+    let from_reply = given(object, "handle").is_some();
+    if let Some(key) = ["agent", "time"].into_iter().find(|key| !from_reply && given(object, key).is_some()) {
+        return fault(key, "is recorded by plkb, and cannot be given; to store your own, use an attribute");
     }
     let field = |name: &&str| {
         let value = object.get(*name).unwrap_or(&Value::Null);
@@ -168,7 +177,8 @@ pub fn scalar_json(scalar: &Scalar) -> Value {
 /// A fact as replies show it, and as [`from_json`] takes it back.
 pub fn to_json(fact: &Fact) -> Value {
     let kind = fact.r#type();
-    let mut object = Map::from_iter([("type".into(), kind.name().into())]);
+    let name = if kind == FactType::Unspecified { ORDINARY } else { kind.name() };
+    let mut object = Map::from_iter([("type".into(), name.into())]);
     object.extend(kind.fields().iter().zip(&fact.fields).map(|(name, value)| ((*name).into(), scalar_json(value))));
     let text = |text: &str| (!text.is_empty()).then(|| Value::from(text));
     let optional = [
@@ -178,6 +188,9 @@ pub fn to_json(fact: &Fact) -> Value {
         (if kind == FactType::Tag { "label" } else { "tag" }, text(&fact.label)),
         ("clause", text(&fact.clause)),
         ("handle", text(&fact.handle)),
+        ("agent", text(&fact.agent)),
+        ("time", text(&fact.time)),
+        ("has_newer", fact.has_newer.then_some(true.into())),
     ];
     object.extend(optional.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));
     object.into()

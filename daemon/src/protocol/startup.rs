@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use plkb_common::limits::Limits;
-use plkb_common::locate::{env_path, home};
+use plkb_common::locate;
 use serde::{Deserialize, Serialize};
 
 use crate::os::confine::Confinement;
@@ -35,8 +35,7 @@ impl Setup {
 
 /// Where this user's saved states are kept.
 pub fn cache_folder() -> PathBuf {
-    let cache = env_path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
-    cache.unwrap_or_else(|| home().join(".cache")).join("plkb/states")
+    locate::cache_folder().join("states")
 }
 
 /// A fork's first frame to the daemon.

@@ -4,6 +4,7 @@ pub mod read;
 pub mod transfer;
 pub mod write;
 
+pub use read::result;
 pub use transfer::import_reply;
 
 pub(super) fn tools() -> Vec<super::Tool> {

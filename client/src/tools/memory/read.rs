@@ -83,10 +83,16 @@ async fn answer(client: &Client, question: String, max: &MaxSize) -> Result<Repl
 
 async fn recall(client: &Client, request: RecallRequest, max: &MaxSize) -> Result<Reply> {
     let found = client.recall(RecallRequest { limit: max.rows, ..request }).await?;
-    Ok(results_reply(found.results.iter().map(result).collect(), found.total, max).warn(found.warnings))
+    let reply = results_reply(found.results.iter().map(result).collect(), found.total, max);
+    Ok(with_pending(reply, found.embedding_pending).warn(found.warnings))
 }
 
-fn result(recalled: &Recalled) -> Value {
+fn with_pending(reply: Reply, count: u64) -> Reply {
+    reply.with_any("embedding_pending", (count > 0).then_some(count))
+}
+
+/// One result of [`Client::recall`], as `logic_query` shows it.
+pub fn result(recalled: &Recalled) -> Value {
     match &recalled.kind {
         Some(Kind::Fact(fact)) => facts::to_json(fact),
         Some(Kind::Reached(node)) => json!({"entity": node.entity.as_ref().map(values::json), "depth": node.depth}),
@@ -148,13 +154,17 @@ async fn hydrate(client: Client, given: Hydrate) -> Result<Reply> {
         "context": found.context, "facts_included": found.facts_included, "facts_available": found.facts_available,
         "subgoals": found.subgoals, "token_count": found.token_count, "budget": found.budget, "gaps": found.gaps,
     });
-    Ok(Reply::new(body).with_any("translation", translation).warn(found.warnings).warn(warnings))
+    let reply = with_pending(Reply::new(body), found.embedding_pending);
+    Ok(reply.with_any("translation", translation).warn(found.warnings).warn(warnings))
 }
 
 async fn worlds(client: Client, _: Worlds) -> Result<Reply> {
     let found = client.worlds(WorldsRequest::default()).await?;
     let worlds = found.worlds.iter().map(|world| {
-        json!({"namespace": world.namespace, "fact_count": world.fact_count, "constraint_count": world.constraint_count})
+        json!({
+            "namespace": world.namespace, "fact_count": world.fact_count, "constraint_count": world.constraint_count,
+            "clause_count": world.clause_count,
+        })
     });
     Ok(Reply::new(json!({"worlds": worlds.collect::<Value>()})).warn(found.warnings))
 }

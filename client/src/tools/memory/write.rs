@@ -21,6 +21,8 @@ const CONFLICT_HINT_WHEN_REPLACING: &str = "The values under conflicts stay besi
     this batch or is in a layer that is not yours. To keep one value, send only that one.";
 const LABEL: &str = "A label to find or forget these by";
 const REPLACE: &str = "Drop your old value of the same attribute, metric or key";
+const REPLACES: &str = "Handles of facts that go in the same write";
+const TTL: &str = "Remove these after a time, as 10m";
 
 tools! {
     toolset Memory;
@@ -33,6 +35,8 @@ tools! {
         facts: objects("", any_object()).required(),
         tag: text(LABEL),
         replace: flag(REPLACE),
+        replaces: texts(REPLACES),
+        ttl: text(TTL),
     }).in_namespace();
 
     /// Remember something for later sessions: a sentence, kept word for word, or facts.
@@ -42,6 +46,8 @@ tools! {
         facts: objects("As for logic_assert", any_object()),
         tag: text(LABEL),
         replace: flag(REPLACE),
+        replaces: texts(REPLACES),
+        ttl: text(TTL),
     }).in_namespace().reaches_out();
 
     /// Store a Prolog rule over the facts, replacing your last one of its name. Use never(Why) to have writes
@@ -60,10 +66,12 @@ tools! {
 
 async fn assert(client: Client, given: Assert) -> Result<Reply> {
     let facts = facts::from_json(&given.facts, "facts")?;
-    let stored = client.remember(request(facts, &given.tag, given.replace)).await?;
+    let Assert { tag: label, replace, replaces, ttl, .. } = given;
+    let stored =
+        client.remember(RememberRequest { facts, label, replace, replaces, ttl, ..Default::default() }).await?;
     let message = format!("{} {} stored.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
     let body = json!({"handles": stored.handles, "count": stored.count, "message": message});
-    Ok(facts_reply(body, stored, &client, given.replace))
+    Ok(facts_reply(body, stored, &client, replace))
 }
 
 async fn remember(client: Client, given: Remember) -> Result<Reply> {
@@ -83,26 +91,26 @@ async fn remember(client: Client, given: Remember) -> Result<Reply> {
         }
         facts
     };
-    if given.replace && facts.iter().all(|fact| fact.r#type() == FactType::Statement) {
+    if given.replace && given.replaces.is_empty() && facts.iter().all(|fact| fact.r#type() == FactType::Statement) {
         let warning = "`<<replace>>` does not apply to a statement, only to an attribute, a metric or a context key. \
-                       Remove the old statement with <<logic_forget>>.";
+                       Remove the old statement with <<logic_forget>>; next time, give its handle in `<<replaces>>`.";
         warnings.push(client.reader().word(warning));
     }
     let statement_alone = (translation.is_some() && facts.len() > 1).then(|| facts[..1].to_vec());
-    let mut stored = client.remember(request(facts, &given.tag, given.replace)).await;
+    let Remember { tag: label, replace, replaces, ttl, .. } = given;
+    let request = RememberRequest { label, replace, replaces, ttl, ..Default::default() };
+    let mut stored = client.remember(RememberRequest { facts, ..request.clone() }).await;
     // Without an answer from the daemon, the facts may have been stored after all.
     if let (Some(statement), Err(refusal)) = (statement_alone, &stored)
         && refusal.outcome() != Outcome::NoDaemon
     {
         let warning = format!("The translated facts were refused ({}), so {FALLBACK}.", refusal.detail);
-        stored = client.remember(request(statement, &given.tag, given.replace)).await;
+        stored = client.remember(RememberRequest { facts: statement, ..request }).await;
         warnings.extend(stored.is_ok().then_some(warning));
         translation = None;
     }
     let reply = match stored {
-        Ok(stored) => {
-            facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, &client, given.replace)
-        }
+        Ok(stored) => facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, &client, replace),
         Err(error) => error.into(),
     };
     Ok(reply.with_any("translation", translation).warn(warnings))
@@ -120,7 +128,8 @@ async fn constrain(client: Client, given: Constrain) -> Result<Reply> {
             return Ok(constraint_reply(stored).with_any("translation", json!({"prolog": prolog})));
         }
     }
-    let stored = client.remember(request(vec![fact], &given.tag, false)).await.map_err(|mut error| {
+    let request = RememberRequest { facts: vec![fact], label: given.tag, ..Default::default() };
+    let stored = client.remember(request).await.map_err(|mut error| {
         error.argument = "rule".into();
         error
     })?;
@@ -147,10 +156,6 @@ fn single(kind: FactType, text: &str) -> Result<Fact> {
     let fact = Fact::new(kind, vec![Scalar::text(text)]);
     fact.check().map_err(|fault| Error::invalid(format!("{} {}", fault.field, fault.problem)))?;
     Ok(fact)
-}
-
-fn request(facts: Vec<Fact>, label: &str, replace: bool) -> RememberRequest {
-    RememberRequest { facts, label: label.into(), replace, ..Default::default() }
 }
 
 fn facts_reply(body: Value, stored: RememberReply, client: &Client, replacing: bool) -> Reply {

@@ -30,6 +30,9 @@ pub fn export(index: &Index, state: &State, request: &ExportRequest) -> Result<E
                 if labelled.as_ref().is_some_and(|labelled| !labelled.contains(&handle.0)) {
                     continue;
                 }
+                if !index.disputed.is_empty() && index.numbers(&Filter::handle(&handle.0), 1)?.is_empty() {
+                    continue;
+                }
                 reply.total += 1;
                 if !wanted.contains(&(reply.total - 1)) {
                     continue;

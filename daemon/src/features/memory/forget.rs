@@ -6,11 +6,11 @@ use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_common::warnings::limited;
 use plkb_proto::{Fact, FactType, ForgetReply, ForgetRequest, KeptFact, Scalar};
 
-use super::constraints;
 use super::index::{self, Filter, Index, Stored};
 use super::reflect::{misspelt, that_fit};
 use super::remember::exclusive_members;
 use super::shape::{Handle, text_of};
+use super::{constraints, ordinary};
 use crate::clause::ClauseId;
 use crate::error::{Error, Result, excerpt};
 use crate::store::draft::Plan;
@@ -49,9 +49,9 @@ impl Target {
         Ok(make(name.into()))
     }
 
-    fn facts(&self, index: &Index, warnings: &mut Vec<String>) -> index::Result<Vec<Stored>> {
+    fn facts(&self, index: &Index, state: &State, warnings: &mut Vec<String>) -> index::Result<Vec<Stored>> {
         let (filter, spared, advice) = match self {
-            Self::Handles(handles) => return by_handles(index, handles, warnings),
+            Self::Handles(handles) => return by_handles(index, state, handles, warnings),
             Self::Entity(name) => {
                 warnings.extend(misspelt(index, name)?);
                 let statements = Filter::of_types(&[FactType::Statement]).and(Filter::containing(name));
@@ -67,7 +67,7 @@ impl Target {
             }
             Self::Constraint(name) => (Filter::like(&Fact { name: name.clone(), ..Fact::default() }), None, ""),
             Self::Text(text) => {
-                let found = index.facts(&Filter::containing(text), u64::MAX)?;
+                let found = index.facts(&Filter::containing(text).even_disputed(), u64::MAX)?;
                 warnings.extend(matched_inside_words(text, &found));
                 return Ok(found);
             }
@@ -75,21 +75,31 @@ impl Target {
         if let Some(count @ 1..) = spared.map(|spared| index.count(&spared)).transpose()? {
             warnings.push(format!("{advice} ({count}). Forget them by their handles or their text."));
         }
-        index.facts(&filter, u64::MAX)
+        index.facts(&filter.even_disputed(), u64::MAX)
     }
 }
 
-fn by_handles(index: &Index, handles: &[String], warnings: &mut Vec<String>) -> index::Result<Vec<Stored>> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
-    let mut unknown = Vec::new();
-    for handle in handles.iter().map(|handle| handle.trim().to_lowercase()).filter(|handle| seen.insert(handle.clone()))
-    {
-        let facts = index.facts(&Filter::handle(&handle), 1)?;
-        if facts.is_empty() {
-            unknown.push(format!("No fact has the handle {}.", excerpt(&handle)));
-        }
+/// As a handle is stored.
+pub fn tidy(handle: &str) -> String {
+    handle.trim().to_lowercase()
+}
+
+fn by_handles(
+    index: &Index,
+    state: &State,
+    handles: &[String],
+    warnings: &mut Vec<String>,
+) -> index::Result<Vec<Stored>> {
+    let (mut found, mut seen, mut untyped) = (Vec::new(), HashSet::new(), Vec::new());
+    for handle in handles.iter().map(|handle| tidy(handle)).filter(|handle| seen.insert(handle.clone())) {
+        let facts = index.facts(&Filter::handle(&handle).even_disputed(), 1)?;
+        untyped.extend(facts.is_empty().then_some(handle));
         found.extend(facts);
     }
+    found.extend(ordinary::with_handles(state, &untyped));
+    found.iter().for_each(|stored| _ = seen.remove(&stored.fact.handle));
+    let unknown = untyped.iter().filter(|handle| seen.contains(*handle));
+    let unknown = unknown.map(|handle| format!("No fact has the handle {}.", excerpt(handle)));
     warnings.extend(limited(unknown, MAX_UNKNOWN_HANDLES));
     Ok(found)
 }
@@ -125,9 +135,10 @@ pub fn plan(
     state: &State,
     target: &Target,
     may_write: impl Fn(&LayerFile) -> bool,
-) -> index::Result<(Plan, ForgetReply)> {
-    let (mut plan, mut reply) = (Plan::default(), ForgetReply::default());
-    let found = target.facts(index, &mut reply.warnings)?;
+    plan: &mut Plan,
+) -> index::Result<ForgetReply> {
+    let mut reply = ForgetReply::default();
+    let found = target.facts(index, state, &mut reply.warnings)?;
     let has_rules = found.iter().any(|stored| stored.id.is_none());
     let groups: HashMap<_, _> = if has_rules {
         constraints::gather(state, &index.memberships()?).into_iter().collect()
@@ -135,7 +146,7 @@ pub fn plan(
         HashMap::new()
     };
     let (mut kept, mut rules) = (Vec::new(), HashSet::new());
-    for Stored { id, fact } in found {
+    for Stored { id, fact, .. } in found {
         let handle = Handle(fact.handle.clone());
         let members = groups.get(&handle).into_iter().flatten().filter(|clause| !clause.kind.is_directive());
         let ids: Vec<ClauseId> = id.into_iter().chain(members.map(|clause| clause.id)).collect();
@@ -165,7 +176,7 @@ pub fn plan(
     if reply.kept.len() < kept_count || (reply.handles.len() as u64) < reply.retracted {
         reply.warnings.push(format!("The lists were cut: {} facts went, and {kept_count} stay.", reply.retracted));
     }
-    Ok((plan, reply))
+    Ok(reply)
 }
 
 fn holders<'a>(state: &'a State, ids: &[ClauseId]) -> impl Iterator<Item = &'a LayerFile> {

@@ -3,17 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use plkb_common::limits::MAX_LISTING_BYTES;
-use plkb_proto::{Fact, FactType, HydrateReply, HydrateRequest};
+use plkb_proto::{Fact, HydrateReply, HydrateRequest};
 
 use super::index::{Filter, Index, Result};
+use super::provenance::Provenance;
+use super::ranking::{Match, Question};
 use super::reflect::{constraints, touches};
-use super::shape::{entities_of, text_of};
+use super::shape::{self, entities_of, text_of};
 use super::words;
 
 const DEFAULT_BUDGET: u64 = 2_000;
-/// Few facts take fewer tokens, so no more matches than this share of the budget can fit.
-const SHORT_FACT_TOKENS: u64 = 6;
-const LEAST_MATCHES: u64 = 50;
+/// Few lines take fewer tokens, so no more matches than this share of the budget can fit.
+const SHORT_LINE_TOKENS: u64 = 16;
+/// After this many lines that were too long for what is left, the context counts as full.
+const MAX_PASSED_OVER: usize = 20;
 const MAX_SUBGOALS: usize = 256;
 /// The matches whose neighbours are taken, and the most facts for each of their entities.
 const SEEDS: usize = 12;
@@ -22,41 +25,54 @@ const FACTS_PER_ENTITY: u64 = 50;
 const NEIGHBOUR_SHARE: f64 = 0.5;
 const CONSTRAINT_SHARE: f64 = 0.9;
 
-pub fn hydrate(index: &Index, request: &HydrateRequest) -> Result<HydrateReply> {
-    let budget = if request.max_tokens == 0 { DEFAULT_BUDGET } else { request.max_tokens };
+pub fn subgoals(request: &HydrateRequest) -> Vec<String> {
     let given = request.subgoals.iter().take(MAX_SUBGOALS).cloned();
-    let subgoals = if request.subgoals.is_empty() { words::content_words(&request.goal) } else { given.collect() };
+    if request.subgoals.is_empty() { words::content_words(&request.goal) } else { given.collect() }
+}
+
+/// What to search for.
+pub fn question(request: &HydrateRequest) -> Question {
+    let mut seen = HashSet::new();
+    let words = subgoals(request).into_iter().flat_map(|subgoal| words::key_words(&subgoal));
+    let words = words.filter(|word| seen.insert(word.clone())).collect();
+    Question::new(&request.goal, words, Vec::new(), budget(request) / SHORT_LINE_TOKENS)
+}
+
+fn budget(request: &HydrateRequest) -> u64 {
+    if request.max_tokens == 0 { DEFAULT_BUDGET } else { request.max_tokens }
+}
+
+pub fn hydrate(facts: &mut Provenance<'_>, request: &HydrateRequest, question: &Question) -> Result<HydrateReply> {
+    let (index, subgoals, budget) = (facts.index, subgoals(request), budget(request));
     let mut reply = HydrateReply { budget, ..HydrateReply::default() };
-    let (mut all_words, mut matched) = (Vec::new(), Vec::new());
+    let limit = budget / SHORT_LINE_TOKENS;
+    let (matches, mut scores) = (question.matches(index)?, Scores::default());
+    matches.iter().for_each(|each| scores.raise(each.number, each.identifiers as f64 + each.score));
     for subgoal in &subgoals {
         let own_words = words::key_words(subgoal);
         if index.matches(&own_words, 1)? == 0 {
             reply.gaps.push(subgoal.clone());
-        } else {
-            all_words.extend(own_words.iter().filter(|word| !all_words.contains(*word)).cloned().collect::<Vec<_>>());
-            matched.push(own_words);
+        } else if let Some(last_to_fit) = matches.get(limit as usize / 2).filter(|_| matches.len() as u64 > limit) {
+            // One subgoal's many matches must not hide another's best.
+            index.search(&own_words, &[], 1)?.iter().for_each(|hit| scores.raise(hit.number, last_to_fit.score));
         }
     }
-    let limit = (budget / SHORT_FACT_TOKENS).max(LEAST_MATCHES);
-    let mut hits = index.search(&all_words, &[], limit)?;
-    if hits.len() as u64 == limit {
-        // One subgoal's many matches must not hide another's best.
-        for own_words in &matched {
-            hits.extend(index.search(own_words, &[], 1)?);
-        }
-    }
-    let mut scores = Scores::default();
-    hits.iter().for_each(|hit| scores.raise(hit.number, hit.score));
     add_surroundings(index, &mut scores)?;
-    for (number, _) in scores.best_first() {
-        let line = line(&index.fact(number)?.fact) + "\n";
+    let identifiers: HashMap<_, _> = matches.iter().map(|each| (each.number, each.identifiers)).collect();
+    let as_match = |(number, score)| Match { number, identifiers: *identifiers.get(&number).unwrap_or(&0), score };
+    let mut passed_over = 0;
+    facts.newer_first(&scores.best_first().into_iter().map(as_match).collect::<Vec<_>>(), |fact| {
+        let line = line(&fact);
         let tokens = words::tokens(&line);
         if reply.token_count + tokens <= budget && reply.context.len() + line.len() <= MAX_LISTING_BYTES {
             reply.context += &line;
             reply.token_count += tokens;
             reply.facts_included += 1;
+        } else {
+            passed_over += 1;
         }
-    }
+        passed_over < MAX_PASSED_OVER
+    })?;
     Ok(HydrateReply { subgoals, facts_available: scores.0.len() as u64, ..reply })
 }
 
@@ -98,17 +114,11 @@ fn add_surroundings(index: &Index, scores: &mut Scores) -> Result<()> {
     Ok(())
 }
 
-/// One line, so that stored text cannot pass for a second fact.
 fn line(fact: &Fact) -> String {
-    let fields: Vec<String> = fact.fields.iter().map(text_of).collect();
-    let text = match (fact.r#type(), &fields[..]) {
-        (FactType::Entity, [name]) => format!("entity: {name}"),
-        (FactType::Attribute | FactType::Metric, [entity, name, value]) => format!("{entity} {name}: {value}"),
-        (FactType::Tag, [entity, tag]) => format!("{entity} is tagged {tag}"),
-        (FactType::Context, [key, value]) => format!("{key}: {value}"),
-        (FactType::Constraint, [rule]) => format!("{}: {rule}", if fact.enforced { "enforced rule" } else { "rule" }),
-        _ => fields.join(" "),
-    };
+    const TO_THE_MINUTE: usize = "2000-01-01T00:00".len();
     let chance = fact.probability.map(|chance| format!(" (probability {chance})")).unwrap_or_default();
-    text.split_whitespace().collect::<Vec<_>>().join(" ") + &chance
+    let newer = if fact.has_newer { ", has_newer" } else { "" };
+    let stored = fact.time.get(..TO_THE_MINUTE).map(|time| format!(" [{}, {time}Z{newer}]", fact.agent));
+    let stored = stored.or(fact.has_newer.then(|| " [has_newer]".into())).unwrap_or_default();
+    format!("{}{chance}{stored}\n", shape::line(fact))
 }

@@ -1,9 +1,11 @@
-//! A namespace's typed facts in SQLite, for lookups and full-text search.
+//! A namespace's facts in SQLite, for lookups and full-text search.
 //!
 //! It holds nothing that the clauses do not, so it is never synced and may be deleted at any time.
 
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use plkb_proto::scalar::Kind as Value;
 use plkb_proto::{Fact, FactType, Scalar};
@@ -11,108 +13,37 @@ use prost::Message;
 use rusqlite::types::{Type, Value as Sql};
 use rusqlite::{Connection, Params, Row, params, params_from_iter};
 
+pub use super::filter::Filter;
 use super::shape::{self, Detail, Handle};
-use super::words;
-use crate::clause::ClauseId;
+use super::terms;
+use super::vectors::Signs;
+use crate::clause::{Clause, ClauseId};
 
 pub type Result<T> = rusqlite::Result<T>;
 
 /// An index of another version is rebuilt.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const CACHED_STATEMENTS: usize = 64;
 
-pub struct Index(pub(super) Connection);
+pub struct Index {
+    pub(super) connection: Connection,
+    /// Changes with what words find, and is never that of another index.
+    pub(super) edition: Cell<u64>,
+    /// Read from the vectors when they are first needed.
+    pub(super) signs: RefCell<Option<Signs>>,
+    /// The ordinary facts that it has yet to add or remove, the next one last.
+    pub(super) backlog: Vec<ClauseId>,
+    /// As in the table `dispute`.
+    pub(super) disputed: HashSet<ClauseId>,
+}
 
 /// A fact with its details, and its clause's id unless it is a constraint in Prolog.
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub id: Option<ClauseId>,
+    /// The same, or that constraint's main clause.
+    pub main: ClauseId,
     pub fact: Fact,
-}
-
-/// A condition on the view `described`, with the values of its `?`s.
-#[derive(Clone)]
-pub struct Filter {
-    sql: String,
-    values: Vec<Sql>,
-}
-
-impl Filter {
-    fn new(sql: &str, values: impl IntoIterator<Item = Sql>) -> Self {
-        Self { sql: sql.into(), values: values.into_iter().collect() }
-    }
-
-    pub fn all() -> Self {
-        Self::new("true", [])
-    }
-
-    pub fn of_types(kinds: &[FactType]) -> Self {
-        // Not `in`, for which SQLite would pass over the index of constraints.
-        let tests: Vec<String> = kinds.iter().map(|&kind| format!("type = {}", kind as i32)).collect();
-        Self::new(&if tests.is_empty() { "false".into() } else { tests.join(" or ") }, [])
-    }
-
-    pub fn handle(handle: &str) -> Self {
-        Self::new("handle = ?", [handle.to_owned().into()])
-    }
-
-    pub fn labelled(label: &str) -> Self {
-        let sql = "handle in (select handle from detail where key = 'label' and value = ?) and label = ?";
-        Self::new(sql, [label, label].map(|label| label.to_owned().into()))
-    }
-
-    /// The facts that have what this one has.
-    pub fn like(pattern: &Fact) -> Self {
-        let fields = ["a = ?", "b = ?", "c = ?"].into_iter().zip(&pattern.fields);
-        let fields = fields.filter(|(_, value)| value.kind.is_some()).map(|(sql, value)| Self::new(sql, [key(value)]));
-        let others = [
-            (pattern.r#type() != FactType::Unspecified).then(|| Self::of_types(&[pattern.r#type()])),
-            (!pattern.handle.is_empty()).then(|| Self::handle(&pattern.handle)),
-            (!pattern.label.is_empty()).then(|| Self::labelled(&pattern.label)),
-            (!pattern.name.is_empty()).then(|| Self::new("type = 7 and b = ?", [pattern.name.clone().into()])),
-            pattern.probability.map(|chance| Self::new("probability = ?", [chance.into()])),
-        ];
-        fields.chain(others.into_iter().flatten()).reduce(Self::and).unwrap_or_else(Self::all)
-    }
-
-    /// The facts that have this name as an entity or as a whole value.
-    pub fn mentioning(name: &str) -> Self {
-        use FactType::{Attribute, Context, Entity, Metric, Relation, Tag};
-        let is = |column: &str, kinds: &[FactType]| Self::is_named(column, name).and(Self::of_types(kinds));
-        (is("a", &[Entity, Attribute, Relation, Metric, Tag]).or(is("b", &[Context])))
-            .or(is("c", &[Attribute, Relation]))
-    }
-
-    /// The facts whose first field is this name.
-    pub fn starting_with(name: &str) -> Self {
-        Self::is_named("a", name)
-    }
-
-    /// A name always arrives as text, and may stand for a number.
-    fn is_named(column: &str, name: &str) -> Self {
-        let number = name.parse::<i64>().ok().filter(|number| number.to_string() == name).map(Sql::from);
-        let number = number.or_else(|| name.parse::<f64>().ok().filter(|n| format!("{n:?}") == name).map(Sql::from));
-        Self::new(&format!("{column} in (?, ?)"), [name.to_owned().into(), number.unwrap_or(Sql::Null)])
-    }
-
-    /// The facts with this text in a field, letter for letter.
-    pub fn containing(text: &str) -> Self {
-        let sql = "instr(a, ?) or (type != 7 and instr(b, ?)) or instr(c, ?)";
-        Self::new(sql, [text; 3].map(|text| text.to_owned().into()))
-    }
-
-    pub fn and(self, other: Self) -> Self {
-        self.joined("and", other)
-    }
-
-    pub fn or(self, other: Self) -> Self {
-        self.joined("or", other)
-    }
-
-    fn joined(mut self, word: &str, other: Self) -> Self {
-        self.values.extend(other.values);
-        Self { sql: format!("({}) {word} ({})", self.sql, other.sql), values: self.values }
-    }
 }
 
 impl Index {
@@ -136,23 +67,41 @@ impl Index {
             let sound = "select 1 from pragma_quick_check(1) where quick_check = 'ok' and ?";
             connection.query_row(sound, [version == VERSION], |_| Ok(()))?;
         }
-        Ok(Self(connection))
+        let mut index = Self {
+            connection,
+            edition: next_edition().into(),
+            signs: RefCell::default(),
+            backlog: Vec::new(),
+            disputed: HashSet::new(),
+        };
+        index.disputed.extend(index.rows("select id from dispute", [], |row| row.get::<_, ClauseId>(0))?);
+        Ok(index)
     }
 
     /// Runs several statements as one transaction, which also locks the file only once.
     pub fn together<T>(&self, statements: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let transaction = self.0.unchecked_transaction()?;
+        let transaction = self.connection.unchecked_transaction()?;
         let outcome = statements(self)?;
         transaction.commit().map(|()| outcome)
     }
 
-    pub fn add_fact(&self, id: Option<ClauseId>, fact: &Fact) -> Result<()> {
+    pub fn add_fact(&self, id: ClauseId, fact: &Fact) -> Result<()> {
+        self.insert((Some(id), None), fact, self.disputed.contains(&id))
+    }
+
+    pub fn add_prolog_constraint(&self, main: ClauseId, clauses: &[Clause], fact: &Fact) -> Result<()> {
+        self.insert((None, Some(main)), fact, clauses.iter().any(|clause| self.disputed.contains(&clause.id)))
+    }
+
+    fn insert(&self, (id, main): (Option<ClauseId>, Option<ClauseId>), fact: &Fact, disputed: bool) -> Result<()> {
         let field = |place: usize| fact.fields.get(place).map(key);
         let second = field(1).or_else(|| (!fact.name.is_empty()).then(|| fact.name.clone().into()));
-        let values = params![fact.handle, id, fact.r#type, field(0), second, field(2), fact.encode_to_vec()];
-        if self.run("insert or ignore into fact values (null, ?, ?, ?, ?, ?, ?, ?)", values)? > 0 {
-            let text = words::searchable(&fact.fields.iter().map(shape::text_of).collect::<Vec<_>>().join(" "));
-            self.run("insert into words (rowid, text) values (?, ?)", params![self.0.last_insert_rowid(), text])?;
+        let (body, slot) = (fact.encode_to_vec(), shape::slot_hash(fact));
+        let values = params![fact.handle, id, fact.r#type, field(0), second, field(2), body, main, slot, disputed];
+        if self.run("insert or ignore into fact values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)? > 0 && !disputed
+        {
+            let text = fact.fields.iter().map(shape::text_of).collect::<Vec<_>>().join(" ");
+            self.add_to_search(self.connection.last_insert_rowid(), &text, true)?;
         }
         Ok(())
     }
@@ -174,15 +123,42 @@ impl Index {
     }
 
     fn remove_facts(&self, condition: &str, values: impl Params) -> Result<()> {
-        let gone =
-            self.rows(&format!("delete from fact where {condition} returning number"), values, |row| row.get(0))?;
-        gone.into_iter().try_for_each(|number: i64| self.run("delete from words where rowid = ?", [number]).map(drop))
+        let delete = format!("delete from fact where {condition} returning number, disputed");
+        let gone = self.rows(&delete, values, |row| Ok((row.get(0)?, row.get::<_, bool>(1)?)))?;
+        gone.into_iter().filter(|(_, disputed)| !disputed).try_for_each(|(number, _)| self.remove_from_search(number))
+    }
+
+    pub(super) fn add_to_search(&self, number: i64, text: &str, by_meaning: bool) -> Result<()> {
+        self.edition.set(next_edition());
+        self.run("insert into words (rowid, text) values (?, ?)", params![number, terms::of_text(text)])?;
+        if by_meaning {
+            self.run("insert into unembedded values (?)", [number])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_from_search(&self, number: i64) -> Result<()> {
+        self.edition.set(next_edition());
+        self.run("delete from words where rowid = ?", [number])?;
+        self.remove_vector(number)
+    }
+
+    /// Records a change in what disputes hide. The facts are removed, and are to be added again.
+    pub fn set_disputed(&self, id: ClauseId) -> Result<()> {
+        let sql = if self.disputed.contains(&id) {
+            "insert into dispute values (?)"
+        } else {
+            "delete from dispute where id = ?"
+        };
+        self.run(sql, [id])?;
+        self.remove_facts("handle = ?", [Handle::from(id).0])?;
+        self.remove_ordinary(id)
     }
 
     /// The ids of all the clauses that it holds as facts or details.
     pub fn ids(&self) -> Result<HashSet<ClauseId>> {
         let all = "select id from fact where id is not null union all select id from detail";
-        self.0.prepare(all)?.query_map([], |row| row.get(0))?.collect()
+        self.connection.prepare(all)?.query_map([], |row| row.get(0))?.collect()
     }
 
     /// In the order in which they were stored.
@@ -193,7 +169,7 @@ impl Index {
 
     pub fn numbers(&self, filter: &Filter, limit: u64) -> Result<Vec<i64>> {
         // With `+`, SQLite sorts the matches, and does not walk the whole table for its order.
-        let select = format!("select number from described where {} order by +number limit ?", filter.sql);
+        let select = format!("select number from {} where {} order by +number limit ?", filter.view, filter.sql);
         let limit = Sql::from(i64::try_from(limit).unwrap_or(i64::MAX));
         self.rows(&select, params_from_iter(filter.values.iter().chain([&limit])), |row| row.get(0))
     }
@@ -206,13 +182,31 @@ impl Index {
         Ok(kinds.first().and_then(|&kind| FactType::try_from(kind).ok()))
     }
 
+    /// The typed facts that were indexed last, the last first.
+    pub fn newest(&self, limit: u64) -> Result<Vec<i64>> {
+        let select = "select number from described order by number desc limit ?";
+        self.rows(select, [i64::try_from(limit).unwrap_or(i64::MAX)], |row| row.get(0))
+    }
+
+    /// The values of this fact's attribute, metric or context key, its own among them.
+    pub fn rivals(&self, number: i64) -> Result<Vec<i64>> {
+        let select = "select other.number from fact own join fact other indexed by fact_slot on other.slot = own.slot
+            where own.number = ? and other.a = own.a and (own.type = 6 or other.b = own.b) and not other.disputed";
+        self.rows(select, [number], |row| row.get(0))
+    }
+
     pub fn fact(&self, number: i64) -> Result<Stored> {
-        let select = "select id, body, label, probability, value_type from described where number = ?";
-        self.0.prepare_cached(select)?.query_row([number], stored)
+        if number < 0 {
+            return self.ordinary(number);
+        }
+        let select = "select id, body, label, probability, value_type, coalesce(id, main) from even_disputed
+            where number = ?";
+        self.connection.prepare_cached(select)?.query_row([number], stored)
     }
 
     pub fn count(&self, filter: &Filter) -> Result<u64> {
-        let mut select = self.0.prepare_cached(&format!("select count(*) from described where {}", filter.sql))?;
+        let mut select =
+            self.connection.prepare_cached(&format!("select count(*) from described where {}", filter.sql))?;
         select.query_row(params_from_iter(&filter.values), |row| row.get(0))
     }
 
@@ -229,8 +223,8 @@ impl Index {
     /// The entities with the most facts, at either end of a relation.
     pub fn main_entities(&self, limit: usize) -> Result<Vec<(String, u64)>> {
         let select = "select cast(name as text), count(*) from (
-                select a as name, number from fact where type <= 5
-                union all select c, number from fact where type = 3 and c != a)
+                select a as name, number from described where type <= 5
+                union all select c, number from described where type = 3 and c != a)
             group by name order by 2 desc, min(number) limit ?";
         self.rows(select, [limit], |row| Ok((row.get(0)?, row.get(1)?)))
     }
@@ -260,12 +254,17 @@ impl Index {
         values: impl Params,
         read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.0.prepare_cached(sql)?.query_map(values, read)?.collect()
+        self.connection.prepare_cached(sql)?.query_map(values, read)?.collect()
     }
 
-    fn run(&self, sql: &str, values: impl Params) -> Result<usize> {
-        self.0.prepare_cached(sql)?.execute(values)
+    pub(super) fn run(&self, sql: &str, values: impl Params) -> Result<usize> {
+        self.connection.prepare_cached(sql)?.execute(values)
     }
+}
+
+fn next_edition() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed)
 }
 
 fn stored(row: &Row) -> Result<Stored> {
@@ -276,11 +275,11 @@ fn stored(row: &Row) -> Result<Stored> {
     if row.get::<_, Option<String>>(4)?.as_deref() != Some("text") {
         shape::read_boolean(&mut fact);
     }
-    Ok(Stored { id: row.get(0)?, fact })
+    Ok(Stored { id: row.get(0)?, main: row.get(5)?, fact })
 }
 
 /// A field as it is compared: numbers by value, all else by its text.
-fn key(value: &Scalar) -> Sql {
+pub(super) fn key(value: &Scalar) -> Sql {
     match value.kind {
         Some(Value::Integer(number)) => number.into(),
         Some(Value::Float(number)) => number.into(),

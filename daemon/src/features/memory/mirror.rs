@@ -1,11 +1,12 @@
 //! Keeps a namespace's index in step with its clauses.
 //!
 //! A write only notes which clauses it touched, and the next memory call catches up. A namespace
-//! whose memory nobody uses pays nothing.
+//! whose memory nobody uses pays nothing, and ordinary facts cost nothing until someone searches.
 
 use std::collections::HashSet;
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::mem;
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
@@ -14,12 +15,14 @@ use tokio::task::block_in_place;
 use super::batch::{BATCH_CLAUSES, fields, names};
 use super::constraints::{self, main_clause};
 use super::index::{self, Index};
+use super::meaning::Background;
+use super::ordinary;
 use super::shape::{self, DETAIL, Detail, NEVER, member};
 use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 use crate::error::{Error, InFile, Result};
 use crate::kb::{Namespace, Observer};
 use crate::store::disk::Directory;
-use crate::store::state::{Change, State};
+use crate::store::state::{Change, Row, State};
 
 const FILES: [&str; 2] = ["search.db", "search.db-journal"];
 /// Past this many, comparing the whole index with the clauses is as quick.
@@ -31,6 +34,7 @@ pub struct Mirror {
     pending: Mutex<Pending>,
     /// Taken out while it changes, so that a call which is dropped half way leaves none.
     index: tokio::sync::Mutex<Option<Index>>,
+    pub(super) embedding: Background,
 }
 
 /// What the index may lack.
@@ -38,9 +42,18 @@ pub struct Mirror {
 struct Pending {
     /// `None`: anything.
     touched: Option<Vec<ClauseId>>,
+    /// The same for ordinary facts.
+    ordinary: Option<Vec<ClauseId>>,
     constraints_changed: bool,
     /// The clauses that details list as parts of constraints.
     members: HashSet<ClauseId>,
+}
+
+/// Which facts a call needs.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Typed,
+    All,
 }
 
 /// Where to look for the index. Each is tried if the one before fails, as on a full disk.
@@ -58,13 +71,14 @@ enum Fault {
 
 impl Observer for Mirror {
     fn changed(&self, change: Option<&Change>) {
-        let Pending { touched, constraints_changed, members } = &mut *self.pending.lock();
-        let (Some(ids), Some(change)) = (touched.as_mut(), change) else { return *touched = None };
-        for clause in change.rows().map(|row| &row.clause) {
-            ids.extend(is_indexed(&clause.predicate, clause.kind).then_some(clause.id));
-            *constraints_changed |= clause.predicate == *NEVER || members.contains(&clause.id);
-        }
-        touched.take_if(|ids| ids.len() > MAX_TOUCHED);
+        let Pending { touched, ordinary, constraints_changed, members } = &mut *self.pending.lock();
+        let Some(change) = change else { return (*touched, *ordinary) = (None, None) };
+        let is_typed = |row: &&Row| is_indexed(&row.clause.predicate, row.clause.kind);
+        let is_ordinary = |row: &&Row| !row.file.is_of_source() && is_ordinary(&row.clause.predicate, row.clause.kind);
+        let is_constraint = |row: &Row| row.clause.predicate == *NEVER || members.contains(&row.clause.id);
+        *constraints_changed |= touched.is_some() && change.rows().any(is_constraint);
+        note(touched, change.rows().filter(is_typed).map(|row| row.clause.id));
+        note(ordinary, change.rows().filter(is_ordinary).map(|row| row.clause.id));
     }
 
     /// The index's free pages may hold forgotten text, so it is deleted. The next call rebuilds it.
@@ -75,10 +89,41 @@ impl Observer for Mirror {
     }
 }
 
-/// Runs `read` on the index, once it has every acknowledged write. Returns that revision too.
+fn note(touched: &mut Option<Vec<ClauseId>>, ids: impl Iterator<Item = ClauseId>) {
+    if let Some(touched) = touched {
+        touched.extend(ids.take(MAX_TOUCHED + 1));
+    }
+    touched.take_if(|ids| ids.len() > MAX_TOUCHED);
+}
+
+/// Runs `read` on the index, once it has the typed facts of every acknowledged write. Returns that revision too.
 pub(super) async fn with_index<T>(
     namespace: &Namespace,
     client: &str,
+    read: impl FnMut(&Index) -> index::Result<T>,
+) -> Result<(T, u64)> {
+    take_turn(namespace, client, Scope::Typed, read).await
+}
+
+/// The same with the ordinary facts too. Many are added over several turns, so that other calls get in between.
+pub(super) async fn with_whole_index<T>(
+    namespace: &Namespace,
+    client: &str,
+    mut read: impl FnMut(&Index) -> index::Result<T>,
+) -> Result<(T, u64)> {
+    loop {
+        let if_whole = |index: &Index| index.backlog.is_empty().then(|| read(index)).transpose();
+        if let (Some(found), revision) = take_turn(namespace, client, Scope::All, if_whole).await? {
+            return Ok((found, revision));
+        }
+        tokio::task::yield_now().await;
+    }
+}
+
+async fn take_turn<T>(
+    namespace: &Namespace,
+    client: &str,
+    scope: Scope,
     mut read: impl FnMut(&Index) -> index::Result<T>,
 ) -> Result<(T, u64)> {
     let mut slot = namespace.observer::<Mirror>().index.lock().await;
@@ -88,7 +133,12 @@ pub(super) async fn with_index<T>(
         let attempt = async {
             let mut index = slot.take().map_or_else(|| open_index(namespace, location), Ok)?;
             let revision = catch_up(namespace, &mut index, client).await?;
-            let found = block_in_place(|| index.together(&mut read))?;
+            let found = block_in_place(|| {
+                if scope == Scope::All {
+                    catch_up_on_ordinary(namespace, &mut index)?;
+                }
+                index.together(&mut read)
+            })?;
             *slot = exists.then_some(index);
             Ok((found, revision.0))
         };
@@ -124,8 +174,11 @@ fn open_index(namespace: &Namespace, location: Location) -> index::Result<Index>
 }
 
 async fn catch_up(namespace: &Namespace, index: &mut Index, client: &str) -> Result<Revision, Fault> {
-    let Work { revision, gone, new, mut constraints_changed } =
+    let Work { revision, gone, new, disputes_changed, mut constraints_changed } =
         namespace.with_state(|state| take_pending(namespace.observer(), state, index))?;
+    if !disputes_changed.is_empty() {
+        block_in_place(|| index.together(|index| disputes_changed.iter().try_for_each(|&id| index.set_disputed(id))))?;
+    }
     if !gone.is_empty() {
         let remove = |index: &Index| gone.iter().try_fold(false, |listed, &id| Ok(index.remove(id)? || listed));
         constraints_changed |= block_in_place(|| index.together(remove))?;
@@ -135,7 +188,7 @@ async fn catch_up(namespace: &Namespace, index: &mut Index, client: &str) -> Res
         let add = |index: &Index| {
             for (clause, arguments) in clauses.iter().zip(arguments) {
                 if let Some(kind) = shape::type_of(&clause.predicate, clause.kind) {
-                    index.add_fact(Some(clause.id), &shape::fact_of(kind, clause, arguments))?;
+                    index.add_fact(clause.id, &shape::fact_of(kind, clause, arguments))?;
                 } else if let Some(detail) = Detail::read(&arguments) {
                     constraints_changed |= member(&detail).is_some();
                     index.add_detail(clause.id, &detail)?;
@@ -151,17 +204,52 @@ async fn catch_up(namespace: &Namespace, index: &mut Index, client: &str) -> Res
     Ok(revision)
 }
 
-fn take_pending(mirror: &Mirror, state: &State, index: &Index) -> index::Result<Work> {
+fn take_pending(mirror: &Mirror, state: &State, index: &mut Index) -> index::Result<Work> {
+    let disputed = disputed(state);
+    let disputes_changed: Vec<_> = disputed.symmetric_difference(&index.disputed).copied().collect();
+    index.disputed = disputed;
     let mut pending = mirror.pending.lock();
-    let (touched, constraints_changed) = (pending.touched.replace(Vec::new()), pending.constraints_changed);
-    pending.constraints_changed = false;
+    let touched = pending.touched.replace(Vec::new());
+    let constraints_changed = mem::take(&mut pending.constraints_changed) || !disputes_changed.is_empty();
+    note(&mut pending.ordinary, disputes_changed.iter().copied());
     drop(pending);
-    let mut work = Work { revision: state.revision, gone: Vec::new(), new: Vec::new(), constraints_changed };
+    let mut work = Work { revision: state.revision, constraints_changed, ..Work::default() };
     match touched {
         Some(ids) => work.look_up(state, ids),
         None => block_in_place(|| index.ids().map(|known| work.compare(state, known)))?,
     }
-    Ok(work)
+    work.look_up(state, disputes_changed.clone());
+    Ok(Work { disputes_changed, ..work })
+}
+
+fn disputed(_state: &State) -> HashSet<ClauseId> {
+    HashSet::new()
+}
+
+/// Takes what was touched into the backlog, and does one turn's share of that.
+fn catch_up_on_ordinary(namespace: &Namespace, index: &mut Index) -> index::Result<()> {
+    let pending = &namespace.observer::<Mirror>().pending;
+    let touched = pending.lock().ordinary.replace(Vec::new());
+    match touched {
+        Some(ids) => drop(index.backlog.splice(..0, ids.into_iter().rev())),
+        None => index.backlog = ordinary::differences(index, namespace.with_state(ordinary::all))?,
+    }
+    if index.backlog.is_empty() {
+        return Ok(());
+    }
+    let ids = index.backlog.split_off(index.backlog.len().saturating_sub(BATCH_CLAUSES));
+    if index.backlog.is_empty() {
+        index.backlog = Vec::new();
+    }
+    let found: Vec<_> = namespace.with_state(|state| {
+        let members = &pending.lock().members;
+        let is_shown = |id: &ClauseId| !members.contains(id) && !index.disputed.contains(id);
+        ids.into_iter()
+            .rev()
+            .map(|id| (id, Some(id).filter(is_shown).and_then(|id| ordinary::find(state, id))))
+            .collect()
+    });
+    index.together(|index| index.update_ordinary(found))
 }
 
 /// There are few, so any change to one redoes them all.
@@ -177,18 +265,22 @@ async fn rebuild_constraints(namespace: &Namespace, index: &mut Index, client: &
         if main.is_empty() { vec![] } else { names(&mut namespace.writing_worker(client).await?, &main).await? };
     let replace = |index: &Index| {
         index.remove_prolog_constraints()?;
-        groups.iter().zip(names).try_for_each(|((handle, clauses), name)| {
-            index.add_fact(None, &shape::constraint_of(handle, &name.unwrap_or_default(), clauses))
+        groups.iter().zip(&main).zip(names).try_for_each(|(((handle, clauses), main), name)| {
+            let fact = shape::constraint_of(handle, &name.unwrap_or_default(), clauses);
+            index.add_prolog_constraint(main.id, clauses, &fact)
         })
     };
     Ok(block_in_place(|| index.together(replace))?)
 }
 
 /// What brings the index to a revision.
+#[derive(Default)]
 struct Work {
     revision: Revision,
     gone: Vec<ClauseId>,
     new: Vec<Clause>,
+    /// The clauses that a dispute has begun or ceased to hide.
+    disputes_changed: Vec<ClauseId>,
     constraints_changed: bool,
 }
 
@@ -196,6 +288,7 @@ impl Work {
     fn look_up(&mut self, state: &State, touched: Vec<ClauseId>) {
         for id in touched {
             match state.find(id) {
+                Some((_, entry)) if !is_indexed(&entry.predicate, entry.kind) => {}
                 Some((file, entry)) => self.new.push(state.document(file).clause(entry)),
                 None => self.gone.push(id),
             }
@@ -203,18 +296,25 @@ impl Work {
     }
 
     fn compare(&mut self, state: &State, mut known: HashSet<ClauseId>) {
-        let mut seen = HashSet::new();
+        let (mut seen, mut missing) = (HashSet::new(), Vec::new());
         for document in state.files.values() {
             let indexed = document.entries().filter(|entry| is_indexed(&entry.predicate, entry.kind));
             let new = indexed.filter(|entry| seen.insert(entry.id) && !known.remove(&entry.id));
-            self.new.extend(new.map(|entry| document.clause(entry)));
+            missing.extend(new.map(|entry| (entry.position, document.clause(entry))));
         }
+        // Positions rise across all files, so this is the order in which they were stored.
+        missing.sort_by_key(|&(position, _)| position);
+        self.new.extend(missing.into_iter().map(|(_, clause)| clause));
         (self.gone, self.constraints_changed) = (known.into_iter().collect(), true);
     }
 }
 
 fn is_indexed(predicate: &Predicate, kind: Kind) -> bool {
     shape::type_of(predicate, kind).is_some() || (kind == Kind::Fact && *predicate == *DETAIL)
+}
+
+pub(super) fn is_ordinary(predicate: &Predicate, kind: Kind) -> bool {
+    kind == Kind::Fact && !is_indexed(predicate, kind) && *predicate != *NEVER
 }
 
 impl From<rusqlite::Error> for Fault {

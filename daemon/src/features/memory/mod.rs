@@ -1,15 +1,22 @@
-//! Typed memory: facts given as data, and found again by pattern, by words or by entity.
+//! Typed memory: facts given as data, and found again by pattern, by a question or by entity.
 //!
 //! The facts are ordinary clauses (`shape`), written through the one write path (`writes`). Reads
-//! are answered from an SQLite copy of them (`index`), which `mirror` keeps in step.
+//! are answered from an SQLite copy of them (`index`), which `mirror` keeps in step. A search also finds the layers'
+//! `ordinary` facts, and is ranked (`ranking`) by words (`search`) and, with a sentence model, by `meaning`.
 
 mod batch;
 mod constraints;
 mod export;
+mod filter;
 mod forget;
 mod hydrate;
 mod index;
+mod meaning;
 mod mirror;
+mod models;
+mod ordinary;
+mod provenance;
+mod ranking;
 mod reads;
 mod recall;
 mod reflect;
@@ -18,6 +25,8 @@ mod search;
 mod shape;
 mod table;
 mod tabulate;
+mod terms;
+mod vectors;
 mod words;
 mod writes;
 

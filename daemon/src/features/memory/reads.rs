@@ -3,15 +3,21 @@
 use plkb_proto::*;
 
 use super::index::{Filter, Index};
-use super::mirror::with_index;
+use super::meaning;
+use super::mirror::{with_index, with_whole_index};
+use super::provenance::Provenance;
+use crate::clause::Predicate;
 use crate::error::{Error, Result};
 use crate::kb::{Caller, Kb, write};
+use crate::store::state::State;
 
 pub async fn reflect(kb: &Kb, caller: &Caller, request: &ReflectRequest) -> Result<ReflectReply> {
     let namespace = kb.namespace(&caller.namespace).await;
     let read = |index: &Index| match request.entity.as_str() {
         "" => super::reflect::overview(index),
-        entity => super::reflect::of_entity(index, entity, request.summary_only),
+        entity => {
+            Provenance::with(&namespace, index, |facts| super::reflect::of_entity(facts, entity, request.summary_only))
+        }
     };
     let (reply, revision) = with_index(&namespace, &caller.client, read).await?;
     Ok(ReflectReply { revision, warnings: [namespace.warnings(), reply.warnings].concat(), ..reply })
@@ -22,9 +28,14 @@ pub async fn hydrate(kb: &Kb, caller: &Caller, request: &HydrateRequest) -> Resu
         return Err(Error::invalid_argument("goal", "it is empty").hint("Say in a few words what the task is."));
     }
     let namespace = kb.namespace(&caller.namespace).await;
-    let (reply, revision) =
-        with_index(&namespace, &caller.client, |index| super::hydrate::hydrate(index, request)).await?;
-    Ok(HydrateReply { revision, warnings: namespace.warnings(), ..reply })
+    let mut question = super::hydrate::question(request);
+    let remarks = meaning::consult(kb, caller, &namespace, &mut question).await?;
+    let read =
+        |index: &Index| Provenance::with(&namespace, index, |facts| super::hydrate::hydrate(facts, request, &question));
+    let (reply, revision) = with_whole_index(&namespace, &caller.client, read).await?;
+    let embedding_pending = remarks.pending;
+    let warnings = [namespace.warnings(), remarks.warnings(reply.facts_available == 0)].concat();
+    Ok(HydrateReply { revision, warnings, embedding_pending, ..reply })
 }
 
 pub async fn tabulate(kb: &Kb, caller: &Caller, request: &TabulateRequest) -> Result<TabulateReply> {
@@ -48,8 +59,17 @@ pub async fn worlds(kb: &Kb, caller: &Caller) -> Result<WorldsReply> {
         |index: &Index| Ok((index.count(&Filter::all())?, index.count(&Filter::of_types(&[FactType::Constraint]))?));
     let mut worlds = Vec::new();
     for name in kb.namespace_names() {
-        let ((all, constraint_count), _) = with_index(&*kb.namespace(&name).await, &caller.client, count).await?;
-        worlds.push(World { namespace: name, fact_count: all - constraint_count, constraint_count });
+        let namespace = kb.namespace(&name).await;
+        let ((all, constraint_count), _) = with_index(&namespace, &caller.client, count).await?;
+        let clause_count = namespace.with_state(clause_count);
+        worlds.push(World { namespace: name, fact_count: all - constraint_count, constraint_count, clause_count });
     }
     Ok(WorldsReply { worlds, ..WorldsReply::default() })
+}
+
+/// Without directives, and without the details of typed facts.
+fn clause_count(state: &State) -> u64 {
+    let others = [Predicate::directives(), super::shape::DETAIL.clone()];
+    let counted = state.predicates.iter().filter(|(predicate, _)| !others.contains(predicate));
+    counted.flat_map(|(_, counts)| counts.files.values()).sum::<usize>() as u64
 }

@@ -11,9 +11,11 @@ use plkb_proto::{
 };
 
 use super::index::{self, Filter, Index};
-use super::mirror::with_index;
+use super::mirror::{with_index, with_whole_index};
+use super::provenance::Provenance;
+use super::ranking::Question;
 use super::reflect::{misspelt, that_fit};
-use super::{shape, words};
+use super::{meaning, shape, words};
 use crate::clause::{Predicate, fact};
 use crate::error::{Code, Error, Result};
 use crate::kb::{Caller, Kb, read};
@@ -28,24 +30,31 @@ const MORE_PATHS: u64 = 1_000;
 pub async fn recall(kb: &Kb, caller: &Caller, request: &RecallRequest) -> Result<RecallReply> {
     let limit = if request.limit == 0 { DEFAULT_LIMIT } else { request.limit };
     let patterns: Vec<_> = request.patterns.iter().filter_map(|pattern| pattern.kind.as_ref()).collect();
-    if request.question.is_empty() == patterns.is_empty() || patterns.len() > MAX_PATTERNS {
+    let ways = [!request.question.is_empty(), !patterns.is_empty(), request.newest];
+    if ways.iter().filter(|&&given| given).count() != 1 || patterns.len() > MAX_PATTERNS {
         return Err(Error::invalid_argument("question", format!("give either it or up to {MAX_PATTERNS} patterns")));
     }
     let partial: Vec<_> =
         patterns.iter().filter_map(|it| if let Pattern::Fact(fact) = it { Some(fact) } else { None }).collect();
     let namespace = kb.namespace(&caller.namespace).await;
     let mut reply = RecallReply { warnings: namespace.warnings(), ..RecallReply::default() };
-    if patterns.is_empty() || !partial.is_empty() {
+    if !request.question.is_empty() {
+        let (text, words) = (&request.question, words::key_words(&request.question));
+        let lesser = words::other_words(text, &words);
+        let mut question = Question::new(text, words, lesser, limit);
+        let remarks = meaning::consult(kb, caller, &namespace, &mut question).await?;
+        let find = |index: &Index| Provenance::with(&namespace, index, |facts| answering(facts, &question, limit));
+        ((reply.results, reply.total), reply.revision) = with_whole_index(&namespace, &caller.client, find).await?;
+        reply.embedding_pending = remarks.pending;
+        reply.warnings.extend(remarks.warnings(reply.total == 0));
+    } else if request.newest || !partial.is_empty() {
         let find = |index: &Index| {
-            let (numbers, total) = if partial.is_empty() {
-                answering(index, &request.question, limit)
-            } else {
-                matching(index, &partial, limit)
-            }?;
-            let facts =
-                numbers.into_iter().map(|number| Ok(Recalled { kind: Some(Found::Fact(index.fact(number)?.fact)) }));
+            let mut numbers = if request.newest { index.newest(limit) } else { matching(index, &partial) }?;
+            let total = numbers.len() as u64;
+            numbers.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
+            let results = |facts: &mut Provenance<'_>| numbers.iter().map(|&it| facts.fact(it).map(result)).collect();
             let warnings = if total == 0 { misspellings(index, &partial)? } else { Vec::new() };
-            Ok((facts.collect::<index::Result<_>>()?, total, warnings))
+            Ok((Provenance::with(&namespace, index, results)?, total, warnings))
         };
         let warnings;
         ((reply.results, reply.total, warnings), reply.revision) = with_index(&namespace, &caller.client, find).await?;
@@ -94,22 +103,28 @@ async fn follow_graph(kb: &Kb, caller: &Caller, pattern: &Pattern, limit: u64, r
     Ok(())
 }
 
-/// The numbers of the first facts, and how many there are.
-fn answering(index: &Index, question: &str, limit: u64) -> index::Result<(Vec<i64>, u64)> {
-    let words = words::key_words(question);
-    let numbers: Vec<_> =
-        index.search(&words, &words::other_words(question, &words), limit)?.iter().map(|hit| hit.number).collect();
-    let total = if (numbers.len() as u64) < limit { numbers.len() as u64 } else { index.matches(&words, u64::MAX)? };
-    Ok((numbers, total))
+/// The best answers, and how many there are.
+fn answering(facts: &mut Provenance<'_>, question: &Question, limit: u64) -> index::Result<(Vec<Recalled>, u64)> {
+    let matches = question.matches(facts.index)?;
+    let mut results = Vec::new();
+    facts.newer_first(&matches, |fact| {
+        results.push(result(fact));
+        (results.len() as u64) < limit
+    })?;
+    let seen = matches.len() as u64;
+    Ok((results, if seen <= limit { seen } else { facts.index.matches(&question.words, u64::MAX)?.max(seen) }))
 }
 
-fn matching(index: &Index, patterns: &[&Fact], limit: u64) -> index::Result<(Vec<i64>, u64)> {
+fn matching(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<i64>> {
     let mut numbers = BTreeSet::new();
     for pattern in patterns {
         numbers.extend(index.numbers(&Filter::like(pattern), u64::MAX)?);
     }
-    let total = numbers.len() as u64;
-    Ok((numbers.into_iter().take(usize::try_from(limit).unwrap_or(usize::MAX)).collect(), total))
+    Ok(numbers.into_iter().collect())
+}
+
+fn result(fact: Fact) -> Recalled {
+    Recalled { kind: Some(Found::Fact(fact)) }
 }
 
 fn misspellings(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<String>> {

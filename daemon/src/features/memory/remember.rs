@@ -18,6 +18,7 @@ use crate::store::state::State;
 
 const MAX_CONFLICTS: usize = 100;
 const MAX_DISPLACED_WARNINGS: usize = 10;
+const MAX_SURVIVOR_WARNINGS: usize = 10;
 const MAX_TYPE_WARNINGS: usize = 10;
 
 /// The index must be at the state's revision.
@@ -26,6 +27,8 @@ pub struct Writing<'a> {
     pub state: &'a State,
     pub file: &'a LayerFile,
     pub plan: Plan,
+    /// The handles of the facts that the plan removes from every file already.
+    pub leaving: HashSet<String>,
 }
 
 impl Writing<'_> {
@@ -33,6 +36,9 @@ impl Writing<'_> {
     pub fn store(&mut self, batch: &Batch, replace: bool) -> Result<RememberReply> {
         let mut reply = RememberReply::default();
         self.settle_values(batch, replace, &mut reply)?;
+        if replace {
+            self.warn_of_survivors(batch, &mut reply)?;
+        }
         self.compare_types(batch, &mut reply)?;
         self.remove_constraints(batch, &mut reply)?;
         batch.directives.iter().for_each(|directive| self.plan.add(self.file, directive.clone()));
@@ -53,7 +59,7 @@ impl Writing<'_> {
         let mut displaced = HashSet::new();
         for entry in batch.constraints() {
             let named = Fact { name: entry.fact.name.clone(), ..Fact::default() };
-            for Stored { fact, .. } in self.index.facts(&Filter::like(&named), u64::MAX)? {
+            for Stored { fact, .. } in self.index.facts(&Filter::like(&named).even_disputed(), u64::MAX)? {
                 let handle = Handle(fact.handle);
                 let own = self.own_members(&handle)?;
                 let stays = batch.constraints().any(|new| new.handle() == handle && new.ids().eq(own.iter().copied()));
@@ -69,7 +75,9 @@ impl Writing<'_> {
     fn report(&self, batch: &Batch, displaced: &HashSet<Handle>, reply: &mut RememberReply) -> Result<()> {
         let mut old = Vec::new();
         for handle in displaced {
-            old.extend(self.index.facts(&Filter::handle(&handle.0), 1)?.into_iter().map(|stored| stored.fact));
+            old.extend(
+                self.index.facts(&Filter::handle(&handle.0).even_disputed(), 1)?.into_iter().map(|stored| stored.fact),
+            );
         }
         old.sort_by(|one, other| (&one.name, &one.handle).cmp(&(&other.name, &other.handle)));
         let mut warnings = Vec::new();
@@ -166,16 +174,22 @@ impl Writing<'_> {
                 conflicts.push(earlier.clone());
                 continue;
             }
-            let others = self.index.facts(&Filter::like(&Fact::new(fact.r#type(), slot.to_vec())), u64::MAX)?;
-            for Stored { id, fact: other } in others {
-                let Some(id) = id.filter(|id| !incoming.contains(id)) else { continue };
+            let in_slot = Filter::like(&Fact::new(fact.r#type(), slot.to_vec())).even_disputed();
+            let (again, others): (Vec<_>, Vec<_>) =
+                self.index.facts(&in_slot, u64::MAX)?.into_iter().partition(|it| incoming.contains(&it.main));
+            self.renew(&again, &others);
+            for Stored { main: id, fact: other, .. } in others {
+                if self.leaving.contains(&other.handle) {
+                    continue;
+                }
                 let replaced = replace && self.holds(id);
                 if replaced {
                     self.plan.remove(self.file, id);
                     self.remove_details(&Handle::from(id), |_| true)?;
                     reply.replaced += 1;
                 }
-                if !replaced || self.state.files.iter().any(|(file, held)| file != self.file && held.contains(id)) {
+                let elsewhere = || self.state.files.iter().any(|(file, held)| file != self.file && held.contains(id));
+                if (!replaced || elsewhere()) && !self.index.disputed.contains(&id) {
                     conflicts.push(other);
                 }
             }
@@ -185,6 +199,44 @@ impl Writing<'_> {
         if reply.conflicts.len() < count {
             reply.warnings.push(format!("Only {} of {count} conflicts are listed.", reply.conflicts.len()));
         }
+        Ok(())
+    }
+
+    /// A value that the writer stores again, after others came, moves to the end of the file and so is the newest.
+    fn renew(&mut self, again: &[Stored], others: &[Stored]) {
+        let position = |stored: &Stored| {
+            let predicate = shape::predicate_of(stored.fact.r#type())?;
+            self.state.copies(predicate, stored.main).map(|(_, entry)| entry.position).max()
+        };
+        let last = others.iter().filter_map(position).max();
+        let overtaken: Vec<_> = again.iter().filter(|stored| position(stored) < last).collect();
+        overtaken.into_iter().for_each(|stored| self.plan.remove(self.file, stored.main));
+    }
+
+    /// Warns of the old values that `replace` leaves, though the writer may have meant them.
+    fn warn_of_survivors(&self, batch: &Batch, reply: &mut RememberReply) -> Result<()> {
+        let facts = || batch.entries.iter().map(|entry| &entry.fact);
+        let incoming: HashSet<_> = facts().map(|fact| &fact.handle).chain(&self.leaving).collect();
+        let spelt = |fact: &Fact| shape::slot_of(fact).map(|slot| (fact.r#type, format!("{slot:?}")));
+        let replaced: HashSet<_> = facts().filter_map(spelt).collect();
+        let (mut seen, mut warnings) = (HashSet::new(), Vec::new());
+        for fact in facts().filter(|fact| shape::slot_hash(fact).is_some_and(|slot| seen.insert(slot))) {
+            for Stored { fact: old, .. } in self.index.facts(&Filter::in_slot_of(fact), u64::MAX)? {
+                let why = match spelt(&old) {
+                    _ if incoming.contains(&old.handle) => continue,
+                    Some(slot) if replaced.contains(&slot) => continue,
+                    Some(_) => "its name is spelt differently",
+                    None => "a relation can have many objects",
+                };
+                warnings.push(format!(
+                    "`<<replace>>` left {:?}, since {why}. To remove it, give its handle, {}, to <<logic_forget>>; \
+                     next time, give that in `<<replaces>>`.",
+                    excerpt(&shape::line(&old)),
+                    old.handle
+                ));
+            }
+        }
+        reply.warnings.extend(limited(warnings, MAX_SURVIVOR_WARNINGS));
         Ok(())
     }
 

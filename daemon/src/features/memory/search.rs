@@ -4,11 +4,14 @@
 //! scored. Facts with a rarer word come first; of the rest, only the newest are ranked.
 
 use super::index::{Index, Result};
+use super::{shape, terms};
 
 /// A word in more facts than this is common.
 const COMMON: u64 = 1_000;
 /// How many facts with only common words are ranked, beyond the number asked for.
 const SPARE_CANDIDATES: u64 = 200;
+/// How many of the facts that have a name's words in a row are looked at for the name itself.
+const NAME_CANDIDATES: u64 = 10_000;
 /// A score below any that BM25 gives.
 const UNRANKED: f64 = 1e-9;
 
@@ -63,13 +66,39 @@ impl Index {
         Ok(hits)
     }
 
+    /// The newest facts in whose text a folded name stands.
+    pub fn holding(&self, name: &str, limit: u64) -> Result<Vec<i64>> {
+        let select = "select rowid from words where words match ? order by rowid desc limit ?";
+        let mut select = self.connection.prepare_cached(select)?;
+        let mut found = Vec::new();
+        for number in select.query_map((phrase(name), NAME_CANDIDATES), |row| row.get(0))? {
+            let number = number?;
+            found.extend(terms::holds(&self.folded_text(number)?, name).then_some(number));
+            if found.len() as u64 == limit {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// The statements that have a folded name's words in a row, the oldest first.
+    pub fn statements_with(&self, name: &str) -> Result<Vec<i64>> {
+        let select = "select number from words cross join fact on number = words.rowid
+            where words match ? and words.rowid > 0 and type = 8";
+        self.rows(select, [phrase(name)], |row| row.get(0))
+    }
+
+    pub fn folded_text(&self, number: i64) -> Result<String> {
+        Ok(terms::fold(&shape::line(&self.fact(number)?.fact)))
+    }
+
     /// How many facts have any of the words, counted up to `most`.
     pub fn matches(&self, words: &[String], most: u64) -> Result<u64> {
         if words.is_empty() {
             return Ok(0);
         }
         let mut count =
-            self.0.prepare_cached("select count(*) from (select 1 from words where words match ? limit ?)")?;
+            self.connection.prepare_cached("select count(*) from (select 1 from words where words match ? limit ?)")?;
         count.query_row((joined(words, "OR"), bound(most)), |row| row.get(0))
     }
 
@@ -85,6 +114,10 @@ impl Index {
 /// Words hold no quotes, and within quotes nothing else means anything to FTS5.
 fn joined(words: &[String], operator: &str) -> String {
     words.iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(&format!(" {operator} "))
+}
+
+fn phrase(folded: &str) -> String {
+    joined(&[terms::in_order(folded)], "")
 }
 
 fn bound(count: u64) -> i64 {

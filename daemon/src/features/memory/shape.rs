@@ -6,7 +6,8 @@ use plkb_proto::scalar::Kind as Value;
 use plkb_proto::term::Kind as TermKind;
 use plkb_proto::{Fact, FactType, Scalar, Term};
 
-use crate::clause::{Clause, ClauseId, Kind, Predicate, fact};
+use super::terms;
+use crate::clause::{Clause, ClauseId, IdBuilder, Kind, Predicate, fact};
 
 const HANDLE_DIGITS: usize = 20;
 
@@ -24,6 +25,10 @@ static TYPED: LazyLock<[(FactType, Predicate); 8]> = LazyLock::new(|| {
 /// The type of the facts of a predicate, if they are typed facts.
 pub fn type_of(predicate: &Predicate, kind: Kind) -> Option<FactType> {
     TYPED.iter().find(|(_, own)| own == predicate && kind == Kind::Fact).map(|(fact_type, _)| *fact_type)
+}
+
+pub fn predicate_of(kind: FactType) -> Option<&'static Predicate> {
+    TYPED.iter().find(|(own, _)| *own == kind).map(|(_, predicate)| predicate)
 }
 
 /// The first 80 bits of a clause's id.
@@ -117,7 +122,7 @@ pub fn read_boolean(fact: &mut Fact) {
 
 /// The clause of a checked fact that is not Prolog.
 pub fn clause_of(fact: &Fact) -> Clause {
-    let (_, predicate) = TYPED.iter().find(|(kind, _)| *kind == fact.r#type()).expect("a checked fact has a type");
+    let predicate = predicate_of(fact.r#type()).expect("a checked fact has a type");
     fact::ground(predicate, &fact.fields.iter().map(argument).collect::<Vec<_>>())
 }
 
@@ -134,6 +139,11 @@ pub fn fact_of(kind: FactType, clause: &Clause, arguments: Vec<Scalar>) -> Fact 
         fact.name = format!("note_{}", &fact.handle[..8]);
     }
     fact
+}
+
+/// A fact of no type, such as `port(api, 8080).`
+pub fn ordinary_fact(id: ClauseId, clause: String) -> Fact {
+    Fact { handle: Handle::from(id).0, clause, ..Fact::default() }
 }
 
 /// A constraint made of these clauses, of which at least one is not a directive.
@@ -197,6 +207,21 @@ fn term_text(term: &Term) -> String {
     }
 }
 
+/// A fact on one line, so that stored text cannot pass for a second fact.
+pub fn line(fact: &Fact) -> String {
+    let fields: Vec<String> = fact.fields.iter().map(text_of).collect();
+    let text = match (fact.r#type(), &fields[..]) {
+        (FactType::Unspecified, _) => fact.clause.clone(),
+        (FactType::Entity, [name]) => format!("entity: {name}"),
+        (FactType::Attribute | FactType::Metric, [entity, name, value]) => format!("{entity} {name}: {value}"),
+        (FactType::Tag, [entity, tag]) => format!("{entity} is tagged {tag}"),
+        (FactType::Context, [key, value]) => format!("{key}: {value}"),
+        (FactType::Constraint, [rule]) => format!("{}: {rule}", if fact.enforced { "enforced rule" } else { "rule" }),
+        _ => fields.join(" "),
+    };
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The entities that a fact is about.
 pub fn entities_of(fact: &Fact) -> impl Iterator<Item = &Scalar> {
     let places: &[usize] = match fact.r#type() {
@@ -211,6 +236,15 @@ pub fn entities_of(fact: &Fact) -> impl Iterator<Item = &Scalar> {
 pub fn slot_of(fact: &Fact) -> Option<&[Scalar]> {
     let has_slot = matches!(fact.r#type(), FactType::Attribute | FactType::Metric | FactType::Context);
     fact.fields.split_last().filter(|_| has_slot).map(|(_, slot)| slot)
+}
+
+/// The same for facts of one type whose slots, or subjects and relations, differ only in case, accents or Unicode form.
+pub fn slot_hash(fact: &Fact) -> Option<i64> {
+    let slot = if fact.r#type() == FactType::Relation { fact.fields.get(..2) } else { slot_of(fact) }?;
+    let mut hash = IdBuilder::default();
+    hash.atom(fact.r#type().name().as_bytes());
+    slot.iter().for_each(|field| hash.atom(terms::fold(&text_of(field)).as_bytes()));
+    Some(hash.finish().short().cast_signed())
 }
 
 /// The clause that a detail lists, if it lists one.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use convert_case::{Boundary, Case, Casing};
+use super::terms::{self, split};
 
 /// Bounds the work of one search.
 const MAX_WORDS: usize = 256;
@@ -12,16 +12,15 @@ const STOP_WORDS: &str = "a about after all also am an and any are as at be beca
     that the their theirs them then there these they this those to too us ve very was we were what when where which \
     while who whom whose why will with would you your yours";
 
-/// The words to search for, each once and in lower case: those that are not stop words, or else all.
+/// The terms to search for, each once: those of the words that are not stop words, or else of all.
 pub fn key_words(text: &str) -> Vec<String> {
     let content = content_words(text);
-    if content.is_empty() { distinct(split(&spaced(text))) } else { content }
+    if content.is_empty() { terms_of(split(text)) } else { terms_of(content.iter().map(String::as_str)) }
 }
 
-/// The words that are not stop words, or that are names here.
+/// The words that are not stop words, or that are names here, in lower case.
 pub fn content_words(text: &str) -> Vec<String> {
-    let text = spaced(text);
-    distinct(text.split(['.', '?', '!', ':', '\n']).flat_map(content_words_of_sentence))
+    distinct(text.split(['.', '?', '!', ':', '\n']).flat_map(content_words_of_sentence).map(str::to_lowercase))
 }
 
 /// A stop word with a capital inside a sentence is a name. In a title every word has one, so only an acronym is.
@@ -36,33 +35,13 @@ fn content_words_of_sentence(sentence: &str) -> impl Iterator<Item = &str> {
     words.filter(move |&(place, word)| (place > 0 && is_name(word)) || !is_stop_word(word)).map(|(_, word)| word)
 }
 
-/// The text as it is searched: a word such as billingContact is also its parts.
-pub fn searchable(text: &str) -> String {
-    let words = text.split(|character: char| !character.is_alphanumeric());
-    let with_capitals = words.filter(|word| word.chars().skip(1).any(char::is_uppercase));
-    let parts = with_capitals.map(|word| word.with_boundaries(&[Boundary::LowerUpper]).to_case(Case::Lower));
-    parts.filter(|parts| parts.contains(' ')).fold(spaced(text), |all, parts| all + " " + &parts)
-}
-
-/// The words of the text that are not among these.
+/// The terms of the text's words that are not among these.
 pub fn other_words(text: &str, known: &[String]) -> Vec<String> {
-    distinct(split(&spaced(text))).into_iter().filter(|word| !known.contains(word)).collect()
+    terms_of(split(text)).into_iter().filter(|term| !known.contains(term)).collect()
 }
 
 pub fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
-}
-
-/// Chinese and Japanese are written without spaces, so each of their characters counts as a word.
-fn spaced(text: &str) -> String {
-    let mut spaced = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => spaced.extend([' ', character, ' ']),
-            _ => spaced.push(character),
-        }
-    }
-    spaced
 }
 
 /// Whether the name stands in the text as a whole word or words.
@@ -80,20 +59,13 @@ pub fn tokens(text: &str) -> u64 {
     (words.sum::<usize>() + others).max(text.len().div_ceil(4)) as u64
 }
 
-/// As the index's tokenizer does. Unicode's own rules would keep `a_b` and `a.b` whole, and split Thai into letters.
-fn split(text: &str) -> impl Iterator<Item = &str> {
-    let separates = |character: char| match character {
-        '\0'..='\u{bf}' | '\u{2000}'..='\u{206f}' | '\u{3000}'..='\u{303f}' | '\u{ff01}'..='\u{ff20}' => {
-            !character.is_alphanumeric()
-        }
-        _ => character.is_whitespace(),
-    };
-    text.split(separates).filter(|word| word.chars().any(char::is_alphanumeric))
+fn terms_of<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+    distinct(words.flat_map(terms::of_word))
 }
 
-fn distinct<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = HashSet::new();
-    words.map(str::to_lowercase).filter(|word| seen.insert(word.clone())).take(MAX_WORDS).collect()
+    words.filter(|word| seen.insert(word.clone())).take(MAX_WORDS).collect()
 }
 
 #[cfg(test)]
@@ -102,11 +74,11 @@ mod tests {
 
     #[test]
     fn stop_words_go_unless_they_are_names_or_all_there_is() {
-        assert_eq!(key_words("May we see what Zoë’s team did in May? The team!"), ["see", "zoë", "team", "may"]);
+        assert_eq!(key_words("May we see what Zoë’s team did in May? The team!"), ["see", "zoe", "team", "may"]);
         assert_eq!(key_words("Move IT To The Cloud"), ["move", "it", "cloud"]);
         assert_eq!(key_words("MOVE TO THE CLOUD"), ["move", "cloud"]);
         assert_eq!(key_words("who is it"), ["who", "is", "it"]);
-        assert_eq!(key_words("東京?"), ["東", "京"]);
+        assert_eq!(key_words("東京?"), ["東京", "東", "京"]);
     }
 
     #[test]

@@ -1,19 +1,21 @@
 //! Remembering and forgetting, each as one revision.
 
-use std::slice;
+use std::collections::HashSet;
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_proto::term::Kind;
-use plkb_proto::{Binding, FactType, ForgetReply, ForgetRequest, RememberReply, RememberRequest, Term};
+use plkb_proto::{Binding, FactType, ForgetReply, ForgetRequest, KeptFact, RememberReply, RememberRequest, Term};
 
 use super::batch::{Batch, Reader};
-use super::forget::Target;
+use super::forget::{self, Target};
 use super::index::Index;
+use super::meaning::embed_soon;
 use super::mirror::with_index;
 use super::reflect::that_fit;
 use super::remember::Writing;
-use crate::error::{Code, Error, Result};
-use crate::kb::{Caller, Kb, Receipt, write};
+use super::shape;
+use crate::error::{Code, Error, Result, excerpt};
+use crate::kb::{Caller, Kb, Namespace, Receipt, write};
 use crate::store::draft::Plan;
 use crate::store::layer::LayerFile;
 
@@ -21,20 +23,36 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
     let file = caller.clause_file("")?;
     let namespace = kb.namespace(&caller.namespace).await;
     let RememberRequest { replace, keep_constraints, rules_only, .. } = request;
+    let mut replaces: Vec<_> = request.replaces.iter().map(|handle| forget::tidy(handle)).collect();
     let mut batch = Batch::read(kb, &Reader { namespace: &namespace, caller, file: &file }, request).await?;
     if rules_only {
         batch.check_rules_only()?;
     }
+    if !replaces.is_empty() {
+        let staying: HashSet<_> = batch.entries.iter().map(|entry| &entry.fact.handle).collect();
+        replaces.retain(|handle| !staying.contains(handle));
+    }
+    let mut files = if replaces.is_empty() { Vec::new() } else { writable_files(&namespace, caller) };
+    if !files.contains(&file) {
+        files.push(file.clone());
+    }
     // Catching up can take long, so most of it is done before other writers are held up.
     with_index(&namespace, &caller.client, |_| Ok(())).await?;
-    let transaction = write::begin(&namespace, caller, slice::from_ref(&file)).await?;
+    let transaction = write::begin(&namespace, caller, &files).await?;
     let plan = |index: &Index| {
         namespace.with_state(|state| {
-            let mut writing = Writing { index, state, file: &file, plan: Plan::default() };
+            let (mut plan, old) = (Plan::default(), Target::Handles(replaces.clone()));
+            let gone = forget::plan(index, state, &old, |file| may_write(caller, file), &mut plan)?;
+            let mut leaving: HashSet<_> = replaces.iter().cloned().collect();
+            gone.kept.iter().flat_map(|kept| &kept.fact).for_each(|fact| _ = leaving.remove(&fact.handle));
+            let mut writing = Writing { index, state, file: &file, plan, leaving };
             if keep_constraints && !writing.displaced(&batch)?.is_empty() {
                 return Ok(None);
             }
-            Ok(Some((writing.store(&batch, replace)?, writing.plan)))
+            let mut reply = writing.store(&batch, replace)?;
+            reply.replaced += gone.retracted;
+            reply.warnings.extend(gone.warnings.into_iter().chain(gone.kept.iter().map(not_replaced)));
+            Ok(Some((reply, writing.plan)))
         })
     };
     let Some((mut reply, plan)) = with_index(&namespace, &caller.client, plan).await?.0 else {
@@ -45,6 +63,7 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
     batch.warnings.append(&mut reply.warnings);
     let written = transaction.commit(plan, Receipt::with_warnings(batch.warnings)).await?;
     let Receipt { revision, violations, warnings, .. } = written;
+    embed_soon(&namespace, &kb.limits, &caller.client);
     let count = batch.entries.len() as u64;
     let constraints =
         batch.entries.into_iter().map(|entry| entry.fact).filter(|it| it.r#type() == FactType::Constraint);
@@ -63,16 +82,33 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
 pub async fn forget(kb: &Kb, caller: &Caller, request: &ForgetRequest) -> Result<ForgetReply> {
     let target = Target::of(request)?;
     let namespace = kb.namespace(&caller.namespace).await;
-    let may_write = |file: &LayerFile| caller.clause_file(&file.layer().to_string()).is_ok();
     with_index(&namespace, &caller.client, |_| Ok(())).await?;
-    let files: Vec<_> =
-        namespace.with_state(|state| state.files.keys().filter(|file| may_write(file)).cloned().collect());
-    let transaction = write::begin(&namespace, caller, &files).await?;
-    let plan = |index: &Index| namespace.with_state(|state| super::forget::plan(index, state, &target, may_write));
+    let transaction = write::begin(&namespace, caller, &writable_files(&namespace, caller)).await?;
+    let plan = |index: &Index| {
+        let mut plan = Plan::default();
+        let reply = namespace
+            .with_state(|state| forget::plan(index, state, &target, |file| may_write(caller, file), &mut plan))?;
+        Ok((plan, reply))
+    };
     let ((plan, mut reply), _) = with_index(&namespace, &caller.client, plan).await?;
     reply.warnings.extend(namespace.warnings());
     let written = transaction.commit(plan, for_a_retry(&mut reply)).await?;
     Ok(restored(written, reply))
+}
+
+fn may_write(caller: &Caller, file: &LayerFile) -> bool {
+    caller.clause_file(&file.layer().to_string()).is_ok()
+}
+
+fn writable_files(namespace: &Namespace, caller: &Caller) -> Vec<LayerFile> {
+    namespace.with_state(|state| state.files.keys().filter(|file| may_write(caller, file)).cloned().collect())
+}
+
+fn not_replaced(KeptFact { fact, layers }: &KeptFact) -> String {
+    let line = fact.as_ref().map(|fact| excerpt(&shape::line(fact))).unwrap_or_default();
+    let is_agents = layers.iter().any(|layer| layer.starts_with("agent:"));
+    let advice = if is_agents { " If it is wrong, use <<prolog_retract>> with `<<dispute>>`." } else { "" };
+    format!("{line:?} stays in {}, which you may not write.{advice}", layers.join(", "))
 }
 
 /// A request that is sent again finds nothing left to forget, and gets the write path's first reply.

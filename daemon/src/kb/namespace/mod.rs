@@ -220,7 +220,7 @@ impl Namespace {
     }
 
     /// Reads history, on a connection of its own. It may show revisions that are not yet applied.
-    pub(super) fn history<T>(&self, read: impl FnOnce(&Journal) -> rusqlite::Result<T>) -> Result<T> {
+    pub fn history<T>(&self, read: impl FnOnce(&Journal) -> rusqlite::Result<T>) -> Result<T> {
         let path = self.directory.state_path(journal::FILE_NAME);
         block_in_place(|| {
             read(&if path.exists() { Journal::reader(&path) } else { Journal::in_memory(self.revision()) }?)

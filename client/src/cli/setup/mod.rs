@@ -1,4 +1,7 @@
-//! `plkb setup`: installing the systemd units, and registering with MCP hosts.
+//! `plkb setup`: installing the systemd units, registering with MCP hosts, and getting models.
+
+mod hub;
+mod models;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -12,17 +15,20 @@ use plkb::{Error, Outcome, Result, sibling_program, systemd};
 use plkb_common::locate;
 use serde_json::json;
 
+use self::models::ROLES;
 use super::context::Context;
 use super::hosts::{self, HOSTS, Registration, Server};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Install the systemd user units, or register with an MCP host
-    #[command(after_help = "Example:\n  plkb setup systemd\n  plkb setup claude-code --write")]
+    /// Install the systemd user units, register with an MCP host, or get a model for search by meaning
+    #[command(after_help = "Example:\n  plkb setup systemd\n  plkb setup claude-code --write\n  plkb setup embeddings")]
     Setup {
-        /// systemd, or a host
-        #[arg(value_parser = PossibleValuesParser::new(["systemd"].into_iter().chain(HOSTS)))]
+        /// systemd, a host, embeddings or reranker
+        #[arg(value_parser = PossibleValuesParser::new(["systemd"].into_iter().chain(HOSTS).chain(ROLES.map(|it| it.target))))]
         target: String,
+        /// For embeddings or reranker: a name on Hugging Face, or a folder [default: a small English model]
+        model: Option<String>,
         /// Merge the registration into the host's settings, instead of printing it
         #[arg(long)]
         write: bool,
@@ -32,7 +38,13 @@ pub enum Command {
     },
 }
 
-pub async fn run(Command::Setup { target, write, operator }: Command, context: &Context) -> Result<Outcome> {
+pub async fn run(Command::Setup { target, model, write, operator }: Command, context: &Context) -> Result<Outcome> {
+    if let Some(role) = ROLES.iter().find(|role| role.target == target) {
+        return role.set_up(model.as_deref(), context);
+    }
+    if let Some(model) = model {
+        return Err(Error::invalid(format!("`plkb setup {target}` takes no model, and was given {model}")));
+    }
     if target == "systemd" {
         return install_units(context);
     }

@@ -1,1 +1,0 @@
-//! `plkb-embed`: turns sentences into vectors.
