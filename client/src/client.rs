@@ -41,6 +41,7 @@ pub struct Client {
     note: String,
     autostart: bool,
     whole_replies: bool,
+    dry_run: bool,
     reader: Reader,
     /// Empty if it may declare no source.
     root: String,
@@ -89,6 +90,7 @@ impl Client {
             note: String::new(),
             autostart,
             whole_replies: false,
+            dry_run: false,
             reader: Reader::Tools,
             root,
         })
@@ -102,6 +104,16 @@ impl Client {
     /// The same client, whose writes are recorded with this note.
     pub fn with_note(&self, note: &str) -> Self {
         Self { note: note.into(), ..self.clone() }
+    }
+
+    /// The same client, whose writes to the layers are checked and shown, and not made.
+    pub fn with_dry_run(&self) -> Self {
+        Self { dry_run: true, ..self.clone() }
+    }
+
+    /// Whether it was made by [`Client::with_dry_run`].
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run
     }
 
     /// The same client, which may declare sources below this folder. At first that is the project's, or else the
@@ -144,6 +156,7 @@ impl Client {
             writeable_layers: Some(LayerKinds { kinds: self.config().writeable_layers.clone() }),
             reader: self.reader.into(),
             root: self.root.clone(),
+            dry_run: self.dry_run,
             ..Default::default()
         })
     }

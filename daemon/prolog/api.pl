@@ -1,7 +1,7 @@
 :- module(kb_api,
           [ goal_class/4                % +Ns, +Goal, +Mode, -Class
           ]).
-:- reexport('base/host', [send/1]).
+:- reexport('base/host', [ask/2, send/1]).
 :- reexport('base/limits', [tuning/2]).
 :- reexport('base/refusal', [catch_refusal/3, refuse/2]).
 :- reexport('base/request_keys', [argument/4]).
@@ -12,13 +12,14 @@
 :- reexport('policy/static_checks', [check_goal/1]).
 :- reexport('store/clause_forms', [text_form/2]).
 :- reexport('store/path_index', [source_name/3]).
-:- reexport('store/store', [claimed/2, defined/2, part/4, stored_edges/4, stored_rule/5]).
+:- reexport('store/store', [claimed/2, defined/2, part/4, stored_directive/3, stored_edges/4,
+                            stored_rule/5]).
 :- reexport('analyse/goal_reach', [goal_depends/3]).
 :- reexport('analyse/similar_names', [near_names/4]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
 :- reexport('eval/gates', [gate_options/4, noting_constraints/1]).
 :- reexport('eval/integrity_rules', [violation_text/2]).
-:- reexport('eval/query_state', [abort_query/1, run_query/3, take_warnings/1, warn/1]).
+:- reexport('eval/query_state', [abort_query/1, run_option/1, run_query/3, take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
 :- reexport('eval/wrapping', [with_wrapped/3]).
 :- reexport('lint/empty_answers', [lint_outcome/4]).

@@ -97,7 +97,17 @@ pub(crate) fn first_and_rest(texts: Vec<String>) -> (String, Vec<String>) {
     (texts.next().unwrap_or_default(), texts.collect())
 }
 
+/// A WHEN as requests carry it: a revision in the field that every daemon knows, and any other in the newer one.
+pub fn revision_or_when(when: &str) -> (u64, String) {
+    when.trim().parse().map_or_else(|_| (0, when.into()), |revision| (revision, String::new()))
+}
+
 impl Client {
+    /// For a request that uses a field which an older daemon would ignore.
+    pub async fn require_current_daemon_if(&self, is_needed: bool) -> Result<()> {
+        if is_needed { self.require_current_daemon().await } else { Ok(()) }
+    }
+
     /// The `view` of a request that assumes these clauses, leaves out these patterns, and is `as_of` this time.
     pub async fn view(&self, assume: Vec<String>, without: Vec<String>, as_of: String) -> Result<Option<View>> {
         let [(assume, more_assume), (without, more_without)] = [assume, without].map(first_and_rest);
@@ -168,6 +178,12 @@ impl Client {
         reset_layer(ResetLayerRequest) -> WriteReply, as writer;
         /// Requires, retracts and asserts in one revision, or undoes one.
         transact(TransactRequest) -> WriteReply, as writer;
+        /// Takes back all that one agent did after a time.
+        undo_by(UndoByRequest) -> WriteReply, as writer;
+        /// Makes the layers as they were at a time.
+        restore(RestoreRequest) -> WriteReply, as writer;
+        /// Gives a predicate another name, in facts, rules and directives.
+        rename(RenameRequest) -> WriteReply, as writer;
         /// Drops old history for good.
         prune(PruneRequest) -> PruneReply, as writer;
     }
@@ -183,6 +199,7 @@ impl Client {
         if text.len() as u64 > max {
             return Err(Error::too_large("the text", max, "maxUploadBytes").with_hint("Split it into several files."));
         }
+        self.require_current_daemon_if(self.is_dry_run()).await?;
         let head = match target {
             Upload::Assert(request) => Part::Assert(AssertRequest { caller: self.writer(), ..request }),
             Upload::File(request) => Part::WriteFile(WriteFileRequest { caller: self.writer(), ..request }),

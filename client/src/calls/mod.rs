@@ -18,6 +18,7 @@ macro_rules! calls {
     )+) => {$(
         $(#[$doc])*
         pub async fn $method(&self, mut request: $request) -> Result<$reply> {
+            self.require_current_daemon_if(self.is_dry_run()).await?;
             request.caller = self.$caller();
             $(request.$limit = self.timeout_to_send(request.$limit);)?
             let timeout_ms = 0 $(+ request.$limit)?;

@@ -33,7 +33,7 @@ pub struct WhatIf {
     /// Leave out what matches this pattern, for this call only; may be repeated
     #[arg(long, value_name = "PATTERN")]
     without: Vec<String>,
-    /// Ask about the past: a revision number or an RFC 3339 time
+    /// Ask about the past: a revision, an RFC 3339 time or date, or a span ago such as 3d
     #[arg(long, value_name = "WHEN")]
     as_of: Option<String>,
 }

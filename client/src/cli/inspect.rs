@@ -1,7 +1,7 @@
 //! The commands that show what is stored, and what is wrong with it.
 
 use clap::Subcommand;
-use plkb::proto::{ClauseSource, Finding, ListRequest, Place, SchemaRequest};
+use plkb::proto::{ClauseSource, Dispute, Finding, ListReply, ListRequest, Place, SchemaRequest};
 use plkb::tools::{Reply, kb};
 use plkb::{Outcome, Result, values};
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ const PAGE: u64 = 100_000;
 #[derive(Subcommand)]
 pub enum Command {
     /// Print stored facts and rules
-    #[command(after_help = "Example:\n  plkb list owns/2 --layer agent:ann")]
+    #[command(after_help = "Example:\n  plkb list owns/2 --layer agent:ann\n  plkb list 'owns(ann, _)' --long")]
     List {
         #[command(flatten)]
         functor: Functor,
@@ -31,7 +31,7 @@ pub enum Command {
         /// Skip this many
         #[arg(long, value_name = "N", default_value_t = 0)]
         offset: u64,
-        /// Add each one's file and line, and who wrote it when
+        /// Add each copy's file and line, and who wrote it when
         #[arg(long)]
         long: bool,
     },
@@ -52,7 +52,7 @@ pub enum Command {
 /// A predicate, given by itself or under the tools' name for it.
 #[derive(clap::Args, Default)]
 pub struct Functor {
-    /// Only this name or name/arity
+    /// Only this name or name/arity; `list` also takes a pattern such as owns(ann, _)
     pub predicate: Option<String>,
     /// The same as PREDICATE
     #[arg(long, value_name = "PREDICATE", conflicts_with = "predicate")]
@@ -68,49 +68,55 @@ impl Functor {
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::List { functor, layer, limit, offset, long } => {
-            if long {
-                context.client.require_current_daemon().await?;
-            }
-            let limit = limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX);
-            let layer = layer.unwrap_or_default();
-            list(
-                ListRequest { functor: functor.text(), layer, limit, offset, details: long, ..Default::default() },
-                context,
-            )
-            .await
+            let (functor, pattern) = match functor.text() {
+                text if is_pattern(&text) => (String::new(), text),
+                text => (text, String::new()),
+            };
+            context.client.require_current_daemon_if(long || !pattern.is_empty()).await?;
+            context.source("pattern", "", pattern.as_bytes());
+            let (limit, layer) = (limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX), layer.unwrap_or_default());
+            list(ListRequest { functor, pattern, layer, limit, offset, details: long, caller: None }, context).await
         }
         Command::Schema { functor, format } => {
             let request = SchemaRequest { functor: functor.text(), whole: true, caller: None };
             let schema = context.client.schema(request).await?;
-            Ok(context.show(kb::schema_reply(schema), |body| print_schema(body, format, context)))
+            let disputes = schema.disputes.clone();
+            Ok(context.show(kb::schema_reply(schema), |body| {
+                print_schema(body, format, context);
+                disputes.iter().for_each(|dispute| context.note(dispute_line(dispute)));
+            }))
         }
         Command::Check => check(context).await,
     }
 }
 
 async fn list(request: ListRequest, context: &Context) -> Result<Outcome> {
-    let (mut kept, mut details, mut seen, mut first_revision) = (Vec::new(), Vec::new(), 0, None);
+    let (mut kept, mut seen, mut first_revision) = (ListReply::default(), 0, None);
     loop {
         let (offset, limit) = (request.offset.saturating_add(seen), PAGE.min(request.limit - seen));
         let mut page = context.client.list(ListRequest { offset, limit, ..request.clone() }).await?;
         seen += page.facts.len() as u64;
         let last = !page.truncated || page.facts.is_empty() || seen >= request.limit;
+        kept.warnings
+            .extend(page.warnings.iter().filter(|it| !kept.warnings.contains(it)).cloned().collect::<Vec<_>>());
         if context.json {
-            kept.append(&mut page.facts);
-            details.append(&mut page.details);
+            kept.facts.append(&mut page.facts);
+            kept.details.append(&mut page.details);
+            kept.directives.append(&mut page.directives);
         } else {
-            context.print(
-                &page
-                    .facts
-                    .iter()
-                    .enumerate()
-                    .map(|(index, fact)| listed(fact, page.details.get(index)))
-                    .collect::<String>(),
-            );
+            let directives =
+                page.directives.iter().filter(|it| it.changes_meaning || request.pattern.starts_with(":-"));
+            let mut text: String = directives.map(|directive| format!("{}\n", directive.text)).collect();
+            if request.details {
+                text.extend(page.details.iter().map(listed));
+            } else {
+                text.extend(page.facts.iter().flat_map(|fact| [fact, "\n"]));
+            }
+            context.print(&text);
         }
         let changed = *first_revision.get_or_insert(page.revision) != page.revision;
         if last || context.is_closed() {
-            (page.facts, page.details) = (kept, details);
+            let page = ListReply { truncated: page.truncated, ..kept };
             let warning = "The knowledge base changed during the listing, so clauses may be missing or repeated.";
             let reply = kb::list_reply(page, request.offset).warn(changed.then(|| warning.into()));
             return Ok(context.show(reply, |_| {}));
@@ -118,11 +124,18 @@ async fn list(request: ListRequest, context: &Context) -> Result<Outcome> {
     }
 }
 
+/// As against a predicate's name, with or without its arity.
+fn is_pattern(text: &str) -> bool {
+    let is_quoted_name =
+        text.starts_with('\'') && text.trim_end_matches(|it: char| it.is_ascii_digit() || it == '/').ends_with('\'');
+    !is_quoted_name && (text.contains('(') || text.contains(":-") || text.contains(" _"))
+}
+
 /// The details go in a comment, so that the listing is still Prolog.
-fn listed(clause: &str, from: Option<&ClauseSource>) -> String {
-    let Some(ClauseSource { file, line, agent, time, revision, .. }) = from else { return format!("{clause}\n") };
+fn listed(ClauseSource { clause, file, line, agent, time, revision, disputed, .. }: &ClauseSource) -> String {
     let author = if agent.is_empty() { String::new() } else { format!(", {agent}, {time}, revision {revision}") };
-    format!("{clause}  % {}{author}\n", place_text(&Place { file: file.clone(), line: *line as u32 }))
+    let disputed = if *disputed { ", disputed" } else { "" };
+    format!("{clause}  % {}{author}{disputed}\n", place_text(&Place { file: file.clone(), line: *line as u32 }))
 }
 
 fn print_schema(body: &Value, format: Option<Format>, context: &Context) {
@@ -169,13 +182,19 @@ async fn check(context: &Context) -> Result<Outcome> {
             json!({"code": code, "detail": detail, "hint": hint, "file": file, "line": line})
         })
         .collect();
-    let reply = Reply::new(json!({"ok": sound, "findings": findings, "revision": checked.revision}));
+    let reply = Reply::new(json!({"ok": sound, "findings": findings, "revision": checked.revision}))
+        .with_any("disputes", Value::from_iter(checked.disputes.iter().map(kb::dispute_json)));
     Ok(context.show(reply.with_outcome(Outcome::of(sound)).warn(checked.warnings), |_| {
         checked.findings.iter().for_each(|finding| print_finding(finding, context));
+        checked.disputes.iter().for_each(|dispute| context.line(dispute_line(dispute)));
         if sound {
             context.confirm("no faults");
         }
     }))
+}
+
+fn dispute_line(Dispute { clause, owners, by, reason, .. }: &Dispute) -> String {
+    format!("open dispute: {}, by {}. {by} disputes it: {reason}", clause.trim_end_matches('.'), owners.join(" and "))
 }
 
 fn print_finding(finding: &Finding, context: &Context) {

@@ -89,6 +89,9 @@ struct Global {
     /// Exit with 2 after any warning
     #[arg(long, global = true)]
     strict: bool,
+    /// Show what a write to the layers would change, and change nothing
+    #[arg(long, global = true)]
+    dry_run: bool,
 }
 
 /// Defines [`Command`] and [`dispatch`] from the modules, in the order that the help lists their commands.
@@ -125,7 +128,21 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
-    let Global { kb, socket, agent, namespace, .. } = global;
+    let Global { kb, socket, agent, namespace, dry_run, .. } = global;
+    if dry_run
+        && !matches!(
+            command,
+            Command::Write(_)
+                | Command::History(_)
+                | Command::Sources(_)
+                | Command::Memory(_)
+                | Command::Transfer(_)
+                | Command::Call(_)
+        )
+    {
+        return Err(Error::invalid("this command has no dry run")
+            .with_hint("--dry-run is for commands that change the layers."));
+    }
     let options = Options { kb, socket, agent: agent.clone(), namespace, ..Options::default() };
     let client = match Client::new(options.clone()) {
         Err(error) if error.code == "invalid_config" && matches!(command, Command::Daemon(daemon::Command::Stop)) => {
@@ -147,7 +164,11 @@ fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
     let client = if is_json { client } else { client.with_reader(Reader::CommandLine) };
     let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;
-    let outcome = runtime.block_on(dispatch(command, &Context::new(client, agent, chosen_by, console.clone())));
+    let context = Context::new(if dry_run { client.with_dry_run() } else { client }, agent, chosen_by, console.clone());
+    let outcome = runtime.block_on(async {
+        context.client.require_current_daemon_if(dry_run).await?;
+        dispatch(command, &context).await
+    });
     // A thread may still be stuck connecting to a daemon that does not answer.
     runtime.shutdown_background();
     outcome

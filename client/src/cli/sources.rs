@@ -100,7 +100,9 @@ async fn add(
     context.show(reply, |body| {
         body["sample"].as_array().into_iter().flatten().for_each(|fact| context.line(values::plain(fact)));
         let predicate = values::plain(&body["predicate"]);
-        context.note(format_args!("{predicate}, facts: {}, files: {}", body["facts"], body["files"]));
+        if !context.client.is_dry_run() {
+            context.note(format_args!("{predicate}, facts: {}, files: {}", body["facts"], body["files"]));
+        }
     })
 }
 
@@ -152,5 +154,8 @@ async fn remove(name: &str, layer: String, context: &Context) -> Result<Outcome>
     if written.removed == 0 {
         return Err(missing());
     }
-    Ok(context.show(write_reply(written, &["removed"]), |_| context.confirm(format_args!("removed the source {name}"))))
+    Ok(context.show(write_reply(written, &["removed"]), |body| match context.client.is_dry_run() {
+        true => super::history::print_dry_run(body, context),
+        false => context.confirm(format_args!("removed the source {name}")),
+    }))
 }

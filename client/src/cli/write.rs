@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use plkb::proto::{AssertRequest, RetractRequest, TransactRequest, WriteFileRequest, WriteReply};
 use plkb::tools::{kb, team};
@@ -11,6 +12,7 @@ use serde_json::Value;
 
 use super::context::Context;
 use super::gate;
+use super::history::print_dry_run;
 use super::input::{self, Bind};
 use super::table::Table;
 
@@ -23,14 +25,24 @@ pub enum Command {
         /// Clauses, or - to read them from standard input
         #[arg(required = true, value_name = "CLAUSE")]
         clauses: Vec<String>,
+        /// Remove them after this long, such as 10m; assert them again to renew that
+        #[arg(long, value_name = "SPAN")]
+        ttl: Option<String>,
         #[command(flatten)]
         target: Target,
     },
     /// Remove a layer's clauses whose head is an instance of a pattern
-    #[command(after_help = "Example:\n  plkb retract 'owns(ann, _)' --note 'left the team'")]
+    #[command(after_help = "Example:\n  plkb retract 'owns(ann, _)' --note 'left the team'\n  \
+                            plkb --agent bob retract 'port(api, 8080)' --dispute 'it moved in June'")]
     Retract {
         /// A head, or `Head :- Body` for rules only
         pattern: String,
+        /// Dispute the matches in other agents' layers for this reason: they count in no query, and their owners are told
+        #[arg(long, value_name = "REASON", value_parser = NonEmptyStringValueParser::new())]
+        dispute: Option<String>,
+        /// From every layer that you may write
+        #[arg(long, conflicts_with = "layer")]
+        all_layers: bool,
         #[command(flatten)]
         target: Target,
     },
@@ -47,9 +59,15 @@ pub enum Command {
         /// A clause to assert
         #[arg(long, value_name = "CLAUSE")]
         assert: Vec<String>,
+        /// For every solution of --require, and not just the first
+        #[arg(long)]
+        all: bool,
+        /// Remove what it asserts after this long, such as 10m
+        #[arg(long, value_name = "SPAN")]
+        ttl: Option<String>,
         /// Undo this revision instead
-        #[arg(long, value_name = "REV", value_parser = clap::value_parser!(u64).range(1..))]
-        revert: Option<u64>,
+        #[arg(long, value_name = "WHEN", value_parser = super::history::undoable)]
+        revert: Option<String>,
         #[command(flatten)]
         target: Target,
     },
@@ -91,31 +109,45 @@ pub struct Target {
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     let reply = match command {
-        Command::Assert { clauses, target: Target { layer, note, bind } } => {
+        Command::Assert { clauses, ttl, target: Target { layer, note, bind } } => {
             let [bind, bind_json] = bind.into_maps(context).await?;
-            let request = AssertRequest { layer: layer.unwrap_or_default(), bind, bind_json, ..Default::default() };
+            context.client.require_current_daemon_if(ttl.is_some()).await?;
+            let [layer, ttl] = [layer, ttl].map(Option::unwrap_or_default);
+            let request = AssertRequest { layer, ttl, bind, bind_json, ..Default::default() };
             kb::write_reply(assert(clauses, request, &context.noting(note)).await?, &["added"])
         }
-        Command::Retract { pattern: term, target: Target { layer, note, bind } } => {
+        Command::Retract { pattern: term, dispute, all_layers, target: Target { layer, note, bind } } => {
             context.source("term", "", term.as_bytes());
             let [bind, bind_json] = bind.into_maps(context).await?;
-            let request =
-                RetractRequest { term, layer: layer.unwrap_or_default(), bind, bind_json, ..Default::default() };
-            kb::write_reply(context.noting(note).client.retract(request).await?, &["removed"])
+            let [layer, dispute] = [layer, dispute].map(Option::unwrap_or_default);
+            let request = RetractRequest { term, layer, bind, bind_json, dispute, all_layers, caller: None };
+            kb::send_retract(&context.noting(note).client, request).await?
         }
-        Command::Transact { require, retract, assert, revert, target: Target { layer, note, bind } } => {
+        Command::Transact { require, retract, assert, all, ttl, revert, target: Target { layer, note, bind } } => {
             let (require, layer) = (require.unwrap_or_default(), layer.unwrap_or_default());
             if !require.is_empty() {
                 gate::require_named_directory(context)?;
             }
             let [bind, bind_json] = bind.into_maps(context).await?;
-            let revert = revert.unwrap_or(0);
-            let request =
-                TransactRequest { require, retract, assert, layer, bind, bind_json, revert, ..Default::default() };
+            let ((revert, revert_when), ttl) =
+                (team::revision_or_when(&revert.unwrap_or_default()), ttl.unwrap_or_default());
+            let request = TransactRequest {
+                require,
+                retract,
+                assert,
+                layer,
+                bind,
+                bind_json,
+                all,
+                ttl,
+                revert,
+                revert_when,
+                ..Default::default()
+            };
             context.source("require", "", request.require.as_bytes());
             context.sources("retract", &request.retract);
             context.sources("assert", &request.assert);
-            team::transact_reply(context.noting(note).client.transact(request).await?)
+            team::transact_reply(team::send_transaction(&context.noting(note).client, request).await?)
         }
         Command::Load { file, path, note } => {
             kb::write_reply(load(&file, path, &context.noting(note)).await?, &["added", "removed"])
@@ -173,10 +205,16 @@ pub fn report(body: &Value, context: &Context) {
     if let Some(bindings) = body["bindings"].as_object().filter(|bindings| !bindings.is_empty()) {
         Table::new(context, None, &Vec::from_iter(bindings.keys())).print([bindings.values().cloned().collect()]);
     }
-    let counts = ["added", "removed"].into_iter().filter_map(|key| Some((key, body[key].as_u64().filter(|n| *n > 0)?)));
+    let counts = ["added", "removed", "disputed"]
+        .into_iter()
+        .filter_map(|key| Some((key, body[key].as_u64().filter(|n| *n > 0)?)));
     let counts: Vec<String> = counts.map(|(key, count)| format!("{key} {count}")).collect();
     let done = if counts.is_empty() { "no clause added or removed".into() } else { counts.join(", ") };
-    context.confirm(format_args!("{done} (revision {})", body["revision"]));
+    if body["dry_run"] == true {
+        print_dry_run(body, context);
+    } else {
+        context.confirm(format_args!("{done} (revision {})", body["revision"]));
+    }
     if let Some(hint) = body["hint"].as_str() {
         context.note(format_args!("hint: {hint}"));
     }

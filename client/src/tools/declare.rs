@@ -67,6 +67,7 @@ macro_rules! param {
 macro_rules! field {
     (text) => { String };
     (text_or_list) => { Vec<String> };
+    (when) => { String };
     (choice) => { String };
     (limit) => { u64 };
     (count) => { u64 };

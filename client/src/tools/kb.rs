@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::declare::tools;
 use super::size::MaxSize;
+use super::team::change;
 use super::{Arguments, Param, Reply};
 use crate::calls::kb::first_and_rest;
 use crate::proto::*;
@@ -12,7 +13,8 @@ use crate::{Answer, Client, Error, Outcome, Result, values};
 pub(super) const OWN_LAYER: &str = "agent:ID or session:ID; default: your own";
 pub(super) const ASSUME: &str = "What if: clauses added for this call only";
 pub(super) const WITHOUT: &str = "What if: a pattern retracted for this call only";
-pub(super) const AS_OF: &str = "A past revision number or RFC 3339 time";
+pub(super) const AS_OF: &str = "A past revision, RFC 3339 time, or span ago such as 3d";
+pub(super) const TTL: &str = "Remove it after this long, such as 10m; repeat to renew";
 const FUNCTOR: &str = "Only this name or name/arity";
 
 tools! {
@@ -39,6 +41,7 @@ tools! {
     Adds "prolog_assert" => assert(Assert {
         term: text_or_list("One or more clauses").required(),
         layer: text(OWN_LAYER),
+        ttl: text(TTL),
     }).in_namespace();
 
     /// Remove what is no longer true: one layer's facts and rules whose head is an instance of the pattern.
@@ -46,6 +49,7 @@ tools! {
     Removes "prolog_retract" => retract(Retract {
         term: text("The pattern").required(),
         layer: text(OWN_LAYER),
+        dispute: text("Why another agent's matches are wrong: hides them and tells that agent"),
     }).in_namespace();
 
     /// Replace one layer file and load it, all or nothing. Use it for a set of rules that you will revise whole.
@@ -65,9 +69,10 @@ tools! {
     Reads "prolog_list_facts" => list(ListFacts {
         layer: text("Only core, scratch, agent:ID or session:ID"),
         functor: text(FUNCTOR),
+        pattern: text("Only clauses that match, such as owns(ann, _)"),
         limit: limit("Default 100"),
         offset: count(""),
-        details: flag("Also each one's file, line and author"),
+        details: flag("Also each copy's file, line, author and time"),
     }).in_namespace();
 
     /// Delete a session layer, or all scratch files, when that work is over. Example: {"layer": "session:plan"}
@@ -145,18 +150,33 @@ pub fn write_reply(written: WriteReply, counts: &[&str]) -> Reply {
         }
     }
     body["revision"] = written.revision.into();
-    Reply::new(body).with_any("hint", written.hint).with_any("violations", written.violations).warn(written.warnings)
+    if written.dry_run {
+        body["dry_run"] = true.into();
+        body["changes"] = written.changes.iter().map(change).collect();
+    }
+    let reply = Reply::new(body).with_any("disputed", (written.disputed > 0).then_some(written.disputed));
+    reply.with_any("hint", written.hint).with_any("violations", written.violations).warn(written.warnings)
 }
 
 async fn assert(client: Client, given: Assert) -> Result<Reply> {
     let (term, more) = first_and_rest(given.term);
-    let request = AssertRequest { term, more, layer: given.layer, ..Default::default() };
+    client.require_current_daemon_if(!given.ttl.is_empty()).await?;
+    let request = AssertRequest { term, more, layer: given.layer, ttl: given.ttl, ..Default::default() };
     Ok(write_reply(client.assert(request).await?, &["added"]))
 }
 
 async fn retract(client: Client, given: Retract) -> Result<Reply> {
-    let request = RetractRequest { term: given.term, layer: given.layer, ..Default::default() };
-    Ok(write_reply(client.retract(request).await?, &["removed"]))
+    let Retract { term, layer, dispute } = given;
+    send_retract(&client, RetractRequest { term, layer, dispute, ..Default::default() }).await
+}
+
+/// Makes a retract, and gives the JSON form of its reply.
+pub async fn send_retract(client: &Client, request: RetractRequest) -> Result<Reply> {
+    let disputes = !request.dispute.is_empty();
+    client.require_current_daemon_if(disputes || request.all_layers).await?;
+    let written = client.retract(request).await?;
+    let disputed = disputes.then_some(written.disputed);
+    Ok(write_reply(written, &["removed"]).with_any("disputed", disputed))
 }
 
 async fn write_file(client: Client, given: WriteFile) -> Result<Reply> {
@@ -180,12 +200,10 @@ async fn reset_layer(client: Client, given: ResetLayer) -> Result<Reply> {
 }
 
 async fn list(client: Client, given: ListFacts) -> Result<Reply> {
-    let ListFacts { layer, functor, limit, offset, details } = given;
-    if details {
-        client.require_current_daemon().await?;
-    }
+    let ListFacts { layer, functor, pattern, limit, offset, details } = given;
+    client.require_current_daemon_if(details || !pattern.is_empty()).await?;
     Ok(list_reply(
-        client.list(ListRequest { layer, functor, limit, offset, details, ..Default::default() }).await?,
+        client.list(ListRequest { layer, functor, pattern, limit, offset, details, ..Default::default() }).await?,
         offset,
     ))
 }
@@ -193,13 +211,13 @@ async fn list(client: Client, given: ListFacts) -> Result<Reply> {
 /// The JSON form of a page of clauses that began at `offset`.
 pub fn list_reply(page: ListReply, offset: u64) -> Reply {
     let next_offset = page.truncated.then_some(offset.saturating_add(page.facts.len() as u64));
-    let details = page
-        .facts
-        .iter()
-        .zip(&page.details)
-        .map(|(clause, from)| Reply::new(clause_source(from)).with_any("clause", clause.as_str()).body);
+    let details = page.details.iter().map(|copy| {
+        let copy_of = Reply::new(clause_source(copy)).with_any("clause", copy.clause.as_str());
+        copy_of.with_any("lapses", copy.lapses.as_str()).with_any("disputed", copy.disputed).body
+    });
     Reply::new(json!({"facts": page.facts, "truncated": page.truncated}))
         .with_any("details", Value::from_iter(details))
+        .with_any("directives", Value::from_iter(page.directives.into_iter().map(|it| it.text)))
         .with_any("next_offset", next_offset)
         .warn(page.warnings)
 }
@@ -220,7 +238,14 @@ pub fn schema_reply(schema: SchemaReply) -> Reply {
         })
         .collect();
     Reply::new(json!({"predicates": predicates, "undefined": schema.undefined, "revision": schema.revision}))
+        .with_any("disputes", Value::from_iter(schema.disputes.iter().map(dispute_json)))
         .warn(schema.warnings)
+}
+
+/// The JSON form of an open dispute.
+pub fn dispute_json(Dispute { clause, predicate, owners, by, reason, directive, layer }: &Dispute) -> Value {
+    json!({"clause": clause, "predicate": predicate, "owners": owners, "by": by, "reason": reason,
+           "directive": directive, "layer": layer})
 }
 
 /// The JSON form of a source.

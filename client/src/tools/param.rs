@@ -28,6 +28,7 @@ enum Kind {
     Choice(Vec<String>),
     Limit,
     Count,
+    When,
     Number,
     Flag,
     Texts,
@@ -64,6 +65,11 @@ impl Param {
     /// A whole number from 0.
     pub fn count(name: &str, description: &str) -> Self {
         Self::new(name, description, Kind::Count)
+    }
+
+    /// A revision by the schema, which has always said so, but a time or a span is taken too. The handler gets text.
+    pub(super) fn when(name: &str, description: &str) -> Self {
+        Self::new(name, description, Kind::When)
     }
 
     /// Any number.
@@ -134,7 +140,7 @@ impl Param {
         let mut schema = match &self.kind {
             Kind::Text | Kind::Clauses | Kind::TextOrList => json!({"type": "string"}),
             Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
-            Kind::Limit | Kind::Count => json!({"type": "integer"}),
+            Kind::Limit | Kind::Count | Kind::When => json!({"type": "integer"}),
             Kind::Number => json!({"type": "number"}),
             Kind::Flag => json!({"type": "boolean"}),
             Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
@@ -159,6 +165,7 @@ impl Param {
             (Kind::Choice(choices), _) => format!("one of {}", choices.join(", ")),
             (Kind::Limit | Kind::Count, Some(maximum)) => format!("a whole number from {} to {maximum}", self.minimum),
             (Kind::Limit | Kind::Count, None) => format!("a whole number, {} or more", self.minimum),
+            (Kind::When, _) => "a revision, a time, or a span such as 3d".into(),
             (Kind::Number, _) => "a number".into(),
             (Kind::Flag, _) => "true or false".into(),
             (Kind::Texts, _) => "a list of strings".into(),
@@ -190,6 +197,10 @@ impl Param {
             Kind::Limit | Kind::Count => match whole(&number(value)?)? {
                 0 if matches!(self.kind, Kind::Limit) => Some(Value::Null),
                 given => (self.minimum..=self.maximum.unwrap_or(u64::MAX)).contains(&given).then(|| given.into()),
+            },
+            Kind::When => match number(value) {
+                Some(number) => whole(&number).map(|revision| revision.to_string().into()),
+                None => value.is_string().then(|| value.clone()),
             },
             Kind::Number => number(value).filter(|number| number.as_f64().is_some()).map(Value::Number),
             Kind::Flag => {

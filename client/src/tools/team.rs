@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Reply;
 use super::declare::tools;
-use super::kb::{OWN_LAYER, write_reply};
+use super::kb::{OWN_LAYER, TTL, write_reply};
+pub use crate::calls::kb::revision_or_when;
 use crate::proto::{Change, HistoryReply, HistoryRequest, TransactRequest, WriteReply};
 use crate::{Client, Result, values};
 
@@ -19,7 +20,9 @@ tools! {
         retract: texts("Patterns"),
         assert: texts("Clauses"),
         layer: text(OWN_LAYER),
-        revert: limit("Instead, undo this revision"),
+        all: flag("For every solution of require, not just the first"),
+        ttl: text(TTL),
+        revert: when("Instead, undo this revision"),
     }).in_namespace().not_idempotent();
 
     /// Find who added or removed what, when and why, newest first. Example: {"pattern": "owns(_, billing)"}
@@ -27,29 +30,67 @@ tools! {
         pattern: text("Only clauses that match"),
         layer: text(""),
         agent: text(""),
-        since: count("Only after this revision"),
-        before: limit("Only before this revision"),
+        since: when("Only after this revision, RFC 3339 time, or span ago such as \"3d\""),
+        before: when("Only before it, likewise"),
         limit: limit("Default 20"),
     }).in_namespace();
 }
 
 async fn transact(client: Client, given: Transact) -> Result<Reply> {
-    let (Transact { require, retract, assert, layer, revert }, values_as_text) = (given, client.values_as_text());
-    let request = TransactRequest { require, retract, assert, layer, revert, values_as_text, ..Default::default() };
-    Ok(transact_reply(client.transact(request).await?))
+    let Transact { require, retract, assert, layer, all, ttl, revert } = given;
+    let ((revert, revert_when), values_as_text) = (revision_or_when(&revert), client.values_as_text());
+    let request = TransactRequest {
+        require,
+        retract,
+        assert,
+        layer,
+        all,
+        ttl,
+        revert,
+        revert_when,
+        values_as_text,
+        ..Default::default()
+    };
+    Ok(transact_reply(send_transaction(&client, request).await?))
+}
+
+/// Makes a transaction, unless the daemon is too old for what it asks.
+pub async fn send_transaction(client: &Client, request: TransactRequest) -> Result<WriteReply> {
+    client.require_current_daemon_if(request.all || !request.ttl.is_empty() || !request.revert_when.is_empty()).await?;
+    client.transact(request).await
 }
 
 /// The JSON form of a transaction's reply.
 pub fn transact_reply(written: WriteReply) -> Reply {
     let bindings = values::bindings(&written.bindings);
     let reverted = (written.reverted > 0).then_some(written.reverted);
-    write_reply(written, &["added", "removed"]).with_any("bindings", bindings).with_any("reverted", reverted)
+    let (solutions, left) = ((written.solutions > 0).then_some(written.solutions), written.left.clone());
+    let reply = write_reply(written, &["added", "removed"]).with_any("bindings", bindings);
+    reply.with_any("solutions", solutions).with_any("reverted", reverted).with_any("left", left)
 }
 
 async fn history(client: Client, given: History) -> Result<Reply> {
+    Ok(history_reply(past_revisions(&client, given).await?))
+}
+
+/// Asks for the revisions that `prolog_history` would list.
+pub async fn past_revisions(client: &Client, given: History) -> Result<HistoryReply> {
     let History { pattern, layer, agent, since, before, limit } = given;
-    let request = HistoryRequest { pattern, layer, agent, since, before, limit, ..Default::default() };
-    Ok(history_reply(client.history(request).await?))
+    let [(since, since_when), (before, before_when)] = [&since, &before].map(|when| revision_or_when(when));
+    client.require_current_daemon_if(!since_when.is_empty() || !before_when.is_empty()).await?;
+    client
+        .history(HistoryRequest {
+            pattern,
+            layer,
+            agent,
+            since,
+            before,
+            since_when,
+            before_when,
+            limit,
+            ..Default::default()
+        })
+        .await
 }
 
 /// The JSON form of past revisions.
@@ -58,7 +99,7 @@ pub fn history_reply(history: HistoryReply) -> Reply {
     Reply::new(json!({"changes": changes, "truncated": history.truncated})).warn(history.warnings)
 }
 
-fn change(change: &Change) -> Value {
+pub(super) fn change(change: &Change) -> Value {
     let Change { revision, time, agent, note, layer, added, removed, omitted, reordered, .. } = change;
     let mut entry = json!({
         "revision": revision, "time": time, "agent": agent, "note": (!note.is_empty()).then_some(note),

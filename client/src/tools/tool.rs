@@ -151,6 +151,13 @@ impl Tool {
         let (arguments, warnings, fault) = Arguments::read(&self.params, given);
         let result = match fault {
             Some(error) => Err(error),
+            None if client.is_dry_run()
+                && self.effect != Effect::Reads
+                && !matches!(self.toolset, Toolset::Kb | Toolset::Memory) =>
+            {
+                Err(Error::invalid(format!("{} has no dry run", self.name))
+                    .with_hint("Only writes to the layers have one."))
+            }
             None => {
                 let client = self.client_for(client, &arguments);
                 (self.handler)(Call { client, arguments: arguments.clone() }).await

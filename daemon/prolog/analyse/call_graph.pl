@@ -152,8 +152,12 @@ meaning_edge(own, Ns, Name/Arity, calls(Combiner, nested, flat)) :-
     arg(1, Mode, Combiner).
 meaning_edge(library(_), _, Name/Arity, trait(Trait)) :-
     has_trait(Name, Arity, Trait).
-meaning_edge(fallback(_, Dependencies), _, _, calls(Predicate, nested, compound)) :-
-    member(Predicate, Dependencies).
+meaning_edge(fallback(_, Dependencies), _, _, Edge) :-
+    member(Dependency, Dependencies),
+    (   Dependency = trait(_)
+    ->  Edge = Dependency
+    ;   Edge = calls(Dependency, nested, compound)
+    ).
 
 %!  reach(+Ns, +Node, -Reach) is det.
 %
@@ -347,7 +351,7 @@ negates_itself(Ns, Node) :-
 
 %!  chance_rule(+Ns, ?Id) is nondet.
 %
-%   Id is an integrity rule that can reach the clock or randomness.
+%   Id is an integrity rule that can reach the clock, randomness or history.
 
 chance_rule(Ns, Id) :-
     part(never, 1, Ns, rule(Id)),
@@ -355,7 +359,7 @@ chance_rule(Ns, Id) :-
     once(( member(Edge, Edges),
            (   Edge = calls(Node, _, _)
            ->  reach_traits(Ns, Node, Traits),
-               memberchk(chance, Traits)
+               ( memberchk(chance, Traits) ; memberchk(history, Traits) )
            ;   Edge == trait(chance)
            )
          )).

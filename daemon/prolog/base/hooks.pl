@@ -28,7 +28,7 @@ call is in api.pl.
 %
 %   Where a namespace does not define Name/Arity, a call of it runs the
 %   qualified Closure, with the namespace before the call's own arguments.
-%   Dependencies are the predicates that it reads.
+%   Dependencies are the predicates that it reads, and trait(Trait) for each of its traits.
 
 %!  check_clause(+Head, +Body, +Names:list) is semidet.
 %

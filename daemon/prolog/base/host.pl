@@ -1,5 +1,6 @@
 :- module(host,
           [ send/1,                     % +Event
+            ask/2,                      % +Ids, -Copies
             clause_id/3,                % +Term, -Id, -Nesting
             assert_plain/2,             % +Lines, +Template
             set_alarm/1                 % +Seconds
@@ -14,6 +15,7 @@ Those of the rule evaluator are in evaluator.pl.
 
 :- dynamic
     host_foreign:send/1,
+    host_foreign:ask/2,
     host_foreign:clause_id/3,
     host_foreign:assert_plain/2,
     host_foreign:set_alarm/1.
@@ -25,6 +27,14 @@ Those of the rule evaluator are in evaluator.pl.
 
 send(Event) :-
     host_foreign:send(Event).
+
+%!  ask(+Ids:list(string), -Copies:list) is det.
+%
+%   Waits while the daemon looks up who stored these clauses. For each, Copies has a
+%   list of [Agent, Seconds, Layer]. The first two are `null` if history was pruned.
+
+ask(Ids, Copies) :-
+    host_foreign:ask(Ids, Copies).
 
 %!  clause_id(+Term, -Id:string, -Nesting:integer) is det.
 %

@@ -7,6 +7,7 @@
 :- use_module('../text/operators', [check_operator/1]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [library_module/2]).
+:- use_module(mark_directives, [mark_directive/3]).
 :- use_module(source_directives, [source_declaration/2]).
 :- use_module(textbook, [textbook_clause/2]).
 :- use_module(error_messages, [check_definable/1]).
@@ -27,8 +28,26 @@ directive_effects(Goal, Effects) :-
     (   source_declaration(Goal, _)
     ->  arg(1, Goal, Name),
         Effects = [source(Name)]
+    ;   mark_directive(Goal, Clause, Says)
+    ->  findall(dynamic(Predicate), ( Says = dispute(_), clause_predicate(Clause, Predicate) ), Effects)
     ;   phrase(directive(Goal), Effects)
     ).
+
+% A dispute may hide a predicate's last clause, which must leave it defined.
+clause_predicate(Clause, Name/Arity) :-
+    (   Clause = (Left --> _)
+    ->  catch(dcg_translate_rule((Left --> []), (Head :- _)), error(_, _), fail)
+    ;   Clause = (Left => _)
+    ->  (   subsumes_term((_, _), Left)
+        ->  arg(1, Left, Head)
+        ;   Head = Left
+        )
+    ;   Clause = (Head :- _)
+    ->  true
+    ;   Head = Clause
+    ),
+    callable(Head),
+    functor(Head, Name, Arity, _).
 
 directive(Goal) -->
     { var(Goal) },
@@ -110,8 +129,8 @@ not_accepted(Goal) :-
            [ detail("the directive ~w is not accepted: a knowledge base holds clauses and \c
                      runs nothing when it loads"-[Text]),
              hint("Use only dynamic, discontiguous, multifile, table, op, encoding, module, \c
-                   use_module of a pure library, and source by itself. Ask with <<prolog_query>>, store with \c
-                   <<prolog_assert>>, or run a program with <<execute_prolog>>.")
+                   use_module of a pure library, and source, dispute or lapse by itself. Ask with \c
+                   <<prolog_query>>, store with <<prolog_assert>>, or run a program with <<execute_prolog>>.")
            ]).
 
 :- meta_predicate

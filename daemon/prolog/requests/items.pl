@@ -1,6 +1,7 @@
 :- module(kb_items,
           [ term_item/5,                % +Term, +Names, +Operators, -Item, -Implied
             checked_form/6,             % +Term, +Names, -Form, -Id, -Predicate, -Kind
+            with_mark/4,                % +Form, +Names, +Bare, -Item
             file_text/6,                % +Term, +Form, +Names, +Operators, -Text, -Implied
             file_operators/2,           % +Request, -Operators
             form_operators/2            % +Form, -Operators
@@ -15,11 +16,12 @@
 :- use_module('../text/operators',
               [clpfd_operator/1, operator_module/2, standard_module/1, toplevel_module/1,
                toplevel_operator/1]).
-:- use_module('../text/printing', [brief/3, portable_text/4, predicate_text/2]).
+:- use_module('../text/printing', [brief/3, clause_text/4, portable_text/4, predicate_text/2]).
 :- use_module('../text/reading', [checked_id/2]).
 :- use_module('../policy/builtins', [pure_predicate/5]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/error_messages', [check_definable/1]).
+:- use_module('../policy/mark_directives', [mark_directive/3]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../policy/static_checks', [check_site/1]).
 :- use_module('../store/clause_forms', [clause_form/2, text_form/2]).
@@ -33,9 +35,29 @@ The keeper can apply any item without an error.
 %
 %   The item for a clause that is to be appended to a file with Operators.
 
-term_item(Term, Names, Operators, [Id, Predicate, Kind, Text], Implied) :-
+term_item(Term, Names, Operators, Item, Implied) :-
     checked_form(Term, Names, Form, Id, Predicate, Kind),
-    file_text(Term, Form, Names, Operators, Text, Implied).
+    file_text(Term, Form, Names, Operators, Text, Implied),
+    with_mark(Form, Names, [Id, Predicate, Kind, Text], Item).
+
+%!  with_mark(+Form, +Names:list, +Bare:list, -Item:list) is det.
+%
+%   The item of a dispute or a lapse has a fifth part, which tells the daemon what it says.
+
+with_mark(Form, Names, Bare, Item) :-
+    (   Form = directive(Goal),
+        mark_directive(Goal, Clause, Says)
+    ->  checked_form(Clause, Names, _, Target, Predicate, _),
+        mark(Says, Clause-Names, Target, Predicate, Mark),
+        append(Bare, [Mark], Item)
+    ;   Item = Bare
+    ).
+
+mark(lapse(Due), _, Target, _, _{lapse: _{target: Target, due: Due}}).
+mark(dispute(Reason), Clause-Names, Target, Predicate,
+     _{dispute: _{target: Target, predicate: Predicate, clause: Text, reason: Reason}}) :-
+    operator_module([], Base),
+    clause_text(Clause, Names, Base, Text).
 
 %!  checked_form(+Term, +Names:list, -Form, -Id, -Predicate, -Kind) is det.
 %
@@ -63,6 +85,12 @@ check_form(rule(Head, Body), Names, Id, Predicate, rule) :-
     maplist(check_site, Sites),
     maplist(check_call_arity, Sites),
     ignore(kb_hooks:check_clause(Head, Body, Names)).
+% The daemon writes lapses by itself, so their ids are ones that it can work out (clause/mark.rs).
+check_form(directive(Goal), Names, Id, ":-lapse", lapse) :-
+    mark_directive(Goal, Clause, lapse(Due)),
+    !,
+    checked_form(Clause, Names, _, Target, _, _),
+    checked_id(lapse(Target, Due), Id).
 check_form(directive(Goal), _, Id, ":-", directive) :-
     checked_id((:- Goal), Id),
     directive_effects(Goal, _).

@@ -11,7 +11,7 @@
 :- use_module('../lint/clause_lint', [lint_clause/5]).
 :- use_module('../lint/lossy_numbers', [lint_numbers/2]).
 :- use_module(arguments, [request_quotes/2]).
-:- use_module(items, [checked_form/6, file_operators/2, file_text/6, form_operators/2]).
+:- use_module(items, [checked_form/6, file_operators/2, file_text/6, form_operators/2, with_mark/4]).
 
 /** <module> The `read` request: from the text of clauses to items */
 
@@ -51,7 +51,7 @@ read_piece(How, Piece, Item, Reader0, Reader) :-
                     Reader = Reader0
                   )).
 
-piece_item(how(Scope, Bind, Lint), Piece, [Id, Predicate, Kind, Text], Reader0, Reader) :-
+piece_item(how(Scope, Bind, Lint), Piece, Item, Reader0, Reader) :-
     Reader0 = reader(Syntax, Visible0, InFile0, Implied0),
     read_text(Piece, Syntax, Term, All, Ending),
     bind_names(Bind, All, Names),
@@ -64,6 +64,7 @@ piece_item(how(Scope, Bind, Lint), Piece, [Id, Predicate, Kind, Text], Reader0, 
     ;   file_text(Term, Form, Names, InFile0, Text, Needed),
         append(Needed, Implied0, Implied)
     ),
+    with_mark(Form, Names, [Id, Predicate, Kind, Text], Item),
     (   Lint == true,
         room_for_warning
     ->  lint_clause(Form, Term, Names, Piece, Syntax)

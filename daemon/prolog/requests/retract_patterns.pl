@@ -1,10 +1,13 @@
 :- module(kb_retract_patterns,
           [ pattern_match/4,            % +Ns, +Term, +Names, -Match
+            pattern_match/5,            % +Ns, +Term, +Names, +Limit, -Match
             pattern/2,                  % +Term, -Pattern
             pattern_predicate/2,        % +Pattern, -Text
             takes/3                     % +Pattern, +Form, +Term
           ]).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/host', [clause_id/3]).
+:- use_module('../base/memo', [memo/3]).
 :- use_module('../base/refusal', [catch_refusal/3, refuse/2]).
 :- use_module('../text/operators', [operator_module/2]).
 :- use_module('../text/printing', [brief/2, clause_text/4, predicate_text/2]).
@@ -24,12 +27,16 @@ written(Head, Rule) for a rule with `-->` or `=>`.
 */
 
 %!  pattern_match(+Ns, +Term, +Names:list, -Match:dict) is det.
+%!  pattern_match(+Ns, +Term, +Names:list, +Limit, -Match:dict) is det.
 
-pattern_match(Ns, Term, Names,
+pattern_match(Ns, Term, Names, Match) :-
+    pattern_match(Ns, Term, Names, infinite, Match).
+
+pattern_match(Ns, Term, Names, Limit,
               _{predicate: Predicate, ids: Ids, pattern: Text, declaration: Declaration}) :-
     pattern(Term, Pattern),
     pattern_predicate(Pattern, Predicate),
-    findall(Id, taken(Pattern, Ns, Id), Ids),
+    findall(Id, limit(Limit, taken(Pattern, Ns, Id)), Ids),
     operator_module([], Base),
     clause_text(Term, Names, Base, Closed),
     sub_string(Closed, 0, _, 1, Text),
@@ -98,8 +105,12 @@ is_head(Head) :-
 
 %!  pattern_predicate(+Pattern, -Text:string) is det.
 
-pattern_predicate(directive(_), ":-") :-
-    !.
+pattern_predicate(directive(Goal), Text) :-
+    !,
+    (   subsumes_term(lapse(_, _), Goal)
+    ->  Text = ":-lapse"
+    ;   Text = ":-"
+    ).
 pattern_predicate(Pattern, Text) :-
     arg(1, Pattern, Head),
     functor(Head, Name, Arity),
@@ -109,7 +120,8 @@ declaration(Pattern, Item) :-
     (   Pattern \= directive(_),
         arg(1, Pattern, Head),
         functor(Head, Name, Arity),
-        catch_refusal(term_item((:- dynamic(Name/Arity)), [], [], Found, _), _, fail)
+        memo(declaration(Name/Arity), Found,
+             catch_refusal(term_item((:- dynamic(Name/Arity)), [], [], Found, _), _, fail))
     ->  Item = Found
     ;   Item = null
     ).

@@ -46,5 +46,5 @@ blocked(Ns, Id, Detail) :-
 blocked(Ns, Id, Detail) :-
     blocked_table(Ns, Id, Predicate),
     table_detail(Predicate, Detail).
-blocked(Ns, Id, "the integrity rule reaches the clock or randomness") :-
+blocked(Ns, Id, "the integrity rule reaches the clock or randomness, or stored_by/4") :-
     chance_rule(Ns, Id).

@@ -1,6 +1,7 @@
 :- module(kb_transact, []).
 :- use_module(library(apply), [foldl/4, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
@@ -22,12 +23,13 @@
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, parse_term/5]).
 :- use_module(items, [file_operators/2, term_item/5]).
+:- use_module(query, [new_solution/2]).
 :- use_module(retract_patterns, [pattern_match/4]).
 
 /** <module> The `transact` request: from a precondition to concrete clauses */
 
 kb_hooks:request(transact,
-                 [require, retract, assert, bind, operators, values_as_text],
+                 [require, retract, assert, bind, operators, values_as_text, all],
                  kb_transact:transact).
 
 transact(Ns, Request, Reply) :-
@@ -51,10 +53,34 @@ transact(Ns, Request, Reply) :-
     findall(Predicate, asserted(Asserts, Predicate), Asserted),
     (   memberchk(faulty(_), Asserts)
     ->  maplist(fault_only, Asserts, Items),
-        Reply = _{columns: [], row: [], retracts: [], items: Items, implied: [], warnings: []}
-    ;   in_argument(require, require(Ns, Request, Goal, Own, Asserted)),
-        outcome(Ns, Request, Goal-Own, Arguments-Retracts, Asserts, Reply)
+        Reply = _{columns: [], row: [], solutions: 0, retracts: [], items: Items, implied: [],
+                  warnings: []}
+    ;   argument(Request, all, false, true)
+    ->  Search = every_solution(Ns, Goal, Retracts-Asserts, Solutions),
+        in_argument(require, require(Ns, Request, Goal-Own, Asserted, Search)),
+        findall(Argument, ( member(_, Solutions), member(Argument, Arguments) ), Repeated),
+        pairs_keys_values(Solutions, RetractLists, AssertLists),
+        maplist(append, [RetractLists, AssertLists], [AllRetracts, AllAsserts]),
+        length(Solutions, Count),
+        outcome(Ns, Request, Goal-[], Count, Repeated-AllRetracts, AllAsserts, Reply)
+    ;   Search = noting_constraints(solve(Ns, set, Goal)),
+        in_argument(require, require(Ns, Request, Goal-Own, Asserted, Search)),
+        outcome(Ns, Request, Goal-Own, 1, Arguments-Retracts, Asserts, Reply)
     ).
+
+:- public every_solution/4.
+
+every_solution(Ns, Goal, Change, Solutions) :-
+    term_variables(Goal, Variables),
+    setup_call_cleanup(trie_new(Seen),
+                       findall(Plain,
+                               ( noting_constraints(solve(Ns, set, Goal)),
+                                 new_solution(Seen, Variables),
+                                 copy_term_nat(Change, Plain)
+                               ),
+                               Solutions),
+                       trie_destroy(Seen)),
+    Solutions \== [].
 
 numbered(Name, List, Argument) :-
     call_nth(member(_, List), Nth),
@@ -101,9 +127,9 @@ asserted(Asserts, Predicate) :-
         Predicate = Name/Arity
     ).
 
-require(Ns, Request, Goal, Names, Asserted) :-
+require(Ns, Request, Goal-Names, Asserted, Search) :-
     copy_term(Goal, Asked),
-    (   run_query(Ns, [strict_negation(Asserted), gate], noting_constraints(solve(Ns, set, Goal)))
+    (   run_query(Ns, [strict_negation(Asserted), gate], Search)
     ->  lint_outcome(Ns, Request, Asked, answered)
     ;   lint_outcome(Ns, Request, Asked, empty),
         argument(Request, require, "", Given),
@@ -115,9 +141,9 @@ require(Ns, Request, Goal, Names, Asserted) :-
         refuse(precondition_failed, [detail("~w has no solution"-[Text]), hint(Hint)])
     ).
 
-outcome(Ns, Request, Goal-Own, Arguments-Retracts, Asserts,
-        _{columns: Columns, row: Row, retracts: Matches, items: Items, implied: Implied,
-          warnings: Warnings}) :-
+outcome(Ns, Request, Goal-Own, Count, Arguments-Retracts, Asserts,
+        _{columns: Columns, row: Row, solutions: Count, retracts: Matches, items: Items,
+          implied: Implied, warnings: Warnings}) :-
     shown_names(Own, Shown),
     columns(Shown, Columns),
     value_style(Request, Style),

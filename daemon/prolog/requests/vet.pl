@@ -133,6 +133,6 @@ refuse_fault(table(Predicate), _) :-
 refuse_fault(chance(Id), Ns) :-
     rule_text(Ns, Id, Rule),
     refuse(unsafe_goal,
-           [ detail("an integrity rule may not reach the clock or randomness: ~w"-[Rule]),
+           [ detail("an integrity rule may not reach the clock or randomness, or stored_by/4: ~w"-[Rule]),
              hint("Store the time as a fact, such as today(20260301), and compare with that.")
            ]).

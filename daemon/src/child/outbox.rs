@@ -3,7 +3,7 @@
 //! Frames gather, so that a small answer is one write and a large one is few. A timer's signal
 //! sends what has gathered, so a row is not stuck behind a goal that never returns.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, OnceLock};
@@ -87,6 +87,18 @@ pub fn event(json: &[u8]) {
         outbox.push(Kind::Event, json);
         outbox.flush_soon();
     });
+}
+
+/// Waits for the daemon's answer to a question.
+pub fn ask(json: &[u8]) -> io::Result<Vec<u8>> {
+    let mut answer = Err(io::ErrorKind::NotConnected.into());
+    with(|outbox| {
+        outbox.push(Kind::Ask, json);
+        outbox.flush();
+        let mut header = [0; HEADER_BYTES];
+        answer = outbox.socket.read_exact(&mut header).and_then(|()| Ok(frame::read_body(&outbox.socket, header)?.1));
+    });
+    answer
 }
 
 /// Ends the call.

@@ -54,6 +54,7 @@ impl Prolog {
             }
             initialise(home, &[])?;
             register(c"send", 1, send as *const ());
+            register(c"ask", 2, ask as *const ());
             register(c"clause_id", 3, clause_id as *const ());
             register(c"assert_plain", 2, bulk::assert_plain as *const ());
             register(c"set_alarm", 1, set_alarm as *const ());
@@ -141,6 +142,20 @@ unsafe extern "C" fn send(event: term_t) -> foreign_t {
         }
     }
     1
+}
+
+unsafe extern "C" fn ask(question: term_t, answer: term_t) -> foreign_t {
+    let mut text = Vec::new();
+    unsafe {
+        if json::write(question, &mut text).is_err() {
+            return PL_type_error(c"json".as_ptr(), question) as foreign_t;
+        }
+        let Some(value) = outbox::ask(&text).ok().and_then(|body| serde_json::from_slice(&body).ok()) else {
+            return PL_resource_error(c"daemon".as_ptr()) as foreign_t;
+        };
+        let term = PL_new_term_ref();
+        (json::put(term, &value) && PL_unify(term, answer).succeeded()).into()
+    }
 }
 
 unsafe extern "C" fn clause_id(term: term_t, id: term_t, nesting: term_t) -> foreign_t {

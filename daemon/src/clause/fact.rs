@@ -31,7 +31,19 @@ pub fn ground(predicate: &Predicate, arguments: &[Scalar<'_>]) -> Clause {
         argument.write(&mut text, &mut id);
     }
     text.push_str(").");
-    Clause { id: id.finish(), predicate: predicate.clone(), kind: Kind::Fact, text }
+    Clause { id: id.finish(), predicate: predicate.clone(), kind: Kind::Fact, text, mark: None }
+}
+
+/// The directive that keeps a stored predicate defined when it has no clause.
+pub fn dynamic(predicate: &Predicate) -> Clause {
+    let (mut id, arity) = (IdBuilder::default(), predicate.arity().unwrap_or_default().to_string());
+    id.compound(b":-", 1);
+    id.compound(b"dynamic", 1);
+    id.compound(b"/", 2);
+    id.atom(predicate.name().as_bytes());
+    id.exact_number(arity.as_bytes());
+    let text = format!(":- dynamic({}/{arity}).", quoted(predicate.name()));
+    Clause { id: id.finish(), predicate: Predicate::directives(), kind: Kind::Implied, text, mark: None }
 }
 
 /// The id and the text of the fact for a source's row.

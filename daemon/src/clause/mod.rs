@@ -2,15 +2,17 @@
 
 pub mod fact;
 mod id;
+pub mod mark;
 pub mod plain;
 mod revision;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
 pub use id::{ClauseId, IdBuilder};
+pub use mark::Mark;
 pub use revision::Revision;
 
 /// A fact, rule or directive that the engine has accepted.
@@ -21,6 +23,8 @@ pub struct Clause {
     pub kind: Kind,
     /// With its period. It reads the same whatever operators the files declare.
     pub text: String,
+    /// What it says of another clause, if it is a dispute or a lapse.
+    pub mark: Option<Arc<Mark>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -31,25 +35,46 @@ pub enum Kind {
     Directive,
     /// A directive that plkb added unasked. It is neither counted nor shown in history.
     Implied,
+    /// A `lapse` directive. There may be one for every fact, so the engine is not given them.
+    Lapse,
 }
 
 impl Kind {
     pub fn is_directive(self) -> bool {
-        matches!(self, Self::Directive | Self::Implied)
+        matches!(self, Self::Directive | Self::Implied | Self::Lapse)
+    }
+
+    /// Whether it is a rule or a directive that the engine analyses.
+    pub fn is_program(self) -> bool {
+        !matches!(self, Self::Fact | Self::Lapse)
     }
 }
 
-/// `name/arity` with the name unquoted, or `:-` for directives.
+/// `name/arity` with the name unquoted, `:-lapse` for lapses, or `:-` for the other directives.
+///
+/// Every stored clause has one, so it is a single pointer wide.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Predicate(Arc<str>);
+pub struct Predicate(Arc<String>);
 
 impl Predicate {
+    pub const LAPSES: &str = ":-lapse";
+
     pub fn new(name: &str, arity: usize) -> Self {
         Self(format!("{name}/{arity}").into())
     }
 
     pub fn directives() -> Self {
-        Self(":-".into())
+        Self::from(":-")
+    }
+
+    pub fn lapses() -> Self {
+        static SHARED: LazyLock<Predicate> = LazyLock::new(|| Predicate::LAPSES.into());
+        SHARED.clone()
+    }
+
+    /// `None` for directives.
+    pub fn arity(&self) -> Option<usize> {
+        self.0.rsplit_once('/')?.1.parse().ok()
     }
 
     pub fn as_str(&self) -> &str {
@@ -57,7 +82,7 @@ impl Predicate {
     }
 
     pub fn name(&self) -> &str {
-        self.0.rsplit_once('/').map_or(&self.0, |(name, _)| name)
+        self.0.rsplit_once('/').map_or(self.as_str(), |(name, _)| name)
     }
 
     /// Whether a `functor` argument, which is empty, `name` or `name/arity`, selects this one.
@@ -70,7 +95,7 @@ impl Predicate {
 
 impl From<&str> for Predicate {
     fn from(key: &str) -> Self {
-        Self(key.into())
+        Self(Arc::new(key.into()))
     }
 }
 

@@ -73,7 +73,7 @@ impl<'a> PlainFact<'a> {
     pub fn clause(&self, predicate: Predicate) -> Clause {
         let mut text = self.name.to_owned();
         write_sequence(&mut text, '(', &self.arguments, ')');
-        Clause { id: self.id(), predicate, kind: Kind::Fact, text: text + "." }
+        Clause { id: self.id(), predicate, kind: Kind::Fact, text: text + ".", mark: None }
     }
 }
 

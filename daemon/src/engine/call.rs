@@ -8,18 +8,25 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
 use super::process::{Process, SILENCE};
+use crate::clause::{ClauseId, Revision};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::protocol::event::{DeadlineEvent, NoEvent};
-use crate::protocol::frame::Kind;
+use crate::protocol::frame::{self, Kind};
 
 /// How long a child that is past its deadline has to say where it is.
 const OVERDUE_GRACE: Duration = Duration::from_millis(100);
 /// How much longer than its limit a call that counts CPU time may take by the clock.
 const CPU_WAIT: Duration = Duration::from_secs(120);
 
+/// What a worker can ask in the middle of a call: who stored these clauses, as of a revision.
+pub trait Lookup: Send + Sync {
+    fn answer(&self, ids: Vec<ClauseId>, revision: Revision) -> Result<serde_json::Value>;
+}
+
 /// A running request. If it is dropped before its reply, the process is never used again.
 pub struct Call<'a> {
     process: &'a mut Process,
+    pub(super) lookup: Option<(&'a dyn Lookup, Revision)>,
     time_limit: Duration,
     deadline: Instant,
     /// If the limit is on CPU time: how much the child had used at the start, and when that was.
@@ -56,6 +63,7 @@ impl Process {
         let deadline = Instant::now() + time_limit;
         Call {
             process: self,
+            lookup: None,
             time_limit,
             deadline,
             cpu_start: None,
@@ -90,6 +98,12 @@ impl Call<'_> {
                 None if !self.overdue => self.reach_deadline()?,
                 Some(Ok((Kind::Output, text))) => self.output.extend_from_slice(text),
                 Some(Ok((Kind::OutputCut, _))) => self.output_cut = true,
+                Some(Ok((Kind::Ask, body))) if !self.overdue => {
+                    let (lookup, revision) =
+                        self.lookup.ok_or_else(|| Error::engine("it asked a question unbidden"))?;
+                    let answer = lookup.answer(parse(body)?, revision)?.to_string();
+                    self.process.send(&frame::whole(Kind::Ask, answer.as_bytes())).await?;
+                }
                 Some(Ok((Kind::Event, body))) => {
                     if self.overdue
                         && let Ok(DeadlineEvent::Where { hint }) = serde_json::from_slice(body)

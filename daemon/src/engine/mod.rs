@@ -11,7 +11,7 @@ mod reader;
 mod worker;
 mod zygote;
 
-pub use call::{Call, Message};
+pub use call::{Call, Lookup, Message};
 pub use idle::Idle;
 pub use pool::{Pool, Snapshot};
 pub use queue::{FairQueue, OWN_CLIENT};

@@ -10,6 +10,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use plkb_common::limits::Limits;
 
+use super::call::Lookup;
 use super::idle::Idle;
 use super::log::Log;
 use super::parent::Parent;
@@ -34,6 +35,10 @@ pub trait Snapshot: Sync {
     fn name(&self) -> &Arc<str>;
     /// Calls [`Pool::load`] with all the clauses, while no change can be published.
     fn load_into(&self, pool: &Arc<Pool>);
+    /// What answers one worker's questions.
+    fn lookup(&self) -> Option<Box<dyn Lookup>> {
+        None
+    }
 }
 
 pub struct Pool {
@@ -72,6 +77,7 @@ impl Pool {
         for _ in 0..ATTEMPTS {
             match self.try_lease(namespace).await {
                 Ok(Some((forked, revision))) => {
+                    let lookup = namespace.lookup();
                     let (forked, idle, namespace) = (Some(forked), self.idle.clone(), namespace.name().clone());
                     return Ok(Worker {
                         forked,
@@ -81,6 +87,8 @@ impl Pool {
                         _busy: self.busy.clone(),
                         revision,
                         view_steps: Vec::new(),
+                        view_revision: revision,
+                        lookup,
                     });
                 }
                 Ok(None) => {}

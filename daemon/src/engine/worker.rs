@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::call::Call;
+use super::call::{Call, Lookup};
 use super::idle::Idle;
 use super::process::Process;
 use super::queue::Turn;
@@ -37,6 +37,9 @@ pub struct Worker {
     pub revision: Revision,
     /// In force in each call, and never kept: they lead from `revision` to the past, or to a what-if.
     pub view_steps: Vec<Step>,
+    /// The revision that those steps lead to, or start a what-if from.
+    pub view_revision: Revision,
+    pub(super) lookup: Option<Box<dyn Lookup>>,
 }
 
 impl Worker {
@@ -48,7 +51,9 @@ impl Worker {
     /// Sends a request, and starts its clock.
     pub async fn start(&mut self, request: &Request<'_>, time_limit: Duration) -> Result<Call<'_>> {
         let frame = request.frame(Some(&self.namespace), &self.view_steps);
-        self.forked.as_mut().expect("taken only on drop").process.start(&frame, time_limit).await
+        let mut call = self.forked.as_mut().expect("taken only on drop").process.start(&frame, time_limit).await?;
+        call.lookup = self.lookup.as_deref().map(|lookup| (lookup, self.view_revision));
+        Ok(call)
     }
 
     /// The reply to a request that runs no user's goal and has no events.

@@ -21,6 +21,8 @@ pub struct Caller {
     pub note: String,
     /// The folder below which it may declare sources.
     pub root: Option<PathBuf>,
+    /// Its writes are checked and shown, and not made.
+    pub dry_run: bool,
 }
 
 impl Caller {
@@ -55,6 +57,14 @@ impl Caller {
                     .hint(format!("{advice}add \"{kind}\" to writeableLayers.")))
             }
             _ => Ok(file),
+        }
+    }
+
+    /// Whether the caller may take clauses out of a file, or put them back.
+    pub fn may_change(&self, file: &LayerFile) -> Result<()> {
+        match file.layer() {
+            layer if file.is_agent_or_session() => self.clause_file(&layer.to_string()).map(drop),
+            layer => self.may_write(&layer),
         }
     }
 

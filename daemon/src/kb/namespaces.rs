@@ -16,7 +16,7 @@ use super::parse::text::check_size;
 use super::sync::recover::{start_loading, wait_until_loaded};
 use super::sync::saves::catch_up;
 use super::sync::settle::close;
-use super::sync::{background, sources};
+use super::sync::{background, lapses, sources};
 use crate::engine::Pool;
 use crate::error::{Error, Result};
 use crate::store::disk::{Directory, names_in};
@@ -75,7 +75,14 @@ impl Kb {
         wait_until_loaded(&namespace).await;
         catch_up(&namespace).await;
         sources::catch_up(&namespace).await;
+        lapses::catch_up(&namespace).await;
         namespace
+    }
+
+    /// What an agent has not yet been told of disputes over its clauses, in the namespaces that are loaded.
+    pub fn take_notices(&self, agent: &str) -> Vec<String> {
+        let all: Vec<_> = self.namespaces.lock().values().map(|(namespace, _)| namespace.clone()).collect();
+        all.iter().filter(|it| it.is_loaded()).flat_map(|namespace| namespace.take_notices(agent)).collect()
     }
 
     /// What long load is under way, if any.

@@ -19,6 +19,8 @@ pub enum Kind {
     Output,
     /// Empty: the call printed more than is kept.
     OutputCut,
+    /// From a worker: JSON from `ask/2`. It waits for the answer, in a frame of the same kind.
+    Ask,
 }
 
 pub fn header(kind: Kind, length: usize) -> [u8; HEADER_BYTES] {
@@ -28,7 +30,7 @@ pub fn header(kind: Kind, length: usize) -> [u8; HEADER_BYTES] {
 
 /// The kind and the body's length.
 pub fn parse_header([a, b, c, d, kind]: [u8; HEADER_BYTES]) -> Option<(Kind, usize)> {
-    let kinds = [Kind::Request, Kind::Fork, Kind::Event, Kind::Reply, Kind::Output, Kind::OutputCut];
+    let kinds = [Kind::Request, Kind::Fork, Kind::Event, Kind::Reply, Kind::Output, Kind::OutputCut, Kind::Ask];
     Some((*kinds.get(usize::from(kind))?, u32::from_le_bytes([a, b, c, d]) as usize))
 }
 

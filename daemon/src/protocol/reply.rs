@@ -1,12 +1,13 @@
 //! The replies to the requests of [`super::Request`].
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use plkb_readers::source::Spec;
 use serde::{Deserialize, Serialize};
 
 use super::value::Value;
-use crate::clause::{Clause, ClauseId, Kind, Predicate};
+use crate::clause::{Clause, ClauseId, Kind, Mark, Predicate};
 use crate::error::{Code, Error};
 
 /// Declares each as a public struct with public fields, which refuses a key that it does not know.
@@ -38,6 +39,16 @@ replies! {
         declaration: Option<Item>,
     }
     Matches { predicate: Predicate, matches: Vec<bool> }
+    Described { directives: Vec<Description> }
+    /// A directive: the predicates that it names, and whether clauses would answer differently without it.
+    Description { predicates: Vec<Predicate>, changes_meaning: bool }
+    Renamed {
+        from: Predicate,
+        to: Predicate,
+        /// `None` for a piece that stays as it is.
+        texts: Vec<Option<String>>,
+        warnings: Vec<String>,
+    }
     SameHeads { same: Vec<bool> }
     QueryDone {
         exhausted: bool,
@@ -50,6 +61,8 @@ replies! {
     Solved {
         columns: Vec<String>,
         row: Vec<Value>,
+        /// How many solutions the lists below are for, one after another.
+        solutions: u64,
         retracts: Vec<Match>,
         items: Vec<Outcome>,
         implied: Vec<Item>,
@@ -162,11 +175,17 @@ replies! {
 
 /// A clause in the engine's replies. Its text is absent where the piece that was sent will do.
 #[derive(Debug, Deserialize)]
-pub struct Item(pub ClauseId, pub Predicate, pub Kind, pub Option<String>);
+pub struct Item(pub ClauseId, pub Predicate, pub Kind, pub Option<String>, #[serde(default)] pub Option<Arc<Mark>>);
 
 impl Item {
     pub fn into_clause(self, piece: &str) -> Clause {
-        Clause { id: self.0, predicate: self.1, kind: self.2, text: self.3.unwrap_or_else(|| piece.to_owned()) }
+        Clause {
+            id: self.0,
+            predicate: self.1,
+            kind: self.2,
+            text: self.3.unwrap_or_else(|| piece.to_owned()),
+            mark: self.4,
+        }
     }
 
     /// As a directive that plkb adds unasked.

@@ -33,6 +33,12 @@ pub enum Request<'a> {
     Show { texts: &'a [String] },
     /// Finds the stored clauses that a retract pattern takes: `Match`.
     Find { pattern: &'a str, bind: &'a Bind },
+    /// The same, but only the first few, in the order that they are tried.
+    FindFirst { pattern: &'a str, limit: u64 },
+    /// Says what each directive is about: `Described`.
+    Describe { texts: Vec<&'a str> },
+    /// Gives a predicate another name in pieces of a file that declares `operators`: `Renamed`.
+    Rename { from: &'a str, to: &'a str, pieces: &'a [String], operators: &'a [String] },
     /// Says which of these clauses a pattern takes: `Matches`.
     Match { pattern: &'a str, texts: &'a [&'a str] },
     /// Says which of `others` have a head that unifies with that of one of `rules`: `SameHeads`.
@@ -58,6 +64,7 @@ pub enum Request<'a> {
         bind: &'a Bind,
         operators: &'a [String],
         values_as_text: bool,
+        all: bool,
     },
     /// Checks new rules and names against the other clauses: `Vetted`.
     Vet { change: &'a [Step], added: Vec<&'a str>, defined: BTreeSet<&'a Predicate>, lint: bool },

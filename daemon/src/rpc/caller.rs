@@ -32,5 +32,6 @@ pub fn caller_of(given: Option<plkb_proto::Caller>, process: Option<i32>) -> Res
         request_id: given.request_id,
         note: given.note,
         root: Some(PathBuf::from(given.root)).filter(|root| root.is_absolute()),
+        dry_run: given.dry_run,
     })
 }

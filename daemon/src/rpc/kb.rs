@@ -5,9 +5,8 @@ use plkb_proto::*;
 use tonic::{Request, Response, Streaming};
 
 use super::caller::caller_of;
-use super::wording::reader_of;
+use super::wording::Audience;
 use super::{Daemon, Replies, Reply, process_of, reply_or_refusal, service};
-use crate::clause::Revision;
 use crate::error::{Error, Result};
 use crate::kb::{Receipt, read, write};
 
@@ -25,7 +24,10 @@ service! {
         write_file(WriteFileRequest) -> WriteReply = write::write_file(&daemon.kb, &caller, request);
         load_file(LoadFileRequest) -> WriteReply = write::load_file(&daemon.kb, &caller, &request.path);
         reset_layer(ResetLayerRequest) -> WriteReply = write::reset_layer(&daemon.kb, &caller, &request.layer);
-        prune(PruneRequest) -> PruneReply = write::prune(&daemon.kb, &caller, Revision(request.before));
+        prune(PruneRequest) -> PruneReply = write::prune(&daemon.kb, &caller, &request);
+        undo_by(UndoByRequest) -> WriteReply = write::undo_by(&daemon.kb, &caller, &request);
+        restore(RestoreRequest) -> WriteReply = write::restore(&daemon.kb, &caller, &request);
+        rename(RenameRequest) -> WriteReply = write::rename(&daemon.kb, &caller, &request);
     }
 
     type QueryStream = Replies<QueryReply>;
@@ -34,7 +36,7 @@ service! {
 
     async fn query(&self, request: Request<QueryRequest>) -> Reply<Self::QueryStream> {
         let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
-        Replies::from(reader_of(&request.get_ref().caller), |parts| async move {
+        Replies::from(self.audience(&request.get_ref().caller), |parts| async move {
             if let Err(error) = async { read::query(&kb, &caller?, request.get_ref(), &parts).await }.await {
                 let end = Some(QueryEnd { error: Some(error.into()), ..Default::default() });
                 let _ = parts.send(QueryReply { end, ..Default::default() }).await;
@@ -44,7 +46,7 @@ service! {
 
     async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
         let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
-        Replies::from(reader_of(&request.get_ref().caller), |replies| async move {
+        Replies::from(self.audience(&request.get_ref().caller), |replies| async move {
             if let Err(error) = async { read::watch(&kb, &caller?, request.into_inner(), &replies).await }.await {
                 let _ = replies.send(WatchReply { error: Some(error.into()), ..Default::default() }).await;
             }
@@ -53,7 +55,7 @@ service! {
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
         let (caller, kb) = (self.check_request(&request, &request.get_ref().caller), self.kb.clone());
-        Replies::from(reader_of(&request.get_ref().caller), |replies| async move {
+        Replies::from(self.audience(&request.get_ref().caller), |replies| async move {
             if let Err(error) = async { read::subscribe(&kb, &caller?, &replies).await }.await {
                 let _ = replies.send(SubscribeReply { error: Some(error.into()), ..Default::default() }).await;
             }
@@ -61,14 +63,19 @@ service! {
     }
 
     async fn upload(&self, request: Request<Streaming<UploadRequest>>) -> Reply<WriteReply> {
-        let mut reader = Reader::default();
-        Ok(Response::new(reply_or_refusal!(WriteReply, self.receive_upload(request, &mut reader).await, reader)))
+        let mut audience = self.audience(&None);
+        let outcome = self.receive_upload(request, &mut audience).await;
+        Ok(Response::new(reply_or_refusal!(WriteReply, outcome, audience)))
     }
 }
 
 impl Daemon {
-    /// Sets `reader` once the caller is known.
-    async fn receive_upload(&self, request: Request<Streaming<UploadRequest>>, reader: &mut Reader) -> Result<Receipt> {
+    /// Sets `audience` once the caller is known.
+    async fn receive_upload(
+        &self,
+        request: Request<Streaming<UploadRequest>>,
+        audience: &mut Audience,
+    ) -> Result<Receipt> {
         let malformed = || {
             Error::invalid_argument("part", "the upload was cut short, or its parts are out of order")
                 .hint("Nothing was stored. Send assert or write_file, then chunks, then end.")
@@ -90,14 +97,14 @@ impl Daemon {
         }
         match first {
             Part::Assert(mut assert) => {
-                *reader = reader_of(&assert.caller);
+                *audience = self.audience(&assert.caller);
                 let whole = [assert.term.into_bytes(), rest].concat();
                 assert.term =
                     plkb_common::text::decode(&whole).map_err(|cause| Error::invalid_argument("term", cause))?.into();
                 write::assert(&self.kb, &caller_of(assert.caller.take(), process)?, assert).await
             }
             Part::WriteFile(mut file) => {
-                *reader = reader_of(&file.caller);
+                *audience = self.audience(&file.caller);
                 file.content.append(&mut rest);
                 write::write_file(&self.kb, &caller_of(file.caller.take(), process)?, file).await
             }

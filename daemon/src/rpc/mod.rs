@@ -30,7 +30,7 @@ use crate::features::solve::Programs;
 use crate::kb::{Caller, Kb};
 
 use caller::caller_of;
-use wording::Prose;
+use wording::{Audience, Prose};
 
 /// Implements every service.
 pub struct Daemon {
@@ -82,7 +82,7 @@ fn process_of<T>(request: &Request<T>) -> Option<i32> {
 /// Serves a request that has a `caller`. The call is made again if its process dies through no fault of the call's.
 macro_rules! unary {
     ($services:expr, $request:ident, $reply:ident, |$caller:ident| $call:expr) => {{
-        let reader = super::wording::reader_of(&$request.get_ref().caller);
+        let audience = $services.audience(&$request.get_ref().caller);
         let outcome = match $services.check_request(&$request, &$request.get_ref().caller) {
             #[allow(unused_variables)]
             Ok($caller) => {
@@ -97,19 +97,19 @@ macro_rules! unary {
             }
             Err(error) => Err(error.into()),
         };
-        super::reply_or_refusal!($reply, outcome, reader)
+        super::reply_or_refusal!($reply, outcome, audience)
     }};
 }
 
 /// An error goes in the reply's `error` field, and never in a gRPC status.
 macro_rules! reply_or_refusal {
-    ($reply:ident, $outcome:expr, $reader:expr) => {{
+    ($reply:ident, $outcome:expr, $audience:expr) => {{
         let reply = match $outcome {
             Ok(reply) => $reply::from(reply),
             #[allow(clippy::needless_update)]
             Err(error) => $reply { error: Some(error.into()), ..Default::default() },
         };
-        super::Prose::worded(reply, $reader)
+        super::Audience::from($audience).address(reply)
     }};
 }
 
@@ -138,16 +138,16 @@ use {reply_or_refusal, service, unary};
 pub struct Replies<T> {
     work: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
     made: mpsc::Receiver<T>,
-    reader: proto::Reader,
+    audience: Audience,
 }
 
 impl<T> Replies<T> {
     pub fn from<F: Future<Output = ()> + Send + 'static>(
-        reader: proto::Reader,
+        audience: impl Into<Audience>,
         work: impl FnOnce(mpsc::Sender<T>) -> F,
     ) -> Reply<Self> {
         let (sender, made) = mpsc::channel(2);
-        Ok(Response::new(Self { work: Some(Box::pin(work(sender))), made, reader }))
+        Ok(Response::new(Self { work: Some(Box::pin(work(sender))), made, audience: audience.into() }))
     }
 }
 
@@ -156,7 +156,6 @@ impl<T: Prose> Stream for Replies<T> {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         self.work.take_if(|work| work.as_mut().poll(context).is_ready());
-        let reader = self.reader;
-        self.made.poll_recv(context).map(|reply| reply.map(|reply| Ok(reply.worded(reader))))
+        self.made.poll_recv(context).map(|reply| reply.map(|reply| Ok(self.audience.address(reply))))
     }
 }

@@ -19,6 +19,9 @@ service! {
 
 async fn add_source(kb: &Kb, caller: &kb::Caller, request: &AddSourceRequest) -> Result<AddSourceReply> {
     let (id, receipt) = write::add_source(kb, caller, request).await?;
+    if caller.dry_run {
+        return Ok(AddSourceReply { revision: receipt.revision.0, warnings: receipt.warnings, ..Default::default() });
+    }
     let namespace = kb.namespace(&caller.namespace).await;
     block_in_place(|| {
         namespace.with_state(|state| {

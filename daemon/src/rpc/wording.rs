@@ -1,6 +1,11 @@
 //! Words each reply for its reader. Messages mark the tools and arguments that they name: see [`Reader::word`].
 
+use std::sync::Arc;
+
 use plkb_proto::*;
+
+use super::Daemon;
+use crate::kb::Kb;
 
 /// A reply, or a part of one, that holds messages for a person or a model.
 pub trait Prose: Sized {
@@ -10,10 +15,45 @@ pub trait Prose: Sized {
         self.word(reader);
         self
     }
+
+    /// Where it can tell its reader something more.
+    fn warnings(&mut self) -> Option<&mut Vec<String>> {
+        None
+    }
+}
+
+/// Who a reply is for.
+pub struct Audience {
+    reader: Reader,
+    /// Unless it is the operator: the agent, and where it may have news.
+    agent: Option<(String, Arc<Kb>)>,
 }
 
 pub fn reader_of(caller: &Option<Caller>) -> Reader {
     caller.as_ref().map(Caller::reader).unwrap_or_default()
+}
+
+impl From<Reader> for Audience {
+    fn from(reader: Reader) -> Self {
+        Self { reader, agent: None }
+    }
+}
+
+impl Daemon {
+    pub fn audience(&self, caller: &Option<Caller>) -> Audience {
+        let agent = caller.as_ref().filter(|it| !it.agent.is_empty()).map(|it| (it.agent.clone(), self.kb.clone()));
+        Audience { reader: reader_of(caller), agent }
+    }
+}
+
+impl Audience {
+    /// Words a reply, and adds what an agent has yet to hear of disputes over its clauses.
+    pub fn address<T: Prose>(&self, mut reply: T) -> T {
+        if let Some((warnings, (agent, kb))) = reply.warnings().zip(self.agent.as_ref()) {
+            warnings.extend(kb.take_notices(agent));
+        }
+        reply.worded(self.reader)
+    }
 }
 
 impl Prose for String {
@@ -43,8 +83,21 @@ macro_rules! prose {
             fn word(&mut self, reader: Reader) {
                 $(self.$field.word(reader);)+
             }
+
+            $(prose!(field $field);)+
         }
     };
+    (field warnings) => {
+        fn warnings(&mut self) -> Option<&mut Vec<String>> {
+            Some(&mut self.warnings)
+        }
+    };
+    (field end) => {
+        fn warnings(&mut self) -> Option<&mut Vec<String>> {
+            self.end.as_mut()?.warnings()
+        }
+    };
+    (field $other:ident) => {};
 }
 
 prose! {
@@ -55,7 +108,7 @@ prose! {
     ];
     [error, warnings] in [
         QueryEnd, WatchReply, ListReply, SchemaReply, HistoryReply, PruneReply, ExplainReply, InterviewReply,
-        ListPublishedReply, ListRuleBasesReply, RememberReply, ImportTableReply, ForgetReply, RecallReply, ReflectReply,
+        ListRuleBasesReply, RememberReply, ImportTableReply, ForgetReply, RecallReply, ReflectReply,
         HydrateReply, TabulateReply, ExportReply, WorldsReply, ReadFormulasReply, SessionReply, AddSourceReply,
         AuditReply, OptimizeReply
     ];
@@ -66,4 +119,12 @@ prose! {
     [error, note, judgement] in [VerifyCommutativityReply];
     [error, warnings, results] in [TestRulesReply];
     [end] in [QueryReply];
+}
+
+/// No agent reads this one: the MCP server asks for it by itself.
+impl Prose for ListPublishedReply {
+    fn word(&mut self, reader: Reader) {
+        self.error.word(reader);
+        self.warnings.word(reader);
+    }
 }

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use hashbrown::{HashMap, HashTable};
 
 use super::encoding::Encoding;
 use super::split::{line_end, line_start};
-use crate::clause::{Clause, ClauseId, Kind, Predicate};
+use crate::clause::{Clause, ClauseId, Kind, Mark, Predicate};
 use crate::error::Error;
 
 /// A clause's place among its file's clauses, which it keeps for as long as it is there. New
@@ -44,6 +45,7 @@ pub struct Entry {
     pub line: u32,
     /// The clause's text, if it differs from the file's: that may rely on operators or have other line ends.
     pub own_text: Option<Box<str>>,
+    pub mark: Option<Arc<Mark>>,
 }
 
 /// Text that was skipped.
@@ -60,8 +62,8 @@ pub struct Fault {
 impl Entry {
     /// An entry with no place in a text yet.
     pub fn unplaced(clause: Clause, position: Position) -> Self {
-        let Clause { id, predicate, kind, text } = clause;
-        Self { id, predicate, kind, live: true, position, start: 0, end: 0, line: 0, own_text: Some(text.into()) }
+        let Clause { id, predicate, kind, text, mark } = clause;
+        Self { id, predicate, kind, live: true, position, start: 0, end: 0, line: 0, own_text: Some(text.into()), mark }
     }
 }
 
@@ -165,7 +167,8 @@ impl Document {
     }
 
     pub fn clause(&self, entry: &Entry) -> Clause {
-        Clause { id: entry.id, predicate: entry.predicate.clone(), kind: entry.kind, text: self.text_of(entry).into() }
+        let (predicate, mark) = (entry.predicate.clone(), entry.mark.clone());
+        Clause { id: entry.id, predicate, kind: entry.kind, text: self.text_of(entry).into(), mark }
     }
 
     /// The fault to name: the first merge conflict, or else the first of all.

@@ -18,24 +18,30 @@ use crate::error::Result;
 /// removing what it lacks, does nothing.
 #[derive(Default)]
 pub struct Plan {
-    files: BTreeMap<LayerFile, FilePlan>,
+    pub(super) files: BTreeMap<LayerFile, FilePlan>,
 }
 
 #[derive(Default)]
-struct FilePlan {
-    remove: HashSet<ClauseId>,
-    add: Vec<Addition>,
+pub(super) struct FilePlan {
+    pub remove: HashSet<ClauseId>,
+    pub add: Vec<Addition>,
     /// A whole new version, or none, in place of the above.
-    whole: Option<Option<Document>>,
+    pub whole: Option<Option<Document>>,
 }
 
-struct Addition {
-    clause: Clause,
+pub(super) struct Addition {
+    pub clause: Clause,
     comment: Box<str>,
     /// Where it was before, if it is being put back.
-    position: Option<Position>,
+    pub position: Option<Position>,
     /// Which of the revisions that are committed together it belongs to, from 0.
     turn: u64,
+}
+
+impl Addition {
+    pub fn at_end(clause: Clause) -> Self {
+        Self { clause, comment: "".into(), position: None, turn: 0 }
+    }
 }
 
 impl Plan {
@@ -46,17 +52,17 @@ impl Plan {
 
     /// The same, below a comment.
     pub fn add_commented(&mut self, file: &LayerFile, clause: Clause, comment: &str) {
-        self.file_plan(file).add.push(Addition { clause, comment: comment.into(), position: None, turn: 0 });
+        self.file_plan(file).add.push(Addition { comment: comment.into(), ..Addition::at_end(clause) });
     }
 
     /// The same, for one of several revisions that share a commit.
     pub fn add_in_turn(&mut self, file: &LayerFile, clause: Clause, turn: u64) {
-        self.file_plan(file).add.push(Addition { clause, comment: "".into(), position: None, turn });
+        self.file_plan(file).add.push(Addition { turn, ..Addition::at_end(clause) });
     }
 
     /// Puts a clause back where it was.
     pub fn restore(&mut self, Row { file, position, clause, .. }: Row) {
-        self.file_plan(&file).add.push(Addition { clause, comment: "".into(), position: Some(position), turn: 0 });
+        self.file_plan(&file).add.push(Addition { position: Some(position), ..Addition::at_end(clause) });
     }
 
     /// Removes every copy of a clause from a file.
@@ -77,7 +83,12 @@ impl Plan {
     pub fn new_directives(&self, state: &State) -> Vec<(LayerFile, Clause)> {
         let mut found = Vec::new();
         for (file, plan) in &self.files {
-            let added = plan.add.iter().map(|it| &it.clause).filter(|it| it.kind.is_directive()).cloned();
+            let added = plan
+                .add
+                .iter()
+                .map(|it| &it.clause)
+                .filter(|it| it.kind.is_directive() && it.kind.is_program())
+                .cloned();
             let whole = plan.whole.iter().flatten().flat_map(|new| new.directives().map(|entry| new.clause(entry)));
             let new = added.chain(whole).filter(|clause| !state.document(file).contains(clause.id));
             found.extend(new.map(|clause| (file.clone(), clause)));

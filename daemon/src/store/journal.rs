@@ -2,6 +2,7 @@
 //!
 //! `journal.sql` has the tables. Reading history is in [`super::past`].
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,9 +18,10 @@ use super::state::{Change, Row, State};
 use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 
 pub const FILE_NAME: &str = "journal.db";
-/// Kept as SQLite's `user_version`. Version 2 only adds rows for sources, so a journal stays at 1 until it has one.
+/// Kept as SQLite's `user_version`. Version 2 only adds rows for sources, disputes and lapses, so a journal stays at 1
+/// until it has one.
 const FIRST_FORMAT: i64 = 1;
-const FORMAT_WITH_SOURCES: i64 = 2;
+const NEWEST_FORMAT: i64 = 2;
 const LARGE_COMMIT_ROWS: usize = 50_000;
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -99,7 +101,7 @@ impl Journal {
 
     fn prepare(mut connection: Connection, revision: Revision) -> Result<Self> {
         let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        if version > FORMAT_WITH_SOURCES {
+        if version > NEWEST_FORMAT {
             let cause = format!("its format is version {version}, from a newer plkb; upgrade plkb");
             return Err(rusqlite::Error::ToSqlConversionFailure(cause.into()));
         }
@@ -130,10 +132,10 @@ impl Journal {
         let mut files: Vec<(LayerFile, Vec<Entry>)> = Vec::new();
         let mut predicate = Predicate::directives();
         while let Some(row) = rows.next()? {
-            if row.get_ref(3)?.as_str()? != predicate.as_str() {
-                predicate = row.get(3)?;
+            let clause = read_clause(row, &predicate)?;
+            if clause.predicate != predicate {
+                predicate = clause.predicate.clone();
             }
-            let clause = Clause { id: row.get(2)?, predicate: predicate.clone(), kind: row.get(4)?, text: row.get(5)? };
             let (file, entry) = (row.get_ref(0)?.as_str()?, Entry::unplaced(clause, row.get(1)?));
             match files.last_mut() {
                 Some((last, entries)) if last.as_str() == file => entries.push(entry),
@@ -170,8 +172,8 @@ impl Journal {
                     .prepare_cached("update head set revision = ?, next_position = ?")?
                     .execute(params![number, commit.next_position])?;
             }
-            if change.added.iter().any(|row| row.file.is_of_source()) {
-                transaction.pragma_update(None, "user_version", FORMAT_WITH_SOURCES)?;
+            if change.added.iter().any(|row| row.file.is_of_source() || row.clause.mark.is_some()) {
+                transaction.pragma_update(None, "user_version", NEWEST_FORMAT)?;
             }
             let mut retire = transaction
                 .prepare_cached("insert into past select *, ?3, ?4 from live where file = ?1 and position = ?2")?;
@@ -186,7 +188,7 @@ impl Journal {
                     file,
                     position,
                     clause.id,
-                    clause.predicate,
+                    predicate_column(clause),
                     clause.kind,
                     clause.text,
                     revision
@@ -264,6 +266,28 @@ impl Journal {
     }
 }
 
+/// A dispute or a lapse has what it says after its predicate, as JSON.
+fn predicate_column(clause: &Clause) -> Cow<'_, str> {
+    match clause.mark.as_deref() {
+        Some(mark) => format!("{} {}", clause.predicate, serde_json::json!(mark)).into(),
+        None => clause.predicate.as_str().into(),
+    }
+}
+
+/// From the columns 2 to 5: id, predicate, kind and text. It shares the predicate with `likely` if that is the same.
+pub(super) fn read_clause(row: &rusqlite::Row<'_>, likely: &Predicate) -> Result<Clause> {
+    let (column, kind): (_, Kind) = (row.get_ref(3)?.as_str()?, row.get(4)?);
+    let (name, mark) = kind.is_directive().then(|| column.split_once(' ')).flatten().unzip();
+    let mark = mark.map(serde_json::from_str).transpose().map_err(|cause| FromSqlError::Other(cause.into()))?;
+    let name = name.unwrap_or(column);
+    let predicate = match kind {
+        Kind::Lapse => Predicate::lapses(),
+        _ if name == likely.as_str() => likely.clone(),
+        _ => name.into(),
+    };
+    Ok(Clause { id: row.get(2)?, predicate, kind, text: row.get(5)?, mark })
+}
+
 impl ToSql for LayerFile {
     fn to_sql(&self, out: Assign) -> Result<()> {
         self.as_str().to_sql(out)
@@ -306,14 +330,8 @@ impl ToSql for Predicate {
     }
 }
 
-impl FromSql for Predicate {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        value.as_str().map(Self::from)
-    }
-}
-
 /// Each is stored as its index here.
-const KINDS: [Kind; 4] = [Kind::Fact, Kind::Rule, Kind::Directive, Kind::Implied];
+const KINDS: [Kind; 5] = [Kind::Fact, Kind::Rule, Kind::Directive, Kind::Implied, Kind::Lapse];
 
 impl ToSql for Kind {
     fn to_sql(&self, out: Assign) -> Result<()> {

@@ -1,4 +1,5 @@
--- Format versions 1 and 2. In version 2, `file` may also be `sources/NAME/ID/FILE`.
+-- Format versions 1 and 2. In version 2, `file` may also be `sources/NAME/ID/FILE`, `kind` may be 4, and
+-- the `predicate` of a dispute or a lapse goes on with a space and the JSON of clause/mark.rs.
 
 -- One row.
 create table head (
@@ -23,7 +24,7 @@ create table live (
     position  integer not null,
     id        blob    not null,
     predicate text    not null,
-    kind      integer not null, -- 0 fact, 1 rule, 2 directive, 3 directive that plkb added
+    kind      integer not null, -- 0 fact, 1 rule, 2 directive, 3 directive that plkb added, 4 lapse
     text      text    not null,
     added     integer not null,
     primary key (file, position)

@@ -3,7 +3,7 @@
 //! The order is by layer, file and position, and a clause counts at its first copy. In a predicate
 //! of facts alone, agents' and sessions' clauses go by position only, so that an assert is always
 //! at the end, where the engine can add it at once. Either way the order depends on nothing but
-//! the rows, so it is the same after a restart and in the past.
+//! the rows, so it is the same after a restart and in the past. Lapses and disputed copies are left out.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -65,7 +65,7 @@ fn rank(file: &LayerFile, position: Position, has_rules: bool) -> Rank<'_> {
 /// The steps that load a whole namespace.
 pub fn load_steps(state: &State) -> Vec<Step> {
     let mut steps = Vec::new();
-    for predicate in BTreeSet::from_iter(state.predicates.keys()) {
+    for predicate in BTreeSet::from_iter(state.predicates.keys().filter(|it| it.as_str() != Predicate::LAPSES)) {
         add_copies(&mut steps, predicate, &in_force(all_copies(state, predicate)), None);
     }
     steps
@@ -82,9 +82,18 @@ pub fn view_steps(state: &State, change: &Change) -> Vec<Step> {
 }
 
 fn steps_within(state: &State, change: &Change, max_insertions: usize) -> Vec<Step> {
+    let change = state.in_force(change);
     let mut deltas: BTreeMap<&Predicate, Delta<'_>> = BTreeMap::new();
-    change.removed.iter().for_each(|row| deltas.entry(&row.clause.predicate).or_default().removed.push(row));
-    change.added.iter().for_each(|row| deltas.entry(&row.clause.predicate).or_default().added.push(row));
+    change
+        .removed
+        .iter()
+        .filter(is_loaded)
+        .for_each(|row| deltas.entry(&row.clause.predicate).or_default().removed.push(row));
+    change
+        .added
+        .iter()
+        .filter(is_loaded)
+        .for_each(|row| deltas.entry(&row.clause.predicate).or_default().added.push(row));
     let mut steps = Vec::new();
     for (predicate, delta) in deltas {
         let edited = Editor::new(state, predicate, &delta).and_then(|it| it.edit(&delta, max_insertions, &mut steps));
@@ -93,6 +102,10 @@ fn steps_within(state: &State, change: &Change, max_insertions: usize) -> Vec<St
         }
     }
     steps
+}
+
+fn is_loaded(row: &&Row) -> bool {
+    row.clause.kind != Kind::Lapse
 }
 
 /// Works out a small change to a predicate, at a cost that does not grow with the predicate.
@@ -118,7 +131,9 @@ impl<'a> Editor<'a> {
         let has_rules = rules + rules_in(&delta.added) > rules_in(&delta.removed);
         let reorders =
             has_rules != (rules > 0) && counts.files.keys().filter(|file| file.is_agent_or_session()).count() > 1;
-        if reorders || delta.removed.len() > CLEARING_PAYS.max(total / 2) {
+        // The counts take in a rule that a dispute hides, and the order does not.
+        let may_hide_rules = rules > 0 && state.marks.disputed_of(predicate).next().is_some();
+        if reorders || may_hide_rules || delta.removed.len() > CLEARING_PAYS.max(total / 2) {
             return None;
         }
         let lookups = (4 * total + FEW_LOOKUPS) / (counts.files.len() + rules / RULES_PER_LOOKUP);
@@ -187,7 +202,9 @@ impl<'a> Editor<'a> {
             });
             let Some(next) = firsts.min_by_key(|copy| copy.rank(has_rules)) else { return Some(None) };
             passed = next.rank(has_rules);
-            if !self.moving.contains(&next.id) && self.copies(next.id)[0].rank(has_rules) == passed {
+            if !self.moving.contains(&next.id)
+                && self.copies(next.id).first().is_some_and(|it| it.rank(has_rules) == passed)
+            {
                 return Some(Some(next));
             }
         }
@@ -195,7 +212,7 @@ impl<'a> Editor<'a> {
 
     /// A clause's stored copies, in order.
     fn copies(&self, id: ClauseId) -> Vec<Copy<'a>> {
-        let found = self.state.copies(self.predicate, id);
+        let found = self.state.copies(self.predicate, id).filter(|(file, _)| !self.state.is_disputed(file, id));
         let mut copies: Vec<_> = found.map(|(file, it)| Copy::stored(file, self.state.document(file), it)).collect();
         copies.sort_by_key(|copy| copy.rank(self.has_rules));
         copies
@@ -241,22 +258,25 @@ fn in_force(mut copies: Vec<Copy<'_>>) -> Vec<Copy<'_>> {
 
 fn all_copies<'a>(state: &'a State, predicate: &Predicate) -> Vec<Copy<'a>> {
     let in_file = |(file, document): (_, &'a Document)| {
-        document.entries_of(predicate).map(move |entry| Copy::stored(file, document, entry))
+        let entries = document.entries_of(predicate).filter(move |entry| !state.is_disputed(file, entry.id));
+        entries.map(move |entry| Copy::stored(file, document, entry))
     };
     state.files_of(predicate).flat_map(in_file).collect()
 }
 
 /// Steps to the right clauses in any order, for checks that do not run them.
 pub fn unordered_steps(state: &State, change: &Change) -> Vec<Step> {
+    let change = state.in_force(change);
     let gone: HashSet<_> = change.removed.iter().map(|row| (&row.file, row.position)).collect();
     let stays = |row: &Row| {
-        state.copies(&row.clause.predicate, row.clause.id).any(|(file, entry)| !gone.contains(&(file, entry.position)))
+        let mut copies = state.copies(&row.clause.predicate, row.clause.id);
+        copies.any(|(file, entry)| !gone.contains(&(file, entry.position)) && !state.is_disputed(file, entry.id))
     };
     let mut steps = Vec::new();
     for (rows, step) in [(&change.removed, Step::erase as fn(&mut _, &str)), (&change.added, Step::add)] {
         let mut seen = HashSet::new();
         rows.iter()
-            .filter(|row| !stays(row) && seen.insert(row.clause.id))
+            .filter(|row| is_loaded(row) && !stays(row) && seen.insert(row.clause.id))
             .for_each(|row| step(&mut steps, &row.clause.text));
     }
     steps

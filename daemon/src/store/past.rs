@@ -5,15 +5,21 @@ use std::path::Path;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, params};
 
 use super::document::Position;
-use super::journal::{Journal, RevisionInfo};
-use super::layer::LayerFile;
+use super::journal::{Journal, RevisionInfo, read_clause};
+use super::layer::{LayerFile, SOURCES};
 use super::state::{Change, Row};
-use crate::clause::{Clause, ClauseId, Predicate, Revision};
+use crate::clause::{Predicate, Revision};
 
 type Result<T> = rusqlite::Result<T>;
 
 /// The first columns that [`Journal::rows`] reads. Each query adds a line and a revision.
 const COLUMNS: &str = "file, position, id, predicate, kind, text";
+
+/// A copy of a clause, from the revision of its row until the one that removed it.
+pub struct Stay {
+    pub row: Row,
+    pub until: Option<Revision>,
+}
 
 /// Which revisions to list. Empty text selects all.
 pub struct Filter<'a> {
@@ -34,6 +40,11 @@ impl Journal {
         Ok(Self(connection))
     }
 
+    /// Has a reader see a later moment from its next use on.
+    pub fn move_on(&self) -> Result<()> {
+        self.0.execute_batch("commit; begin")
+    }
+
     /// The oldest revision whose state can be rebuilt.
     pub fn horizon(&self) -> Result<Revision> {
         self.0.query_row("select horizon from head", [], |row| row.get(0))
@@ -41,6 +52,17 @@ impl Journal {
 
     pub fn revision(&self, number: Revision) -> Result<Option<RevisionInfo>> {
         self.0.prepare_cached("select * from revision where number = ?")?.query_row([number], read_revision).optional()
+    }
+
+    /// What the revision's writer was told, if it sent an id.
+    pub fn stored_reply(&self, number: Revision) -> Result<Option<Vec<u8>>> {
+        let mut select = self.0.prepare_cached("select reply from revision where number = ?")?;
+        Ok(select.query_row([number], |row| row.get(0)).optional()?.flatten())
+    }
+
+    /// How many revisions before this one are still kept.
+    pub fn count_before(&self, revision: Revision) -> Result<usize> {
+        self.0.query_row("select count(*) from revision where number < ?", [revision], |row| row.get(0))
     }
 
     /// The last revision made by this time, in microseconds.
@@ -51,7 +73,7 @@ impl Journal {
 
     /// Newest first.
     pub fn revisions(&self, filter: &Filter<'_>, count: usize) -> Result<Vec<RevisionInfo>> {
-        let wanted = "(?4 = '' or file glob ?4) and (?5 is null or predicate = ?5)";
+        let wanted = "(?4 = '' or file glob ?4) and (?5 is null or predicate = ?5 or kind > 1 and instr(predicate, ?5 || ' {') = 1)";
         let mut select = self.0.prepare_cached(&format!(
             "select * from revision where number > ?1 and number < ?2 and (?3 = '' or agent = ?3)
              and (exists (select 1 from live indexed by live_added where added = number and {wanted})
@@ -98,15 +120,15 @@ impl Journal {
         Ok(Change { added: self.rows(&added, [revision])?, removed: self.rows(&removed, [revision])? })
     }
 
-    /// The first revision after `after` that added or removed a clause which `matters`.
-    pub fn first_touch(&self, after: Revision, matters: impl Fn(&LayerFile, ClauseId) -> bool) -> Result<Option<Row>> {
+    /// Each copy that `matters` and that a revision after this one added or removed. Sources' facts are left out.
+    pub fn stays_after(&self, after: Revision, matters: impl Fn(&Row) -> bool) -> Result<Vec<Stay>> {
         let mut select = self.0.prepare(&format!(
-            "select {COLUMNS}, 0, added from live indexed by live_added where added > ?1 union all
-             select {COLUMNS}, 0, added from past where added > ?1 union all
-             select {COLUMNS}, 0, removed from past where removed > ?1 order by 8"
+            "select * from (select {COLUMNS}, 0, added, null from live indexed by live_added where added > ?1 union all
+             select {COLUMNS}, line, added, removed from past indexed by past_removed where removed > ?1)
+             where file not glob '{SOURCES}/*'"
         ))?;
-        let mut rows = select.query_map([after], read_row)?;
-        rows.find(|row| row.as_ref().map_or(true, |row| matters(&row.file, row.clause.id))).transpose()
+        let stays = select.query_map([after], |row| Ok(Stay { row: read_row(row)?, until: row.get(8)? }))?;
+        stays.filter(|stay| stay.as_ref().map_or(true, |stay| matters(&stay.row))).collect()
     }
 
     /// Whether a clause was ever removed from this file.
@@ -148,7 +170,7 @@ fn read_revision(row: &rusqlite::Row<'_>) -> Result<RevisionInfo> {
 }
 
 fn read_row(row: &rusqlite::Row<'_>) -> Result<Row> {
-    let clause = Clause { id: row.get(2)?, predicate: row.get(3)?, kind: row.get(4)?, text: row.get(5)? };
+    let clause = read_clause(row, &Predicate::lapses())?;
     Ok(Row { file: row.get(0)?, position: row.get(1)?, clause, line: row.get(6)?, revision: row.get(7)? })
 }
 

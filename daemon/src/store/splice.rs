@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::document::{Document, Entry, Fault, Position};
 use super::split::{BYTE_ORDER_MARK, count_lines, line_end, line_start};
+use super::state::Row;
 use crate::clause::Clause;
 
 /// A clause to put in a file.
@@ -12,6 +13,12 @@ pub struct Insertion<'a> {
     pub clause: &'a Clause,
     /// A comment to write above it, unless it is empty.
     pub comment: &'a str,
+}
+
+impl<'a> From<&'a Row> for Insertion<'a> {
+    fn from(row: &'a Row) -> Self {
+        Self { position: row.position, clause: &row.clause, comment: "" }
+    }
 }
 
 /// Text for the end of a file, and the entries that lie in it.
@@ -155,6 +162,7 @@ impl<'a> Writer<'a> {
             end: (self.offset + self.text.len()) as u32,
             line,
             own_text: respelt.map(|_| clause.text.as_str().into()),
+            mark: clause.mark.clone(),
         });
         self.push(newline.as_bytes());
     }

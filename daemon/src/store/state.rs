@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::document::{Document, Entry, POSITION_GAP, Position};
 use super::layer::{LayerFile, SourceId};
+use super::marks::{Marks, Placed};
 use super::sources::SourceStatus;
 use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 
@@ -58,7 +59,8 @@ impl Change {
         Self { added, removed: self.removed.iter().filter(|row| keep(row)).cloned().collect() }
     }
 
-    /// What history shows as added and removed. It leaves out moves, second copies and implied directives.
+    /// What history shows as added and removed. It leaves out moves, second copies, implied directives, and a lapse
+    /// that comes or goes with its clause.
     pub fn visible(&self) -> (Vec<&Row>, Vec<&Row>) {
         fn only_in<'a>(rows: &'a [Row], others: &'a [Row]) -> Vec<&'a Row> {
             if rows.is_empty() {
@@ -66,9 +68,14 @@ impl Change {
             }
             let mut seen = hashbrown::HashSet::with_capacity(rows.len() + others.len());
             seen.extend(others.iter().map(|row| (&row.file, row.clause.id)));
-            rows.iter()
-                .filter(|row| row.clause.kind != Kind::Implied && seen.insert((&row.file, row.clause.id)))
-                .collect()
+            let rows = rows.iter().filter(|row| row.clause.kind != Kind::Implied);
+            let mut shown: Vec<_> = rows.filter(|row| seen.insert((&row.file, row.clause.id))).collect();
+            let lapsing = |row: &Row| row.clause.mark.as_ref().filter(|it| it.due().is_some()).map(|it| it.target());
+            if shown.iter().any(|row| lapsing(row).is_some()) {
+                let clauses: hashbrown::HashSet<_> = shown.iter().map(|&row| (&row.file, row.clause.id)).collect();
+                shown.retain(|row| lapsing(row).is_none_or(|target| !clauses.contains(&(&row.file, target))));
+            }
+            shown
         }
         (only_in(&self.added, &self.removed), only_in(&self.removed, &self.added))
     }
@@ -86,6 +93,7 @@ pub struct State {
     /// A sentence for each file with faults, and for anything else that every answer should tell.
     pub warnings: BTreeMap<String, String>,
     pub sources: BTreeMap<SourceId, SourceStatus>,
+    pub marks: Marks,
 }
 
 /// How many clauses a predicate has, and where.
@@ -99,7 +107,7 @@ pub struct PredicateCounts {
 
 impl State {
     pub fn new(revision: Revision, next_position: Position, files: BTreeMap<LayerFile, Document>) -> Self {
-        let (predicates, warnings, sources) = Default::default();
+        let (predicates, warnings, sources, marks) = Default::default();
         let mut state = Self {
             revision,
             shape_revision: revision,
@@ -109,9 +117,15 @@ impl State {
             rule_count: 0,
             warnings,
             sources,
+            marks,
         };
         for (file, document) in &files {
-            document.entries().for_each(|entry| state.count_in(file, &entry.predicate, entry.kind));
+            for entry in document.entries() {
+                state.count_in(file, &entry.predicate, entry.kind);
+                if let Some(mark) = entry.mark.clone() {
+                    state.marks.insert(Placed { file: file.clone(), position: entry.position, id: entry.id, mark });
+                }
+            }
         }
         state.files = files;
         state
@@ -155,6 +169,17 @@ impl State {
             .find_map(|(file, document)| Some((file, document.copies(id).min_by_key(|entry| entry.position)?)))
     }
 
+    /// The first copy that no dispute hides.
+    pub fn find_in_force(&self, id: ClauseId) -> Option<(&LayerFile, &Entry)> {
+        let mut files = self.files.iter().filter(|(file, _)| !self.is_disputed(file, id));
+        files.find_map(|(file, document)| Some((file, document.copies(id).min_by_key(|entry| entry.position)?)))
+    }
+
+    /// How many copies of the predicate's clauses all the files hold.
+    pub fn total(&self, predicate: &Predicate) -> usize {
+        self.predicates.get(predicate).map_or(0, |counts| counts.files.values().sum())
+    }
+
     /// How many copies of the predicate's clauses a file holds.
     pub fn count(&self, predicate: &Predicate, file: &LayerFile) -> usize {
         self.predicates.get(predicate).and_then(|counts| counts.files.get(file)).copied().unwrap_or(0)
@@ -166,12 +191,11 @@ impl State {
         change.added.iter().for_each(|row| self.count_in(&row.file, &row.clause.predicate, row.clause.kind));
         let at_most = self.predicates.len();
         change.removed.iter().for_each(|row| self.count_out(row));
-        if known != at_most
-            || at_most != self.predicates.len()
-            || change.rows().any(|row| row.clause.kind != Kind::Fact)
+        if known != at_most || at_most != self.predicates.len() || change.rows().any(|row| row.clause.kind.is_program())
         {
             self.shape_revision = revision;
         }
+        self.marks.record(change);
         self.revision = revision;
     }
 
@@ -200,14 +224,14 @@ impl State {
     fn count_in(&mut self, file: &LayerFile, predicate: &Predicate, kind: Kind) {
         let counts = self.predicates.entry(predicate.clone()).or_default();
         *counts.files.entry(file.clone()).or_default() += 1;
-        counts.rules += usize::from(kind != Kind::Fact);
-        self.rule_count += usize::from(kind != Kind::Fact);
+        counts.rules += usize::from(kind.is_program());
+        self.rule_count += usize::from(kind.is_program());
     }
 
     fn count_out(&mut self, Row { file, clause, .. }: &Row) {
         let Some(counts) = self.predicates.get_mut(&clause.predicate) else { return };
-        counts.rules -= usize::from(clause.kind != Kind::Fact);
-        self.rule_count -= usize::from(clause.kind != Kind::Fact);
+        counts.rules -= usize::from(clause.kind.is_program());
+        self.rule_count -= usize::from(clause.kind.is_program());
         match counts.files.get_mut(file) {
             Some(count @ 2..) => *count -= 1,
             _ => drop(counts.files.remove(file)),

@@ -15,7 +15,8 @@ pub struct Extensions {
 
 /// A feature's own state in one namespace.
 pub trait Observer: Any + Send + Sync {
-    /// Called for each change while the state is locked, so it must only take note. `None`: anything may have changed.
+    /// Called for each change to the clauses in force while the state is locked, so it must only take note. `None`:
+    /// anything may have changed.
     fn changed(&self, change: Option<&Change>);
 
     /// History is being pruned: delete any file that may still hold retracted text. It may block.

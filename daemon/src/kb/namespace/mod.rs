@@ -2,29 +2,33 @@
 //!
 //! Only this file locks the state for writing. Outside `kb`, it is read through [`Namespace::with_state`].
 
+pub mod disputes;
 pub mod extensions;
 pub mod links;
+pub mod provenance;
 pub mod skipped;
 pub mod sources;
 pub mod subscription;
 pub mod touched;
 pub mod watcher;
+pub mod when;
 pub mod writer;
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use plkb_common::config::Config;
 use plkb_common::limits::Limits;
 use tokio::sync::mpsc;
-use tokio::task::block_in_place;
+use tokio::task::{JoinHandle, block_in_place};
 
 use crate::clause::{Predicate, Revision};
-use crate::engine::{Pool, Snapshot, Worker};
+use crate::engine::{Lookup, Pool, Snapshot, Worker};
 use crate::error::{Error, Result};
 use crate::protocol::Request;
 use crate::protocol::reply::{Blocked, Survey};
@@ -35,7 +39,9 @@ use crate::store::layer::{LayerFile, SourceId};
 use crate::store::order;
 use crate::store::sources::SourceStatus;
 use crate::store::state::{Change, State};
+use disputes::Notices;
 use extensions::{Extensions, Observer};
+use provenance::Authors;
 use sources::{Changes, Sources};
 use subscription::Subscribers;
 use touched::Touched;
@@ -88,6 +94,10 @@ pub struct Namespace {
     pub(super) subscribers: Subscribers,
     pub(super) touched: Mutex<Touched>,
     pub(super) sources: Sources,
+    /// The time of the first lapse, and the task that waits for it.
+    pub(super) lapse_timer: Mutex<Option<(i64, JoinHandle<()>)>>,
+    notices: Notices,
+    itself: Weak<Self>,
     pub(super) exists: AtomicBool,
     pub(super) loaded: AtomicBool,
 }
@@ -95,7 +105,7 @@ pub struct Namespace {
 impl Namespace {
     /// An empty one, which is yet to be loaded.
     pub(super) fn new(name: &str, root: PathBuf, shared: &Arc<Shared>) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new_cyclic(|itself| Self {
             name: name.into(),
             directory: Directory { root },
             state: RwLock::new(State::empty()),
@@ -107,6 +117,9 @@ impl Namespace {
             subscribers: Subscribers::default(),
             touched: Mutex::default(),
             sources: Sources::default(),
+            lapse_timer: Mutex::default(),
+            notices: Notices::default(),
+            itself: itself.clone(),
             exists: AtomicBool::new(false),
             loaded: AtomicBool::new(false),
         })
@@ -136,8 +149,15 @@ impl Namespace {
     pub(super) fn apply(&self, draft: Draft, revision: Revision) -> Change {
         let mut state = self.state.write();
         let steps = order::steps(&state, &draft.change);
+        let in_force = match state.in_force(&draft.change) {
+            Cow::Owned(other) => Some(other),
+            Cow::Borrowed(_) => None,
+        };
         let change = draft.apply(&mut state, revision);
-        self.observers.iter().for_each(|observer| observer.changed(Some(&change)));
+        if in_force.is_some() {
+            self.notices.may_have_changed();
+        }
+        self.observers.iter().for_each(|observer| observer.changed(Some(in_force.as_ref().unwrap_or(&change))));
         self.shared.pool.publish(&self.name, revision, &steps);
         change
     }
@@ -145,6 +165,7 @@ impl Namespace {
     pub(super) fn replace_state(self: &Arc<Self>, new: State) {
         let mut state = self.state.write();
         *state = new;
+        self.notices.may_have_changed();
         self.observers.iter().for_each(|observer| observer.changed(None));
         self.shared.pool.unload(&self.name);
         *self.survey.lock() = None;
@@ -221,11 +242,17 @@ impl Namespace {
 
     /// Reads history, on a connection of its own. It may show revisions that are not yet applied.
     pub fn history<T>(&self, read: impl FnOnce(&Journal) -> rusqlite::Result<T>) -> Result<T> {
+        block_in_place(|| read(&self.open_history()?)).map_err(|cause| self.journal_failed(cause))
+    }
+
+    fn open_history(&self) -> rusqlite::Result<Journal> {
         let path = self.directory.state_path(journal::FILE_NAME);
-        block_in_place(|| {
-            read(&if path.exists() { Journal::reader(&path) } else { Journal::in_memory(self.revision()) }?)
-        })
-        .map_err(|cause| self.journal_failed(cause))
+        if path.exists() { Journal::reader(&path) } else { Journal::in_memory(self.revision()) }
+    }
+
+    /// Whether plkb takes a settled dispute out of this file by itself.
+    pub(super) fn may_tidy(&self, file: &LayerFile) -> bool {
+        file.is_agent_or_session() && self.directory.refuse_links(file).is_ok()
     }
 
     /// The survey of the present rules, if no worker is needed for it.
@@ -241,7 +268,7 @@ impl Namespace {
     /// False only if no integrity rule can depend on the change.
     pub(super) fn may_concern_integrity(&self, change: &Change) -> bool {
         let survey = self.known_survey();
-        change.rows().any(|row| survey.as_ref().is_none_or(|survey| survey.must_check(&row.clause.predicate)))
+        change.rows().any(|row| survey.as_ref().is_none_or(|survey| survey.must_check(row.clause.subject())))
     }
 
     pub(super) async fn survey(&self, worker: &mut Worker) -> Result<Arc<Survey>> {
@@ -292,6 +319,10 @@ impl Snapshot for Namespace {
             let state = self.state.read();
             pool.load(&self.name, state.revision, || order::load_steps(&state));
         });
+    }
+
+    fn lookup(&self) -> Option<Box<dyn Lookup>> {
+        Some(Box::new(Authors::new(self.itself.upgrade()?)))
     }
 }
 

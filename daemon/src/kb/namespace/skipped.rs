@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Namespace, UNREAD};
+use super::{Namespace, UNREAD, disputes};
 use crate::clause::{ClauseId, Predicate};
 use crate::engine::Worker;
 use crate::error::{Code, Error, Result, excerpt};
@@ -47,7 +47,7 @@ pub async fn refuse_skipped(
         .hint("Mend the file. `plkb check` lists every fault."))
 }
 
-/// Takes out the warnings about sources that a goal does not depend on.
+/// Takes out the warnings about sources and disputes that a goal does not depend on.
 pub async fn drop_unrelated(
     namespace: &Namespace,
     worker: &mut Worker,
@@ -59,11 +59,12 @@ pub async fn drop_unrelated(
     };
     let faulty = if warnings.is_empty() { Vec::new() } else { namespace.with_state(faulty) };
     // A goal that cannot be read gets its error when it is run.
-    if !faulty.is_empty()
+    if (!faulty.is_empty() || warnings.iter().any(|warning| disputes::is_warning(warning)))
         && let Ok(Reach { depends: Some(depends), .. }) = worker.ask(&Request::Reach { condition: goal, bind }).await
     {
         let is_related = |name: &str| depends.iter().any(|predicate| predicate.name() == name);
         warnings.retain(|warning| !faulty.iter().any(|(text, source)| text == warning && !is_related(&source.name)));
+        warnings.retain(|warning| !disputes::is_unrelated(warning, &depends));
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::clause::{Kind, Predicate};
+use crate::clause::Predicate;
 use crate::store::layer::{Layer, LayerFile};
 use crate::store::state::Change;
 
@@ -52,7 +52,7 @@ impl Subscribers {
             return;
         }
         let changed: Option<HashSet<&Predicate>> = change.and_then(|change| {
-            change.rows().map(|row| (row.clause.kind == Kind::Fact).then_some(&row.clause.predicate)).collect()
+            change.rows().map(|row| (!row.clause.kind.is_program()).then_some(&row.clause.predicate)).collect()
         });
         let revisions =
             change.map_or(1, |change| change.rows().map(|row| row.revision).collect::<HashSet<_>>().len() as u64);

@@ -8,7 +8,9 @@ use plkb_common::limits::Limits;
 use plkb_common::text::excerpt;
 use tokio::task::block_in_place;
 
-use super::text::{BATCH_PIECES, Pieces, SHORT_BYTES, add_warnings, check_size, declares_operators, plain_fact};
+use super::text::{
+    BATCH_PIECES, LAPSE_START, Pieces, SHORT_BYTES, add_warnings, check_size, declares_operators, plain_fact,
+};
 use crate::clause::{Kind, Predicate, Revision};
 use crate::engine::{OWN_CLIENT, Pool, Snapshot, Worker};
 use crate::error::{Code, Error, Result};
@@ -47,12 +49,12 @@ pub async fn read_document(
     for (index, outcome) in outcomes.into_iter().enumerate() {
         let Piece { start, end, line, .. } = pieces.pieces[index];
         match outcome {
-            Some(Outcome::Clause(Item(id, predicate, kind, own_text))) => {
+            Some(Outcome::Clause(Item(id, predicate, kind, own_text, mark))) => {
                 let source = pieces.bytes_of(index);
                 let own_text = own_text.or_else(|| source.contains(&b'\r').then(|| pieces.text_of(index).into()));
                 let own_text = own_text.filter(|text| text.as_bytes() != source).map(Into::into);
                 let (start, end) = (start as u32, end as u32);
-                entries.push(Entry { id, predicate, kind, live: true, position: 0, start, end, line, own_text });
+                entries.push(Entry { id, predicate, kind, live: true, position: 0, start, end, line, own_text, mark });
             }
             Some(Outcome::Fault { error }) => {
                 let more_lines = count_lines(pieces.bytes_of(index).trim_ascii_end());
@@ -109,7 +111,7 @@ struct FileReader<'a> {
 }
 
 impl<'a> FileReader<'a> {
-    /// Decides the pieces that need no engine: obvious faults, and facts whose text the file had before.
+    /// Decides the pieces that need no engine: obvious faults, and facts and lapses whose text the file had before.
     fn new(namespace: &'a Namespace, file: &LayerFile, pieces: Pieces<'a>, lint: bool) -> Self {
         let state = namespace.state();
         let old = state.document(file);
@@ -118,7 +120,7 @@ impl<'a> FileReader<'a> {
         let has = (0..pieces.len()).filter(|&index| matches!(pieces.bytes_of(index), [b':' | b'?' | b'(', ..]));
         let reads_alike =
             has.map(|index| pieces.text_of(index)).filter(|it| declares_operators(Kind::Directive, it)).eq(had);
-        let mut facts = old.entries().filter(|entry| reads_alike && entry.kind == Kind::Fact).peekable();
+        let mut facts = old.entries().filter(|entry| reads_alike && !entry.kind.is_program()).peekable();
         let mut by_text: Option<HashMap<Cow<'_, str>, &Entry>> = None;
         let outcomes = (0..pieces.len()).map(|index| {
             if let Some(error) = obvious_fault(&pieces, index, &namespace.shared.limits) {
@@ -127,11 +129,11 @@ impl<'a> FileReader<'a> {
             // Most often nothing has changed, and the facts come in their old order.
             let text = pieces.text_of(index);
             let known = facts.next_if(|entry| by_text.is_none() && old.text_of(entry) == text).or_else(|| {
-                let is_rule = memchr::memmem::find(text.as_bytes(), b":-").is_some();
+                let is_rule = memchr::memmem::find(text.as_bytes(), b":-").is_some() && !text.starts_with(LAPSE_START);
                 let rest = || facts.by_ref().map(|entry| (old.text_of(entry), entry)).collect();
                 if is_rule && by_text.is_none() { None } else { by_text.get_or_insert_with(rest).get(&text).copied() }
             })?;
-            Some(Outcome::Clause(Item(known.id, known.predicate.clone(), Kind::Fact, None)))
+            Some(Outcome::Clause(Item(known.id, known.predicate.clone(), known.kind, None, known.mark.clone())))
         });
         let outcomes = outcomes.collect();
         Self {
@@ -171,7 +173,7 @@ impl<'a> FileReader<'a> {
                     ((!is_accepted).then_some(index), predicate)
                 });
                 if *first != Some(index) {
-                    *outcome = Some(Outcome::Clause(Item(fact.id(), predicate.clone(), Kind::Fact, None)));
+                    *outcome = Some(Outcome::Clause(Item(fact.id(), predicate.clone(), Kind::Fact, None, None)));
                     followers.extend(first.map(|first| (index, first)));
                 }
             }
@@ -211,7 +213,7 @@ impl<'a> FileReader<'a> {
         let texts: Vec<_> = self.operators.iter().chain(batch).map(|&index| self.pieces.text_of(index)).collect();
         let reply: Parsed = worker.ask(&Request::Read { pieces: &texts, lint: self.lint, scope: Scope::File }).await?;
         for (&index, mut outcome) in batch.iter().zip(reply.items.into_iter().skip(self.operators.len())) {
-            if let Outcome::Clause(Item(_, predicate, kind, _)) = &mut outcome {
+            if let Outcome::Clause(Item(_, predicate, kind, ..)) = &mut outcome {
                 match self.predicates.get(predicate) {
                     Some(shared) => *predicate = shared.clone(),
                     None => drop(self.predicates.insert(predicate.clone())),

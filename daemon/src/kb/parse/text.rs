@@ -23,6 +23,8 @@ pub const BATCH_PIECES: usize = 5_000;
 const BATCH_BYTES: usize = 1 << 20;
 /// A text this short is read on the runtime's own thread without holding up other calls.
 pub const SHORT_BYTES: usize = 16 << 10;
+/// How plkb writes a lapse.
+pub const LAPSE_START: &str = ":- lapse(";
 const MAX_WARNINGS: usize = 20;
 
 /// How to read a caller's clauses.
@@ -236,7 +238,9 @@ pub fn check_size(limits: &Limits, bytes: usize) -> Result<()> {
 
 /// May say yes wrongly, which only costs time.
 pub fn declares_operators(kind: Kind, text: &str) -> bool {
-    kind.is_directive() && ["op(", "module", "ensure_loaded"].iter().any(|word| text.contains(word))
+    kind.is_directive()
+        && !text.starts_with(LAPSE_START)
+        && ["op(", "module", "ensure_loaded"].iter().any(|word| text.contains(word))
 }
 
 /// Adds those that are new, up to a limit.

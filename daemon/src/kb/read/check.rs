@@ -1,18 +1,20 @@
 //! Everything that is wrong with a namespace, for a person or for CI.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_common::names::DEFAULT_NAMESPACE;
 use plkb_proto::{CheckReply, Finding};
 
-use crate::clause::ClauseId;
+use crate::clause::{ClauseId, Predicate};
 use crate::error::{Code, Error, Result, excerpt};
-use crate::kb::namespace::UNREAD;
+use crate::kb::namespace::{UNREAD, disputes};
 use crate::kb::namespaces::{Kb, WORLDS};
 use crate::kb::sync::reconcile::reread_all;
-use crate::kb::sync::sources;
+use crate::kb::sync::{lapses, sources};
 use crate::kb::write::integrity::{Failure, run_rules};
 use crate::kb::write::transaction::begin;
 use crate::kb::write::{rules_missing_clauses, suspended_rules};
@@ -22,6 +24,7 @@ use crate::protocol::reply::Schema;
 use crate::store::disk::names_in;
 use crate::store::layer::LayerFile;
 use crate::store::sources::source_error;
+use crate::store::state::State;
 
 /// The CPU time for all the integrity rules, from scratch.
 const RULES_TIME: Duration = Duration::from_secs(30);
@@ -40,6 +43,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     drop(transaction);
     namespace.mark_sources(|changes| (changes.declarations, changes.every_file) = (true, true));
     sources::catch_up(&namespace).await;
+    lapses::catch_up(&namespace).await;
     let mut worker = namespace.worker(&caller.client).await?;
     let mut reply = CheckReply { revision: worker.revision.0, ..CheckReply::default() };
     namespace.with_state(|state| {
@@ -85,6 +89,8 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
         // A file's own warning is among the findings already.
         let others = state.warnings.iter().filter(|(key, _)| LayerFile::new(key).is_none() && !key.ends_with(UNREAD));
         reply.warnings.extend(others.map(|(_, warning)| warning.clone()));
+        reply.warnings.extend(spelt_alike(state).into_iter().chain(idle_disputes(state)).take(MAX_FINDINGS));
+        reply.disputes = disputes::listed(state, "", MAX_LISTING_BYTES / 2, &mut reply.warnings);
     });
     let rule_bases = if *namespace.name == *DEFAULT_NAMESPACE { &["rules", WORLDS][..] } else { &[] };
     let strays = stray_files(&namespace.directory.root, "", rule_bases, 0);
@@ -95,6 +101,35 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
             .map(|path| format!("{path} is in no layer, so it is not loaded. Move it to core/ or scratch/.")),
     );
     Ok(reply)
+}
+
+/// Predicates such as `dependsOn/2` and `depends_on/2`, which two agents may each have made for one thing.
+fn spelt_alike(state: &State) -> Vec<String> {
+    let mut groups = BTreeMap::<_, Vec<&Predicate>>::new();
+    for predicate in state.predicates.keys().filter(|it| it.name().contains(char::is_alphabetic)) {
+        let letters = predicate.name().replace(['_', '-', ' '], "").to_lowercase();
+        groups.entry((letters, predicate.arity())).or_default().push(predicate);
+    }
+    let warning = |mut group: Vec<&Predicate>| {
+        group.sort_by_key(|it| (state.total(it), *it));
+        let names = Vec::from_iter(group.iter().map(|it| it.as_str())).join(" and ");
+        let (rarest, commonest) = (group[0], group[group.len() - 1].name());
+        format!(
+            "{names} differ only in spelling style. If they are one thing, `plkb rename {rarest} {commonest}` merges them."
+        )
+    };
+    groups.into_values().filter(|group| group.len() > 1).map(warning).collect()
+}
+
+fn idle_disputes(state: &State) -> Vec<String> {
+    let open: std::collections::HashSet<_> =
+        state.open_disputes().into_iter().map(|it| (it.placed.file, it.placed.position)).collect();
+    let all = state.marks.disputed().flat_map(|id| state.marks.disputes_of(id));
+    let idle = all.filter(|it| !open.contains(&(it.file.clone(), it.position)));
+    let lines = idle.filter_map(|it| Some((&it.file, state.document(&it.file).at(it.position)?.line)));
+    lines
+        .map(|(file, line)| format!("{file} line {line} disputes no fact or rule of another agent's, so it can go."))
+        .collect()
 }
 
 /// A rule that throws or overruns is a finding too, and the others are run without it.

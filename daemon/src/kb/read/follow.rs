@@ -9,6 +9,7 @@ use tokio::sync::mpsc::Sender;
 use super::query::{first_part, run_goal};
 use crate::engine::OWN_CLIENT;
 use crate::error::{Code, Result};
+use crate::kb::sync::lapses;
 use crate::kb::{Caller, Kb};
 
 /// Runs the goal again after each change that can matter. Changes that come while it runs, or
@@ -22,6 +23,7 @@ pub async fn watch(kb: &Kb, caller: &Caller, request: WatchRequest, replies: &Se
     let (mut first, mut lagged) = (true, false);
     let mut caller = caller.clone();
     loop {
+        lapses::catch_up(&namespace).await;
         let outcome = run_goal(kb, &namespace, &caller, &query, None, true).await;
         caller.client = OWN_CLIENT.into();
         let answer = match outcome.and_then(|mut answer| answer.error.take().map_or(Ok(answer), Err)) {

@@ -1,19 +1,20 @@
-//! Who wrote what: listing revisions, and the source of a clause.
+//! Who wrote what: listing revisions.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_proto::{HistoryReply, HistoryRequest};
 
 use super::listing::show;
-use crate::clause::{ClauseId, Predicate, Revision};
+use crate::clause::{Predicate, Revision};
 use crate::engine::Worker;
 use crate::error::{Result, excerpt};
+use crate::kb::namespace::when::When;
 use crate::kb::{Caller, Kb, Namespace};
 use crate::protocol::Request;
 use crate::protocol::reply::Matches;
-use crate::store::journal::{Journal, RevisionInfo};
-use crate::store::layer::{Layer, LayerFile, SOURCES};
+use crate::store::journal::RevisionInfo;
+use crate::store::layer::{Layer, SOURCES};
 use crate::store::past::Filter;
 use crate::store::state::{Change, Row};
 
@@ -24,31 +25,6 @@ const SHOWN_CLAUSES: usize = 100;
 const BRIEF_ROWS: usize = 1_000;
 const REVISIONS_AT_ONCE: usize = 64;
 const MATCHED_AT_ONCE: usize = 10_000;
-
-/// Where a clause is from.
-pub struct Source {
-    pub file: LayerFile,
-    pub line: u32,
-    /// The revision that added it; 0 if that is not known.
-    pub revision: Revision,
-    /// This and `time` are empty once that revision is pruned.
-    pub agent: String,
-    pub time: String,
-}
-
-impl From<&Source> for plkb_proto::ClauseSource {
-    fn from(Source { file, line, revision, agent, time }: &Source) -> Self {
-        Self {
-            layer: file.layer().to_string(),
-            file: file.to_string(),
-            line: (*line).into(),
-            agent: agent.clone(),
-            time: time.clone(),
-            revision: revision.0,
-            ..Self::default()
-        }
-    }
-}
 
 /// One call's listing.
 struct Listing<'a> {
@@ -69,9 +45,11 @@ pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Resu
     let mut listing = Listing { worker: namespace.worker(&caller.client).await?, layer, pattern };
     let predicate = if pattern.is_some() { Some(listing.matches(&[]).await?.predicate) } else { None };
     let newest = listing.worker.revision;
+    let since = When::either("since", &request.since_when, request.since)?;
+    let before = When::either("before", &request.before_when, request.before)?;
     let mut filter = Filter {
-        after: Revision(request.since).min(newest),
-        before: if request.before == 0 { newest.next() } else { Revision(request.before).min(newest.next()) },
+        after: since.map_or(Ok(Revision::ZERO), |when| when.last_revision(&namespace))?.min(newest),
+        before: before.map_or(Ok(newest.next()), |when| when.first_revision(&namespace))?.min(newest.next()),
         agent: request.agent.strip_prefix("agent:").unwrap_or(&request.agent),
         files: files.as_deref().unwrap_or_default(),
         predicate: predicate.as_ref(),
@@ -195,36 +173,4 @@ impl Listing<'_> {
         let request = Request::Match { pattern: self.pattern.unwrap_or_default(), texts };
         self.worker.ask(&request).await.map_err(|error| error.argument("pattern"))
     }
-}
-
-/// Where these clauses were at a revision. One that was only assumed has no source.
-pub fn sources(
-    namespace: &Namespace,
-    ids: impl IntoIterator<Item = ClauseId>,
-    revision: Revision,
-) -> Result<HashMap<ClauseId, Source>> {
-    let ids: HashSet<ClauseId> = ids.into_iter().collect();
-    let now: Vec<_> = namespace.with_state(|state| {
-        let copies = state.files.iter().flat_map(|(file, it)| it.copies_of_all(&ids).map(move |entry| (file, entry)));
-        copies.map(|(file, entry)| (file.clone(), entry.position, entry.id, entry.line)).collect()
-    });
-    let find = |journal: &Journal| {
-        let mut places = Vec::new();
-        for (file, position, id, line) in now.iter().cloned() {
-            let added = journal.added_at(&file, position)?.unwrap_or_default();
-            places.extend((added <= revision).then_some((file, position, id, line, added)));
-        }
-        let gone = journal.gone_since(revision)?.into_iter().filter(|row| ids.contains(&row.clause.id));
-        places.extend(gone.map(|row| (row.file, row.position, row.clause.id, row.line, row.revision)));
-        places.sort();
-        let mut sources = HashMap::new();
-        // In reverse, so that a clause's first copy is the one that stays.
-        for (file, _, id, line, added) in places.into_iter().rev() {
-            let (time, agent) = journal.revision(added)?.map(|it| (it.time_text(), it.agent)).unwrap_or_default();
-            sources.insert(id, Source { file, line, revision: added, agent, time });
-        }
-        Ok(sources)
-    };
-    // Without its journal, a clause still has a file and a line.
-    namespace.history(find).or_else(|_| Ok(find(&Journal::in_memory(revision)?)?))
 }

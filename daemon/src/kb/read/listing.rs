@@ -1,65 +1,23 @@
-//! What is stored: clauses as text, the predicates, and the layers' files.
+//! What is stored: the predicates, and the layers' files.
 
 use std::collections::{BTreeSet, HashSet};
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_common::names::nearest;
-use plkb_proto::{LayerFile, ListReply, ListRequest, ReadLayersReply, SchemaReply, SchemaRequest};
+use plkb_proto::{LayerFile, ReadLayersReply, SchemaReply, SchemaRequest};
 use tokio::task::block_in_place;
 
-use super::history::sources;
 use super::source_reports::describe_source;
-use crate::clause::{Predicate, Revision};
+use crate::clause::Predicate;
 use crate::engine::Worker;
 use crate::error::{Result, excerpt};
+use crate::kb::namespace::disputes;
 use crate::kb::{Caller, Kb};
 use crate::protocol::Request;
 use crate::protocol::reply::{Schema, Shown, Summary};
 use crate::store::layer::Layer;
 use crate::store::splice::spliced;
 use crate::store::state::State;
-
-const DEFAULT_LIST_LIMIT: u64 = 100;
-/// About what it takes to say where a clause is from.
-const DETAIL_BYTES: usize = 150;
-
-pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<ListReply> {
-    let (layer, functor) = (Layer::parse_filter(&request.layer)?, request.functor.trim());
-    let namespace = kb.namespace(&caller.namespace).await;
-    let limit = if request.limit == 0 { DEFAULT_LIST_LIMIT } else { request.limit };
-    let max_bytes = if request.limit == 0 { kb.limits.max_reply_bytes as usize } else { MAX_LISTING_BYTES / 2 };
-    let mut reply = ListReply { warnings: namespace.warnings(), ..ListReply::default() };
-    let mut ids = Vec::new();
-    block_in_place(|| {
-        namespace.with_state(|state| {
-            reply.revision = state.revision.0;
-            reply.warnings.extend(unknown_functor(state, functor));
-            let wanted: HashSet<_> = state.predicates.keys().filter(|it| it.is_selected_by(functor)).collect();
-            let documents =
-                state.files.iter().filter(|(file, _)| layer.as_ref().is_none_or(|layer| file.layer() == *layer));
-            let entries = documents.flat_map(|(_, document)| document.entries().map(move |entry| (document, entry)));
-            let (mut seen, mut bytes) = (HashSet::new(), 0);
-            let clauses = entries
-                .filter(|(_, it)| !it.kind.is_directive() && wanted.contains(&it.predicate) && seen.insert(it.id));
-            for (document, entry) in clauses.skip(request.offset as usize) {
-                let text = document.text_of(entry);
-                bytes += text.len() + if request.details { DETAIL_BYTES } else { 0 };
-                reply.truncated = reply.facts.len() as u64 == limit || (bytes > max_bytes && !reply.facts.is_empty());
-                if reply.truncated {
-                    break;
-                }
-                reply.facts.push(text.into_owned());
-                ids.push(entry.id);
-            }
-        })
-    });
-    if request.details {
-        let sources = sources(&namespace, ids.iter().copied(), Revision(reply.revision))?;
-        reply.details = ids.iter().map(|id| sources.get(id).map(Into::into).unwrap_or_default()).collect();
-    }
-    reply.facts = show(&mut namespace.worker(&caller.client).await?, reply.facts).await?;
-    Ok(reply)
-}
 
 pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result<SchemaReply> {
     let (namespace, functor) = (kb.namespace(&caller.namespace).await, request.functor.trim());
@@ -100,16 +58,9 @@ pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result
             sources.map(|(id, source)| describe_source(state, id, source)).collect()
         })
     });
-    Ok(SchemaReply {
-        error: None,
-        predicates,
-        undefined,
-        revision: worker.revision.0,
-        warnings,
-        sources,
-        disputes: Vec::new(),
-        namespaces: kb.namespace_names(),
-    })
+    let disputes = namespace.with_state(|state| disputes::listed(state, functor, max_bytes / 2, &mut warnings));
+    let (revision, namespaces) = (worker.revision.0, kb.namespace_names());
+    Ok(SchemaReply { error: None, predicates, undefined, revision, warnings, sources, disputes, namespaces })
 }
 
 pub async fn read_layers(kb: &Kb, caller: &Caller, layer: &str) -> Result<ReadLayersReply> {
@@ -163,11 +114,11 @@ fn describe(state: &State, summary: Summary) -> plkb_proto::Predicate {
     }
 }
 
-fn unknown_functor(state: &State, functor: &str) -> Option<String> {
+pub(super) fn unknown_functor(state: &State, functor: &str) -> Option<String> {
     if functor.is_empty() || state.predicates.keys().any(|it| it.is_selected_by(functor)) {
         return None;
     }
-    let near = nearest(functor, state.predicates.keys().map(Predicate::as_str))?;
+    let near = nearest(functor, state.predicates.keys().filter(|it| it.arity().is_some()).map(Predicate::as_str))?;
     Some(format!("No clause is stored for {}; did you mean {near}?", excerpt(functor)))
 }
 

@@ -1,6 +1,7 @@
 //! The calls that change nothing.
 
 mod check;
+mod clauses;
 mod follow;
 mod history;
 mod listing;
@@ -8,10 +9,12 @@ mod query;
 mod source_reports;
 mod view;
 
+pub use super::namespace::provenance::{Source, sources};
 pub use check::check;
+pub use clauses::list;
 pub use follow::{subscribe, watch};
-pub use history::{Source, history, sources};
-pub use listing::{list, read_layers, schema};
+pub use history::history;
+pub use listing::{read_layers, schema};
 pub use query::{answer, query};
 pub use source_reports::{describe_source, sample_of};
 pub use view::{Reading, prepare_reading};

@@ -12,6 +12,7 @@ use crate::clause::Predicate;
 use crate::engine::{Call, Message, OWN_CLIENT};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::parse::text::add_warnings;
+use crate::kb::sync::lapses;
 use crate::kb::{Caller, Kb, Namespace};
 use crate::protocol::Bind;
 use crate::protocol::event::QueryEvent;
@@ -77,6 +78,7 @@ async fn wait_for_rows(
     let (changes, deadline) = (namespace.subscribers.subscribe(), Instant::now() + wait);
     let mut caller = caller.clone();
     loop {
+        lapses::catch_up(&namespace).await;
         let mut answer = run_goal(kb, &namespace, &caller, request, Some(parts), true).await?;
         caller.client = OWN_CLIENT.into();
         if answer.found > 0

@@ -1,13 +1,15 @@
 //! The state that a question is asked in: the present, the past, or a what-if.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use plkb_proto::View;
 
-use crate::clause::{Clause, Revision};
+use crate::clause::{Clause, Revision, fact};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
+use crate::kb::namespace::disputes;
 use crate::kb::namespace::skipped::{Gate, drop_unrelated, refuse_skipped};
+use crate::kb::namespace::when::When;
 use crate::kb::parse::text::{Clauses, ReadOptions, check_size, read_clauses};
 use crate::kb::sync::sources::declarations;
 use crate::kb::write::vet::NewDefinitions;
@@ -55,7 +57,7 @@ impl Reading {
         refuse_skipped(namespace, &mut self.worker, goal, &Bind::default(), Gate::Always).await
     }
 
-    /// Keeps the warning about a source only if the goal can depend on it.
+    /// Keeps a warning about a source or a dispute only if the goal can depend on it.
     pub async fn narrow_warnings(&mut self, namespace: &Namespace, goal: &str, bind: &Bind) {
         drop_unrelated(namespace, &mut self.worker, (goal, bind), &mut self.warnings).await;
     }
@@ -74,8 +76,9 @@ pub async fn prepare_reading(namespace: &Namespace, caller: &Caller, view: Optio
     let mut worker = namespace.shared.pool.lease(namespace, turn).await?;
     let warnings = namespace.query_warnings(&mut worker).await?;
     let mut reading = Reading { revision: worker.revision, worker, warnings };
-    if let Some(view) = view {
-        enter_view(namespace, caller, view, &mut reading).await?;
+    match view {
+        Some(view) => enter_view(namespace, caller, view, &mut reading).await?,
+        None => reading.warnings.extend(namespace.with_state(|state| disputes::warnings(state, &Change::default()))),
     }
     Ok(reading)
 }
@@ -85,10 +88,12 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
         Overlay { change: Change::default(), next_position: namespace.with_state(|state| state.next_position) };
     let file = caller.own_layer().file().ok_or_else(|| Error::invalid_argument("agent", "it names no layer"))?;
     if !view.as_of.trim().is_empty() {
-        let now = reading.revision;
-        reading.revision = revision_as_of(namespace, view.as_of.trim(), now)?;
+        let (now, when) = (reading.revision, When::parse("as_of", &view.as_of)?);
+        reading.revision = when.state(namespace, now)?;
+        reading.worker.view_revision = reading.revision;
         let since = namespace.history(|journal| journal.difference(reading.revision, now))?;
         overlay.change = Change { added: since.removed, removed: since.added };
+        when.time().into_iter().for_each(|time| overlay.leave_out_lapsed(time));
     }
     for (argument, pattern) in given("without", &view.without, &view.more_without) {
         check_size(&namespace.shared.limits, pattern.len())?;
@@ -113,6 +118,7 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
     let first_assumed = overlay.change.added.len();
     assumed.clauses.into_iter().for_each(|clause| overlay.add(&file, clause));
     let steps = tokio::task::block_in_place(|| namespace.with_state(|state| order::view_steps(state, &overlay.change)));
+    reading.warnings.extend(namespace.with_state(|state| disputes::warnings(state, &overlay.change)));
     reading.warnings.extend(assumed.warnings);
     let assumed = Change { added: overlay.change.added.split_off(first_assumed), removed: Vec::new() };
     if let Some(definitions) = NewDefinitions::of(namespace, &assumed) {
@@ -128,36 +134,6 @@ fn given<'a>(argument: &str, first: &'a str, more: &'a [String]) -> Vec<(String,
     [(argument.to_owned(), first)].into_iter().chain(more).filter(|(_, text)| !text.trim().is_empty()).collect()
 }
 
-/// The revision that an `as_of` means.
-fn revision_as_of(namespace: &Namespace, as_of: &str, newest: Revision) -> Result<Revision> {
-    let refuse = |why: String, hint: &str| Err(Error::invalid_argument("as_of", why).hint(hint));
-    let (horizon, found) = match (as_of.parse::<u64>(), as_of.parse::<jiff::Timestamp>()) {
-        (Ok(number), _) => (namespace.history(|journal| journal.horizon())?, Some(Revision(number))),
-        (_, Ok(time)) => {
-            let (horizon, found) =
-                namespace.history(|it| Ok((it.horizon()?, it.revision_at(time.as_microsecond())?)))?;
-            let is_future = time >= jiff::Timestamp::now();
-            let otherwise = is_future.then_some(newest).or((horizon == Revision::ZERO).then_some(horizon));
-            (horizon, found.map(|number| number.min(newest)).or(otherwise))
-        }
-        _ => {
-            let hint = "Send a revision number such as 12, or a time with its zone such as 2026-03-01T09:00:00Z.";
-            return refuse(format!("{:?} is neither a revision nor an RFC 3339 time", excerpt(as_of)), hint);
-        }
-    };
-    match found {
-        Some(number) if number > newest => refuse(
-            format!("there is no revision {number}: the newest is {newest}"),
-            "<<prolog_history>> lists the revisions.",
-        ),
-        Some(number) if number >= horizon.min(newest) => Ok(number),
-        _ => refuse(
-            format!("history before revision {} was pruned or lost", horizon.min(newest)),
-            "Ask for that revision or a later one.",
-        ),
-    }
-}
-
 /// A change that is never committed.
 struct Overlay {
     change: Change,
@@ -168,6 +144,18 @@ impl Overlay {
     fn add(&mut self, file: &LayerFile, clause: Clause) {
         let position = fresh(&mut self.next_position);
         self.change.added.push(Row { file: file.clone(), position, clause, line: 0, revision: Revision::ZERO });
+    }
+
+    /// While no daemon runs, a clause's time can pass long before the revision that removes it.
+    fn leave_out_lapsed(&mut self, time: i64) {
+        let marks = self.change.added.iter().filter_map(|row| Some((&row.file, row.clause.mark.as_ref()?)));
+        let past = marks.filter(|(_, mark)| mark.due().is_some_and(|due| due <= time));
+        let lapsed: HashSet<_> = past.map(|(file, mark)| (file.clone(), mark.target())).collect();
+        let rows = self.change.added.extract_if(.., |row| lapsed.contains(&(row.file.clone(), row.clause.id)));
+        let emptied: HashMap<_, _> = rows.map(|row| (row.clause.predicate, row.file)).collect();
+        for (predicate, file) in emptied.iter().filter(|(predicate, _)| predicate.arity().is_some()) {
+            self.add(file, fact::dynamic(predicate));
+        }
     }
 
     /// Removes the matches from every layer. As after a retract, their predicate stays defined.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
 
 use super::journal::ensure_journal;
+use super::lapses;
 use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
 use crate::kb::namespace::Namespace;
@@ -92,6 +93,7 @@ pub fn commit(
     note_applied(writer, revision);
     namespace.subscribers.tell(Some(&change), &written);
     namespace.settle_soon(writer);
+    lapses::set_timer(namespace);
     if change.added.len() + change.removed.len() > heap::MANY_CLAUSES {
         // In the background, since freeing it takes a while too.
         tokio::task::spawn_blocking(move || {

@@ -5,6 +5,7 @@
 pub mod background;
 pub mod commit;
 pub mod journal;
+pub mod lapses;
 pub mod reconcile;
 pub mod recover;
 pub mod saves;

@@ -8,6 +8,7 @@ use plkb_common::names::DEFAULT_NAMESPACE;
 use tokio::task::block_in_place;
 
 use super::journal::{UNOPENED, open_journal};
+use super::lapses;
 use super::reconcile::reread_all;
 use crate::engine::Snapshot;
 use crate::kb::namespace::Namespace;
@@ -74,6 +75,7 @@ pub async fn recover(namespace: &Arc<Namespace>, writer: &mut Writer) {
     }
     reread_all(namespace, writer).await;
     block_in_place(|| namespace.directory.unstage_all());
+    lapses::set_timer(namespace);
     namespace.subscribers.tell(None, &[]);
     namespace.settle_soon(writer);
 }

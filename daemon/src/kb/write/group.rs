@@ -10,6 +10,7 @@ use super::transaction::{begin, finish_files, revision_for};
 use crate::clause::{Clause, Kind};
 use crate::error::{Error, Result};
 use crate::kb::namespace::skipped::weakened_rules;
+use crate::kb::namespace::when::Ttl;
 use crate::kb::namespace::writer::{Dequeued, Queued, Writer};
 use crate::kb::parse::text::Clauses;
 use crate::kb::sync::commit::commit;
@@ -20,7 +21,16 @@ use crate::store::draft::{Draft, Plan};
 use crate::store::layer::LayerFile;
 
 /// Adds clauses to a file: with the group if they need no check, and otherwise in a transaction of their own.
-pub async fn append(namespace: &Arc<Namespace>, caller: &Caller, file: &LayerFile, read: Clauses) -> Result<Receipt> {
+pub async fn append(
+    namespace: &Arc<Namespace>,
+    caller: &Caller,
+    file: &LayerFile,
+    read: Clauses,
+    ttl: Option<Ttl>,
+) -> Result<Receipt> {
+    if ttl.is_some() || caller.dry_run {
+        return append_alone(namespace, caller, file, read, ttl).await;
+    }
     let (Clauses { clauses, warnings }, (done, mut outcome)) = (read, oneshot::channel());
     namespace.queued.lock().push(Queued { caller: caller.clone(), file: file.clone(), clauses, done });
     let outcome = tokio::select! {
@@ -36,10 +46,20 @@ pub async fn append(namespace: &Arc<Namespace>, caller: &Caller, file: &LayerFil
         Dequeued::Committed(receipt) => return Ok(Receipt { warnings, ..receipt? }),
         Dequeued::Returned(clauses) => clauses,
     };
+    append_alone(namespace, caller, file, Clauses { clauses, warnings }, None).await
+}
+
+async fn append_alone(
+    namespace: &Arc<Namespace>,
+    caller: &Caller,
+    file: &LayerFile,
+    read: Clauses,
+    ttl: Option<Ttl>,
+) -> Result<Receipt> {
     let transaction = begin(namespace, caller, std::slice::from_ref(file)).await?;
     let mut plan = Plan::default();
-    clauses.into_iter().for_each(|clause| plan.add(file, clause));
-    transaction.commit(plan, Receipt::with_warnings(warnings)).await
+    read.clauses.into_iter().for_each(|clause| plan.add(file, clause));
+    transaction.with_ttl(ttl).commit(plan, Receipt::with_warnings(read.warnings)).await
 }
 
 fn commit_queued(namespace: &Arc<Namespace>, writer: &mut Writer) {
@@ -61,6 +81,7 @@ fn commit_queued(namespace: &Arc<Namespace>, writer: &mut Writer) {
                 && namespace.shared.extensions.declaration(clause.predicate.name()).is_none()
                 && survey.as_ref().is_some_and(|survey| !survey.must_check(&clause.predicate))
                 && !state.document(&file).contains(clause.id)
+                && !state.marks.concern(clause.id)
                 && added.insert((file.clone(), clause.id))
         };
         let is_new = caller.request_id.is_empty()

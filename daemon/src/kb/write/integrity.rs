@@ -127,11 +127,11 @@ impl IntegrityCheck<'_, '_> {
 
     /// `None` if no integrity rule can depend on the change.
     fn steps_to_check(&self, survey: &Survey, change: &Change) -> Option<Vec<Step>> {
-        let is_watched = |row: &Row| survey.must_check(&row.clause.predicate);
+        let is_watched = |row: &Row| row.clause.kind != Kind::Lapse && survey.must_check(row.clause.subject());
         change.rows().any(is_watched).then(|| {
             let state = self.namespace.state();
             // A new rule can reach predicates that are not watched yet.
-            if change.added.iter().all(|row| row.clause.kind == Kind::Fact) {
+            if change.added.iter().all(|row| !row.clause.kind.is_program()) {
                 order::steps(&state, &change.filtered(is_watched))
             } else {
                 order::steps(&state, change)

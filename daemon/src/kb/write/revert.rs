@@ -1,49 +1,152 @@
-//! Undoing a revision, as a new one.
+//! Taking back history, as a new revision: one revision, all that an agent did, or all since a time.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
-use super::transaction::begin;
-use crate::clause::{Kind, Revision};
+use plkb_proto::{RestoreRequest, UndoByRequest};
+
+use super::transaction::{Transaction, begin};
+use crate::clause::{ClauseId, Kind, Revision};
 use crate::error::{Code, Error, Result, excerpt};
+use crate::kb::namespace::when::{When, now};
+use crate::kb::sync::lapses::EXPIRY_AGENT;
 use crate::kb::sync::reconcile::refresh;
 use crate::kb::{Caller, Kb, Namespace, Receipt};
+use crate::store::document::Position;
 use crate::store::draft::Plan;
-use crate::store::past::Filter;
+use crate::store::journal::Journal;
+use crate::store::layer::LayerFile;
+use crate::store::past::{Filter, Stay};
 use crate::store::state::{Change, Row};
 
+const MAX_LEFT: usize = 100;
+
+/// What became of one clause in one file, and of its lapses, after some revision.
+#[derive(Default)]
+struct Timeline(Vec<Stay>);
+
+/// Who made a revision, and the first revision that it took back, or zero.
+struct Maker {
+    agent: String,
+    reverted: Revision,
+}
+
 /// `None` undoes the caller's last revision.
-pub(super) async fn revert(kb: &Kb, caller: &Caller, number: Option<Revision>) -> Result<Receipt> {
-    let namespace = kb.namespace(&caller.namespace).await;
+pub(super) async fn revert(kb: &Kb, caller: &Caller, when: Option<When>) -> Result<Receipt> {
+    let (namespace, caller) = (kb.namespace(&caller.namespace).await, &with_request_id(caller));
     let mut transaction = begin(&namespace, caller, &[]).await?;
     if let Some(earlier) = transaction.replayed() {
         return Ok(earlier);
     }
-    let number = number.map_or_else(|| last_revision(&namespace, caller), Ok)?;
-    let change = change_of(&namespace, number)?;
-    for file in change.rows().map(|row| &row.file).collect::<BTreeSet<_>>() {
-        match file.layer() {
-            layer if file.is_agent_or_session() => caller.clause_file(&layer.to_string()).map(drop)?,
-            layer => caller.may_write(&layer)?,
-        }
-        refresh(&namespace, &mut transaction.writer, file).await?;
-    }
+    let number = when.map_or_else(|| last_revision(&namespace, caller), |when| when.last_revision(&namespace))?;
+    let (mut change, agent) = change_of(&namespace, number)?;
+    allow(&namespace, caller, &mut transaction, &change).await?;
     refuse_conflict(&namespace, number, &change)?;
+    let mut receipt = Receipt { reverted: number, ..Receipt::default() };
+    if agent == EXPIRY_AGENT {
+        change.removed.retain(|row| row.clause.kind != Kind::Lapse);
+        receipt.warnings.push(
+            "What had lapsed is back for good. To have it lapse, retract it and assert it with `<<ttl>>`.".into(),
+        );
+    }
+    // A declaration stays if later revisions may have come to rely on it.
+    change.added.retain(|row| row.clause.kind != Kind::Implied || number == namespace.revision());
+    take_back(&namespace, transaction, change, receipt).await
+}
+
+/// Of each clause that the agent changed last, it takes back the agent's changes since someone else's.
+pub async fn undo_by(kb: &Kb, caller: &Caller, request: &UndoByRequest) -> Result<Receipt> {
+    let (agent, since) = (request.agent.trim(), When::parse("since", &request.since)?);
+    let agent = agent.strip_prefix("agent:").unwrap_or(agent);
+    if agent.is_empty() {
+        return Err(
+            Error::invalid_argument("agent", "it is empty").hint("Name an agent; <<prolog_history>> shows them.")
+        );
+    }
+    let (namespace, caller) = (kb.namespace(&caller.namespace).await, &with_request_id(caller));
+    let mut transaction = begin(&namespace, caller, &[]).await?;
+    if let Some(earlier) = transaction.replayed() {
+        return Ok(earlier);
+    }
+    let since = since.state(&namespace, namespace.revision())?;
+    let (change, receipt) = namespace.history(|journal| changes_by(journal, agent, since))?;
+    allow(&namespace, caller, &mut transaction, &change).await?;
+    take_back(&namespace, transaction, change, receipt).await
+}
+
+pub async fn restore(kb: &Kb, caller: &Caller, request: &RestoreRequest) -> Result<Receipt> {
+    let when = When::parse("when", &request.when)?;
+    let (namespace, caller) = (kb.namespace(&caller.namespace).await, &with_request_id(caller));
+    let mut transaction = begin(&namespace, caller, &[]).await?;
+    if let Some(earlier) = transaction.replayed() {
+        return Ok(earlier);
+    }
+    let then = when.state(&namespace, namespace.revision())?;
+    let mut change = Change::default();
+    for timeline in namespace.history(|journal| timelines(journal, then, |_| true))? {
+        timeline.add_changes(then, &mut change);
+    }
+    allow(&namespace, caller, &mut transaction, &change).await?;
+    let reverted = if change.is_empty() { Revision::ZERO } else { then.next() };
+    take_back(&namespace, transaction, change, Receipt { reverted, ..Receipt::default() }).await
+}
+
+/// The journal keeps a reply only for a request with an id, and later undos read from it what this one took back.
+fn with_request_id(caller: &Caller) -> Caller {
+    let given = Some(caller.request_id.clone()).filter(|id| !id.is_empty());
+    Caller { request_id: given.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string()), ..caller.clone() }
+}
+
+/// Checks the caller's rights to the files. A dispute that went with its clause comes back with it, whoever's it is.
+async fn allow(
+    namespace: &Arc<Namespace>,
+    caller: &Caller,
+    transaction: &mut Transaction<'_>,
+    change: &Change,
+) -> Result<()> {
+    let removed: HashSet<_> = change.removed.iter().map(|row| row.clause.id).collect();
+    let is_settled = |row: &&Row| row.clause.disputes().is_some_and(|target| removed.contains(&target));
+    let own = change.added.iter().chain(change.removed.iter().filter(|row| !is_settled(row)));
+    own.map(|row| &row.file).collect::<BTreeSet<_>>().into_iter().try_for_each(|file| caller.may_change(file))?;
+    transaction.also_changes = change.removed.iter().filter(is_settled).map(|row| row.file.clone()).collect();
+    for file in change.rows().map(|row| &row.file).collect::<BTreeSet<_>>() {
+        refresh(namespace, &mut transaction.writer, file).await?;
+    }
+    Ok(())
+}
+
+/// Removes what the change added, and puts what it removed back in its place, but for what has lapsed since.
+async fn take_back(
+    namespace: &Namespace,
+    transaction: Transaction<'_>,
+    Change { added, removed }: Change,
+    mut receipt: Receipt,
+) -> Result<Receipt> {
     let mut plan = Plan::default();
     {
         let state = namespace.state();
-        let added: HashSet<_> = change.added.iter().map(|row| (&row.file, row.position)).collect();
-        for row in &change.added {
-            // A declaration stays if later revisions may have come to rely on it.
-            if row.clause.kind != Kind::Implied || number == state.revision {
-                plan.remove(&row.file, row.clause.id);
-                let document = state.document(&row.file);
-                let older = document.copies(row.clause.id).filter(|copy| !added.contains(&(&row.file, copy.position)));
-                older.for_each(|copy| plan.restore(Row::of(&row.file, document, copy, Revision::ZERO)));
+        let places: HashSet<_> = added.iter().map(|row| (&row.file, row.position)).collect();
+        for row in &added {
+            plan.remove(&row.file, row.clause.id);
+            let document = state.document(&row.file);
+            let older = document.copies(row.clause.id).filter(|copy| !places.contains(&(&row.file, copy.position)));
+            older.for_each(|copy| plan.restore(Row::of(&row.file, document, copy, Revision::ZERO)));
+        }
+        let mut lapsed = HashSet::new();
+        for (row, mark) in removed.iter().filter_map(|row| Some((row, row.clause.mark.as_ref()?))) {
+            if mark.due().is_some_and(|due| due <= now()) && !state.document(&row.file).contains(mark.target()) {
+                lapsed.extend([mark.target(), row.clause.id].map(|id| (row.file.clone(), id)));
             }
         }
+        let (late, removed): (Vec<_>, Vec<_>) =
+            removed.into_iter().partition(|row| lapsed.contains(&(row.file.clone(), row.clause.id)));
+        let late = late.iter().find(|row| row.clause.kind != Kind::Lapse);
+        receipt.warnings.extend(
+            late.map(|row| format!("What has lapsed since is not put back, such as {}", excerpt(&row.clause.text))),
+        );
+        removed.into_iter().for_each(|row| plan.restore(row));
     }
-    change.removed.into_iter().for_each(|row| plan.restore(row));
-    transaction.commit(plan, Receipt { reverted: number, ..Receipt::default() }).await
+    transaction.commit(plan, receipt).await
 }
 
 fn last_revision(namespace: &Namespace, caller: &Caller) -> Result<Revision> {
@@ -61,33 +164,148 @@ fn last_revision(namespace: &Namespace, caller: &Caller) -> Result<Revision> {
     })
 }
 
-fn change_of(namespace: &Namespace, number: Revision) -> Result<Change> {
+/// What a revision changed, and who made it.
+fn change_of(namespace: &Namespace, number: Revision) -> Result<(Change, String)> {
     let newest = namespace.revision();
-    let found = namespace.history(|journal| match number <= newest && journal.revision(number)?.is_some() {
-        true => journal.difference(number.previous(), number).map(Some),
-        false => Ok(None),
+    let found = namespace.history(|journal| match journal.revision(number)?.filter(|_| number <= newest) {
+        Some(info) => Ok(Some((journal.difference(number.previous(), number)?, info.agent))),
+        None => Ok(None),
     })?;
     found.ok_or_else(|| {
-        let why = if number > newest { format!("the newest is {newest}") } else { "it is no longer in history".into() };
-        Error::invalid_argument("revert", format!("there is no revision {number}: {why}"))
-            .hint("<<prolog_history>> lists the revisions.")
+        let why = match number {
+            Revision::ZERO => "history has no revision by then".into(),
+            _ if number > newest => format!("there is no revision {number}: the newest is {newest}"),
+            _ => format!("there is no revision {number}: it is no longer in history"),
+        };
+        Error::invalid_argument("revert", why).hint("<<prolog_history>> lists the revisions.")
     })
 }
 
+/// A later change to one of its clauses is a conflict, unless that change was taken back.
 fn refuse_conflict(namespace: &Namespace, number: Revision, change: &Change) -> Result<()> {
-    let own: HashSet<_> =
-        change.rows().filter(|row| row.clause.kind != Kind::Implied).map(|row| (&row.file, row.clause.id)).collect();
-    match namespace.history(|journal| journal.first_touch(number, |file, id| own.contains(&(file, id))))? {
-        None => Ok(()),
-        Some(later) => {
-            let clause = excerpt(&later.clause.text);
-            Err(Error::new(
-                Code::Conflict,
-                format!("revision {} later changed a clause of revision {number}: {clause}", later.revision),
-            )
-            .hint(
-                "Nothing was changed. See <<prolog_history>>, then retract and assert what you want with <<prolog_transact>>.",
-            ))
+    let own: HashSet<_> = change.rows().filter(|row| row.clause.kind != Kind::Implied).map(key).collect();
+    let first = namespace.history(|journal| {
+        let (mut makers, mut standing) = (HashMap::new(), Vec::new());
+        for timeline in timelines(journal, number, |row| own.contains(&key(row)))? {
+            let first = timeline.standing(journal, number, &mut makers, |_| true)?.pop();
+            standing.extend(first.map(|revision| (revision, timeline.row().clause.text.clone())));
+        }
+        Ok(standing.into_iter().min())
+    })?;
+    let Some((later, clause)) = first else { return Ok(()) };
+    Err(Error::new(
+        Code::Conflict,
+        format!("revision {later} later changed a clause of revision {number}: {}", excerpt(&clause)),
+    )
+    .hint(format!(
+        "Nothing was changed. See <<prolog_history>>, then undo {later} first, or retract and assert what you want \
+             with <<prolog_transact>>."
+    )))
+}
+
+/// What to take back, and a receipt that lists what is left.
+fn changes_by(journal: &Journal, agent: &str, since: Revision) -> rusqlite::Result<(Change, Receipt)> {
+    let (mut change, mut receipt, mut makers) = (Change::default(), Receipt::default(), HashMap::new());
+    let (mut is_known, mut left) = (false, 0);
+    for timeline in timelines(journal, since, |_| true)? {
+        // The agent's own undos are among what it did.
+        let standing = timeline.standing(journal, since, &mut makers, |maker| maker.agent != agent)?;
+        let is_own = |revision: &&Revision| makers[*revision].agent == agent;
+        let row = timeline.row();
+        is_known |= timeline.touches(since).iter().any(|it| makers.get(it).is_some_and(|maker| maker.agent == agent));
+        if let Some(&first) = standing.iter().take_while(is_own).last() {
+            timeline.add_changes(first.previous(), &mut change);
+            receipt.reverted = if receipt.reverted == Revision::ZERO { first } else { receipt.reverted.min(first) };
+        } else if standing.iter().any(|it| is_own(&it)) && row.clause.kind != Kind::Implied {
+            let (last, clause) = (standing[0], excerpt(&row.clause.text));
+            let did = if timeline.places_at(Revision(u64::MAX)).is_empty() { "removed" } else { "stored" };
+            let line =
+                format!("{} {did} this in revision {last}, in {}: {clause}", makers[&last].agent, row.file.layer());
+            left += 1;
+            receipt.left.extend((left <= MAX_LEFT).then_some(line));
+        }
+    }
+    change.added.retain(|row| row.clause.kind != Kind::Implied);
+    receipt.left.extend((left > MAX_LEFT).then(|| format!("and {} more", left - MAX_LEFT)));
+    receipt.warnings.extend((!is_known).then(|| format!("{} changed nothing after revision {since}.", excerpt(agent))));
+    Ok((change, receipt))
+}
+
+/// A lapse counts as a part of its clause.
+fn key(Row { file, clause, .. }: &Row) -> (LayerFile, ClauseId) {
+    (file.clone(), clause.mark.as_ref().filter(|_| clause.kind == Kind::Lapse).map_or(clause.id, |mark| mark.target()))
+}
+
+fn timelines(journal: &Journal, after: Revision, matters: impl Fn(&Row) -> bool) -> rusqlite::Result<Vec<Timeline>> {
+    let mut all = BTreeMap::<(LayerFile, ClauseId), Timeline>::new();
+    for stay in journal.stays_after(after, matters)? {
+        all.entry(key(&stay.row)).or_default().0.push(stay);
+    }
+    Ok(all.into_values().collect())
+}
+
+impl Timeline {
+    fn row(&self) -> &Row {
+        &self.0.iter().find(|stay| stay.row.clause.kind != Kind::Lapse).unwrap_or(&self.0[0]).row
+    }
+
+    /// The revisions after this one that added or removed it.
+    fn touches(&self, after: Revision) -> BTreeSet<Revision> {
+        self.0
+            .iter()
+            .flat_map(|stay| [Some(stay.row.revision), stay.until])
+            .flatten()
+            .filter(|it| *it > after)
+            .collect()
+    }
+
+    fn at(&self, revision: Revision) -> impl Iterator<Item = &Row> {
+        let stays =
+            self.0.iter().filter(move |it| it.row.revision <= revision && it.until.is_none_or(|end| end > revision));
+        stays.map(|stay| &stay.row)
+    }
+
+    /// An undo puts a clause back in its old place, and an assert gives it a new one.
+    fn places_at(&self, revision: Revision) -> BTreeSet<Position> {
+        self.at(revision).map(|row| row.position).collect()
+    }
+
+    /// Its touches, newest first, without each undo that `cancels` and those that it took back.
+    fn standing(
+        &self,
+        journal: &Journal,
+        after: Revision,
+        makers: &mut HashMap<Revision, Maker>,
+        cancels: impl Fn(&Maker) -> bool,
+    ) -> rusqlite::Result<Vec<Revision>> {
+        let (mut touches, mut standing) = (self.touches(after), Vec::new());
+        for &number in &touches {
+            if let std::collections::hash_map::Entry::Vacant(slot) = makers.entry(number) {
+                let reply = journal.stored_reply(number)?.and_then(|reply| Receipt::from_stored(&reply));
+                let agent = journal.revision(number)?.unwrap_or_default().agent;
+                slot.insert(Maker { agent, reverted: reply.unwrap_or_default().reverted });
+            }
+        }
+        while let Some(last) = touches.pop_last() {
+            let maker = &makers[&last];
+            let mut undone =
+                touches.range(maker.reverted..).filter(|_| maker.reverted > Revision::ZERO && cancels(maker));
+            match undone.find(|first| self.places_at(first.previous()) == self.places_at(last)).copied() {
+                Some(first) => drop(touches.split_off(&first)),
+                None => standing.push(last),
+            }
+        }
+        Ok(standing)
+    }
+
+    /// Adds what differs between a revision and now.
+    fn add_changes(&self, from: Revision, change: &mut Change) {
+        let now = Revision(u64::MAX);
+        if self.places_at(from) != self.places_at(now) {
+            change.added.extend(self.at(now).filter(|row| row.revision > from).cloned());
+            change.removed.extend(
+                self.0.iter().filter(|it| it.row.revision <= from && it.until > Some(from)).map(|it| it.row.clone()),
+            );
         }
     }
 }

@@ -71,7 +71,10 @@ fn rules_of_other_agents(state: &State, caller: &Caller, change: &Change, added:
     for file in files.into_iter().filter(may_be_others) {
         let document = state.document(file);
         let rules = document.entries().filter(|entry| {
-            entry.kind == Kind::Rule && predicates.contains(&entry.predicate) && !changed.contains(&entry.id)
+            entry.kind == Kind::Rule
+                && predicates.contains(&entry.predicate)
+                && !changed.contains(&entry.id)
+                && !state.is_disputed(file, entry.id)
         });
         found
             .extend(rules.take(MAX_COMPARED - found.len()).map(|entry| Row::of(file, document, entry, Revision::ZERO)));
@@ -81,7 +84,7 @@ fn rules_of_other_agents(state: &State, caller: &Caller, change: &Change, added:
 
 fn warning(agent: &str, Row { file, clause: Clause { predicate, text, .. }, .. }: &Row) -> String {
     let how = match file.layer() {
-        Layer::Agent(_) => format!("ask {agent} to retract it"),
+        Layer::Agent(_) => format!("ask {agent} to retract it, or pass `<<dispute>>` to <<prolog_retract>>"),
         session => format!("retract it from {session}"),
     };
     format!(

@@ -40,9 +40,13 @@ pub async fn add_source(kb: &Kb, caller: &Caller, request: &AddSourceRequest) ->
     };
     let mut plan = Plan::default();
     directives_for(&namespace, worker, &file, name).await?.into_iter().for_each(|id| plan.remove(&file, id));
+    let planned = SourceId::new(name, clause.id);
     plan.add(&file, clause);
     transaction.needs_sound_sources = true;
     let receipt = transaction.commit(plan, Receipt::default()).await?;
+    if caller.dry_run {
+        return Ok((planned, receipt));
+    }
     catch_up(&namespace).await;
     let stored = directives_for(&namespace, &mut namespace.writing_worker(&caller.client).await?, &file, name).await?;
     let id = stored.last().ok_or_else(|| Error::new(Code::Conflict, "the source was removed meanwhile"))?;

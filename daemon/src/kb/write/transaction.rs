@@ -1,5 +1,6 @@
 //! The one write path: pass the gate, plan against a state that holds still, check, commit.
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
@@ -7,21 +8,25 @@ use tokio::task::block_in_place;
 
 use super::integrity::IntegrityCheck;
 use super::lazy_worker::LazyWorker;
-use super::shared_heads;
 use super::source_check::SourceCheck;
 use super::vet::{NewDefinitions, keep_readable};
+use super::{dispute, preview, shared_heads};
+use crate::clause::{Clause, Kind};
 use crate::engine::Worker;
 use crate::error::{Error, Result};
+use crate::kb::namespace::when::Ttl;
 use crate::kb::namespace::writer::Writer;
-use crate::kb::parse::text::add_warnings;
+use crate::kb::parse::text::{add_warnings, declares_operators};
 use crate::kb::sync::commit::commit;
 use crate::kb::sync::journal::needs_recovery;
+use crate::kb::sync::lapses::remove_lapsed;
 use crate::kb::sync::reconcile::{reconcile, refresh};
 use crate::kb::sync::recover::recover;
 use crate::kb::{Caller, Namespace, Receipt};
 use crate::store::draft::{Draft, Plan};
 use crate::store::journal::RevisionInfo;
 use crate::store::layer::LayerFile;
+use crate::store::state::Row;
 
 /// Holds a namespace's gate: until it is dropped or committed, the state does not change.
 pub struct Transaction<'a> {
@@ -33,9 +38,12 @@ pub struct Transaction<'a> {
     pub(super) spent: std::time::Duration,
     /// Whether a new source that has no sound file is refused, and not just warned of.
     pub(super) needs_sound_sources: bool,
+    /// Files that the plan may change whatever the caller's rights.
+    pub(super) also_changes: BTreeSet<LayerFile>,
+    ttl: Option<Ttl>,
 }
 
-/// Passes the gate, and takes in hand edits to `files` and to any that the watcher has seen.
+/// Passes the gate, takes in hand edits to `files` and to any that the watcher has seen, and removes what has lapsed.
 pub async fn begin<'a>(
     namespace: &'a Arc<Namespace>,
     caller: &'a Caller,
@@ -58,6 +66,7 @@ pub async fn begin<'a>(
     for file in files {
         refresh(namespace, &mut writer, file).await?;
     }
+    remove_lapsed(namespace, &mut writer).await;
     Ok(Transaction {
         namespace,
         caller,
@@ -65,6 +74,8 @@ pub async fn begin<'a>(
         worker: LazyWorker::new(namespace, caller),
         spent: Default::default(),
         needs_sound_sources: false,
+        also_changes: BTreeSet::new(),
+        ttl: None,
     })
 }
 
@@ -84,22 +95,30 @@ impl Transaction<'_> {
         Receipt::from_stored(self.writer.requests.get(&self.caller.request_id)?)
     }
 
+    /// Has what the plan adds lapse after this time. A clause that is there and lapses already gets the new time.
+    pub fn with_ttl(self, ttl: Option<Ttl>) -> Self {
+        Self { ttl, ..self }
+    }
+
     /// A worker at the state's revision.
     pub async fn worker(&mut self) -> Result<&mut Worker> {
         self.worker.get().await
     }
 
     /// Checks rights, names and integrity rules, and makes the plan one revision. Returns `receipt`
-    /// with the revision, the counts, and any violations and warnings added.
+    /// with the revision, the counts, and any violations and warnings added. A dry run stops after the checks.
     pub async fn commit(mut self, mut plan: Plan, mut receipt: Receipt) -> Result<Receipt> {
         if let Some(earlier) = self.replayed() {
             return Ok(earlier);
         }
         let namespace = self.namespace;
-        plan.files().try_for_each(|file| self.caller.may_write(&file.layer()))?;
+        let mut files = plan.files().filter(|file| !self.also_changes.contains(file));
+        files.try_for_each(|file| self.caller.may_write(&file.layer()))?;
+        drop(files);
+        dispute::refuse_protected(&namespace.state(), &plan)?;
         let mut check = SourceCheck { namespace, caller: self.caller, worker: &mut self.worker };
         add_warnings(&mut receipt.warnings, check.run_on(&mut plan, self.needs_sound_sources).await?);
-        let draft = block_in_place(|| Draft::new(&namespace.state(), plan));
+        let draft = block_in_place(|| self.draft(plan, &mut receipt));
         keep_readable(namespace, &mut self.worker, &draft).await?;
         if let Some(definitions) = NewDefinitions::of(namespace, &draft.change) {
             add_warnings(&mut receipt.warnings, definitions.vet(namespace, self.worker.get().await?, &[]).await?);
@@ -117,8 +136,12 @@ impl Transaction<'_> {
                     .warnings
                     .extend(declared.filter_map(|row| (declaration.warning)(row)).take(1).map(String::from));
             }
-            (receipt.added, receipt.removed) = (added.len() as u64, removed.len() as u64 + receipt.removed);
+            count(&added, &removed, &mut receipt);
             receipt.revision = namespace.revision();
+            if self.caller.dry_run {
+                preview::describe(self.caller, &draft.change, &mut receipt);
+                return Ok(());
+            }
             let revisions = (!draft.change.is_empty()).then(|| {
                 receipt.revision = receipt.revision.next();
                 revision_for(self.caller, &receipt)
@@ -132,6 +155,33 @@ impl Transaction<'_> {
         finish_files(namespace, &mut self.writer).await;
         Ok(receipt)
     }
+
+    fn draft(&self, mut plan: Plan, receipt: &mut Receipt) -> Draft {
+        let state = self.namespace.state();
+        plan.settle_disputes(&state, |file| self.namespace.may_tidy(file));
+        // A file may come to need an operator, and a lapse cannot be refused.
+        let may_lapse = |clause: &Clause| clause.mark.is_some() || !declares_operators(clause.kind, &clause.text);
+        if let count @ 1.. = plan.keep_lapses(&state, self.ttl.and_then(Ttl::due), may_lapse) {
+            receipt.warnings.push(format!(
+                "`<<ttl>>` does not apply to what is stored for good already (clauses: {count}). To have it lapse, \
+                 retract it first."
+            ));
+        }
+        Draft::new(&state, plan)
+    }
+}
+
+/// Lapses are not counted, and nor are the disputes that a write makes, rewords or settles on its way.
+fn count(added: &[&Row], removed: &[&Row], receipt: &mut Receipt) {
+    let mut changed = HashSet::new();
+    if removed.iter().any(|row| row.clause.disputes().is_some()) {
+        changed.extend(added.iter().chain(removed).map(|row| row.clause.id));
+        changed.extend(added.iter().filter_map(|row| row.clause.disputes()).filter(|_| receipt.disputed > 0));
+    }
+    let counts = |row: &&&Row| row.clause.kind != Kind::Lapse;
+    let is_settled = |row: &&&Row| row.clause.disputes().is_some_and(|target| changed.contains(&target));
+    receipt.added = if receipt.disputed > 0 { 0 } else { added.iter().filter(counts).count() as u64 };
+    receipt.removed += removed.iter().filter(|row| counts(row) && !is_settled(row)).count() as u64;
 }
 
 pub(super) fn revision_for(caller: &Caller, receipt: &Receipt) -> RevisionInfo {

@@ -55,13 +55,13 @@ impl NewDefinitions {
     pub fn of(namespace: &Namespace, change: &Change) -> Option<Self> {
         let state = namespace.state();
         let mut seen = HashSet::new();
-        let added = change.added.iter().filter(|row| {
+        let added = change.added.iter().filter(|row| row.clause.kind != Kind::Lapse).filter(|row| {
             let predicate = &row.clause.predicate;
             is_vetted(namespace, &row.clause)
                 || (state.count(predicate, &row.file) == 0 && seen.insert((&row.file, predicate)))
         });
         let added: Vec<_> = added.cloned().collect();
-        let removed = || change.removed.iter().filter(|row| row.clause.kind != Kind::Fact).cloned().collect();
+        let removed = || change.removed.iter().filter(|row| row.clause.kind.is_program()).cloned().collect();
         (!added.is_empty()).then(|| Self(Change { added, removed: removed() }))
     }
 

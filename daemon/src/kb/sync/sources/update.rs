@@ -116,7 +116,7 @@ fn document(predicate: Predicate, body: &[u8]) -> Document {
         text.extend_from_slice(fact);
         let (predicate, end) = (predicate.clone(), text.len() as u32);
         text.push(b'\n');
-        Entry { id, predicate, kind: Kind::Fact, live: true, position: 0, start, end, line, own_text: None }
+        Entry { id, predicate, kind: Kind::Fact, live: true, position: 0, start, end, line, own_text: None, mark: None }
     });
     let entries = entries.collect();
     text.shrink_to_fit();

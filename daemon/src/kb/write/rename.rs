@@ -1,0 +1,146 @@
+//! Giving a predicate another name in every file, and leaving all other text as it is.
+
+use std::collections::HashSet;
+
+use plkb_proto::RenameRequest;
+
+use super::transaction::begin;
+use crate::clause::{ClauseId, Kind, Predicate, fact};
+use crate::engine::Worker;
+use crate::error::{Code, Error, Result};
+use crate::kb::parse::file::read_document;
+use crate::kb::parse::text::{BATCH_PIECES, add_warnings, operators_of};
+use crate::kb::{Caller, Kb, Namespace, Receipt};
+use crate::protocol::Request;
+use crate::protocol::reply::Renamed;
+use crate::store::document::{Document, Entry};
+use crate::store::draft::Plan;
+use crate::store::encoding::encode;
+use crate::store::layer::LayerFile;
+use crate::store::splice::spliced;
+use crate::store::state::State;
+
+/// One call's names: as the caller wrote them, and as the engine read them.
+struct Renaming<'a> {
+    namespace: &'a Namespace,
+    request: &'a RenameRequest,
+    from: Predicate,
+    to: Predicate,
+    warnings: Vec<String>,
+}
+
+pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result<Receipt> {
+    kb.check_term("predicate", &request.predicate)?;
+    kb.check_term("name", &request.name)?;
+    let namespace = kb.namespace(&caller.namespace).await;
+    let mut transaction = begin(&namespace, caller, &[]).await?;
+    if let Some(earlier) = transaction.replayed() {
+        return Ok(earlier);
+    }
+    let names = Request::Rename { from: &request.predicate, to: &request.name, pieces: &[], operators: &[] };
+    let Renamed { from, to, .. } = transaction.worker().await?.ask(&names).await?;
+    namespace.with_state(|state| {
+        let mut sources =
+            state.sources.iter().filter(|(_, it)| it.declared.name == from.name() && it.summary.arity == from.arity());
+        sources.try_for_each(|(id, _)| caller.may_write(&id.file("").layer()))
+    })?;
+    let mut renaming = Renaming { namespace: &namespace, request, from, to, warnings: Vec::new() };
+    let mut plan = Plan::default();
+    for file in
+        namespace.with_state(|state| Vec::from_iter(state.files.keys().filter(|it| !it.is_of_source()).cloned()))
+    {
+        let Some(bytes) = renaming.new_content(transaction.worker().await?, &file).await? else { continue };
+        caller.may_change(&file)?;
+        // Reading the file needs a turn of its own, and there may be only one.
+        transaction.worker.release();
+        let (document, _) = read_document(&namespace, &file, bytes, false).await?;
+        let known = namespace
+            .with_state(|state| Vec::from_iter(state.document(&file).faults.iter().map(|it| it.error.detail.clone())));
+        if let Some(fault) = document
+            .faults
+            .iter()
+            .find(|fault| document.faults.len() > known.len() && !known.contains(&fault.error.detail))
+        {
+            let detail = format!("{file} line {} would be at fault: {}", fault.line, fault.error.detail);
+            return Err(Error::new(fault.error.code, detail).hint("Nothing was changed. Choose another name."));
+        }
+        plan.replace(&file, Some(namespace.with_state(|state| keep_permanent(state, &file, document))));
+    }
+    let Renaming { from, mut warnings, .. } = renaming;
+    if plan.files().next().is_none() {
+        let error = Error::new(Code::NotFound, format!("no clause or directive has {from}"));
+        return Err(error.hint("<<prolog_schema>> lists the predicates."));
+    }
+    // Lines that are skipped, and files that cannot be read, keep the old name.
+    add_warnings(&mut warnings, namespace.warnings());
+    transaction.commit(plan, Receipt::with_warnings(warnings)).await
+}
+
+/// A clause that was stored for good stays so, though one that lapses is merged into it.
+fn keep_permanent(state: &State, file: &LayerFile, mut new: Document) -> Document {
+    if state.count(&Predicate::lapses(), file) == 0 {
+        return new;
+    }
+    new.all_entries_mut().iter_mut().zip(0..).for_each(|(entry, position)| entry.position = position);
+    let pairs = state.document(file).entries().zip(new.entries());
+    let permanent: HashSet<_> =
+        pairs.filter(|(old, _)| state.marks.due(file, old.id).is_none()).map(|it| it.1.id).collect();
+    let lapses = new.entries_of(&Predicate::lapses());
+    let void = lapses.filter(|it| it.mark.as_ref().is_some_and(|mark| permanent.contains(&mark.target())));
+    spliced(&new, &void.map(|entry| entry.position).collect(), &[])
+}
+
+impl Renaming<'_> {
+    /// The file's bytes with the new name, or `None` if it lacks the old one.
+    async fn new_content(&mut self, worker: &mut Worker, file: &LayerFile) -> Result<Option<Vec<u8>>> {
+        let Some(document) = self.namespace.with_state(|state| {
+            let document = state.document(file);
+            document
+                .entries()
+                .any(|entry| self.may_have_name(document, entry))
+                .then(|| spliced(document, &HashSet::new(), &[]))
+        }) else {
+            return Ok(None);
+        };
+        let (old, new) = (format!("{}(", fact::quoted(self.from.name())), format!("{}(", fact::quoted(self.to.name())));
+        let text_of = |entry: &Entry| String::from_utf8_lossy(&document.text[entry.start as usize..entry.end as usize]);
+        // A fact that starts with the name and has no operator needs no engine.
+        let is_simple = |entry: &&Entry| {
+            let text = text_of(entry);
+            entry.predicate == self.from
+                && text.starts_with(&old)
+                && crate::clause::plain::PlainFact::parse(&text).is_some()
+        };
+        let (simple, others): (Vec<_>, Vec<_>) =
+            document.entries().filter(|entry| self.may_have_name(&document, entry)).partition(is_simple);
+        let mut edits: Vec<_> =
+            simple.into_iter().map(|entry| (entry, text_of(entry).replacen(&old, &new, 1))).collect();
+        let operators = &operators_of(self.namespace, file);
+        for entries in others.chunks(BATCH_PIECES) {
+            let pieces = &Vec::from_iter(entries.iter().map(|entry| text_of(entry).into_owned()));
+            let request = Request::Rename { from: &self.request.predicate, to: &self.request.name, pieces, operators };
+            let Renamed { texts, warnings, .. } = worker.ask(&request).await?;
+            edits.extend(entries.iter().zip(texts).filter_map(|(&entry, text)| Some((entry, text?))));
+            add_warnings(&mut self.warnings, warnings);
+        }
+        edits.sort_by_key(|(entry, _)| entry.start);
+        let (mut text, mut copied) = (Vec::with_capacity(document.text.len()), 0);
+        for (entry, renamed) in &edits {
+            text.extend_from_slice(&document.text[copied..entry.start as usize]);
+            text.extend_from_slice(renamed.as_bytes());
+            copied = entry.end as usize;
+        }
+        text.extend_from_slice(&document.text[copied..]);
+        (!edits.is_empty()).then(|| Ok(encode(document.encoding, &text)?.into_owned())).transpose()
+    }
+
+    fn may_have_name(&self, document: &Document, entry: &Entry) -> bool {
+        let holds_goal = || self.namespace.shared.extensions.declaration(entry.predicate.name()).is_some();
+        let of_target = |id: ClauseId| document.copies(id).any(|target| self.may_have_name(document, target));
+        match entry.kind {
+            Kind::Fact => entry.predicate == self.from || holds_goal(),
+            Kind::Lapse => entry.mark.as_ref().is_some_and(|mark| of_target(mark.target())),
+            _ => true,
+        }
+    }
+}
