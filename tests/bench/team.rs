@@ -1,19 +1,24 @@
-//! What integrity rules, waiters and a long history cost a writer.
+//! What integrity rules, waiters, disputes and a long history cost a writer, and what lapses and listings cost.
 
 use std::thread;
 use std::time::{Duration, Instant};
 
-use plkb_proto::{QueryRequest, ResetLayerRequest};
+use plkb_proto::{AssertRequest, ListRequest, QueryRequest, ResetLayerRequest, RetractRequest};
 use plkb_tests::grpc::accepted;
-use plkb_tests::{Mcp, Rig};
+use plkb_tests::{Grpc, Mcp, Rig};
 use serde_json::json;
 
 use crate::Benchmark;
 use crate::measure::{median, medians, middle, timed};
-use crate::report::Report;
+use crate::report::{Figure, Report};
 
-pub const BENCHMARKS: &[Benchmark] =
-    &[("team: integrity", integrity), ("team: waiters", waiters), ("team: history", history)];
+pub const BENCHMARKS: &[Benchmark] = &[
+    ("team: integrity", integrity),
+    ("team: waiters", waiters),
+    ("team: history", history),
+    ("team: lapses", lapses),
+    ("team: pages and disputes", pages_and_disputes),
+];
 
 fn integrity(report: &mut Report) {
     let size = report.size(1_000_000);
@@ -94,6 +99,64 @@ fn history(report: &mut Report) {
     report.at_most(&format!("start to an answer: after {revisions} revisions / after one"), old, young, 1.2);
     let [young, old] = write_times(report, &rigs);
     report.at_most(&format!("assert: after {revisions} revisions / after one"), old, young, 1.2);
+}
+
+fn lapses(report: &mut Report) {
+    const BATCHES: usize = 100;
+    let (size, rigs) = (report.size(100_000), [Rig::started(), Rig::started()]);
+    for (rig, lapse) in rigs.iter().zip([false, true]) {
+        let kb = rig.grpc();
+        for batch in 0..BATCHES {
+            let term = (0..size / BATCHES).map(|n| format!("owner(t{batch}_{n}, ann).\n")).collect();
+            let ttl = if lapse { format!("{}m", 600 + batch) } else { String::new() };
+            accepted(
+                "an assert",
+                kb.send(kb.kb().assert(AssertRequest { caller: kb.caller(), term, ttl, ..Default::default() })),
+            );
+        }
+        assert_eq!(kb.rows("aggregate_all(count, owner(_, _), N)"), [size.to_string()]);
+    }
+    let [permanent, lapsing] = write_times(report, &rigs);
+    report.at_most(&format!("assert: beside {size} facts with a ttl / without"), lapsing, permanent, 1.2);
+    // Past the background sync, and the end of the runtime's spare threads.
+    thread::sleep(Duration::from_secs(12));
+    let family = rigs[1].daemon().family();
+    let wakeups = || family.iter().map(|process| process.wakeups()).sum::<u64>();
+    let before = wakeups();
+    thread::sleep(Duration::from_secs(10));
+    let woken = Figure::Count(wakeups().saturating_sub(before));
+    report.under(&format!("wake-ups in 10 idle seconds, with {size} facts that lapse later"), woken, Figure::Count(1));
+}
+
+fn pages_and_disputes(report: &mut Report) {
+    let size = report.size(1_000_000);
+    let rigs = [1_000, size].map(|count| {
+        let rig = Rig::stopped();
+        rig.write("agents/ann.pl", (0..count).map(|n| format!("owner(t{n}, a{}).\n", n % 50)).collect::<String>());
+        rig.start();
+        rig
+    });
+    let [small, large] = rigs.each_ref().map(Rig::grpc);
+    for (by, functor, pattern) in [("name", "owner/2", ""), ("pattern", "", "owner(_, _)")] {
+        let page = |kb: &Grpc| {
+            let (functor, pattern) = (functor.into(), pattern.into());
+            let request =
+                ListRequest { caller: kb.caller(), functor, pattern, details: true, limit: 100, ..Default::default() };
+            assert_eq!(kb.send(kb.kb().list(request)).expect("a page").details.len(), 100);
+        };
+        let [few, many] = medians(report.size(300), [&mut |_| page(&small), &mut |_| page(&large)]);
+        report.at_most(&format!("a page with authors, by {by}: of {size} facts / of 1000"), many, few, 1.5);
+    }
+    let bob = rigs[1].grpc().as_agent("bob");
+    let dispute = RetractRequest {
+        caller: bob.caller(),
+        term: "owner(t5, _)".into(),
+        dispute: "no".into(),
+        ..Default::default()
+    };
+    assert_eq!(accepted("a dispute", bob.send(bob.kb().retract(dispute))).disputed, 1);
+    let [few, many] = write_times(report, &rigs);
+    report.at_most(&format!("assert: at {size} facts with one disputed / at 1000 with none"), many, few, 1.5);
 }
 
 /// The median time of an assert through MCP, in each of two knowledge bases.

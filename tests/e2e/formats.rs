@@ -18,6 +18,9 @@ fn every_recorded_format_opens() {
         if !fixture.ends_with("format-1") {
             holds_the_history_of_a_source(&rig);
         }
+        if fixture.join("worlds/team").exists() {
+            holds_disputes_and_lapses(&rig);
+        }
         takes_new_writes(&rig);
     }
 }
@@ -50,6 +53,18 @@ fn holds_the_history_of_a_source(rig: &Rig) {
     let mut ask = |as_of: &str| host.call("prolog_query", json!({"goal": "conf(_, [port], Port)", "as_of": as_of}));
     assert_matches(&ask(""), json!({"solutions": [{"Port": 443}], "revision": 3}));
     assert_matches(&ask("2"), json!({"solutions": [{"Port": 80}]}));
+}
+
+fn holds_disputes_and_lapses(rig: &Rig) {
+    let mut host = rig.mcp(&["--namespace", "team"]);
+    let mut ask =
+        |as_of: &str| host.call("prolog_query", json!({"goal": "port(A, _) ; claimed(A, _)", "as_of": as_of}));
+    assert_matches(
+        &ask(""),
+        json!({"solutions": [{"A": "db"}, {"A": "t1"}], "warnings": ["~it moved"], "revision": 5}),
+    );
+    assert_matches(&ask("4"), json!({"solutions": [{"A": "db"}, {"A": "t1"}, {"A": "t2"}]}));
+    assert_matches(&ask("1"), json!({"solutions": [{"A": "api"}, {"A": "db"}]}));
 }
 
 fn takes_new_writes(rig: &Rig) {
