@@ -21,8 +21,8 @@ mark_directive(Goal, Clause, Says) :-
     memberchk(Name, [dispute, lapse]),
     (   is_target(Name, Clause),
         ( atom(Given) ; string(Given) ),
-        says(Name, Given, Says)
-    ->  true
+        says(Name, Given, Said)
+    ->  Says = Said
     ;   brief(Goal, Text),
         example(Name, Hint),
         refuse(invalid_argument, [detail("the directive ~w is malformed"-[Text]), hint(Hint)])
