@@ -5,7 +5,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::plain::PlainFact;
 use super::{Clause, ClauseId, IdBuilder, Kind, Predicate};
+
+/// How plkb writes a lapse.
+pub const LAPSE_START: &str = ":- lapse(";
 
 /// What such a directive says. The engine works it out when it reads one, and the journal keeps it in this form.
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,15 +51,23 @@ impl Clause {
             id: id.finish(),
             predicate: Predicate::lapses(),
             kind: Kind::Lapse,
-            text: format!(":- lapse({}, '{}').", self.as_argument(), time_text(due)),
+            text: format!("{LAPSE_START}{}, '{}').", self.as_argument(), time_text(due)),
             mark: Some(Arc::new(Mark::Lapse { target: self.id, due })),
         }
+    }
+
+    /// A lapse of a plain fact, exactly as [`Self::lapse`] writes it. A file may have one for each of its facts, and
+    /// they need no engine to read them.
+    pub fn plain_lapse(text: &str) -> Option<Clause> {
+        let (fact, time) = text.strip_prefix(LAPSE_START)?.strip_suffix("').")?.rsplit_once(", '")?;
+        let due = time.parse::<Timestamp>().ok()?.as_millisecond();
+        Some(PlainFact::parse(fact)?.clause(Predicate::lapses()).lapse(due)).filter(|lapse| lapse.text == text)
     }
 
     /// Its text, to stand inside another term.
     pub fn as_argument(&self) -> String {
         let open = self.text.strip_suffix('.').unwrap_or(&self.text);
-        if super::plain::PlainFact::parse(open).is_some() { open.into() } else { format!("({open})") }
+        if PlainFact::parse(open).is_some() { open.into() } else { format!("({open})") }
     }
 
     /// The clause that it disputes, if it is a dispute.

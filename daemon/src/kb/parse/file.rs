@@ -8,10 +8,9 @@ use plkb_common::limits::Limits;
 use plkb_common::text::excerpt;
 use tokio::task::block_in_place;
 
-use super::text::{
-    BATCH_PIECES, LAPSE_START, Pieces, SHORT_BYTES, add_warnings, check_size, declares_operators, plain_fact,
-};
-use crate::clause::{Kind, Predicate, Revision};
+use super::text::{BATCH_PIECES, Pieces, SHORT_BYTES, add_warnings, check_size, declares_operators, plain_fact};
+use crate::clause::mark::LAPSE_START;
+use crate::clause::{Clause, Kind, Predicate, Revision};
 use crate::engine::{OWN_CLIENT, Pool, Snapshot, Worker};
 use crate::error::{Code, Error, Result};
 use crate::kb::namespace::Namespace;
@@ -164,6 +163,8 @@ impl<'a> FileReader<'a> {
             for (index, outcome) in self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none()) {
                 let text = str::from_utf8(self.pieces.bytes_of(index)).ok();
                 let Some(fact) = text.and_then(|text| plain_fact(self.namespace, text)) else {
+                    let lapse = text.and_then(Clause::plain_lapse);
+                    *outcome = lapse.map(|it| Outcome::Clause(Item(it.id, it.predicate, it.kind, None, it.mark)));
                     continue;
                 };
                 let key = (fact.name, fact.arguments.len(), self.lint && fact.may_lose_digits());

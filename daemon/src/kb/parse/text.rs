@@ -8,6 +8,7 @@ use plkb_common::limits::Limits;
 use plkb_common::warnings;
 use tokio::task::block_in_place;
 
+use crate::clause::mark::LAPSE_START;
 use crate::clause::plain::{Argument, PlainFact};
 use crate::clause::{Clause, Kind, Predicate};
 use crate::engine::Worker;
@@ -23,8 +24,6 @@ pub const BATCH_PIECES: usize = 5_000;
 const BATCH_BYTES: usize = 1 << 20;
 /// A text this short is read on the runtime's own thread without holding up other calls.
 pub const SHORT_BYTES: usize = 16 << 10;
-/// How plkb writes a lapse.
-pub const LAPSE_START: &str = ":- lapse(";
 const MAX_WARNINGS: usize = 20;
 
 /// How to read a caller's clauses.

@@ -66,14 +66,18 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
         }
         plan.replace(&file, Some(namespace.with_state(|state| keep_permanent(state, &file, document))));
     }
-    let Renaming { from, mut warnings, .. } = renaming;
+    let Renaming { from, to, mut warnings, .. } = renaming;
     if plan.files().next().is_none() {
         let error = Error::new(Code::NotFound, format!("no clause or directive has {from}"));
         return Err(error.hint("<<prolog_schema>> lists the predicates."));
     }
     // Lines that are skipped, and files that cannot be read, keep the old name.
     add_warnings(&mut warnings, namespace.warnings());
-    transaction.commit(plan, Receipt::with_warnings(warnings)).await
+    let mut receipt = transaction.commit(plan, Receipt::with_warnings(warnings)).await?;
+    // The new name is often close to the old one, and is no typo for it.
+    let as_typo = format!("{to} is a new predicate, close to one that exists. Did you mean {from}?");
+    receipt.warnings.retain(|warning| *warning != as_typo);
+    Ok(receipt)
 }
 
 /// A clause that was stored for good stays so, though one that lapses is merged into it.
