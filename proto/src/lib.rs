@@ -6,6 +6,6 @@ pub mod facts;
 mod references;
 
 /// Goes up when a request gains a field that an older daemon would do harm by ignoring. `PingReply` has it.
-pub const INTERFACE_VERSION: u32 = 2;
+pub const INTERFACE_VERSION: u32 = 3;
 
 tonic::include_proto!("plkb.v1");
