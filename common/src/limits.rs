@@ -44,6 +44,8 @@ pub const DEFAULT_SEARCH_TIMEOUT_MS: u64 = 5_000;
 pub const DEFAULT_MAX_DOMAIN_SIZE: u64 = 10;
 /// The largest that a call may name.
 pub const MAX_DOMAIN_SIZE: u64 = 1_000;
+/// The most models that one call may ask for.
+pub const MAX_MODELS: u64 = 1_000;
 /// How deep a formula may nest however high `maxNesting` is set, since the prover's stack is fixed.
 pub const MAX_FORMULA_NESTING: u64 = 10_000;
 /// Sessions of premises that exist at once.

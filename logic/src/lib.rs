@@ -12,10 +12,12 @@
 //!
 //! Text becomes a [`Problem`] in `syntax` and clauses in `clausify`. `prover` looks for a refutation of the
 //! clauses and `finder` for a model of them; `search` shares the time between the two, and E where there is one.
+//! A problem with numbers goes to `arithmetic` instead, which asks z3.
 //!
 //! A search watches its own clock and size, but only between steps, and it recurses on terms. A caller that
 //! takes formulas from others runs it on a stack of [`STACK_BYTES`], in a process that it can kill.
 
+mod arithmetic;
 pub mod axioms;
 mod clause;
 mod clausify;
@@ -28,10 +30,12 @@ mod prover;
 mod search;
 pub mod syntax;
 
-pub use model::{Model, Table};
+pub use arithmetic::Numbers;
+pub use model::{Model, Rows, Table};
 pub use proof::{Line, Proof, Rule};
 pub use search::{
-    Answer, Budget, Fault, Judgement, ModelOutcome, ModelSearch, Shortage, Verdict, clause_form, find_model, prove,
+    Answer, Budget, Conflict, Fault, Judgement, ModelOutcome, ModelSearch, Shortage, Verdict, clause_form, find_model,
+    find_models, prove,
 };
 pub use syntax::{Formula, InputError, Problem, Term};
 

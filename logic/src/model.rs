@@ -1,9 +1,9 @@
 //! Finite models: what they make true, and how they read.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
-use crate::syntax::{Formula, Term};
+use crate::syntax::{Formula, Term, is_numeral};
 
 /// A meaning for every name, over the individuals `0..size`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,7 +12,20 @@ pub struct Model {
     /// Constants too, as functions of no arguments.
     pub functions: BTreeMap<String, Table<usize>>,
     pub predicates: BTreeMap<String, Table<bool>>,
+    /// The constants that are numbers, as `3`, `-0.25`, `1/3` or `1.4142135623…`.
+    pub values: BTreeMap<String, String>,
+    /// The other names that take or give numbers. A table that takes them has only the rows that the formulas reach.
+    pub numeric_functions: BTreeMap<String, Rows<String>>,
+    pub numeric_predicates: BTreeMap<String, Rows<bool>>,
+    /// No formula speaks of individuals, so `size` means nothing.
+    pub is_of_numbers_only: bool,
+    /// Some formula could not be evaluated, and is true on z3's word.
+    pub is_partly_checked: bool,
+    pub divides_by_zero: bool,
 }
+
+/// Arguments, each with a value.
+pub type Rows<T> = Vec<(Vec<String>, T)>;
 
 /// A value for each tuple of individuals. The last argument varies fastest.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +38,13 @@ impl<T: Copy> Table<T> {
     /// Each tuple with its value, in a model of this size.
     pub fn rows(&self, size: usize) -> impl Iterator<Item = (Vec<usize>, T)> {
         self.values.iter().enumerate().map(move |(at, &value)| (tuple(at, self.arity, size), value))
+    }
+
+    /// Gives each tuple the value of the one that `old` maps it to.
+    fn reorder(&mut self, old: &[usize]) {
+        let size = old.len();
+        let row = |tuple: Vec<usize>| tuple.into_iter().fold(0, |row, individual| row * size + old[individual]);
+        self.values = self.rows(size).map(|(tuple, _)| self.values[row(tuple)]).collect();
     }
 }
 
@@ -46,6 +66,51 @@ impl Model {
         self.truth(formula, &mut Vec::new(), true) == Some(true)
     }
 
+    /// Two different numerals that name one individual.
+    pub fn merged_numerals(&self) -> Option<[&str; 2]> {
+        let mut first_for = BTreeMap::new();
+        self.numerals().find_map(|(name, individual)| {
+            let first: &str = first_for.entry(individual).or_insert(name);
+            (first.trim_start_matches('0') != name.trim_start_matches('0')).then_some([first, name])
+        })
+    }
+
+    fn numerals(&self) -> impl Iterator<Item = (&str, usize)> {
+        let numerals = self.functions.iter().filter(|(name, table)| table.arity == 0 && is_numeral(name));
+        numerals.map(|(name, table)| (name.as_str(), table.values[0]))
+    }
+
+    /// The same model with its individuals renumbered so that each numeral names its own number, if all can.
+    pub(crate) fn with_numerals_in_place(self) -> Self {
+        // For each new number, the old one.
+        let mut old: Vec<Option<usize>> = vec![None; self.size];
+        for (name, individual) in self.numerals() {
+            match name.parse::<usize>() {
+                Ok(number) if old.get(number) == Some(&None) && !old.contains(&Some(individual)) => {
+                    old[number] = Some(individual);
+                }
+                _ => {
+                    old.clear();
+                    break;
+                }
+            }
+        }
+        let mut others = (0..self.size).filter(|&individual| !old.contains(&Some(individual)));
+        let old: Vec<usize> = old.iter().filter_map(|one| one.or_else(|| others.next())).collect();
+        if old.is_sorted() {
+            return self;
+        }
+        let mut new = vec![0; self.size];
+        old.iter().enumerate().for_each(|(number, &individual)| new[individual] = number);
+        let mut model = self;
+        for table in model.functions.values_mut() {
+            table.reorder(&old);
+            table.values.iter_mut().for_each(|value| *value = new[*value]);
+        }
+        model.predicates.values_mut().for_each(|table| table.reorder(&old));
+        model
+    }
+
     /// `None` where it depends on a variable with no value. Quantifiers give theirs one only when `thorough`.
     fn truth<'a>(&self, formula: &'a Formula, scope: &mut Scope<'a>, thorough: bool) -> Option<bool> {
         let mut truth = |part| self.truth(part, scope, thorough);
@@ -53,6 +118,7 @@ impl Model {
             Formula::Truth(value) => Some(*value),
             Formula::Atom(name, arguments) => Some(self.predicates[name].values[self.row(arguments, scope)?]),
             Formula::Equal(left, right) => Some(self.value(left, scope)? == self.value(right, scope)?),
+            Formula::Compare(..) => None,
             Formula::Not(body) => truth(body).map(|value| !value),
             Formula::And(parts) => decided_by(false, parts.iter().map(truth)),
             Formula::Or(parts) => decided_by(true, parts.iter().map(truth)),
@@ -81,6 +147,7 @@ impl Model {
     fn value(&self, term: &Term, scope: &Scope) -> Option<usize> {
         match term {
             Term::Variable(name) => scope.iter().rfind(|(bound, _)| bound == name)?.1,
+            Term::Decimal(_) | Term::Calculate(..) => None,
             Term::Apply(name, arguments) => Some(self.functions[name].values[self.row(arguments, scope)?]),
         }
     }
@@ -89,7 +156,7 @@ impl Model {
         arguments.iter().try_fold(0, |row, argument| Some(row * self.size + self.value(argument, scope)?))
     }
 
-    fn write_grid(&self, out: &mut Formatter<'_>, name: &str, values: &[usize]) -> fmt::Result {
+    fn write_grid(&self, out: &mut String, name: &str, values: &[usize]) -> fmt::Result {
         let cell = (self.size - 1).to_string().len();
         let margin = name.chars().count().max(cell);
         let spaced = |row: &[usize]| row.iter().map(|value| format!("{value:>cell$}")).collect::<Vec<_>>().join(" ");
@@ -103,7 +170,7 @@ impl Model {
 }
 
 /// `decisive` if one of the values is, and its opposite if all are.
-fn decided_by(decisive: bool, values: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+pub(crate) fn decided_by(decisive: bool, values: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     let mut otherwise = Some(!decisive);
     for value in values {
         if value == Some(decisive) {
@@ -120,10 +187,24 @@ fn listed(individuals: impl IntoIterator<Item = usize>) -> String {
 
 impl Display for Model {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        write!(out, "domain = {{{}}}", listed(0..self.size))?;
-        for (name, table) in self.functions.iter().filter(|(_, table)| table.arity == 0) {
-            write!(out, "\n{name} = {}", table.values[0])?;
+        let mut lines = String::new();
+        self.write_names(&mut lines)?;
+        match lines.strip_prefix('\n').filter(|_| self.is_of_numbers_only) {
+            Some(lines) => out.write_str(lines),
+            None => write!(out, "domain = {{{}}}{lines}", listed(0..self.size)),
         }
+    }
+}
+
+impl Model {
+    /// Each line starts with a line break.
+    fn write_names(&self, out: &mut String) -> fmt::Result {
+        for (name, table) in &self.functions {
+            if table.arity == 0 && *name != table.values[0].to_string() {
+                write!(out, "\n{name} = {}", table.values[0])?;
+            }
+        }
+        self.values.iter().try_for_each(|(name, value)| write!(out, "\n{name} = {value}"))?;
         for (name, table) in &self.predicates {
             let show =
                 |tuple: Vec<usize>| if table.arity == 1 { listed(tuple) } else { format!("({})", listed(tuple)) };
@@ -141,6 +222,12 @@ impl Display for Model {
                 write!(out, "\n{}", rows.collect::<Vec<_>>().join(", "))?;
             }
         }
-        Ok(())
+        self.numeric_predicates.iter().try_for_each(|(name, rows)| write_rows(out, name, "is", rows))?;
+        self.numeric_functions.iter().try_for_each(|(name, rows)| write_rows(out, name, "=", rows))
     }
+}
+
+fn write_rows(out: &mut String, name: &str, verb: &str, rows: &Rows<impl Display>) -> fmt::Result {
+    let rows: Vec<_> = rows.iter().map(|(row, value)| format!("{name}({}) {verb} {value}", row.join(", "))).collect();
+    if rows.is_empty() { Ok(()) } else { write!(out, "\n{}", rows.join(", ")) }
 }

@@ -41,6 +41,8 @@ pub enum Rule {
     Rewriting,
     /// If the parents had a model they would have one of at most this size, and every such size was searched.
     Exhaustion(usize),
+    /// z3 found that the parents cannot hold together.
+    Arithmetic,
     /// A step of the E prover, with its own names for the rules.
     External(String),
 }
@@ -88,6 +90,7 @@ impl Display for Rule {
             Self::EqualityFactoring => out.write_str("equality factoring"),
             Self::Rewriting => out.write_str("rewriting"),
             Self::Exhaustion(size) => write!(out, "no model up to size {size}, the largest needed for"),
+            Self::Arithmetic => out.write_str("z3, from"),
             Self::External(rules) => write!(out, "E: {rules}"),
         }
     }

@@ -10,8 +10,12 @@ use crate::Benchmark;
 use crate::measure::median;
 use crate::report::Report;
 
-pub const BENCHMARKS: &[Benchmark] =
-    &[("logic: syllogism", syllogism), ("logic: group", group), ("logic: many premises", many_premises)];
+pub const BENCHMARKS: &[Benchmark] = &[
+    ("logic: syllogism", syllogism),
+    ("logic: group", group),
+    ("logic: arithmetic", arithmetic),
+    ("logic: many premises", many_premises),
+];
 
 fn syllogism(report: &mut Report) {
     let rig = Rig::started();
@@ -30,6 +34,16 @@ fn syllogism(report: &mut Report) {
         assert!(run.expect("eprover is installed").success());
     });
     report.at_most("a syllogism: prove through MCP / eprover --auto", ours, theirs, 0.1);
+}
+
+fn arithmetic(report: &mut Report) {
+    let rig = Rig::started();
+    let mut host = rig.mcp(&[]);
+    let premises = ["days <= 30", "port = 443", "audited -> days >= 365", "audited"];
+    let time = median(report.size(20), |_| {
+        assert_eq!(host.call("find-model", json!({"premises": premises}))["conflict"], json!([0, 2, 3]));
+    });
+    report.under("the conflict among four requirements with numbers", time, Duration::from_millis(500));
 }
 
 fn group(report: &mut Report) {

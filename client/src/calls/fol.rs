@@ -54,12 +54,18 @@ impl Client {
     /// Whether a conclusion follows from premises, or from those of a session.
     pub async fn prove(&self, request: ProveRequest) -> Result<ProveReply> {
         let timeout_ms = search_time(request.timeout_ms);
+        if request.numbers() != Numbers::Unspecified {
+            self.require_current_daemon().await?;
+        }
         ask!(self.prove(ProveRequest { caller: self.caller(), ..request }), timeout_ms)
     }
 
     /// The smallest model of premises, in which the conclusion is false if there is one.
     pub async fn find_model(&self, request: FindModelRequest) -> Result<FindModelReply> {
         let timeout_ms = search_time(request.timeout_ms);
+        if request.numbers() != Numbers::Unspecified || request.count > 0 || request.min_domain_size > 0 {
+            self.require_current_daemon().await?;
+        }
         ask!(self.find_model(FindModelRequest { caller: self.caller(), ..request }), timeout_ms)
     }
 
@@ -76,7 +82,12 @@ impl Client {
 
     /// The premises and goals in a file's text.
     pub async fn read_formulas(&self, text: String) -> Result<ReadFormulasReply> {
-        ask!(self.read_formulas(ReadFormulasRequest { caller: self.caller(), text }), 0)
+        self.read_problem(ReadFormulasRequest { text, ..Default::default() }).await
+    }
+
+    /// As [`Self::read_formulas`], for a search for models or for a file that includes others.
+    pub async fn read_problem(&self, request: ReadFormulasRequest) -> Result<ReadFormulasReply> {
+        ask!(self.read_formulas(ReadFormulasRequest { caller: self.caller(), ..request }), 0)
     }
 
     /// The axioms of a kind of structure.

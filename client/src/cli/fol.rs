@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use plkb::proto::{Numbers, ReadFormulasReply};
 use plkb::tools::fol::proofs::{FindCounterexample, FindModel, Prove};
 use plkb::tools::{Reply, ToolArguments};
 use plkb::{Error, Outcome, Result};
@@ -13,9 +14,14 @@ use super::input;
 use super::memory::items;
 use super::terminal::Style;
 
+mod files;
+
+/// The conclusion that follows exactly if the premises are inconsistent.
+const FALSE: &str = "$F";
+
 #[derive(Subcommand)]
 pub enum Command {
-    /// Check whether a conclusion follows from premises, in first-order logic
+    /// Check whether a conclusion follows from premises, in first-order logic with arithmetic
     #[command(after_help = "Example:\n  plkb prove -p 'all x (man(x) -> mortal(x))' -p 'man(al)' 'mortal(al)'")]
     Prove {
         #[command(flatten)]
@@ -38,6 +44,9 @@ pub enum Command {
         /// Search models with up to this many individuals [default: 10]
         #[arg(long, value_name = "N")]
         max_size: Option<u64>,
+        /// Print up to this many different models
+        #[arg(long, value_name = "N")]
+        count: Option<u64>,
     },
 }
 
@@ -48,9 +57,12 @@ pub struct Problem {
     /// A premise; give the flag once for each
     #[arg(short, long = "premise", value_name = "FORMULA", allow_hyphen_values = true)]
     premises: Vec<String>,
-    /// A file with a premise a line, or with Prover9's lists; - for standard input
+    /// A file with a premise a line, input for Prover9 or Mace4, or TPTP; - for standard input
     #[arg(short, long = "file", value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// What the numbers are [default: integer, unless a decimal or / appears]
+    #[arg(long, value_name = "KIND", value_parser = ["integer", "real"])]
+    numbers: Option<String>,
     /// The time limit, such as 500ms or 30s [default: 5s]
     #[arg(long, value_name = "TIME", value_parser = input::milliseconds)]
     timeout: Option<u64>,
@@ -60,58 +72,101 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Prove { problem, proof, inference_limit } => {
             let timeout_ms = problem.timeout.unwrap_or(0);
-            let (premises, Some(conclusion)) = problem.formulas(context).await? else {
+            let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, false).await?;
+            let Some(conclusion) = conclusion.or_else(|| settings.seeks_contradiction.then(|| FALSE.into())) else {
                 let hint = "Give it after the premises, or in a file's formulas(goals) list.";
                 return Err(Error::invalid("there is no conclusion to prove").with_hint(hint));
             };
-            // The countermodel's tables come only with the details.
-            let verbosity = if proof || !context.json { "detailed" } else { "standard" }.into();
-            let inference_limit = inference_limit.unwrap_or(0);
-            let arguments = Prove { premises, conclusion, inference_limit, timeout_ms, verbosity, ..Prove::default() };
-            Ok(context.show(call(arguments, context).await, |body| print_judgement(body, proof, context)))
+            let seeks_contradiction = conclusion == FALSE;
+            let arguments = Prove {
+                premises: premises.clone(),
+                conclusion,
+                numbers,
+                inference_limit: inference_limit.unwrap_or(0),
+                timeout_ms,
+                // The countermodel's tables come only with the details.
+                verbosity: if proof || !context.json { "detailed" } else { "standard" }.into(),
+                ..Prove::default()
+            };
+            Ok(context.show(call(arguments, context).await, |body| {
+                print_judgement(body, proof, seeks_contradiction, context);
+                if !seeks_contradiction {
+                    print_conflict(body, &premises, context);
+                }
+            }))
         }
-        Command::Model { problem, size: domain_size, max_size } => {
-            let (timeout_ms, max_domain_size) = (problem.timeout.unwrap_or(0), max_size.unwrap_or(0));
-            let verbosity = String::new();
-            let reply = match problem.formulas(context).await? {
-                (premises, Some(conclusion)) => {
+        Command::Model { problem, size: domain_size, max_size, count } => {
+            let (timeout_ms, verbosity) = (problem.timeout.unwrap_or(0), String::new());
+            let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, true).await?;
+            let (min_domain_size, max_domain_size) =
+                (settings.min_domain_size, max_size.unwrap_or(settings.max_domain_size));
+            let (count, shown) = (count.unwrap_or(settings.count), premises.clone());
+            let reply = match conclusion {
+                Some(conclusion) => {
                     let arguments = FindCounterexample {
                         premises,
                         conclusion,
+                        numbers,
+                        count,
                         domain_size,
+                        min_domain_size,
                         max_domain_size,
                         timeout_ms,
                         verbosity,
                     };
                     call(arguments, context).await
                 }
-                (premises, None) => {
-                    call(FindModel { premises, domain_size, max_domain_size, timeout_ms, verbosity }, context).await
+                None => {
+                    let arguments = FindModel {
+                        premises,
+                        numbers,
+                        count,
+                        domain_size,
+                        min_domain_size,
+                        max_domain_size,
+                        timeout_ms,
+                        verbosity,
+                    };
+                    call(arguments, context).await
                 }
             };
-            Ok(context.show(reply, |body| match body["interpretation"].as_str() {
-                Some(tables) => context.line(tables),
-                None => context.note(text(&body["message"])),
+            Ok(context.show(reply, |body| {
+                body["interpretation"].as_str().into_iter().for_each(|tables| context.line(tables));
+                if body["interpretation"].is_null() || (items(&body["models"]).count() as u64) < count {
+                    context.note(text(&body["message"]));
+                }
+                print_conflict(body, &shown, context);
             }))
         }
     }
 }
 
+/// A problem with its files read.
+struct Gathered {
+    /// Those of the files come first.
+    premises: Vec<String>,
+    conclusion: Option<String>,
+    numbers: String,
+    /// What the files ask for.
+    settings: ReadFormulasReply,
+}
+
 impl Problem {
-    /// The premises, those of the files first, and the conclusion.
-    async fn formulas(self, context: &Context) -> Result<(Vec<String>, Option<String>)> {
-        let (mut premises, mut goals) = (Vec::new(), Vec::new());
+    async fn gather(self, context: &Context, for_model: bool) -> Result<Gathered> {
+        let (mut premises, mut goals, mut settings) = (Vec::new(), Vec::new(), ReadFormulasReply::default());
         for file in &self.files {
-            let text = input::read_text(context, file)?;
-            let read = context.client.read_formulas(text.clone()).await;
-            let lines = || text.replace("\r\n", "\n").replace('\r', "\n").into_bytes();
-            let contents = read.inspect_err(|_| context.source("", &input::label(file), lines()))?;
+            let contents = files::read(context, file, for_model).await?;
             let is_empty = contents.premises.is_empty() && contents.goals.is_empty();
             for warning in contents.warnings.into_iter().chain(is_empty.then(|| "It has no formulas.".into())) {
                 context.warn(&format!("{}: {warning}", input::label(file)));
             }
             premises.extend(contents.premises);
             goals.extend(contents.goals);
+            settings.seeks_contradiction |= contents.seeks_contradiction;
+            settings.min_domain_size = settings.min_domain_size.max(contents.min_domain_size);
+            settings.max_domain_size = settings.max_domain_size.max(contents.max_domain_size);
+            settings.count = settings.count.max(contents.count);
+            settings.numbers = settings.numbers.max(contents.numbers);
         }
         premises.extend(self.premises);
         if self.conclusion.is_some() && !goals.is_empty() {
@@ -121,7 +176,13 @@ impl Problem {
             0 | 1 => goals.pop(),
             _ => Some(format!("({})", goals.join(") & ("))),
         };
-        Ok((premises, self.conclusion.or_else(all_goals)))
+        let numbers = self.numbers.or_else(|| (settings.numbers() == Numbers::Integer).then(|| "integer".into()));
+        Ok(Gathered {
+            premises,
+            conclusion: self.conclusion.or_else(all_goals),
+            numbers: numbers.unwrap_or_default(),
+            settings,
+        })
     }
 }
 
@@ -134,14 +195,14 @@ async fn call(arguments: impl ToolArguments, context: &Context) -> Reply {
     reply
 }
 
-fn print_judgement(body: &Value, with_proof: bool, context: &Context) {
+fn print_judgement(body: &Value, with_proof: bool, seeks_contradiction: bool, context: &Context) {
     let style = match text(&body["result"]) {
         "proved" => Style::Green,
         "failed" => Style::Red,
         _ => Style::Yellow,
     };
     context.styled_line(style, text(&body["verdict"]));
-    if body["inconsistent_premises"] == true {
+    if body["inconsistent_premises"] == true && !seeks_contradiction {
         context.warn(text(&body["message"]));
     } else {
         context.confirm(text(&body["message"]));
@@ -155,6 +216,12 @@ fn print_judgement(body: &Value, with_proof: bool, context: &Context) {
     }
     if let Some(tables) = body["interpretation"].as_str().filter(|_| body["verdict"] == "does_not_follow") {
         context.line(tables);
+    }
+}
+
+fn print_conflict(body: &Value, premises: &[String], context: &Context) {
+    for at in items(&body["conflict"]).filter_map(Value::as_u64) {
+        premises.get(at as usize).into_iter().for_each(|premise| context.note(&format!("  {at}: {premise}")));
     }
 }
 

@@ -13,7 +13,7 @@ service! {
         prove(ProveRequest) -> ProveReply = daemon.logic.prove(&caller, request);
         find_model(FindModelRequest) -> FindModelReply = daemon.logic.find_model(&caller, request);
         check_formulas(CheckFormulasRequest) -> CheckFormulasReply = daemon.logic.check_formulas(request.formulas);
-        read_formulas(ReadFormulasRequest) -> ReadFormulasReply = daemon.logic.read_formulas(request.text);
+        read_formulas(ReadFormulasRequest) -> ReadFormulasReply = daemon.logic.read_formulas(request);
         get_axioms(GetAxiomsRequest) -> GetAxiomsReply = ready(daemon.logic.axioms(request));
         verify_commutativity(VerifyCommutativityRequest) -> VerifyCommutativityReply =
             daemon.logic.verify_commutativity(&caller, request);

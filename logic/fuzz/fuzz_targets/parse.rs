@@ -5,7 +5,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use plkb_logic::syntax::{file, parse};
+use plkb_logic::syntax::file::{self, Reading};
+use plkb_logic::syntax::parse;
 use plkb_logic::{InputError, Problem};
 
 /// Low, so that short inputs reach it.
@@ -19,8 +20,16 @@ fuzz_target!(|text: &str| {
         }
         Err(error) => check(&error, text),
     }
-    match file::read(text, MAX_NESTING) {
-        Ok(contents) => drop(Problem::parse(&[contents.premises, contents.goals].concat(), None, MAX_NESTING).unwrap()),
+    // The file also stands in for one that it includes.
+    let included = [("a".to_owned(), text.replace("include('a'", "include('b'")), ("b".to_owned(), String::new())];
+    let reading = Reading { for_model: text.len() % 2 == 0, included: included.into(), max_nesting: MAX_NESTING };
+    match file::read(text, &reading) {
+        Ok(contents) => {
+            // Only together can formulas use a name both as a number and as an individual.
+            if let Err(error) = Problem::parse(&[contents.premises, contents.goals].concat(), None, MAX_NESTING) {
+                assert!(error.message.contains("is an individual in"), "{error}");
+            }
+        }
         Err(error) => check(&error, text),
     }
 });

@@ -140,6 +140,7 @@ impl<'a> Normalizer<'a> {
                 self.literal(positive, head, arguments)
             }
             Formula::Equal(left, right) => self.literal(positive, EQUAL, [left, right]),
+            Formula::Compare(..) => unreachable!("arithmetic goes to z3"),
             Formula::Not(body) => self.node(body, !positive),
             Formula::And(parts) => Node::list(all, self.nodes(parts, positive)),
             Formula::Or(parts) => Node::list(any, self.nodes(parts, positive)),
@@ -177,6 +178,7 @@ impl<'a> Normalizer<'a> {
                 let binder = self.scope.iter().rfind(|(bound, _)| bound == name);
                 out.push(Cell::variable(binder.expect("free variables start in scope").1));
             }
+            Term::Decimal(_) | Term::Calculate(..) => unreachable!("arithmetic goes to z3"),
             Term::Apply(name, arguments) => {
                 let head = self.symbols.intern(name, Role::Function, arguments.len());
                 write_application(head, out, |out| arguments.iter().for_each(|argument| self.write(argument, out)));

@@ -6,7 +6,7 @@ use std::time::Instant;
 use cadical::{Callbacks, Solver};
 
 use super::flatten::{Flat, FlatClause, FlatLiteral, Relation};
-use crate::clause::{ANSWER, Origin, Symbols};
+use crate::clause::{ANSWER, Origin, Symbol, Symbols};
 use crate::model::{Model, Table, tuple};
 use crate::syntax::Role;
 
@@ -175,11 +175,29 @@ impl Encoding {
         self.switches.iter().filter(|&(_, &switch)| self.solver.failed(switch)).map(|(&origin, _)| origin)
     }
 
+    /// After `run` has said yes: requires the next model to differ in one of the user's own names.
+    pub fn exclude_model(&mut self, symbols: &Symbols) {
+        let mut differences = Vec::new();
+        for (symbol, first) in self.own(symbols) {
+            let is_predicate = symbol.role == Role::Predicate;
+            for variable in first..first + self.size.pow(symbol.arity as u32 + u32::from(!is_predicate)) as i32 {
+                let holds = self.solver.value(variable) == Some(true);
+                differences.extend(if holds { Some(-variable) } else { is_predicate.then_some(variable) });
+            }
+        }
+        self.solver.add_clause(differences.into_iter());
+    }
+
+    /// The user's own symbols, each with its first variable.
+    fn own<'a>(&self, symbols: &'a Symbols) -> impl Iterator<Item = (&'a Symbol, i32)> {
+        let all = symbols.all.iter().zip(self.first.iter().copied());
+        all.skip(ANSWER as usize + 1).filter(|(symbol, _)| !symbol.invented)
+    }
+
     /// After `run` has said yes: the model, in the user's own names.
     pub fn model(&self, symbols: &Symbols) -> Model {
         let mut model = Model { size: self.size, ..Model::default() };
-        let own = symbols.all.iter().zip(&self.first).skip(ANSWER as usize + 1).filter(|(symbol, _)| !symbol.invented);
-        for (symbol, &first) in own {
+        for (symbol, first) in self.own(symbols) {
             let holds = |row: usize| self.solver.value(first + row as i32) == Some(true);
             let (name, arity, tuples) = (symbol.name.clone(), symbol.arity, 0..self.size.pow(symbol.arity as u32));
             if symbol.role == Role::Predicate {

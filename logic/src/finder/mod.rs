@@ -15,7 +15,7 @@ use crate::syntax::Role;
 
 /// Why a finder has ended.
 pub(crate) enum Stop {
-    Found(Model),
+    Found(Box<Model>),
     /// No size asked for has a model.
     NoneOfTheseSizes,
     /// These formulas have no model up to this size, and so none at all.
@@ -60,6 +60,12 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// After a model was found: lets the search go on to others.
+    pub fn exclude_model(&mut self) {
+        self.bound = None;
+        self.encoding.iter_mut().for_each(|encoding| encoding.exclude_model(self.symbols));
+    }
+
     /// Works until the search ends, or until the time has come to let another one work.
     pub fn run(&mut self, until: Instant) -> Option<Stop> {
         let flat = self.flat.get_or_insert_with(|| {
@@ -76,7 +82,7 @@ impl<'a> Finder<'a> {
             }
             let encoding = self.encoding.get_or_insert_with(|| Encoding::new(flat, self.size, self.bound.is_some()));
             if encoding.run(flat, until)? {
-                return Some(Stop::Found(encoding.model(self.symbols)));
+                return Some(Stop::Found(Box::new(encoding.model(self.symbols))));
             }
             self.blamed.extend(encoding.blamed());
             self.encoding = None;

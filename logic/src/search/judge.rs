@@ -1,10 +1,13 @@
 //! Whether a conclusion follows. One race denies it and another assumes it, each beside the premises.
 
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use super::answers::{self, Answer};
+use super::conflict::{self, Conflict, Consistency};
 use super::race::{Findings, Plan, Race};
 use super::{Budget, Fault, Setting, Shortage};
+use crate::arithmetic;
 use crate::model::Model;
 use crate::proof::Proof;
 use crate::syntax::Problem;
@@ -40,22 +43,40 @@ pub struct Judgement {
     /// A model of the premises in which the conclusion is false.
     pub countermodel: Option<Model>,
     /// Premises that contradict each other, if any were found to.
-    pub inconsistent: Option<Vec<usize>>,
+    pub inconsistent: Option<Conflict>,
     /// Values of the conclusion's free variables for which it follows.
     pub answers: Vec<Answer>,
     pub inferences: u64,
+    /// The verdict with the other kind of numbers, if nobody chose the kind and it is known to differ.
+    pub with_other_numbers: Option<Verdict>,
+}
+
+impl Judgement {
+    pub(crate) fn of(verdict: Verdict) -> Self {
+        let answers = Vec::new();
+        Self {
+            verdict,
+            proof: None,
+            countermodel: None,
+            inconsistent: None,
+            answers,
+            inferences: 0,
+            with_other_numbers: None,
+        }
+    }
 }
 
 /// Judges the problem's conclusion. With none, it judges `$F`.
 pub fn prove(problem: &Problem, budget: &Budget) -> Result<Judgement, Fault> {
+    if let Some(sorted) = &problem.arithmetic {
+        return arithmetic::prove(problem, sorted, budget);
+    }
     let setting = Setting::new(problem, budget);
     let (verdict, proof, countermodel) = decide(&setting);
     let countermodel = countermodel.map(|model| setting.checked(model)).transpose()?;
-    let mut judgement =
-        Judgement { verdict, proof, countermodel, inconsistent: None, answers: Vec::new(), inferences: 0 };
+    let mut judgement = Judgement { proof, countermodel, ..Judgement::of(verdict) };
     if let (Verdict::Follows, Some(proof)) = (verdict, &judgement.proof) {
-        judgement.inconsistent =
-            if proof.needs_conclusion() { inconsistency(&setting) } else { Some(proof.premises_used()) };
+        judgement.inconsistent = conflict_behind(&setting, proof);
         if judgement.inconsistent.is_none() {
             judgement.answers = answers::find(&setting);
         }
@@ -150,9 +171,29 @@ fn is_open(race: &Race) -> bool {
     race.is_running() && !race.findings.is_decided()
 }
 
-/// The premises that a short search finds to contradict each other.
-fn inconsistency(setting: &Setting) -> Option<Vec<usize>> {
-    let mut race = Race::new(setting, &[], plan(setting, None));
-    race.run(setting.grace(CONSISTENCY_TIME), is_open);
-    race.findings.refutation().map(Proof::premises_used)
+/// The premises that contradict each other, if a refutation or a short search shows that some do.
+pub(super) fn conflict_behind(setting: &Setting, refutation: &Proof) -> Option<Conflict> {
+    let blamed = if refutation.needs_conclusion() {
+        let mut race = Race::new(setting, &[], plan(setting, None));
+        race.run(setting.grace(CONSISTENCY_TIME), is_open);
+        race.findings.refutation()?.premises_used()
+    } else {
+        refutation.premises_used()
+    };
+    let check = |premises: &[usize], until| Ok::<_, Infallible>(consistency(setting, premises, until));
+    conflict::minimal(blamed, setting.grace(Duration::MAX), check).ok()
+}
+
+fn consistency(whole: &Setting, premises: &[usize], until: Instant) -> Consistency {
+    let mut problem = Problem::default();
+    problem.premises.extend(premises.iter().map(|&at| whole.problem.premises[at].clone()));
+    let budget = Budget { steps: None, ..*whole.budget };
+    let setting = Setting::new(&problem, &budget);
+    let mut race = Race::new(&setting, &[], Plan { finder_share: 10, ..plan(&setting, None) });
+    race.run(until, is_open);
+    match race.findings.refutation() {
+        Some(proof) => Consistency::Inconsistent(proof.premises_used().into_iter().map(|at| premises[at]).collect()),
+        None if race.findings.has_model() => Consistency::Consistent,
+        None => Consistency::Unknown,
+    }
 }

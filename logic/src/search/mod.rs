@@ -1,6 +1,7 @@
 //! The two questions that can be asked of a problem, and what they may spend.
 
 mod answers;
+pub(crate) mod conflict;
 mod judge;
 mod models;
 mod race;
@@ -9,8 +10,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use self::answers::Answer;
+pub use self::conflict::Conflict;
 pub use self::judge::{Judgement, Verdict, prove};
-pub use self::models::{ModelOutcome, ModelSearch, find_model};
+pub use self::models::{ModelOutcome, ModelSearch, find_model, find_models};
 use crate::clausify::ClauseForm;
 use crate::model::Model;
 use crate::prover::Steps;
@@ -25,12 +27,14 @@ pub struct Budget {
     pub memory_bytes: usize,
     /// Makes the command that runs E, with no arguments. If it cannot be started, the search goes on without.
     pub eprover: Option<fn() -> Command>,
+    /// Makes the command that runs z3 in this many bytes, with no arguments, if there is a z3. Arithmetic needs it.
+    pub z3: Option<fn(usize) -> Option<Command>>,
 }
 
 impl Budget {
-    /// With 1 GiB, any number of steps, and no E.
+    /// With 1 GiB, any number of steps, and neither E nor z3.
     pub fn new(time: Duration) -> Self {
-        Self { time, steps: None, memory_bytes: 1 << 30, eprover: None }
+        Self { time, steps: None, memory_bytes: 1 << 30, eprover: None, z3: None }
     }
 }
 
@@ -41,15 +45,26 @@ pub enum Shortage {
     Steps,
     /// Or of sizes to try: it stopped early because every way on was too large.
     Memory,
+    /// z3 gave up, or gave a model that could not be confirmed.
+    Method,
 }
 
-/// A search caught itself in an error, and so gives no answer.
+/// Why a search gives no answer at all.
 #[derive(Debug, thiserror::Error)]
-#[error("the model finder made a model in which `{0}` is false")]
-pub struct Fault(String);
+pub enum Fault {
+    #[error("the model finder made a model in which `{0}` is false")]
+    FalseModel(String),
+    #[error("arithmetic needs the solver z3, which is not installed")]
+    NoSolver,
+    #[error("z3 failed: {0}")]
+    Solver(String),
+}
 
-/// The clauses of the premises and of the negated conclusion.
+/// The clauses of the premises and of the negated conclusion. An arithmetic problem has none.
 pub fn clause_form(problem: &Problem) -> Vec<Formula> {
+    if problem.arithmetic.is_some() {
+        return Vec::new();
+    }
     let form = ClauseForm::of(problem);
     form.with(&form.denial).into_iter().map(|clause| form.symbols.formula(&clause.literals)).collect()
 }
@@ -83,11 +98,12 @@ impl<'a> Setting<'a> {
 
     /// The model, once the formulas themselves confirm that it satisfies the premises and not the conclusion.
     fn checked(&self, model: Model) -> Result<Model, Fault> {
+        let model = model.with_numerals_in_place();
         let premises = self.problem.premises.iter().map(|premise| premise.closed(Formula::All));
         let denial = self.problem.conclusion.iter().map(|conclusion| conclusion.closed(Formula::Exists).negated());
         premises
             .chain(denial)
             .find(|formula| !model.satisfies(formula))
-            .map_or(Ok(model), |false_one| Err(Fault(false_one.to_string())))
+            .map_or(Ok(model), |false_one| Err(Fault::FalseModel(false_one.to_string())))
     }
 }

@@ -1,13 +1,17 @@
 //! The smallest model of the premises in which the conclusion, if there is one, is false.
 
 use std::ops::{Range, RangeInclusive};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::judge::conflict_behind;
 use super::race::{Plan, Race};
-use super::{Budget, Fault, Setting, Shortage};
+use super::{Budget, Conflict, Fault, Setting, Shortage};
+use crate::arithmetic;
+use crate::clause::ANSWER;
+use crate::finder::{Finder, Stop};
 use crate::model::Model;
 use crate::proof::Proof;
-use crate::syntax::Problem;
+use crate::syntax::{Problem, Role};
 
 /// Once every size asked for is ruled out: for a proof that all others are too.
 const PROOF_TIME: Duration = Duration::from_millis(500);
@@ -30,11 +34,44 @@ pub struct ModelSearch {
     pub outcome: ModelOutcome,
     /// The sizes that were searched and have no model.
     pub ruled_out: Range<usize>,
+    /// The models after the first, where several were asked for.
+    pub further: Vec<Model>,
+    /// Fewer were found than were asked for, and any other of these sizes only renumbers the individuals of one.
+    pub has_all: bool,
+    pub conflict: Option<Conflict>,
+    /// Nobody chose the kind of numbers, and whether there is a model depends on it.
+    pub differs_with_other_numbers: bool,
+}
+
+impl ModelSearch {
+    pub(crate) fn of(outcome: ModelOutcome, ruled_out: Range<usize>) -> Self {
+        Self {
+            outcome,
+            ruled_out,
+            further: Vec::new(),
+            has_all: false,
+            conflict: None,
+            differs_with_other_numbers: false,
+        }
+    }
 }
 
 /// Searches `sizes` from the smallest, which is at least 1.
 pub fn find_model(problem: &Problem, sizes: RangeInclusive<usize>, budget: &Budget) -> Result<ModelSearch, Fault> {
+    find_models(problem, sizes, 1, budget)
+}
+
+/// As [`find_model`], for up to `count` different models.
+pub fn find_models(
+    problem: &Problem,
+    sizes: RangeInclusive<usize>,
+    count: usize,
+    budget: &Budget,
+) -> Result<ModelSearch, Fault> {
     assert!(*sizes.start() > 0 && !sizes.is_empty(), "a model has at least one individual");
+    if let Some(sorted) = &problem.arithmetic {
+        return arithmetic::find_models(problem, sorted, sizes, count, budget);
+    }
     let setting = Setting::new(problem, budget);
     let plan = Plan {
         sizes: sizes.clone(),
@@ -56,5 +93,39 @@ pub fn find_model(problem: &Problem, sizes: RangeInclusive<usize>, budget: &Budg
         _ if race.finder_ran_out_of_memory => ModelOutcome::Unfinished(Shortage::Memory),
         _ => ModelOutcome::Unfinished(Shortage::Time),
     };
-    Ok(ModelSearch { outcome, ruled_out })
+    drop(race);
+    let mut search = ModelSearch::of(outcome, ruled_out);
+    match &search.outcome {
+        ModelOutcome::Impossible(proof) => search.conflict = conflict_behind(&setting, proof),
+        ModelOutcome::Found(first) if count > 1 => {
+            (search.further, search.has_all) = further_models(&setting, first, *sizes.end(), count - 1)?;
+        }
+        _ => {}
+    }
+    Ok(search)
+}
+
+/// Up to `count` models besides `first`, and whether the search ran out of them.
+fn further_models(setting: &Setting, first: &Model, largest: usize, count: usize) -> Result<(Vec<Model>, bool), Fault> {
+    let form = &setting.form;
+    // More individuals add nothing to a model of propositions alone.
+    let mut own = form.symbols.all.iter().skip(ANSWER as usize + 1);
+    let is_propositional = own.len() > 0 && own.all(|symbol| symbol.role == Role::Predicate && symbol.arity == 0);
+    let sizes = first.size..=if is_propositional { first.size } else { largest };
+    let mut finder = Finder::new(&form.symbols, form.with(&form.denial), sizes, setting.budget.memory_bytes / 4 * 3);
+    let mut models = Vec::new();
+    while models.len() < count && Instant::now() < setting.deadline {
+        match finder.run(setting.deadline) {
+            Some(Stop::Found(model)) => {
+                let model = setting.checked(*model)?;
+                if model != *first && !models.contains(&model) {
+                    models.push(model);
+                }
+                finder.exclude_model();
+            }
+            Some(Stop::NoneOfTheseSizes | Stop::NoneAtAll(..)) => return Ok((models, true)),
+            Some(Stop::TooLarge) | None => break,
+        }
+    }
+    Ok((models, false))
 }

@@ -213,7 +213,7 @@ impl<'a> Race<'a> {
 
     fn note_finder(&mut self, stop: finder::Stop) {
         match stop {
-            finder::Stop::Found(model) => self.findings.model = Some(model),
+            finder::Stop::Found(model) => self.findings.model = Some(*model),
             // A caller who counts the steps of a proof is not given one that has no steps to count.
             finder::Stop::NoneAtAll(..) if self.setting.steps.limit.is_some() => {}
             finder::Stop::NoneAtAll(size, blamed) => self.findings.exhaustion = Some(self.exhaustion(size, blamed)),

@@ -10,24 +10,26 @@ const NOT: &str = "Write - for \"not\": -p(a).";
 const IMPLIES: &str = "Write -> for \"implies\": p -> q.";
 const IFF: &str = "Write <-> for \"if and only if\": p <-> q.";
 const TRUTH: &str = "Write $T for truth and $F for falsity.";
-const QUANTIFIER: &str = "Give each variable its own quantifier, and put what they cover in parentheses: \
-                          all x exists y (p(x) -> r(x, y)).";
+const QUANTIFIER: &str = "Put spaces between a quantifier's variables, and what it covers in parentheses: \
+                          all x y (p(x) -> r(x, y)).";
 const EXACTLY_ONE: &str = "Spell out \"exactly one\": exists x (p(x) & all y (p(y) -> y = x)).";
-const QUOTE: &str = "A name is letters, digits and _. Quote any other: \"New York\", \"3.5\", \"-1\", \"well-known\".";
-const RELATION: &str = "The only infix relations are = and !=. Write others as predicates: less(a, b), member(a, s).";
+const QUOTE: &str = "A name is letters, digits and _. Quote any other: \"New York\", \"1.2.3\", \"well-known\".";
+const RELATION: &str = "The infix relations are = != < <= > >=. Write others as predicates: member(a, s).";
+const COMPARE: &str = "A number is not true or false. Compare it: a + 1 > b.";
 
 /// Signs of other notations. Longer spellings come before their prefixes.
 const FOREIGN_SIGNS: &[(&[&str], &str)] = &[
     (&["<=>", "<-->", "⇔", "⟺", "≡"], IFF),
     (&["==>", "=>", "-->", "⇒", "⟹", "⊃"], IMPLIES),
-    (&["&&", "/\\", "^", "·", "⋀"], AND),
+    (&["&&", "/\\", "⋀"], AND),
+    (&["^", "·", "**"], "Write & for \"and\": p & q. Write a product or a power with *: a * a."),
     (&["||", "\\/", "⋁"], OR),
     (&["!==", "\\=", "<>", "/=", "~="], "Write != for \"is not equal to\": a != b."),
     (&["=="], "Write = for equality: a = b."),
     (&["\\+", "−", "–"], NOT),
     (&["$true", "$false", "$True", "$False", "⊤", "⊥"], TRUTH),
     (&["∃!"], EXACTLY_ONE),
-    (&[":-", "←"], "Write the condition first, then ->: all x (man(x) -> mortal(x))."),
+    (&[":-", "<- ", "←"], "Write the condition first, then ->: all x (man(x) -> mortal(x))."),
 ];
 
 pub(super) fn foreign_sign(text: &str, start: usize) -> Option<InputError> {
@@ -43,18 +45,15 @@ pub(super) fn foreign_sign(text: &str, start: usize) -> Option<InputError> {
 
 pub(super) fn stray_character(text: &str, start: usize, stray: char) -> InputError {
     let advice = match stray {
-        '<' if text[start..].starts_with("<-") => "Write the condition first, then ->: q -> p.",
-        '<' | '>' | '≤' | '≥' | '∈' | '∉' | '⊂' | '⊆' => RELATION,
-        '+' | '*' | '/' | '×' | '∘' => {
-            "There are no infix functions and no arithmetic. Write a function: plus(a, b)."
-        }
+        '∈' | '∉' | '⊂' | '⊆' => RELATION,
+        '×' | '÷' | '∘' => "The infix functions are + - * / and mod, on numbers. Write others first: after(f, g).",
         '[' | ']' | '{' | '}' => "Group with round parentheses only: all x (p(x) -> q(x)).",
         '!' if text[..start].trim_end().rsplit(|c| !is_name_character(c)).next() == Some("exists") => EXACTLY_ONE,
         '!' => NOT,
         ':' | '?' => QUANTIFIER,
         ';' => "Send each formula by itself, or join them with & or |.",
         '$' => TRUTH,
-        '%' | '#' => "Leave comments out of a formula. If this is part of a name, quote the name: \"50%\".",
+        '%' | '#' => "Leave comments out of a formula. Write a remainder as a mod b, and quote a name such as \"50%\".",
         '\\' => "Write the sign itself in place of a LaTeX command: all, exists, -, &, |, ->, <->.",
         _ => QUOTE,
     };
@@ -80,6 +79,12 @@ pub(super) fn run_together(text: &str, quantifier: Token, name: Token, length: u
     };
     let message = format!("`{}` reads as one variable, which nothing uses.", excerpt(&text[name.bytes()]));
     InputError::at(text, name.bytes(), message, advice)
+}
+
+#[cold]
+pub(super) fn unclear_scope(text: &str, dot: Token) -> Box<InputError> {
+    let advice = "Put what it covers in parentheses: all x.(p(x) -> q(x)).";
+    Box::new(InputError::at(text, dot.bytes(), "It is unclear how far this quantifier reaches.", advice))
 }
 
 /// What the parser was looking for.
@@ -112,7 +117,7 @@ pub(super) fn unexpected(text: &str, tokens: &[Token], at: usize, wanted: Wanted
     }
     let expected = match wanted {
         Wanted::Formula => "a formula",
-        Wanted::Term => "a name",
+        Wanted::Term => "a name or a number",
         Wanted::Variable => "a variable",
         Wanted::Continuation(None) => "a connective or the end",
         Wanted::Continuation(Some(_)) => "a connective or `)`",
@@ -135,11 +140,14 @@ fn remedy(text: &str, tokens: &[Token], at: usize, wanted: Wanted) -> &'static s
         text[..token.start].ends_with(is_name_character) && text[token.end..].starts_with(is_name_character);
     match (wanted, token.kind) {
         (Wanted::Variable, _) => QUANTIFIER,
+        (Wanted::Formula, Kind::Decimal) => COMPARE,
         (Wanted::Formula, _) if after_quantifier(2) => QUANTIFIER,
         (Wanted::Formula, _) => "Put a formula on each side of a connective, or remove the extra sign: p(a) & q(a).",
-        (Wanted::Term, Kind::Not) => QUOTE,
+        (Wanted::Term, Kind::Period) => "Write a digit on each side of a decimal point: 0.5.",
         (Wanted::Term, _) => "Put a name in each argument and on each side of =. With no arguments, write p, not p().",
-        (_, Kind::Not | Kind::Period) if inside_name => QUOTE,
+        (_, Kind::Minus | Kind::Period) if inside_name => QUOTE,
+        (Wanted::Continuation(_), Kind::Minus | Kind::Operator(_)) => COMPARE,
+        (Wanted::Continuation(_), Kind::Order(_)) => "Compare two numbers at a time: a < b & b < c.",
         (Wanted::Argument(_), Kind::Name | Kind::Quoted) => {
             "Separate arguments with commas. Quote a name that has a space: \"New York\"."
         }
@@ -164,9 +172,9 @@ fn word_advice(word: &str) -> Option<&'static str> {
         "iff" => Some(IFF),
         "xor" => Some("Write ⊕ for \"exclusive or\", or -(p <-> q)."),
         "in" => Some(RELATION),
-        word if quantifier(word).is_some() || matches!(word, "some" | "exist" | "every" | "for") => {
-            Some("The quantifiers are all and exists, in lower case, each before one variable: all x exists y r(x, y).")
-        }
+        word if quantifier(word).is_some() || matches!(word, "some" | "exist" | "every" | "for") => Some(
+            "The quantifiers are all and exists, in lower case, each before its variables: all x exists y r(x, y).",
+        ),
         _ => None,
     }
 }

@@ -59,6 +59,12 @@ impl InputError {
         }
     }
 
+    pub(crate) fn too_deep(text: &str, bytes: Range<usize>, max_nesting: usize) -> Self {
+        let message = format!("The formula nests deeper than the limit of {max_nesting} (maxNesting).");
+        let advice = "Split it into several premises, or name its parts: part <-> (…).";
+        Self { kind: ErrorKind::TooDeep, ..Self::at(text, bytes, message, advice) }
+    }
+
     pub(crate) fn argument(message: impl Into<String>, suggestion: impl Into<String>) -> Self {
         let (message, suggestion) = (message.into(), suggestion.into());
         Self { kind: ErrorKind::Argument, message, suggestion, context: String::new(), span: None }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{InputError, advice};
+use super::{InputError, Operator, Order, advice, is_numeral};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -12,6 +12,11 @@ pub(super) enum Kind {
     All,
     Exists,
     Not,
+    /// Negation, subtraction or a number's sign, by its place.
+    Minus,
+    Operator(Operator),
+    Order(Order),
+    Decimal,
     And,
     Or,
     Xor,
@@ -42,7 +47,17 @@ const SIGNS: &[(&str, Kind)] = &[
     (",", Kind::Comma),
     ("<->", Kind::Iff),
     ("->", Kind::Implies),
-    ("-", Kind::Not),
+    ("-", Kind::Minus),
+    ("+", Kind::Operator(Operator::Add)),
+    ("*", Kind::Operator(Operator::Multiply)),
+    ("/", Kind::Operator(Operator::Divide)),
+    ("<=", Kind::Order(Order::AtMost)),
+    ("=<", Kind::Order(Order::AtMost)),
+    ("≤", Kind::Order(Order::AtMost)),
+    ("<", Kind::Order(Order::Less)),
+    (">=", Kind::Order(Order::AtLeast)),
+    ("≥", Kind::Order(Order::AtLeast)),
+    (">", Kind::Order(Order::Greater)),
     ("&", Kind::And),
     ("|", Kind::Or),
     ("!=", Kind::NotEqual),
@@ -90,7 +105,11 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token>, InputError> {
             continue;
         }
         let (kind, length) = if is_name_character(first) {
-            (Kind::Name, rest.find(|c| !is_name_character(c)).unwrap_or(rest.len()))
+            let name = word(rest);
+            match is_numeral(name).then(|| rest[name.len()..].strip_prefix('.')).flatten().map(word) {
+                Some(fraction) if is_numeral(fraction) => (Kind::Decimal, name.len() + 1 + fraction.len()),
+                _ => (Kind::Name, name.len()),
+            }
         } else if first == '"' || first == '\'' {
             (Kind::Quoted, quoted_length(rest).ok_or_else(|| advice::open_quote(text, start))?)
         } else if let Some(error) = advice::foreign_sign(text, start) {
@@ -105,6 +124,11 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token>, InputError> {
     tokens.push(Token { kind: Kind::End, start, end: start });
     mark_quantifiers(text, &mut tokens);
     Ok(tokens)
+}
+
+/// The name that `text` starts with, which may be empty.
+pub(super) fn word(text: &str) -> &str {
+    &text[..text.find(|c| !is_name_character(c)).unwrap_or(text.len())]
 }
 
 /// A quantifier's word is one only before a name, so that `exists(god)` is an atom.

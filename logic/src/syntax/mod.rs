@@ -4,22 +4,77 @@ mod advice;
 mod error;
 pub mod file;
 mod lexer;
+mod lookahead;
 mod parser;
 mod print;
 mod problem;
-mod prover9;
 
+pub(crate) use error::excerpt;
 pub use error::{ErrorKind, InputError, Span};
 pub use parser::{Statement, parse};
 pub(crate) use problem::Role;
-pub use problem::{Problem, Vocabulary};
+pub use problem::{Problem, Vocabulary, check_sorts};
 
-/// What names an individual.
+/// What names an individual or a number.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
     Variable(String),
-    /// A function and its arguments. A constant has none.
+    /// A function and its arguments. A constant has none, and a name of digits is a number where there is arithmetic.
     Apply(String, Vec<Term>),
+    /// Digits, a point and digits.
+    Decimal(String),
+    /// With one operand for `Negate`, and otherwise two.
+    Calculate(Operator, Vec<Term>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+    Negate,
+}
+
+impl Operator {
+    pub(crate) fn sign(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract | Self::Negate => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Modulo => "mod",
+        }
+    }
+
+    /// A higher one binds tighter.
+    fn tightness(self) -> u8 {
+        match self {
+            Self::Add | Self::Subtract => 0,
+            Self::Multiply | Self::Divide | Self::Modulo => 1,
+            Self::Negate => 2,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Order {
+    pub(crate) fn sign(self) -> &'static str {
+        match self {
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+        }
+    }
 }
 
 /// What is true or false.
@@ -29,6 +84,7 @@ pub enum Formula {
     /// A predicate and its arguments. A proposition has none.
     Atom(String, Vec<Term>),
     Equal(Term, Term),
+    Compare(Order, Term, Term),
     Not(Box<Formula>),
     /// Two or more, so that a long conjunction is not a deep one.
     And(Vec<Formula>),
@@ -50,8 +106,18 @@ impl Term {
     pub(crate) fn fix_variables(&mut self, is_chosen: &dyn Fn(&str) -> bool) {
         match self {
             Self::Variable(name) if is_chosen(name) => *self = Self::constant(name.as_str()),
-            Self::Variable(_) => {}
-            Self::Apply(_, arguments) => arguments.iter_mut().for_each(|argument| argument.fix_variables(is_chosen)),
+            Self::Variable(_) | Self::Decimal(_) => {}
+            Self::Apply(_, arguments) | Self::Calculate(_, arguments) => {
+                arguments.iter_mut().for_each(|argument| argument.fix_variables(is_chosen));
+            }
+        }
+    }
+
+    fn has_arithmetic(&self) -> bool {
+        match self {
+            Self::Variable(_) => false,
+            Self::Apply(_, arguments) => arguments.iter().any(Self::has_arithmetic),
+            Self::Decimal(_) | Self::Calculate(..) => true,
         }
     }
 
@@ -59,7 +125,10 @@ impl Term {
         match self {
             Self::Variable(name) if bound.contains(&name.as_str()) || free.contains(&name.as_str()) => {}
             Self::Variable(name) => free.push(name),
-            Self::Apply(_, arguments) => arguments.iter().for_each(|argument| argument.collect_free(bound, free)),
+            Self::Decimal(_) => {}
+            Self::Apply(_, arguments) | Self::Calculate(_, arguments) => {
+                arguments.iter().for_each(|argument| argument.collect_free(bound, free));
+            }
         }
     }
 }
@@ -79,6 +148,21 @@ impl Formula {
         Self::Not(Box::new(self))
     }
 
+    /// Whether it compares or calculates, or has a decimal numeral.
+    pub fn has_arithmetic(&self) -> bool {
+        match self {
+            Self::Truth(_) => false,
+            Self::Atom(_, arguments) => arguments.iter().any(Term::has_arithmetic),
+            Self::Equal(left, right) => left.has_arithmetic() || right.has_arithmetic(),
+            Self::Compare(..) => true,
+            Self::Not(body) | Self::All(_, body) | Self::Exists(_, body) => body.has_arithmetic(),
+            Self::And(parts) | Self::Or(parts) => parts.iter().any(Self::has_arithmetic),
+            Self::Xor(left, right) | Self::Implies(left, right) | Self::Iff(left, right) => {
+                left.has_arithmetic() || right.has_arithmetic()
+            }
+        }
+    }
+
     /// The variables that no quantifier covers, in the order in which they first appear.
     pub fn free_variables(&self) -> Vec<&str> {
         let mut free = Vec::new();
@@ -96,7 +180,9 @@ impl Formula {
         match self {
             Self::Truth(_) => {}
             Self::Atom(_, arguments) => arguments.iter_mut().for_each(|argument| argument.fix_variables(is_chosen)),
-            Self::Equal(left, right) => [left, right].into_iter().for_each(|side| side.fix_variables(is_chosen)),
+            Self::Equal(left, right) | Self::Compare(_, left, right) => {
+                [left, right].into_iter().for_each(|side| side.fix_variables(is_chosen))
+            }
             Self::Not(body) => body.fix_variables(is_chosen),
             Self::And(parts) | Self::Or(parts) => parts.iter_mut().for_each(|part| part.fix_variables(is_chosen)),
             Self::Xor(left, right) | Self::Implies(left, right) | Self::Iff(left, right) => {
@@ -112,7 +198,9 @@ impl Formula {
         match self {
             Self::Truth(_) => {}
             Self::Atom(_, arguments) => arguments.iter().for_each(|argument| argument.collect_free(bound, free)),
-            Self::Equal(left, right) => [left, right].into_iter().for_each(|side| side.collect_free(bound, free)),
+            Self::Equal(left, right) | Self::Compare(_, left, right) => {
+                [left, right].into_iter().for_each(|side| side.collect_free(bound, free))
+            }
             Self::Not(body) => body.collect_free(bound, free),
             Self::And(parts) | Self::Or(parts) => parts.iter().for_each(|part| part.collect_free(bound, free)),
             Self::Xor(left, right) | Self::Implies(left, right) | Self::Iff(left, right) => {
@@ -131,6 +219,16 @@ impl Formula {
 /// Whether a name is a variable even with no quantifier: one letter from `u` to `z`, and at most one digit.
 pub(crate) fn is_variable_name(name: &str) -> bool {
     matches!(name.as_bytes(), [b'u'..=b'z'] | [b'u'..=b'z', b'0'..=b'9'])
+}
+
+/// Whether a name is all digits.
+pub(crate) fn is_numeral(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a constant's name looks like a variable's in capitals.
+fn is_capital_variable_name(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'U'..=b'Z'] | [b'U'..=b'Z', b'0'..=b'9'])
 }
 
 /// A name for the variable with this number: `x`, `y`, `z`, `u`, `v`, `w`, `x1`…

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::advice::{self, Wanted};
 use super::error::excerpt;
 use super::lexer::{self, Kind, Token};
-use super::{ErrorKind, Formula, InputError, Role, Term, is_variable_name};
+use super::lookahead::Lookahead;
+use super::{Formula, InputError, Operator, Role, Term, is_capital_variable_name, is_numeral, is_variable_name};
 
 /// One formula as it was read.
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Statement<'a> {
     /// What parses but may not be what was meant.
     pub warnings: Vec<String>,
     pub(crate) uses: Vec<Use>,
+    /// Whether it has an equation such as `-a = b`.
+    negates_bare_equation: bool,
 }
 
 impl Statement<'_> {
@@ -25,10 +28,19 @@ impl Statement<'_> {
         self.uses.iter().map(|one| one.name.as_str())
     }
 
-    /// Each constant that is written without quotes, and its place.
-    pub(crate) fn bare_constants(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
-        let bare = self.uses.iter().filter(|one| one.is_bare_constant(self.text));
-        bare.map(|one| (one.name.as_str(), one.bytes.clone()))
+    /// What is harmless in a problem with no arithmetic, and probably a slip in one with it.
+    pub(crate) fn arithmetic_warnings(&self) -> Vec<String> {
+        let doubts = self.uses.iter().filter_map(|one| match (one.name.as_str(), one.arity) {
+            ("mod", 2) => Some("mod(a, b) is a function like any other. For the remainder, write a mod b.".to_owned()),
+            (name, 0) if name.starts_with(|c: char| c.is_ascii_digit()) && !is_numeral(name) => {
+                let advice = "is a name, not a number. Write digits alone, and * for a product.";
+                one.is_bare_constant(self.text).then(|| format!("{} {advice}", excerpt(name)))
+            }
+            _ => None,
+        });
+        let negation =
+            "An equation such as -a = b means \"a is not b\". Write a != b for that, or (-a) = b for minus a.";
+        doubts.take(1).chain(self.negates_bare_equation.then(|| negation.to_owned())).collect()
     }
 }
 
@@ -52,8 +64,8 @@ pub fn parse(text: &str, max_nesting: usize) -> Result<Statement<'_>, InputError
     let tokens = lexer::tokens(text)?;
     let mut parser = Parser {
         text,
-        closers: closers(&tokens),
-        tokens,
+        ahead: Lookahead::new(text, tokens, max_nesting),
+        negates_bare_equation: false,
         at: 0,
         max_nesting,
         depth: 0,
@@ -67,7 +79,8 @@ pub fn parse(text: &str, max_nesting: usize) -> Result<Statement<'_>, InputError
     let formula = parser.whole().map_err(|error| *error)?;
     parser.uses.sort_by_key(|one| one.bytes.start);
     parser.warn_of_constants();
-    Ok(Statement { text, formula, warnings: parser.warnings, uses: parser.uses })
+    let Parser { warnings, uses, negates_bare_equation, .. } = parser;
+    Ok(Statement { text, formula, warnings, uses, negates_bare_equation })
 }
 
 /// The error is boxed to keep the frames of the recursion small.
@@ -76,6 +89,8 @@ type Parsed<T> = Result<T, Box<InputError>>;
 /// A tree and its height.
 type Tall<T> = (T, usize);
 
+type Quantifier = fn(String, Box<Formula>) -> Formula;
+
 /// From the loosest to the tightest.
 const CONNECTIVES: [Kind; 5] = [Kind::Iff, Kind::Implies, Kind::Xor, Kind::Or, Kind::And];
 
@@ -83,9 +98,8 @@ const MAX_WARNINGS: usize = 10;
 
 struct Parser<'a> {
     text: &'a str,
-    tokens: Vec<Token>,
-    /// For each `(`, the place of its `)`.
-    closers: Vec<Option<usize>>,
+    ahead: Lookahead<'a>,
+    negates_bare_equation: bool,
     at: usize,
     max_nesting: usize,
     /// Operators known to be above this point. Those still to come on the right show only in the height.
@@ -101,25 +115,10 @@ struct Parser<'a> {
     warnings: Vec<String>,
 }
 
-fn closers(tokens: &[Token]) -> Vec<Option<usize>> {
-    let mut closers = vec![None; tokens.len()];
-    let mut open = Vec::new();
-    for (at, token) in tokens.iter().enumerate() {
-        if token.kind == Kind::Open {
-            open.push(at);
-        } else if token.kind == Kind::Close
-            && let Some(opener) = open.pop()
-        {
-            closers[opener] = Some(at);
-        }
-    }
-    closers
-}
-
 impl<'a> Parser<'a> {
     fn whole(&mut self) -> Parsed<Formula> {
         let (formula, _) = self.formula(0)?;
-        if self.next().kind == Kind::Period && self.tokens[self.at + 1].kind == Kind::End {
+        if self.next().kind == Kind::Period && self.ahead.tokens[self.at + 1].kind == Kind::End {
             self.at += 1;
         }
         self.expect(Kind::End, Wanted::Continuation(None))?;
@@ -147,7 +146,9 @@ impl<'a> Parser<'a> {
     fn unary(&mut self) -> Parsed<Tall<Formula>> {
         let token = self.next();
         match token.kind {
-            Kind::Not => {
+            Kind::Minus if self.ahead.is_sign(self.at) => self.comparison(),
+            Kind::Not | Kind::Minus => {
+                self.negates_bare_equation |= token.kind == Kind::Minus && self.ahead.relation(self.at).is_some();
                 self.at += 1;
                 let (body, height) = self.below(Self::unary)?;
                 Ok((body.negated(), self.raise(height)?))
@@ -157,7 +158,7 @@ impl<'a> Parser<'a> {
                 self.at += 1;
                 Ok((Formula::Truth(token.kind == Kind::True), 0))
             }
-            Kind::Open | Kind::Name | Kind::Quoted if self.equation_is_next() => self.equation(),
+            _ if self.ahead.relation(self.at).is_some() => self.comparison(),
             Kind::Open => self.group(|parser| parser.formula(0)),
             Kind::Name | Kind::Quoted => {
                 let ((name, arguments), height) = self.application(Role::Predicate)?;
@@ -170,7 +171,12 @@ impl<'a> Parser<'a> {
     fn quantified(&mut self) -> Parsed<Tall<Formula>> {
         let quantifier = if self.next().kind == Kind::All { Formula::All } else { Formula::Exists };
         self.at += 1;
-        let name = &self.text[self.next().bytes()];
+        self.bind(quantifier)
+    }
+
+    /// A quantifier's variable, any further ones, and what they cover.
+    fn bind(&mut self, quantifier: Quantifier) -> Parsed<Tall<Formula>> {
+        let name = self.ahead.spelling(self.at);
         if self.next().kind != Kind::Name || name.starts_with(|c: char| c.is_ascii_digit()) {
             return Err(self.unexpected(Wanted::Variable));
         }
@@ -180,35 +186,73 @@ impl<'a> Parser<'a> {
         self.at += 1;
         self.quantified.insert(name);
         self.bound.push((name, false));
-        let (body, height) = self.below(Self::unary)?;
+        let (body, height) = self.below(|parser| match parser.next().kind {
+            Kind::Period => parser.after_dot(),
+            _ if parser.ahead.is_further_variable(parser.at) => parser.bind(quantifier),
+            _ => parser.unary(),
+        })?;
         if let Some((_, false)) = self.bound.pop() {
             self.warn_unused(name);
         }
         Ok((quantifier(name.to_owned(), Box::new(body)), self.raise(height)?))
     }
 
-    /// Whether `=` or `!=` follows the name, application or group that is next.
-    fn equation_is_next(&self) -> bool {
-        let open = self.at + usize::from(self.next().kind != Kind::Open);
-        let last = if self.tokens[open].kind == Kind::Open { self.closers[open] } else { Some(self.at) };
-        last.is_some_and(|last| matches!(self.tokens[last + 1].kind, Kind::Equal | Kind::NotEqual))
+    /// Notations differ on how far `all x. p(x) -> q` reaches, so that needs parentheses.
+    fn after_dot(&mut self) -> Parsed<Tall<Formula>> {
+        let dot = self.next();
+        self.at += 1;
+        let is_delimited = matches!(self.next().kind, Kind::Open | Kind::All | Kind::Exists);
+        let body = self.unary()?;
+        if !is_delimited && CONNECTIVES.contains(&self.next().kind) {
+            return Err(advice::unclear_scope(self.text, dot));
+        }
+        Ok(body)
     }
 
-    fn equation(&mut self) -> Parsed<Tall<Formula>> {
+    fn comparison(&mut self) -> Parsed<Tall<Formula>> {
         let (left, left_height) = self.term()?;
-        let differs = self.next().kind == Kind::NotEqual;
+        let relation = self.next().kind;
         self.at += 1;
         let (right, right_height) = self.term()?;
-        let equal = Formula::Equal(left, right);
-        Ok((if differs { equal.negated() } else { equal }, left_height.max(right_height)))
+        let formula = match relation {
+            Kind::Order(order) => Formula::Compare(order, left, right),
+            Kind::NotEqual => Formula::Equal(left, right).negated(),
+            _ => Formula::Equal(left, right),
+        };
+        Ok((formula, left_height.max(right_height)))
     }
 
     fn term(&mut self) -> Parsed<Tall<Term>> {
-        let token = self.next();
-        let name = &self.text[token.bytes()];
-        match token.kind {
+        self.calculation(0)
+    }
+
+    /// A term whose operators are at least this tight.
+    fn calculation(&mut self, loosest: u8) -> Parsed<Tall<Term>> {
+        let (mut left, mut height) = self.operand()?;
+        while let Some(operator) = self.ahead.operator(self.at).filter(|operator| operator.tightness() >= loosest) {
+            self.warn_of_hyphen();
+            self.at += 1;
+            let (right, right_height) = self.below(|parser| parser.calculation(operator.tightness() + 1))?;
+            left = Term::Calculate(operator, vec![left, right]);
+            height = self.raise(height.max(right_height))?;
+        }
+        Ok((left, height))
+    }
+
+    fn operand(&mut self) -> Parsed<Tall<Term>> {
+        let name = self.ahead.spelling(self.at);
+        match self.next().kind {
             Kind::Open => self.group(Self::term),
-            Kind::Name if self.tokens[self.at + 1].kind != Kind::Open && self.note_variable(name) => {
+            Kind::Minus => {
+                self.at += 1;
+                let (operand, height) = self.below(Self::operand)?;
+                Ok((Term::Calculate(Operator::Negate, vec![operand]), self.raise(height)?))
+            }
+            Kind::Decimal => {
+                self.at += 1;
+                Ok((Term::Decimal(name.to_owned()), 0))
+            }
+            Kind::Name if self.ahead.kind(self.at + 1) != Kind::Open && self.note_variable(name) => {
                 self.at += 1;
                 Ok((Term::Variable(name.to_owned()), 0))
             }
@@ -237,7 +281,7 @@ impl<'a> Parser<'a> {
             }
             self.expect(Kind::Close, Wanted::Argument(open))?;
         }
-        let bytes = head.start..self.tokens[self.at - 1].end;
+        let bytes = head.start..self.ahead.tokens[self.at - 1].end;
         self.uses.push(Use { name: name.clone(), role, arity: arguments.len(), bytes });
         Ok(((name, arguments), height))
     }
@@ -264,7 +308,7 @@ impl<'a> Parser<'a> {
     }
 
     fn next(&self) -> Token {
-        self.tokens[self.at]
+        self.ahead.tokens[self.at]
     }
 
     fn take(&mut self, kind: Kind) -> bool {
@@ -300,15 +344,15 @@ impl<'a> Parser<'a> {
     /// In `∀xP(x)`, the name that is next would be the variable `xP`, and `(x)` all that it covers.
     #[inline(never)]
     fn run_together(&self) -> Option<Box<InputError>> {
-        let (token, open) = (self.next(), self.tokens[self.at + 1]);
-        let close = self.closers[self.at + 1].filter(|_| open.start == token.end)?;
+        let (token, open) = (self.next(), self.ahead.tokens[self.at + 1]);
+        let close = self.ahead.closers[self.at + 1].filter(|_| open.start == token.end)?;
         let name = &self.text[token.bytes()];
         let (second, _) = name.char_indices().skip(1).find(|(_, letter)| !letter.is_ascii_digit())?;
         let (variable, rest) = name.split_at(second);
         let is_inside =
-            |word: &str| self.tokens[self.at + 2..close].iter().any(|inner| self.text[inner.bytes()] == *word);
+            |word: &str| self.ahead.tokens[self.at + 2..close].iter().any(|inner| self.text[inner.bytes()] == *word);
         let is_slip = !is_inside(name) && (rest.starts_with(char::is_uppercase) || is_inside(variable));
-        is_slip.then(|| Box::new(advice::run_together(self.text, self.tokens[self.at - 1], token, second)))
+        is_slip.then(|| Box::new(advice::run_together(self.text, self.ahead.tokens[self.at - 1], token, second)))
     }
 
     /// Warns of the constants that were probably meant as variables.
@@ -324,7 +368,7 @@ impl<'a> Parser<'a> {
                      one formula after it. Put all that it should cover in parentheses."
                 ));
             }
-            matches!(one.name.as_bytes(), [b'U'..=b'Z'] | [b'U'..=b'Z', b'0'..=b'9']).then(|| {
+            is_capital_variable_name(&one.name).then(|| {
                 let name = name();
                 format!(
                     "{name} is a constant, since no quantifier binds it. For a variable, write `all {name} (…)`; \
@@ -334,6 +378,19 @@ impl<'a> Parser<'a> {
         });
         let doubts: Vec<String> = doubts.take(MAX_WARNINGS).collect();
         doubts.into_iter().for_each(|doubt| self.warn(doubt));
+    }
+
+    /// `mary-ann` and `2024-01-15` are subtractions, which their writers seldom mean.
+    #[inline(never)]
+    fn warn_of_hyphen(&mut self) {
+        let Some(&[left, minus, right]) = self.ahead.tokens.get(self.at - 1..self.at + 2) else { return };
+        let words = [left, right].map(|token| &self.text[token.bytes()]);
+        let is_word = |word: &&str| word.chars().all(char::is_alphabetic) && word.chars().count() > 1;
+        let is_date = words[0].len() == 4 && words[1].len() == 2 && self.ahead.kind(self.at + 2) == Kind::Minus;
+        if minus.kind == Kind::Minus && left.end + 1 == right.start && (words.iter().all(is_word) || is_date) {
+            let joined = excerpt(&self.text[left.start..right.end]);
+            self.warn(format!("{joined} is a subtraction. Put spaces around the minus, or quotes around a name."));
+        }
     }
 
     #[cold]
@@ -350,7 +407,7 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn unexpected(&self, wanted: Wanted) -> Box<InputError> {
-        Box::new(advice::unexpected(self.text, &self.tokens, self.at, wanted))
+        Box::new(advice::unexpected(self.text, &self.ahead.tokens, self.at, wanted))
     }
 
     #[cold]
@@ -363,10 +420,7 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn too_deep(&self) -> Box<InputError> {
-        let message = format!("The formula nests deeper than the limit of {} (maxNesting).", self.max_nesting);
-        let advice = "Split it into several premises, or name its parts: part <-> (…).";
-        let error = InputError::at(self.text, self.next().bytes(), message, advice);
-        Box::new(InputError { kind: ErrorKind::TooDeep, ..error })
+        Box::new(InputError::too_deep(self.text, self.next().bytes(), self.max_nesting))
     }
 }
 

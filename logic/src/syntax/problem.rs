@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::excerpt;
 use super::{Formula, InputError, Span, Statement, parse};
+use crate::arithmetic::{Numbers, Sorted};
 
 /// More would bury the answer.
 const MAX_WARNINGS: usize = 20;
@@ -15,6 +16,7 @@ const MAX_WARNINGS: usize = 20;
 pub struct Problem {
     pub(crate) premises: Vec<Formula>,
     pub(crate) conclusion: Option<Formula>,
+    pub(crate) arithmetic: Option<Sorted>,
     warnings: Vec<String>,
 }
 
@@ -24,21 +26,44 @@ impl Problem {
         conclusion: Option<&str>,
         max_nesting: usize,
     ) -> Result<Self, InputError> {
-        let mut vocabulary = Vocabulary::default();
-        let mut warnings = Vec::new();
-        let mut read = |text, label: String| {
+        Self::parse_over(None, premises, conclusion, max_nesting)
+    }
+
+    /// With `numbers`, the problem is arithmetic whatever its formulas are.
+    pub fn parse_over(
+        numbers: Option<Numbers>,
+        premises: &[impl AsRef<str>],
+        conclusion: Option<&str>,
+        max_nesting: usize,
+    ) -> Result<Self, InputError> {
+        let texts = premises.iter().enumerate().map(|(at, text)| (format!("premise {at}"), text.as_ref()));
+        let (mut vocabulary, mut statements) = (Vocabulary::default(), Vec::new());
+        for (label, text) in texts.chain(conclusion.map(|text| ("the conclusion".to_owned(), text))) {
             let statement = parse(text, max_nesting).map_err(|error| error.within(&label))?;
             vocabulary.admit(&statement, &label).map_err(|error| error.within(&label))?;
+            statements.push((label, statement));
+        }
+        let is_arithmetic = numbers.is_some() || statements.iter().any(|(_, one)| one.formula.has_arithmetic());
+        let arithmetic = is_arithmetic.then(|| Sorted::of(&statements, premises.len(), numbers)).transpose()?;
+        let (mut premises, mut warnings) = (Vec::new(), Vec::new());
+        for (label, mut statement) in statements {
+            if is_arithmetic {
+                statement.warnings.extend(statement.arithmetic_warnings());
+            }
             warnings.extend(statement.warnings.iter().map(|warning| format!("In {label}: {warning}")));
-            Ok::<_, InputError>(statement.formula)
-        };
-        let premises = premises.iter().enumerate().map(|(at, text)| read(text.as_ref(), format!("premise {at}")));
-        let premises = premises.collect::<Result<_, _>>()?;
-        let conclusion = conclusion.map(|text| read(text, "the conclusion".to_owned())).transpose()?;
+            premises.push(statement.formula);
+        }
         if warnings.len() > MAX_WARNINGS {
             warnings.splice(MAX_WARNINGS.., ["Further warnings were left out.".into()]);
         }
-        Ok(Self { premises, conclusion, warnings })
+        warnings.extend(arithmetic.iter().flat_map(Sorted::warnings));
+        let conclusion = conclusion.and_then(|_| premises.pop());
+        Ok(Self { premises, conclusion, arithmetic, warnings })
+    }
+
+    /// What its numbers are, if it is arithmetic.
+    pub fn numbers(&self) -> Option<Numbers> {
+        self.arithmetic.as_ref().map(|sorted| sorted.numbers)
     }
 
     pub fn premises(&self) -> &[Formula] {
@@ -118,4 +143,10 @@ fn describe(role: Role, arity: usize, text: &str, bytes: &Range<usize>) -> Strin
     let Span { line, column, .. } = Span::of(text, bytes.clone());
     let line = if line > 1 { format!("line {line}, ") } else { String::new() };
     format!("{what} in `{}` at {line}column {column}", excerpt(&text[bytes.clone()]))
+}
+
+/// Refuses labelled premises in which a name is both a number and an individual.
+pub fn check_sorts(premises: &[(String, Statement)]) -> Result<(), InputError> {
+    let is_arithmetic = premises.iter().any(|(_, premise)| premise.formula.has_arithmetic());
+    if is_arithmetic { Sorted::of(premises, premises.len(), None).map(drop) } else { Ok(()) }
 }

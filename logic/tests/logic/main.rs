@@ -1,5 +1,7 @@
 //! The library through its public interface. The oracles here share no code with it but the syntax tree.
 
+mod arithmetic;
+mod files;
 mod oracle;
 mod problems;
 mod properties;

@@ -28,6 +28,7 @@ fn tptp(formula: &Formula) -> String {
     match formula {
         Formula::Truth(value) => format!("${value}"),
         Formula::Atom(name, arguments) => application(name, arguments),
+        Formula::Compare(..) => unreachable!("these problems have no arithmetic"),
         Formula::Equal(left, right) => format!("({} = {})", term(left), term(right)),
         Formula::Not(body) => format!("(~ {})", tptp(body)),
         Formula::And(parts) => join(parts.iter().collect(), " & "),
@@ -43,6 +44,7 @@ fn tptp(formula: &Formula) -> String {
 fn term(term: &Term) -> String {
     match term {
         Term::Variable(name) => format!("V{name}"),
+        Term::Decimal(_) | Term::Calculate(..) => unreachable!("these problems have no arithmetic"),
         Term::Apply(name, arguments) => application(name, arguments),
     }
 }

@@ -68,7 +68,7 @@ fn only_definite_and_named_answers_are_given() {
 #[test]
 fn inconsistent_premises_are_found_even_where_the_proof_did_without_them() {
     let premises = ["q", "p(a)", "all x (p(x) -> p(f(x)))", "-p(f(f(a)))"];
-    assert_eq!(prove(&problem(&premises, Some("q")), &ample()).unwrap().inconsistent, Some(vec![1, 2, 3]));
+    assert_eq!(prove(&problem(&premises, Some("q")), &ample()).unwrap().inconsistent.unwrap().premises, [1, 2, 3]);
 }
 
 #[test]

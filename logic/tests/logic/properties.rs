@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use plkb_logic::syntax::parse;
-use plkb_logic::{Budget, Formula, ModelOutcome, Problem, Rule, Verdict, clause_form, find_model, prove};
+use plkb_logic::{Budget, Formula, ModelOutcome, Problem, Rule, Verdict, clause_form, find_model, find_models, prove};
 
 use crate::random::{AWKWARD, SMALL};
 use crate::semantics::{Structure, have_model};
@@ -58,7 +58,7 @@ fn every_verdict_agrees_with_brute_force_and_every_proof_replays() {
             assert!(denied.iter().all(|formula| Structure::of(model).satisfies(formula)));
         }
         if let Some(blamed) = &judgement.inconsistent {
-            assert!(!has_small_model(&blamed.iter().map(|&at| denied[at].clone()).collect::<Vec<_>>()));
+            assert!(!has_small_model(&blamed.premises.iter().map(|&at| denied[at].clone()).collect::<Vec<_>>()));
         }
         all.set(all.get() + 1);
         decided.set(decided.get() + u32::from(!matches!(judgement.verdict, Verdict::Unknown(_))));
@@ -78,6 +78,41 @@ fn the_finder_finds_a_model_of_a_size_exactly_when_there_is_one() {
             }
             ModelOutcome::Unfinished(shortage) => panic!("{shortage:?}"),
             _ => assert!(!have_model(&formulas, size)),
+        }
+    });
+}
+
+#[test]
+fn a_conflict_is_inconsistent_and_has_no_needless_member() {
+    let conflicts = Cell::new(0);
+    for_seeds(300, |rng| {
+        // With no functions or equations, and one constant, whatever has a model has one of size 1.
+        let premises: Vec<String> = (0..12).map(|_| SMALL[0].formula(rng, 2, &mut Vec::new()).to_string()).collect();
+        let problem = crate::problem(&premises, None);
+        let conflict = find_model(&problem, 1..=2, &ample()).unwrap().conflict;
+        assert_eq!(conflict.is_none(), have_model(problem.premises(), 1));
+        let Some(conflict) = conflict else { return };
+        let without = |left_out| {
+            let kept = conflict.premises.iter().filter(|&&at| Some(at) != left_out);
+            have_model(&Vec::from_iter(kept.map(|&at| problem.premises()[at].clone())), 1)
+        };
+        assert!(conflict.is_minimal && !without(None) && conflict.premises.iter().all(|&at| without(Some(at))));
+        conflicts.set(conflicts.get() + 1);
+    });
+    assert!(conflicts.get() > 0);
+}
+
+#[test]
+fn several_models_are_all_different_and_all_true() {
+    for_seeds(200, |rng| {
+        let problem = random_problem(rng);
+        let search = find_models(&problem, 1..=3, 6, &ample()).unwrap();
+        let ModelOutcome::Found(first) = search.outcome else { return };
+        let models = [vec![first], search.further].concat();
+        assert_eq!(models.len() < 6, search.has_all);
+        for (at, model) in models.iter().enumerate() {
+            assert!(with_conclusion(&problem, false).iter().all(|formula| Structure::of(model).satisfies(formula)));
+            assert!(!models[..at].contains(model));
         }
     });
 }

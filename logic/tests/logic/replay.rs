@@ -26,7 +26,7 @@ pub fn check(proof: &Proof, problem: &Problem) {
             Rule::AssumedConclusion => *formula == conclusion(),
             Rule::Clausify => parents.len() == 1 && proof.lines[proof.lines[at].parents[0]].parents.is_empty(),
             Rule::Exhaustion(size) => (1..=(*size).min(3)).all(|size| !have_model(&parents, size)),
-            Rule::External(_) => false,
+            Rule::External(_) | Rule::Arithmetic => false,
             _ => {
                 let parents: Vec<Clause> =
                     parents.iter().zip(0..).map(|(one, at)| clause(one, &format!("{at}:"))).collect();
@@ -208,6 +208,7 @@ fn unified(left: &Term, right: &Term, mut clause: Clause) -> Option<Clause> {
 
 fn substitute(term: &Term, values: &Substitution) -> Term {
     match term {
+        Term::Decimal(_) | Term::Calculate(..) => unreachable!("these problems have no arithmetic"),
         Term::Variable(name) => values.get(name).unwrap_or(term).clone(),
         Term::Apply(name, arguments) => {
             Term::Apply(name.clone(), arguments.iter().map(|one| substitute(one, values)).collect())

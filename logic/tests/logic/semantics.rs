@@ -55,6 +55,7 @@ impl Structure {
         Ok(match formula {
             Formula::Truth(value) => *value,
             Formula::Atom(name, arguments) => self.look_up(name, arguments, 2, assignment)? == 1,
+            Formula::Compare(..) => unreachable!("these problems have no arithmetic"),
             Formula::Equal(left, right) => self.value(left, assignment)? == self.value(right, assignment)?,
             Formula::Not(body) => !truth(body)?,
             Formula::And(parts) => !has(false, parts.iter().map(truth))?,
@@ -70,6 +71,7 @@ impl Structure {
     fn value(&self, term: &Term, assignment: &Assignment) -> Result<usize, Missing> {
         match term {
             Term::Variable(name) => Ok(assignment[name]),
+            Term::Decimal(_) | Term::Calculate(..) => unreachable!("these problems have no arithmetic"),
             Term::Apply(name, arguments) => self.look_up(name, arguments, self.size, assignment),
         }
     }

@@ -1,6 +1,6 @@
 //! What parses, what does not, and what the errors say.
 
-use plkb_logic::syntax::{ErrorKind, file, parse};
+use plkb_logic::syntax::{ErrorKind, parse};
 use plkb_logic::{Budget, Problem, STACK_BYTES, Verdict, prove};
 
 use crate::{MAX_NESTING, problem};
@@ -15,6 +15,22 @@ fn each_spelling_means_its_explicit_form() {
         ("(f(a)) ≠ (b).", "-(f(a) = b)"),
         ("all x p(x) & q", "(all x p(x)) & q"),
         ("∃x∀y(¬r(x,y)∧p⟶q∨~s⟷$T)", "exists x (forall y (((-r(x, y) & p) -> (q | -s)) <-> $T))"),
+        ("exists x y (r(x, y))", "exists x exists y r(x, y)"),
+        ("all a b(r(a, b))", "all a all b r(a, b)"),
+        ("all x y z -r(x, y, z)", "all x all y all z -r(x, y, z)"),
+        ("all x y x < y", "all x all y (x < y)"),
+        ("all x y = x", "all x (y = x)"),
+        ("all x w (x)", "all x (w(x))"),
+        ("all x x - 1 < x", "all x ((x - 1) < x)"),
+        ("∀x.∃y z.(r(x, y, z)) & q", "(all x exists y exists z r(x, y, z)) & q"),
+        ("∀x. p(x)", "all x p(x)"),
+        ("a - b - c * d mod 2 =< -e / 0.5", "((a - b) - ((c * d) mod 2)) <= ((-e) / 0.5)"),
+        ("-a < b & a<-1 & a ≥ b.", "((-a) < b) & (a < (-1)) & (a >= b)"),
+        ("-3 = a", "(-3) = a"),
+        ("-a = b + 1", "(-a) = (b + 1)"),
+        ("~a < b", "-(a < b)"),
+        ("-p(a + 1)", "-(p(a + 1))"),
+        ("all x mod(x, a) = mod", "all x (\"mod\"(x, a) = \"mod\")"),
         ("all Thing p(Thing)", "all Thing (p(Thing))"),
         ("'likes'(\"ann\", 'it\\'s')", "likes(ann, \"it's\")"),
         ("exists(god) → p ↔ q", "(\"exists\"(god) -> p) <-> q"),
@@ -37,6 +53,11 @@ fn a_constant_that_was_meant_as_a_variable_gets_a_warning() {
     let warnings = |text| problem(&[text], None).warnings().join(" ");
     assert!(warnings("man(X) -> mortal(X)").contains("X is a constant"));
     assert!(warnings("all Who man(Who) -> mortal(Who)").contains("Who is a variable in one place"));
+    assert!(warnings("likes(mary-ann, tea)").contains("mary-ann is a subtraction"));
+    assert!(warnings("due < 2024-01-15").contains("2024-01 is a subtraction"));
+    assert!(warnings("-a = b & a > 0").contains("(-a) = b"));
+    assert!(warnings("abs(a + 1) < 0").contains("abs is not built in"));
+    assert!(warnings("a < 30d").contains("30d is a name"));
     assert!(warnings("all x p").contains("binds nothing"));
     assert_eq!(warnings("∀X(p(X, A, \"Y\") -> Z) & ∀thing(q(thing))"), "");
 }
@@ -54,18 +75,20 @@ fn an_error_points_at_its_cause_and_says_what_to_write() {
         ("p and q", "and", "Write &"),
         ("not p(a)", "p", "Write -"),
         ("!p", "!", "Write -"),
-        ("all x, y r(x, y)", ",", "own quantifier"),
-        ("all x y r(x, y)", "r", "own quantifier"),
-        ("∀x. p(x)", ".", "own quantifier"),
+        ("all x, y r(x, y)", ",", "spaces between"),
+        ("∀x. p(x) -> q", ".", "all x.("),
         ("All x p(x)", "x", "lower case"),
         ("∀xP(x)", "xP", "∀x P("),
         ("∀x∃y1loves(x, y1)", "y1loves", "∃y1 loves("),
-        ("∀xy(r(x, y))", "xy", "own quantifier"),
+        ("∀xy(r(x, y))", "xy", "spaces between"),
         ("∃!x p(x)", "∃!", "exactly one"),
-        ("a < b", "<", "less(a, b)"),
-        ("p(a + b)", "+", "plus(a, b)"),
-        ("costs(tea, 3.5)", ".", "Quote"),
-        ("likes(mary-ann, tea)", "-", "Quote"),
+        ("a < b < c", "<", "a < b & b < c"),
+        ("a + b", "+", "Compare it"),
+        ("a > .5", ".", "0.5"),
+        ("a ^ 2 > 0", "^", "a * a"),
+        ("p <- q", "<- ", "condition first"),
+        ("age(kim) > 3 & kim > 3", "kim", "kim + 0"),
+        ("well-known(tea)", "-", "Quote"),
         ("in(New York)", "York", "Quote"),
         ("p(f')", "'", "prime"),
         ("p()", ")", "not p()"),
@@ -117,57 +140,5 @@ fn nesting_is_allowed_up_to_the_limit_and_no_further() {
         let search = move || prove(&problem, &Budget::new(std::time::Duration::from_secs(120))).unwrap().verdict;
         let verdict = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(search).unwrap().join().unwrap();
         assert_eq!(verdict, Verdict::Follows, "{}", &text[..20]);
-    }
-}
-
-#[test]
-fn files_hold_a_formula_a_line_or_lists() {
-    let cases: [(&str, &[&str], &[&str]); 7] = [
-        ("# c\rp\rp -> q\r", &["p", "p -> q"], &[]),
-        (
-            "formulas(sos). p(x). end_of_list. formulas(goals). r(x, y). end_of_list.",
-            &["p(x)"],
-            &["all x all y (r(x, y))"],
-        ),
-        (
-            "set(prolog_style_variables). formulas(sos). r(Who, x). end_of_list. formulas(goals). p(X). end_of_list.",
-            &["all Who r(Who, \"x\")"],
-            &["all X p(X)"],
-        ),
-        (
-            "if(Prover9). formulas(sos). p. end_of_list. end_if.\nif(Mace4). formulas(sos). q. end_of_list. end_if.",
-            &["p"],
-            &[],
-        ),
-        ("\u{feff}# ü\r\np -> q. % why\r\n\r\n  r(\"50% #1\")", &["p -> q.", "r(\"50% #1\")"], &[]),
-        ("formulas(sos). p(\"a.b\"). end_of_list. formulas(goals). q. r. end_of_list.", &["p(\"a.b\")"], &["q", "r"]),
-        (
-            "set(auto).\n%BEGIN\nit's. not\nEND%\nformulas(assumptions).\n p ->\n q # label(a(b)).\nend_of_list.\n",
-            &["p ->\n q"],
-            &[],
-        ),
-    ];
-    for (text, premises, goals) in cases {
-        let contents = file::read(text, MAX_NESTING).unwrap();
-        assert_eq!(contents.premises, premises);
-        assert_eq!(contents.goals, goals);
-    }
-}
-
-#[test]
-fn an_error_in_a_file_has_the_place_in_the_file() {
-    let cases = [
-        ("% é\np\n  ¬q & & r\n", 3, 8, "Expected a formula"),
-        ("p\rq &\r", 2, 4, "Expected a formula"),
-        ("if(Mace4).\nformulas(goals).\nend_of_list.\n", 1, 1, "no `end_if.`"),
-        ("p(a)\n\np(a, b)\n", 3, 1, "on line 1"),
-        ("formulas(goals).\np.\n", 1, 1, "no `end_of_list.`"),
-        ("formulas(goals).\np\nend_of_list.\n", 2, 1, "no period"),
-        ("formulas(goals).\nend_of_list.\nq.\n", 3, 1, "outside"),
-    ];
-    for (text, line, column, message) in cases {
-        let error = file::read(text, MAX_NESTING).unwrap_err();
-        assert_eq!(error.span.map(|span| (span.line, span.column)), Some((line, column)), "{text}");
-        assert!(error.message.contains(message), "{}", error.message);
     }
 }

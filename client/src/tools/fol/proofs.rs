@@ -3,7 +3,7 @@
 use plkb_common::limits::{DEFAULT_MAX_DOMAIN_SIZE, DEFAULT_SEARCH_TIMEOUT_MS};
 use serde_json::{Value, json};
 
-use super::replies::{self, Result, VERBOSITIES, Verbosity};
+use super::replies::{self, NUMBERS, Result, VERBOSITIES, Verbosity};
 use crate::proto::{FindModelRequest, FormulaCheck, GetAxiomsRequest, ProveRequest, VerifyCommutativityRequest};
 use crate::tools::Reply;
 use crate::tools::declare::tools;
@@ -12,13 +12,14 @@ use crate::{Client, Error, FormulaError, Outcome};
 tools! {
     toolset Fol, through replies::tool;
 
-    /// Check an argument in classical first-order logic. The verdict is follows, contradicted, does_not_follow
-    /// (with a countermodel) or unknown. Syntax: all x, exists x, - & | -> <-> = !=, or Unicode; put a
-    /// quantifier's scope in parentheses. A free x in the conclusion is asked for. Example:
-    /// {"premises": ["all x (man(x) -> mortal(x))", "man(al)"], "conclusion": "mortal(al)"}
+    /// Check an argument in first-order logic with arithmetic. The verdict is follows, contradicted, does_not_follow
+    /// (with a countermodel) or unknown. Syntax: all x, exists x, - & | -> <-> = != < <= > >= + - * / mod; put a
+    /// quantifier's scope in parentheses. u to z are variables; a free one in the conclusion is asked for. Example:
+    /// {"premises": ["all x (age(x) >= 18 -> adult(x))", "age(al) = 21"], "conclusion": "adult(al)"}
     Reads "prove" => prove(Prove {
         premises: texts("").required(),
         conclusion: text("").required(),
+        numbers: choice("Default: integer, unless a decimal or / appears", NUMBERS),
         inference_limit: limit(""),
         timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
         enable_equality: flag("Always on"),
@@ -28,22 +29,28 @@ tools! {
     /// Check the syntax of formulas for prove. Example: {"statements": ["exists x p(x)"]}
     Reads "check-well-formed" => check_well_formed(CheckWellFormed { statements: texts("").required() });
 
-    /// Show that formulas are consistent, by their smallest finite model.
-    /// Example: {"premises": ["all x (f(x) != x)"]}
+    /// Check that formulas or requirements can all hold: gives a smallest model, or the conflict among them.
+    /// Example: {"premises": ["days <= 30", "audited -> days >= 365", "audited"]}
     Reads "find-model" => find_model(FindModel {
         premises: texts("").required(),
+        numbers: choice("", NUMBERS),
+        count: limit("How many models"),
         domain_size as Option<u64>: count("Exactly this size").at_least(1),
+        min_domain_size: limit(""),
         max_domain_size: limit("").default(DEFAULT_MAX_DOMAIN_SIZE),
         timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
         verbosity: choice("", VERBOSITIES),
     });
 
-    /// Find the smallest model of the premises where the conclusion is false.
-    /// Example: {"premises": ["p(a)"], "conclusion": "p(b)"}
+    /// Find the smallest model of the premises where the conclusion is false, such as an input on which two
+    /// conditions differ. Example: {"premises": [], "conclusion": "n > 9 <-> n >= 9"}
     Reads "find-counterexample" => find_counterexample(FindCounterexample {
         premises: texts("").required(),
         conclusion: text("").required(),
+        numbers: choice("", NUMBERS),
+        count: limit("How many models"),
         domain_size as Option<u64>: count("Exactly this size").at_least(1),
+        min_domain_size: limit(""),
         max_domain_size: limit("").default(DEFAULT_MAX_DOMAIN_SIZE),
         timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
         verbosity: choice("", VERBOSITIES),
@@ -70,24 +77,48 @@ tools! {
 }
 
 async fn prove(client: Client, given: Prove) -> Result<Reply> {
-    let Prove { premises, conclusion, inference_limit, timeout_ms, verbosity, .. } = given;
-    let verbosity = Verbosity::named(&verbosity);
+    let Prove { premises, conclusion, numbers, inference_limit, timeout_ms, verbosity, .. } = given;
+    let (verbosity, numbers) = (Verbosity::named(&verbosity), replies::numbers_named(&numbers));
     let detailed = verbosity == Verbosity::Detailed;
-    let request = ProveRequest { premises, conclusion, inference_limit, timeout_ms, detailed, ..Default::default() };
+    let request =
+        ProveRequest { premises, conclusion, numbers, inference_limit, timeout_ms, detailed, ..Default::default() };
     Ok(replies::judgement(client.prove(request).await?, verbosity))
 }
 
 async fn find_model(client: Client, given: FindModel) -> Result<Reply> {
-    let FindModel { premises, domain_size, max_domain_size, timeout_ms, verbosity } = given;
-    let request = FindModelRequest { premises, domain_size, max_domain_size, timeout_ms, ..Default::default() };
-    Ok(replies::model_search(client.find_model(request).await?, Verbosity::named(&verbosity)))
+    search(client, given, None).await
 }
 
 async fn find_counterexample(client: Client, given: FindCounterexample) -> Result<Reply> {
-    let FindCounterexample { premises, conclusion, domain_size, max_domain_size, timeout_ms, verbosity } = given;
-    let conclusion = Some(conclusion);
-    let request = FindModelRequest { premises, conclusion, domain_size, max_domain_size, timeout_ms, caller: None };
-    Ok(replies::model_search(client.find_model(request).await?, Verbosity::named(&verbosity)))
+    let FindCounterexample {
+        premises,
+        conclusion,
+        numbers,
+        count,
+        domain_size,
+        min_domain_size,
+        max_domain_size,
+        timeout_ms,
+        verbosity,
+    } = given;
+    let given =
+        FindModel { premises, numbers, count, domain_size, min_domain_size, max_domain_size, timeout_ms, verbosity };
+    search(client, given, Some(conclusion)).await
+}
+
+async fn search(client: Client, given: FindModel, conclusion: Option<String>) -> Result<Reply> {
+    let request = FindModelRequest {
+        caller: None,
+        premises: given.premises,
+        conclusion,
+        numbers: replies::numbers_named(&given.numbers),
+        count: given.count,
+        domain_size: given.domain_size,
+        min_domain_size: given.min_domain_size,
+        max_domain_size: given.max_domain_size,
+        timeout_ms: given.timeout_ms,
+    };
+    Ok(replies::model_search(client.find_model(request).await?, Verbosity::named(&given.verbosity)))
 }
 
 async fn check_well_formed(client: Client, given: CheckWellFormed) -> Result<Reply> {

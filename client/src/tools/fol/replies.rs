@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::proto::{Extension, FindModelReply, FiniteModel, FolAnswer, ModelResult, ProveReply};
+use crate::proto::{
+    Extension, FindModelReply, FiniteModel, FolAnswer, ModelResult, Numbers, NumericExtension, ProveReply,
+};
 use crate::proto::{Verdict, VerifyCommutativityReply};
 use crate::tools::{Effect, Reply, Tool, ToolArguments, Toolset};
 use crate::{Client, FormulaError, Outcome};
@@ -13,6 +15,7 @@ use crate::{Client, FormulaError, Outcome};
 pub(super) type Result<T> = std::result::Result<T, FormulaError>;
 
 pub(super) const VERBOSITIES: &[&str] = &["minimal", "standard", "detailed"];
+pub(super) const NUMBERS: &[&str] = &["integer", "real"];
 
 /// Of a longer formula, an error repeats only this many characters, around the fault.
 const MAX_CONTEXT_CHARS: usize = 2_000;
@@ -34,6 +37,20 @@ impl Verbosity {
     }
 }
 
+/// The wire's value for one of [`NUMBERS`], or for nothing.
+pub(super) fn numbers_named(name: &str) -> i32 {
+    let named = [Numbers::Integer, Numbers::Real].into_iter().find(|&numbers| name_of(numbers) == name);
+    named.unwrap_or_default().into()
+}
+
+fn name_of(numbers: Numbers) -> &'static str {
+    match numbers {
+        Numbers::Unspecified => "",
+        Numbers::Integer => "integer",
+        Numbers::Real => "real",
+    }
+}
+
 /// A tool whose failures have the shape that all these tools share, and whose model is cut to the size of a reply.
 pub(super) fn tool<A, F>(toolset: Toolset, effect: Effect, description: &str, handler: fn(Client, A) -> F) -> Tool
 where
@@ -43,7 +60,7 @@ where
     let run = move |client: Client, given| async move {
         let (_, max_bytes) = client.reply_cap();
         Ok(match handler(client, given).await {
-            Ok(reply) => with_model_within(max_bytes, reply),
+            Ok(reply) => with_model_within(max_bytes, with_models_within(max_bytes, reply)),
             Err(fault) => Reply::failure(failure(&fault), fault.error),
         })
     };
@@ -107,7 +124,9 @@ pub(super) fn judgement(judged: ProveReply, verbosity: Verbosity) -> Reply {
 fn evidence(reply: Reply, judged: ProveReply, verbosity: Verbosity) -> Reply {
     let mut reply = reply
         .with_any("countermodel", judged.countermodel.as_ref().map(model))
-        .with_any("inconsistent_premises", judged.inconsistent_premises);
+        .with_any("inconsistent_premises", judged.inconsistent_premises)
+        .with_any("conflict", judged.conflict.clone())
+        .with_any("numbers", name_of(judged.numbers()));
     if verbosity == Verbosity::Detailed {
         reply = reply.with_any("interpretation", judged.countermodel.map(|model| model.interpretation));
         reply.body["proof"] = json!(judged.proof);
@@ -140,18 +159,46 @@ pub(super) fn model_search(search: FindModelReply, verbosity: Verbosity) -> Repl
     let reply = Reply::new(json!({"success": outcome == Outcome::Yes, "result": result})).with_outcome(outcome);
     let found = search.model.as_ref();
     if verbosity == Verbosity::Minimal {
-        return reply.with_any("model", found.map(|found| json!({"predicates": model(found)["predicates"]})));
+        let brief = |found| {
+            let mut whole = model(found);
+            whole
+                .as_object_mut()
+                .into_iter()
+                .for_each(|all| all.retain(|key, _| key == "predicates" || key == "values"));
+            whole
+        };
+        return reply
+            .with_any("model", found.map(brief))
+            .with_any("models", Vec::from_iter(search.models.iter().map(brief)));
     }
     let statistics = (verbosity == Verbosity::Detailed).then(|| {
         let size = found.map(|found| found.size);
         json!({"domainSize": size, "searchedSizes": search.searched_sizes, "timeMs": search.time_ms})
     });
+    let shown = found.into_iter().chain(search.models.iter().skip(1));
+    let tables: Vec<&str> = shown.map(|one| one.interpretation.as_str()).collect();
     reply
+        .with_any("numbers", name_of(search.numbers()))
         .with_any("message", search.message)
+        .with_any("conflict", search.conflict)
         .with_any("model", found.map(model))
-        .with_any("interpretation", found.map(|found| found.interpretation.as_str()))
+        .with_any("models", Vec::from_iter(search.models.iter().map(model)))
+        .with_any("interpretation", tables.join("\n\n"))
         .with_any("statistics", statistics)
         .warn(search.warnings)
+}
+
+/// Keeps as many of `models` as fit.
+fn with_models_within(max_bytes: u64, mut reply: Reply) -> Reply {
+    let Some(models) = reply.body.get_mut("models").and_then(Value::as_array_mut) else { return reply };
+    let (found, mut bytes) = (models.len(), 0);
+    models.retain(|model| {
+        bytes += model.to_string().len() as u64;
+        bytes <= max_bytes
+    });
+    let left_out = found - models.len();
+    let warning = format!("{left_out} models are left out, past the limit of {max_bytes} bytes (maxReplyBytes).");
+    if left_out > 0 { reply.with_any("truncated", true).warn([warning]) } else { reply }
 }
 
 /// Leaves out a model's tables, and then the model, if they are too large. A part of one would be another model.
@@ -180,11 +227,28 @@ fn model(model: &FiniteModel) -> Value {
     let each = |names: &BTreeMap<String, Extension>, form: &dyn Fn(&Extension) -> Value| {
         names.iter().map(|(name, extension)| (name.clone(), form(extension))).collect::<Map<_, _>>()
     };
-    json!({
+    let mut body = json!({
         "domainSize": model.size,
         "domain": Vec::from_iter(0..model.size),
         "constants": model.constants,
         "predicates": each(&model.predicates, &members),
         "functions": each(&model.functions, &values),
-    })
+    });
+    for (name, NumericExtension { tuples }) in &model.numeric_predicates {
+        body["predicates"][name] = tuples.iter().map(|tuple| tuple.items.join(",")).collect();
+    }
+    for (name, NumericExtension { tuples }) in &model.numeric_functions {
+        let rows = tuples.iter().filter_map(|tuple| tuple.items.split_last());
+        body["functions"][name] = rows.map(|(value, arguments)| (arguments.join(","), number(value))).collect();
+    }
+    if !model.values.is_empty() {
+        body["values"] = model.values.iter().map(|(name, value)| (name.clone(), number(value))).collect();
+    }
+    body
+}
+
+/// A JSON number where one has the same digits, and otherwise the text.
+fn number(text: &str) -> Value {
+    let fraction = || text.parse::<f64>().ok().filter(|number| text.contains('.') && number.to_string() == text);
+    text.parse::<i64>().ok().map(Value::from).or_else(|| fraction().map(Value::from)).unwrap_or_else(|| text.into())
 }

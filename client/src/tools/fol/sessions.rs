@@ -3,7 +3,7 @@
 use plkb_common::limits::{DEFAULT_SEARCH_TIMEOUT_MS, DEFAULT_SESSION_TTL_MINUTES};
 use serde_json::json;
 
-use super::replies::{self, Result, VERBOSITIES, Verbosity};
+use super::replies::{self, NUMBERS, Result, VERBOSITIES, Verbosity};
 use crate::proto::{ProveRequest, SessionReply};
 use crate::tools::Reply;
 use crate::tools::declare::tools;
@@ -26,6 +26,7 @@ tools! {
     Reads "query-session" => query(QuerySession {
         session_id: text("").required(),
         goal: text("").required(),
+        numbers: choice("", NUMBERS),
         inference_limit: limit(""),
         timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
         verbosity: choice("", VERBOSITIES),
@@ -64,10 +65,11 @@ async fn assert(client: Client, given: AssertPremise) -> Result<Reply> {
 }
 
 async fn query(client: Client, given: QuerySession) -> Result<Reply> {
-    let QuerySession { session_id, goal: conclusion, inference_limit, timeout_ms, verbosity } = given;
+    let QuerySession { session_id, goal: conclusion, numbers, inference_limit, timeout_ms, verbosity } = given;
     let verbosity = Verbosity::named(&verbosity);
     let detailed = verbosity == Verbosity::Detailed;
-    let request = ProveRequest { conclusion, inference_limit, timeout_ms, detailed, ..Default::default() };
+    let numbers = replies::numbers_named(&numbers);
+    let request = ProveRequest { conclusion, numbers, inference_limit, timeout_ms, detailed, ..Default::default() };
     let judged = client.prove(ProveRequest { session_id: Some(session_id.clone()), ..request }).await?;
     let count = judged.premise_count;
     Ok(replies::judgement(judged, verbosity).with_any("session_id", session_id).with_any("premise_count", count))

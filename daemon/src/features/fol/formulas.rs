@@ -1,9 +1,10 @@
 //! The calls that only read formulas, and so need no child process.
 
-use plkb_common::limits::{Limits, MAX_FORMULA_NESTING};
+use plkb_common::limits::{Limits, MAX_FORMULA_NESTING, MAX_MODELS};
 use plkb_logic::diagram::{Diagram, Question};
+use plkb_logic::syntax::file::Reading;
 use plkb_logic::syntax::{self, Statement, Vocabulary};
-use plkb_proto::{FormulaCheck, ReadFormulasReply, VerifyCommutativityRequest};
+use plkb_proto::{FormulaCheck, Numbers, ReadFormulasReply, ReadFormulasRequest, VerifyCommutativityRequest};
 
 use super::fault::{Fault, Result};
 use crate::error::Error;
@@ -37,7 +38,7 @@ pub fn parse<'a>(text: &'a str, limits: &Limits) -> Result<Statement<'a>> {
 pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> {
     check_sizes(formulas, limits)?;
     let mut together = Vocabulary::default();
-    let (mut checks, mut clashes) = (Vec::new(), 0);
+    let (mut checks, mut clashes, mut sound) = (Vec::new(), 0, Vec::new());
     for (at, text) in formulas.iter().enumerate() {
         let label = format!("statement {at}");
         let alone = syntax::parse(text, max_nesting(limits))
@@ -58,17 +59,42 @@ pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> 
                             .then(|| "Later statements were not compared with the others.".into()),
                     );
                 }
-                FormulaCheck { fault: None, warnings: statement.warnings }
+                let warnings = std::mem::take(&mut statement.warnings);
+                sound.push((label, statement));
+                FormulaCheck { fault: None, warnings }
             }
         });
+    }
+    // Whether a name is a number may show only in another statement, so this is asked of all together.
+    if clashes == 0
+        && let Err(clash) = syntax::check_sorts(&sound)
+        && let Some(at) = formulas.iter().position(|text| *text == clash.context)
+    {
+        let statement = parse(&formulas[at], limits)?;
+        match syntax::check_sorts(&[(format!("statement {at}"), statement)]) {
+            Err(own) => checks[at].fault = Some(Fault::from(own).without_context().into()),
+            Ok(()) => checks[at].warnings.push(format!("{clash} {}", clash.suggestion)),
+        }
     }
     Ok(checks)
 }
 
-pub fn read_file(text: &str, limits: &Limits) -> Result<ReadFormulasReply> {
-    let syntax::file::Contents { premises, goals, warnings } =
-        syntax::file::read(text, max_nesting(limits)).map_err(|error| Fault::from(error).without_context())?;
-    Ok(ReadFormulasReply { error: None, premises, goals, warnings })
+pub fn read_file(request: ReadFormulasRequest, limits: &Limits) -> Result<ReadFormulasReply> {
+    let reading =
+        Reading { for_model: request.for_model, included: request.included, max_nesting: max_nesting(limits) };
+    let contents = syntax::file::read(&request.text, &reading).map_err(|error| Fault::from(error).without_context())?;
+    Ok(ReadFormulasReply {
+        error: None,
+        premises: contents.premises,
+        goals: contents.goals,
+        warnings: contents.warnings,
+        missing: contents.missing,
+        seeks_contradiction: contents.seeks_contradiction,
+        min_domain_size: contents.smallest.unwrap_or(0),
+        max_domain_size: contents.largest.unwrap_or(0),
+        count: contents.count.unwrap_or(0).min(MAX_MODELS),
+        numbers: if contents.has_integers { Numbers::Integer } else { Numbers::Unspecified }.into(),
+    })
 }
 
 pub fn question(request: &VerifyCommutativityRequest, limits: &Limits) -> Result<Question> {

@@ -4,6 +4,7 @@
 
 mod fault;
 mod formulas;
+mod models;
 mod replies;
 pub mod searcher;
 mod searchers;
@@ -15,11 +16,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use plkb_common::limits::{DEFAULT_MAX_DOMAIN_SIZE, DEFAULT_SEARCH_TIMEOUT_MS, Limits, MAX_DOMAIN_SIZE};
+use plkb_common::limits::{DEFAULT_MAX_DOMAIN_SIZE, DEFAULT_SEARCH_TIMEOUT_MS, Limits, MAX_DOMAIN_SIZE, MAX_MODELS};
 use plkb_common::locate::STATE_FOLDER;
 use plkb_proto::{
     CheckFormulasReply, FindModelReply, FindModelRequest, GetAxiomsReply, GetAxiomsRequest, ProveReply, ProveRequest,
-    ReadFormulasReply, SessionReply, VerifyCommutativityReply, VerifyCommutativityRequest,
+    ReadFormulasReply, ReadFormulasRequest, SessionReply, VerifyCommutativityReply, VerifyCommutativityRequest,
 };
 use prost::Message;
 
@@ -46,22 +47,35 @@ impl Logic {
     }
 
     pub async fn prove(&self, caller: &Caller, request: ProveRequest) -> Result<ProveReply> {
-        let ProveRequest { mut premises, conclusion, session_id, inference_limit, timeout_ms, detailed, .. } = request;
+        let ProveRequest {
+            mut premises, conclusion, session_id, inference_limit, timeout_ms, detailed, numbers, ..
+        } = request;
         if let Some(session) = session_id {
             premises.splice(..0, self.read_session(session).await?.premises);
         }
         let (premise_count, steps) = (premises.len() as u32, (inference_limit > 0).then_some(inference_limit));
-        let job = Job { premises, conclusion: Some(conclusion), steps, detailed, ..Default::default() };
+        let job = Job { premises, conclusion: Some(conclusion), steps, detailed, numbers, ..Default::default() };
         let (reply, time_ms) = self.search(caller, job, timeout_ms).await?;
         Ok(ProveReply { time_ms, premise_count, ..reply.unwrap_or_else(replies::no_judgement) })
     }
 
     pub async fn find_model(&self, caller: &Caller, request: FindModelRequest) -> Result<FindModelReply> {
         let sizes = sizes(&request)?;
-        let FindModelRequest { premises, conclusion, timeout_ms, .. } = request;
-        let job = Job { premises, conclusion, sizes: Some(sizes.clone()), ..Default::default() };
+        let FindModelRequest { premises, conclusion, timeout_ms, numbers, count, .. } = request;
+        if count > MAX_MODELS {
+            let error = Error::invalid_argument("count", format!("it may be at most {MAX_MODELS}"));
+            return Err(error.hint("Ask for fewer models.").into());
+        }
+        let job = Job {
+            premises,
+            conclusion,
+            sizes: Some(sizes.clone()),
+            numbers,
+            count: count as usize,
+            ..Default::default()
+        };
         let (reply, time_ms) = self.search(caller, job, timeout_ms).await?;
-        Ok(FindModelReply { time_ms, ..reply.unwrap_or_else(|| replies::no_model_search(&sizes)) })
+        Ok(FindModelReply { time_ms, ..reply.unwrap_or_else(|| models::no_search(&sizes)) })
     }
 
     pub async fn verify_commutativity(
@@ -91,9 +105,9 @@ impl Logic {
         Ok(CheckFormulasReply { error: None, checks: with_stack(move || formulas::check(&texts, &limits)).await? })
     }
 
-    pub async fn read_formulas(&self, text: String) -> Result<ReadFormulasReply> {
+    pub async fn read_formulas(&self, request: ReadFormulasRequest) -> Result<ReadFormulasReply> {
         let limits = self.limits.clone();
-        with_stack(move || formulas::read_file(&text, &limits)).await
+        with_stack(move || formulas::read_file(request, &limits)).await
     }
 
     pub fn axioms(&self, GetAxiomsRequest { concept, functor_name, .. }: GetAxiomsRequest) -> Result<GetAxiomsReply> {
@@ -135,14 +149,18 @@ impl Logic {
 }
 
 fn sizes(request: &FindModelRequest) -> Result<RangeInclusive<usize>> {
+    let smallest = request.min_domain_size.max(1);
     let (argument, smallest, largest) = match (request.domain_size, request.max_domain_size) {
         (Some(size), _) => ("domain_size", size, size),
-        (None, 0) => ("max_domain_size", 1, DEFAULT_MAX_DOMAIN_SIZE),
-        (None, largest) => ("max_domain_size", 1, largest),
+        (None, 0) => ("min_domain_size", smallest, DEFAULT_MAX_DOMAIN_SIZE.max(smallest)),
+        (None, largest) => ("max_domain_size", smallest, largest),
     };
-    if !(1..=MAX_DOMAIN_SIZE).contains(&largest) {
-        let error =
-            Error::new(Code::InvalidDomain, format!("{argument} must be from 1 to {MAX_DOMAIN_SIZE}, not {largest}"));
+    let least = if smallest > largest { smallest } else { 1 };
+    if !(least..=MAX_DOMAIN_SIZE).contains(&largest) {
+        let error = Error::new(
+            Code::InvalidDomain,
+            format!("{argument} must be from {least} to {MAX_DOMAIN_SIZE}, not {largest}"),
+        );
         return Err(error.argument(argument).hint("Leave it out to search from size 1 up.").into());
     }
     Ok(smallest as usize..=largest as usize)

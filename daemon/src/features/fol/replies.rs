@@ -1,16 +1,20 @@
-//! What a search found, as a reply with its sentences.
-
-use std::ops::{Range, RangeInclusive};
+//! What a search for a proof found, as a reply with its sentences.
 
 use plkb_common::limits::Limits;
 use plkb_common::sizes::first_within;
 use plkb_logic::diagram::Question;
-use plkb_logic::{Answer, Judgement, Model, ModelOutcome, ModelSearch, Problem, Proof, Shortage, Verdict};
+use plkb_logic::{Answer, Conflict, Formula, Judgement, Numbers, Problem, Proof, Shortage, Verdict};
 use plkb_proto as proto;
-use plkb_proto::{Extension, FindModelReply, FiniteModel, FolAnswer, Individuals, ModelResult, ProveReply};
+use plkb_proto::{FolAnswer, ProveReply};
+
+use super::models;
 
 /// A sentence names at most this many premises.
 const MAX_NAMED: usize = 12;
+pub const GAVE_UP: &str = "z3 could not decide this. Give the numbers bounds, avoid products of unknowns, or replace a \
+                           quantifier over numbers with the cases that matter.";
+pub const MAY_BE_NEEDLESS: &str =
+    "Some premises of the conflict may be needless: not every one could be tried in time. Raise <<timeout_ms>>.";
 
 pub fn judgement(judgement: &Judgement, problem: &Problem) -> ProveReply {
     let verdict = match judgement.verdict {
@@ -20,17 +24,53 @@ pub fn judgement(judgement: &Judgement, problem: &Problem) -> ProveReply {
         Verdict::Unknown(_) => proto::Verdict::Unknown,
     };
     let used = judgement.proof.as_ref().map(Proof::premises_used).unwrap_or_default();
+    let mut warnings = [problem.warnings(), &models::warnings(&Vec::from_iter(&judgement.countermodel))].concat();
+    if !seeks_contradiction(problem) && judgement.inconsistent.as_ref().is_some_and(|conflict| !conflict.is_minimal) {
+        warnings.push(MAY_BE_NEEDLESS.into());
+    }
+    warnings.extend(judgement.with_other_numbers.and_then(|other| {
+        let result = match other {
+            Verdict::Follows => "the conclusion follows",
+            Verdict::Contradicted => "the conclusion is contradicted",
+            _ => "the conclusion does not follow",
+        };
+        other_numbers(problem, result)
+    }));
     ProveReply {
         verdict: verdict.into(),
         message: explain(judgement, &used, problem),
         answers: judgement.answers.iter().map(answer).collect(),
         premises_used: used.iter().map(|&at| at as u32).collect(),
-        countermodel: judgement.countermodel.as_ref().map(model),
+        countermodel: judgement.countermodel.as_ref().map(models::model),
+        conflict: conflict(judgement.inconsistent.as_ref()),
+        numbers: numbers(problem).into(),
         inconsistent_premises: judgement.inconsistent.is_some(),
         inferences: judgement.inferences,
-        warnings: problem.warnings().to_vec(),
+        warnings,
         ..Default::default()
     }
+}
+
+pub fn conflict(conflict: Option<&Conflict>) -> Vec<u32> {
+    conflict.iter().flat_map(|conflict| &conflict.premises).map(|&at| at as u32).collect()
+}
+
+pub fn numbers(problem: &Problem) -> proto::Numbers {
+    match problem.numbers() {
+        None => proto::Numbers::Unspecified,
+        Some(Numbers::Integer) => proto::Numbers::Integer,
+        Some(Numbers::Real) => proto::Numbers::Real,
+    }
+}
+
+/// The warning that the other kind of numbers has this `result`.
+pub fn other_numbers(problem: &Problem, result: &str) -> Option<String> {
+    let (own, other) = problem.numbers().map(|numbers| (numbers.name(), numbers.other().name()))?;
+    Some(format!("The numbers were taken to be {own}s. With {other}s, {result}. Set <<numbers>> to integer or real."))
+}
+
+fn seeks_contradiction(problem: &Problem) -> bool {
+    problem.conclusion() == Some(&Formula::Truth(false))
 }
 
 /// For a search that gave no answer in time.
@@ -60,10 +100,15 @@ pub fn add_details(reply: &mut ProveReply, proof: Option<&Proof>, problem: &Prob
 fn explain(judgement: &Judgement, used: &[usize], problem: &Problem) -> String {
     let asks = problem.conclusion().is_some_and(|conclusion| !conclusion.free_variables().is_empty());
     match (judgement.verdict, &judgement.inconsistent, &judgement.countermodel) {
-        (_, Some(blamed), _) => {
+        (_, Some(conflict), _) if seeks_contradiction(problem) => {
+            let caveat = if conflict.is_minimal { "" } else { " Some of those may be needless." };
+            format!("The premises are inconsistent. The contradiction is in {}.{caveat}", premises(&conflict.premises))
+        }
+        (Verdict::Contradicted, ..) if seeks_contradiction(problem) => "The premises are consistent.".into(),
+        (_, Some(conflict), _) => {
             format!(
                 "The premises are inconsistent, so anything follows from them. The contradiction is in {}.",
-                premises(blamed)
+                premises(&conflict.premises)
             )
         }
         (Verdict::Follows, ..) => {
@@ -77,8 +122,14 @@ fn explain(judgement: &Judgement, used: &[usize], problem: &Problem) -> String {
         (Verdict::Contradicted, ..) => {
             format!("The conclusion is false: its negation follows from {}.", premises(used))
         }
-        (Verdict::DoesNotFollow, _, Some(_)) => {
-            "The conclusion does not follow: in the countermodel, every premise is true and it is false.".into()
+        (Verdict::DoesNotFollow, _, Some(model)) => {
+            let caveat = models::unchecked(model);
+            format!(
+                "The conclusion does not follow: in the countermodel, every premise is true and it is false.{caveat}"
+            )
+        }
+        (Verdict::DoesNotFollow, _, None) if problem.numbers().is_some() => {
+            "The conclusion does not follow: z3 found that it can be false, but gave no countermodel to show.".into()
         }
         (Verdict::DoesNotFollow, _, None) => "The conclusion does not follow: a complete search found no proof. \
                                               No finite countermodel was found, and there may be none."
@@ -95,13 +146,14 @@ fn unknown(shortage: Shortage) -> &'static str {
         Shortage::Steps => {
             "The steps ran out with neither a proof nor a countermodel. Raise <<inference_limit>>, or leave it out."
         }
+        Shortage::Method => GAVE_UP,
         Shortage::Memory => {
             "The search outgrew its memory with neither a proof nor a countermodel. Send fewer premises, or prove a lemma first."
         }
     }
 }
 
-fn premises(indexes: &[usize]) -> String {
+pub fn premises(indexes: &[usize]) -> String {
     let mut named: Vec<String> = indexes.iter().take(MAX_NAMED).map(usize::to_string).collect();
     if indexes.len() > MAX_NAMED {
         named.push(format!("{} more", indexes.len() - MAX_NAMED));
@@ -115,88 +167,6 @@ fn premises(indexes: &[usize]) -> String {
 
 fn answer(answer: &Answer) -> FolAnswer {
     FolAnswer { values: answer.iter().map(|(variable, value)| (variable.clone(), value.to_string())).collect() }
-}
-
-pub fn model_search(search: &ModelSearch, asked: &RangeInclusive<usize>, problem: &Problem) -> FindModelReply {
-    let thing = if problem.conclusion().is_some() { "counterexample" } else { "model" };
-    let none_of = |range: &Range<usize>| format!("There is no {thing} of {}.", sizes(range));
-    let mut searched = search.ruled_out.clone();
-    let (result, message) = match &search.outcome {
-        ModelOutcome::Found(model) => {
-            searched.end += 1;
-            let smallest = if *asked.start() == 1 { "The smallest" } else { "This" };
-            (ModelResult::Found, format!("{smallest} {thing} has size {}.", model.size))
-        }
-        ModelOutcome::Impossible(proof) => {
-            let reason = match proof.needs_conclusion() {
-                true => "the conclusion follows".into(),
-                false => format!("there is a contradiction in {}", premises(&proof.premises_used())),
-            };
-            (ModelResult::Impossible, format!("No {thing} can exist at any size: {reason}."))
-        }
-        ModelOutcome::NoneOfTheseSizes { exists_elsewhere } => {
-            let others = if *exists_elsewhere { "One of another size exists" } else { "One of another size may exist" };
-            (ModelResult::NoneOfTheseSizes, format!("{} {others}, perhaps only an infinite one.", none_of(&searched)))
-        }
-        ModelOutcome::Unfinished(shortage) => {
-            let known = if searched.is_empty() { String::new() } else { format!("{} ", none_of(&searched)) };
-            (ModelResult::Timeout, format!("{known}{}", left_over(searched.end..asked.end() + 1, *shortage)))
-        }
-    };
-    FindModelReply {
-        result: result.into(),
-        message,
-        model: if let ModelOutcome::Found(found) = &search.outcome { Some(model(found)) } else { None },
-        searched_sizes: searched.map(|size| size as u32).collect(),
-        warnings: problem.warnings().to_vec(),
-        ..Default::default()
-    }
-}
-
-/// For a search that gave no answer in time.
-pub fn no_model_search(asked: &RangeInclusive<usize>) -> FindModelReply {
-    let message = left_over(*asked.start()..asked.end() + 1, Shortage::Time);
-    FindModelReply { result: ModelResult::Timeout.into(), message, ..Default::default() }
-}
-
-fn left_over(left: Range<usize>, shortage: Shortage) -> String {
-    match shortage {
-        Shortage::Memory => {
-            format!("There is too little memory to search {}. Use fewer variables in a formula.", sizes(&left))
-        }
-        _ => {
-            format!(
-                "Time ran out with {} left to search. Raise <<timeout_ms>>, or ask for one <<domain_size>>.",
-                sizes(&left)
-            )
-        }
-    }
-}
-
-fn sizes(range: &Range<usize>) -> String {
-    if range.len() == 1 {
-        format!("size {}", range.start)
-    } else {
-        format!("sizes {} to {}", range.start, range.end - 1)
-    }
-}
-
-fn model(model: &Model) -> FiniteModel {
-    let tuple = |items: Vec<usize>| Individuals { items: items.into_iter().map(|item| item as u32).collect() };
-    let mut wire = FiniteModel { size: model.size as u32, interpretation: model.to_string(), ..Default::default() };
-    for (name, table) in &model.predicates {
-        let tuples = table.rows(model.size).filter(|(_, holds)| *holds).map(|(arguments, _)| tuple(arguments));
-        wire.predicates.insert(name.clone(), Extension { tuples: tuples.collect() });
-    }
-    for (name, table) in &model.functions {
-        if table.arity == 0 {
-            wire.constants.insert(name.clone(), table.values[0] as u32);
-        } else {
-            let tuples = table.rows(model.size).map(|(arguments, value)| tuple([arguments, vec![value]].concat()));
-            wire.functions.insert(name.clone(), Extension { tuples: tuples.collect() });
-        }
-    }
-    wire
 }
 
 /// What a verdict means for a diagram.

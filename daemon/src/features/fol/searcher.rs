@@ -10,16 +10,17 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::{Pid, getpid};
 use plkb_common::limits::{Limits, MAX_LISTING_BYTES};
-use plkb_logic::{Budget, Problem};
+use plkb_logic::{Budget, Numbers, Problem};
 use plkb_proto::{FindModelReply, ProveReply};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
 use super::fault::Result;
-use super::{formulas, replies};
+use super::{formulas, models, replies};
 use crate::error::{Code, Error};
 use crate::os::confine;
 use crate::os::process::{become_child, volunteer_for_oom_kill};
+use crate::os::solver::Solver;
 use crate::protocol::frame::{self, HEADER_BYTES, Kind};
 
 /// A search stops early by one part in this many of its time, to free its memory and reply before it would be killed.
@@ -34,6 +35,9 @@ pub struct Job {
     pub sizes: Option<RangeInclusive<usize>>,
     pub steps: Option<u64>,
     pub detailed: bool,
+    /// As in the request.
+    pub numbers: i32,
+    pub count: usize,
     pub microseconds: u64,
 }
 
@@ -43,7 +47,7 @@ pub fn run(daemon: i32, limits: &str) -> io::Result<()> {
     volunteer_for_oom_kill();
     let limits: Limits = serde_json::from_str(limits)?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    // One thread for the whole life of the process, since E is killed when the thread that started it ends.
+    // One thread for the whole life of the process, since E and z3 are killed when the thread that started them ends.
     let thread =
         std::thread::Builder::new().stack_size(plkb_logic::STACK_BYTES).spawn(move || serve(socket, &limits))?;
     thread.join().map_err(|_| io::Error::other("the search failed"))?
@@ -69,7 +73,7 @@ fn serve(mut socket: UnixStream, limits: &Limits) -> io::Result<()> {
 
 fn prove(job: &Job, limits: &Limits) -> Result<ProveReply> {
     let (problem, budget) = prepare(job, limits)?;
-    let judgement = plkb_logic::prove(&problem, &budget).map_err(Error::engine)?;
+    let judgement = plkb_logic::prove(&problem, &budget).map_err(failure)?;
     let mut reply = replies::judgement(&judgement, &problem);
     if reply.countermodel.take_if(|model| model.encoded_len() > MAX_LISTING_BYTES).is_some() {
         reply.truncated = true;
@@ -83,8 +87,15 @@ fn prove(job: &Job, limits: &Limits) -> Result<ProveReply> {
 
 fn find_model(job: &Job, sizes: &RangeInclusive<usize>, limits: &Limits) -> Result<FindModelReply> {
     let (problem, budget) = prepare(job, limits)?;
-    let search = plkb_logic::find_model(&problem, sizes.clone(), &budget).map_err(Error::engine)?;
-    Ok(replies::model_search(&search, sizes, &problem))
+    let search = plkb_logic::find_models(&problem, sizes.clone(), job.count.max(1), &budget).map_err(failure)?;
+    Ok(models::search(&search, sizes, job.count, &problem))
+}
+
+fn failure(fault: plkb_logic::Fault) -> Error {
+    match fault {
+        plkb_logic::Fault::NoSolver => Error::new(Code::SolverMissing, fault.to_string()).hint(Solver::Z3.how_to_get()),
+        _ => Error::engine(fault),
+    }
 }
 
 fn within_size(reply: FindModelReply) -> Result<FindModelReply> {
@@ -92,16 +103,24 @@ fn within_size(reply: FindModelReply) -> Result<FindModelReply> {
         return Ok(reply);
     }
     let error = Error::new(Code::ResourceLimit, format!("{} Its tables are too large to send.", reply.message));
-    Err(error.hint("Ask for a smaller size, or give the predicates fewer arguments.").into())
+    Err(error.hint("Ask for a smaller size or fewer models, or give the predicates fewer arguments.").into())
 }
 
 fn prepare(job: &Job, limits: &Limits) -> Result<(Problem, Budget)> {
     let start = Instant::now();
-    let problem = Problem::parse(&job.premises, job.conclusion.as_deref(), formulas::max_nesting(limits))?;
+    let numbers = match plkb_proto::Numbers::try_from(job.numbers) {
+        Ok(plkb_proto::Numbers::Unspecified) => None,
+        Ok(plkb_proto::Numbers::Integer) => Some(Numbers::Integer),
+        Ok(plkb_proto::Numbers::Real) => Some(Numbers::Real),
+        Err(_) => return Err(Error::invalid_argument("numbers", "it must be integer or real").into()),
+    };
+    let problem =
+        Problem::parse_over(numbers, &job.premises, job.conclusion.as_deref(), formulas::max_nesting(limits))?;
     let time = Duration::from_micros(job.microseconds).saturating_sub(start.elapsed());
     let time = time - (time / WINDING_UP).min(LONGEST_WINDING_UP);
     let memory_bytes = usize::try_from(limits.max_memory_bytes).unwrap_or(usize::MAX);
-    Ok((problem, Budget { time, steps: job.steps, memory_bytes, eprover: Some(eprover) }))
+    let z3 = |memory_bytes| Solver::Z3.command(memory_bytes as u64);
+    Ok((problem, Budget { time, steps: job.steps, memory_bytes, eprover: Some(eprover), z3: Some(z3) }))
 }
 
 fn eprover() -> Command {

@@ -29,7 +29,7 @@ pub struct Searchers {
     idle: Arc<Idle<Searcher>>,
 }
 
-/// Dropping it kills the process, and with it its E. That is how a cancelled call stops.
+/// Dropping it kills the process, and with it its E or z3. That is how a cancelled call stops.
 struct Searcher {
     socket: UnixStream,
     process: Option<Child>,

@@ -20,6 +20,8 @@ const FILE: &str = "sessions.db";
 const FORMAT_VERSION: u32 = 1;
 /// How long a write's reply is kept for a client that sends the write again.
 const RESEND_MS: i64 = 10 * 60_000;
+/// Listed among the names of a premise that has arithmetic.
+const ARITHMETIC: &str = "<arithmetic>";
 const MINUTE_MS: f64 = 60_000.0;
 
 pub struct Sessions {
@@ -76,9 +78,7 @@ impl Sessions {
             tracing::warn!("cannot record the use of a session: {cause}");
         }
         let reply = describe(database, session)?;
-        let mut select = database.prepare_cached("SELECT text FROM premises WHERE session = ? ORDER BY id")?;
-        let premises = select.query_map([session], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
-        Ok(SessionReply { premises, ..reply })
+        Ok(SessionReply { premises: premises(database, session)?, ..reply })
     }
 
     fn database(&mut self) -> Result<&mut Connection> {
@@ -184,8 +184,13 @@ fn create(database: &Connection, asked: f64) -> Result<SessionReply> {
 }
 
 fn assert(database: &Connection, session: &str, statement: &Statement, limits: &Limits) -> Result<()> {
-    let names: BTreeSet<&str> = statement.names().collect();
+    let mut names: BTreeSet<&str> = statement.names().collect();
     check_names(database, session, statement, &names, limits)?;
+    names.extend(statement.formula.has_arithmetic().then_some(ARITHMETIC));
+    let uses = "SELECT 1 FROM names WHERE session = ? AND name = ?";
+    if names.contains(ARITHMETIC) || database.prepare_cached(uses)?.exists([session, ARITHMETIC])? {
+        check_sorts(database, session, statement, limits)?;
+    }
     let grow = "UPDATE sessions SET premise_count = premise_count + 1, bytes = bytes + ? WHERE id = ? RETURNING bytes";
     let bytes: u32 = database.query_row(grow, params![statement.text.len() as i64, session], |row| row.get(0))?;
     if bytes as usize > MAX_LISTING_BYTES {
@@ -223,6 +228,20 @@ fn check_names(
         vocabulary.admit(&formulas::parse(text, limits)?, &format!("the session's premise `{}`", excerpt(text)))?;
     }
     Ok(vocabulary.admit(new, "the formula")?)
+}
+
+/// Whether a name is a number may depend on any premise, so all are read.
+fn check_sorts(database: &Connection, session: &str, new: &Statement, limits: &Limits) -> Result<()> {
+    let texts = premises(database, session)?;
+    let labelled = |text| Ok(("the session".to_owned(), formulas::parse(text, limits)?));
+    let mut statements = texts.iter().map(String::as_str).map(labelled).collect::<Result<Vec<_>>>()?;
+    statements.push(("the formula".to_owned(), new.clone()));
+    Ok(plkb_logic::syntax::check_sorts(&statements)?)
+}
+
+fn premises(database: &Connection, session: &str) -> rusqlite::Result<Vec<String>> {
+    let mut select = database.prepare_cached("SELECT text FROM premises WHERE session = ? ORDER BY id")?;
+    select.query_map([session], |row| row.get(0))?.collect()
 }
 
 fn retract(database: &Connection, session: &str, statement: &Statement) -> Result<bool> {

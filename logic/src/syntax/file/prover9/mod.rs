@@ -1,0 +1,225 @@
+//! The input files of Prover9 and Mace4: their commands and their lists.
+
+mod meaning;
+mod tree;
+
+use std::ops::Range;
+
+use self::meaning::Translator;
+use self::tree::{Fixity, Kind, Parsed, Parser, Tree};
+use super::{Contents, Reading};
+use crate::syntax::{InputError, excerpt};
+
+/// Commands and lists that tune a search, and change nothing of what follows.
+const TUNING: [&str; 5] = ["predicate_order", "function_order", "relation_order", "lex", "skolem"];
+const TUNING_LISTS: [&str; 8] =
+    ["hints", "weights", "kbo_weights", "actions", "interpretations", "given_selection", "keep", "delete"];
+/// Flags that give symbols a meaning which they do not have here.
+const UNSUPPORTED: [&str; 4] = ["integer_ring", "order_domain", "production", "eval_rewrite"];
+/// What `redeclare` calls each standard symbol.
+const OPERATIONS: [(&str, &str); 13] = [
+    ("true", "$T"),
+    ("false", "$F"),
+    ("negation", "-"),
+    ("disjunction", "|"),
+    ("conjunction", "&"),
+    ("implication", "->"),
+    ("backward_implication", "<-"),
+    ("equivalence", "<->"),
+    ("universal_quantification", "all"),
+    ("existential_quantification", "exists"),
+    ("equality", "="),
+    ("negated_equality", "!="),
+    ("attribute", "#"),
+];
+/// The operators that `set(arithmetic)` declares.
+const ARITHMETIC: [(&str, u16, Fixity); 5] = [
+    ("+", 490, Fixity::Right),
+    ("--", 490, Fixity::Infix),
+    ("*", 470, Fixity::Right),
+    ("/", 460, Fixity::Infix),
+    ("mod", 460, Fixity::Infix),
+];
+const FORM: &str = "Put formulas between `formulas(assumptions).` or `formulas(goals).` and `end_of_list.`, \
+                    and end each with a period.";
+
+/// Whether a text opens or ends a list, outside its comments.
+pub(super) fn is_in(text: &str) -> bool {
+    let pieces =
+        text.lines().flat_map(|line| line.split('%').take(1)).filter(|line| !line.trim_start().starts_with('#'));
+    pieces.flat_map(|line| line.split('.')).map(|piece| piece.trim_start_matches('\u{feff}').trim()).any(|piece| {
+        let opened = piece.strip_prefix("formulas").map(str::trim_start);
+        piece == "end_of_list" || opened.is_some_and(|rest| rest.starts_with('(') && rest.ends_with(')'))
+    })
+}
+
+pub(super) fn read(text: &str, reading: &Reading) -> Result<Contents, InputError> {
+    let parser = Parser::new(text, reading.max_nesting);
+    let (contents, entries) = Default::default();
+    let mut file = File { parser, reading, contents, entries, has_prolog_variables: false };
+    file.commands().map_err(|error| *error)?;
+    let formulas = Translator::run(&mut file).map_err(|error| *error)?;
+    file.contents.with(&formulas, text, reading.max_nesting)
+}
+
+/// What the entries of a list are.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Premise,
+    Goal,
+    Distinct,
+}
+
+struct File<'a> {
+    parser: Parser<'a>,
+    reading: &'a Reading,
+    /// Its settings and warnings.
+    contents: Contents,
+    /// They get their meaning at the end, since a flag holds for the whole file.
+    entries: Vec<(Use, Tree<'a>)>,
+    /// Whether it is a capital that makes a name a variable.
+    has_prolog_variables: bool,
+}
+
+impl<'a> File<'a> {
+    fn error(&self, bytes: &Range<usize>, message: impl Into<String>, advice: &str) -> Box<InputError> {
+        InputError::at(self.parser.text, bytes.clone(), message, advice).into()
+    }
+
+    fn warn(&mut self, warning: String) {
+        const MAX_WARNINGS: usize = 10;
+        if self.contents.warnings.len() < MAX_WARNINGS && !self.contents.warnings.contains(&warning) {
+            self.contents.warnings.push(warning);
+        }
+    }
+
+    fn commands(&mut self) -> Parsed<()> {
+        let program = if self.reading.for_model { "Mace4" } else { "Prover9" };
+        let mut conditions = Vec::new();
+        while !self.parser.next().is_empty() {
+            let command = self.parser.statement()?;
+            match (command.name, &command.parts[..]) {
+                ("if", [name]) if name.name.eq_ignore_ascii_case(program) => conditions.push(command.bytes),
+                ("if", [_]) => {
+                    let start = self.parser.at;
+                    self.skip_to("end_if", &command)?;
+                    if is_in(&self.parser.text[start..self.parser.at]) {
+                        self.warn(format!("A list that is not for {program} was left out."));
+                    }
+                }
+                ("end_if", []) if conditions.pop().is_some() => {}
+                ("formulas" | "clauses" | "list" | "terms", [name]) => self.list(&command, name.name)?,
+                ("set" | "clear", [flag]) => self.flag(flag, command.name == "set")?,
+                ("assign", [name, value]) => self.assign(name.name, value),
+                ("op", [level, fixity, symbols]) => self.operators(&command, level.name, fixity.name, symbols)?,
+                ("op", [fixity, symbols]) => self.operators(&command, "", fixity.name, symbols)?,
+                ("redeclare", [operation, symbol]) => match OPERATIONS.iter().find(|(name, _)| *name == operation.name)
+                {
+                    Some((_, standard)) => self.parser.redeclare(standard, symbol.name),
+                    None => {
+                        let advice = "Name one such as negation, conjunction or implication.";
+                        return Err(self.error(&operation.bytes, "This operation is not known.", advice));
+                    }
+                },
+                (name, _) if TUNING.contains(&name) => {}
+                _ => return Err(self.error(&command.bytes, "This is outside every list.", FORM)),
+            }
+        }
+        conditions.pop().map_or(Ok(()), |bytes| Err(self.error(&bytes, "This has no `end_if.`", FORM)))
+    }
+
+    /// Skips what `opening` covers, which may be in a notation that only the other program declares.
+    fn skip_to(&mut self, end: &str, opening: &Tree) -> Parsed<()> {
+        let (mut open, mut starts_statement) = (1, true);
+        while open > 0 {
+            match self.parser.next() {
+                "" => return Err(self.error(&opening.bytes, format!("This has no `{end}.`"), FORM)),
+                "if" if starts_statement && end == "end_if" => open += 1,
+                token if token == end => open -= 1,
+                _ => {}
+            }
+            starts_statement = self.parser.next() == ".";
+            self.parser.advance();
+        }
+        self.parser.expect(".")
+    }
+
+    fn list(&mut self, opening: &Tree, name: &str) -> Parsed<()> {
+        let has_formulas = matches!(opening.name, "formulas" | "clauses");
+        let purpose = match name {
+            "goals" => Use::Goal,
+            "distinct" if !has_formulas => Use::Distinct,
+            _ if name == "hints" || (!has_formulas && TUNING_LISTS.contains(&name)) => {
+                return self.skip_to("end_of_list", opening);
+            }
+            _ => Use::Premise,
+        };
+        while !self.parser.take("end_of_list") {
+            let entry = if self.parser.next().is_empty() { None } else { Some(self.parser.statement()?) };
+            match entry {
+                Some(entry) if entry.name != "formulas" => self.entries.push((purpose, entry)),
+                _ => return Err(self.error(&opening.bytes, "This list has no `end_of_list.`", FORM)),
+            }
+        }
+        self.parser.expect(".")
+    }
+
+    fn flag(&mut self, flag: &Tree, is_set: bool) -> Parsed<()> {
+        match flag.name {
+            "prolog_style_variables" => self.has_prolog_variables = is_set,
+            "arithmetic" => {
+                self.contents.has_integers = is_set;
+                for (symbol, level, fixity) in ARITHMETIC.into_iter().filter(|_| is_set) {
+                    self.parser.declare(symbol, Some((level, fixity)));
+                }
+            }
+            "iterate_primes" | "iterate_nonprimes" if is_set => self.warn_of_sizes(flag.name),
+            name if is_set && UNSUPPORTED.contains(&name) => {
+                let message = format!("set({name}) gives symbols a built-in meaning, which is not supported.");
+                return Err(self.error(&flag.bytes, message, "Remove it, and say in formulas what the symbols mean."));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, name: &str, value: &Tree) {
+        let number = value.name.parse::<u64>().ok().filter(|&number| number > 0);
+        match name {
+            "domain_size" if number.is_some() => (self.contents.smallest, self.contents.largest) = (number, number),
+            "start_size" => self.contents.smallest = number,
+            "end_size" | "iterate_up_to" => self.contents.largest = number,
+            "max_models" => self.contents.count = number.or(Some(u64::MAX)),
+            "iterate" | "increment" if !matches!(value.name, "all" | "1") => self.warn_of_sizes(name),
+            _ => {}
+        }
+    }
+
+    fn warn_of_sizes(&mut self, setting: &str) {
+        if self.reading.for_model {
+            self.warn(format!("The setting {} was left out: every size is tried in turn.", excerpt(setting)));
+        }
+    }
+
+    fn operators(&mut self, command: &Tree, level: &str, fixity: &str, symbols: &Tree<'a>) -> Parsed<()> {
+        let advice = "Write op(LEVEL, KIND, SYMBOL) with a level from 1 to 998, and infix, infix_left, infix_right, \
+                      prefix or postfix.";
+        let level = level.parse().ok().filter(|level| (1..=998).contains(level));
+        let form = match (fixity, level) {
+            ("ordinary" | "clear", _) => None,
+            ("infix", Some(level)) => Some((level, Fixity::Infix)),
+            ("infix_left", Some(level)) => Some((level, Fixity::Left)),
+            ("infix_right", Some(level)) => Some((level, Fixity::Right)),
+            ("prefix" | "prefix_paren", Some(level)) => Some((level, Fixity::Prefix)),
+            ("postfix" | "postfix_paren", Some(level)) => Some((level, Fixity::Postfix)),
+            _ => return Err(self.error(&command.bytes, "This is no declaration of an operator.", advice)),
+        };
+        for symbol in if symbols.kind == Kind::List { &symbols.parts[..] } else { std::slice::from_ref(symbols) } {
+            if matches!(symbol.name, "" | "." | "," | "(" | ")" | "[" | "]") {
+                return Err(self.error(&symbol.bytes, "This cannot be an operator.", advice));
+            }
+            self.parser.declare(symbol.name, form);
+        }
+        Ok(())
+    }
+}
