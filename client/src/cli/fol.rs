@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use plkb::proto::{Numbers, ReadFormulasReply};
+use plkb::proto::{Numbers, ReadFormulasReply, ReadFormulasRequest};
 use plkb::tools::fol::proofs::{FindCounterexample, FindModel, Prove};
 use plkb::tools::{Reply, ToolArguments};
 use plkb::{Error, Outcome, Result};
@@ -72,7 +72,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Prove { problem, proof, inference_limit } => {
             let timeout_ms = problem.timeout.unwrap_or(0);
-            let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, false).await?;
+            let Gathered { premises, conclusion, numbers, settings } =
+                problem.gather(context, ReadFormulasRequest::default()).await?;
             let Some(conclusion) = conclusion.or_else(|| settings.seeks_contradiction.then(|| FALSE.into())) else {
                 let hint = "Give it after the premises, or in a file's formulas(goals) list.";
                 return Err(Error::invalid("there is no conclusion to prove").with_hint(hint));
@@ -97,7 +98,10 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         }
         Command::Model { problem, size: domain_size, max_size, count } => {
             let (timeout_ms, verbosity) = (problem.timeout.unwrap_or(0), String::new());
-            let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, true).await?;
+            let (min_domain_size, max_domain_size) = (domain_size.unwrap_or(0), domain_size.or(max_size).unwrap_or(0));
+            let reading =
+                ReadFormulasRequest { for_model: true, min_domain_size, max_domain_size, ..Default::default() };
+            let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, reading).await?;
             let (min_domain_size, max_domain_size) =
                 (settings.min_domain_size, max_size.unwrap_or(settings.max_domain_size));
             let (count, shown) = (count.unwrap_or(settings.count), premises.clone());
@@ -152,11 +156,12 @@ struct Gathered {
 }
 
 impl Problem {
-    async fn gather(self, context: &Context, for_model: bool) -> Result<Gathered> {
+    async fn gather(self, context: &Context, mut reading: ReadFormulasRequest) -> Result<Gathered> {
         let (mut premises, mut goals, mut settings) = (Vec::new(), Vec::new(), ReadFormulasReply::default());
         for file in &self.files {
-            let contents = files::read(context, file, for_model).await?;
-            let is_empty = contents.premises.is_empty() && contents.goals.is_empty();
+            let contents = files::read(context, file, &mut reading).await?;
+            let is_header = contents.seeks_contradiction && self.files.len() > 1;
+            let is_empty = contents.premises.is_empty() && contents.goals.is_empty() && !is_header;
             for warning in contents.warnings.into_iter().chain(is_empty.then(|| "It has no formulas.".into())) {
                 context.warn(&format!("{}: {warning}", input::label(file)));
             }

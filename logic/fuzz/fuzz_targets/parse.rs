@@ -22,7 +22,14 @@ fuzz_target!(|text: &str| {
     }
     // The file also stands in for one that it includes.
     let included = [("a".to_owned(), text.replace("include('a'", "include('b'")), ("b".to_owned(), String::new())];
-    let reading = Reading { for_model: text.len() % 2 == 0, included: included.into(), max_nesting: MAX_NESTING };
+    let earlier = Vec::from_iter((text.len() % 3 == 0).then(|| "op(400, infix_left, é).".to_owned()));
+    let reading = Reading {
+        for_model: text.len() % 2 == 0,
+        included: included.into(),
+        earlier,
+        max_nesting: MAX_NESTING,
+        ..Reading::default()
+    };
     match file::read(text, &reading) {
         Ok(contents) => {
             // Only together can formulas use a name both as a number and as an individual.

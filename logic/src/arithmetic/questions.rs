@@ -16,7 +16,7 @@ use crate::syntax::{Formula, Problem, Term};
 
 /// Once the verdict is known: for each thing that would add to it.
 const EVIDENCE_TIME: Duration = Duration::from_millis(1_500);
-/// For whether the premises are inconsistent, which z3 often cannot rule out where they have quantifiers.
+/// For showing that premises are consistent, which z3 often cannot do where they have quantifiers.
 const CONSISTENCY_TIME: Duration = Duration::from_millis(500);
 const COUNTERMODEL_SIZES: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 48, 64];
 /// A short round comes first, so that a question which z3 cannot settle does not hold up one that it can.
@@ -109,9 +109,9 @@ impl<'a> Inquiry<'a> {
     /// The verdict, and the countermodel if it took one to reach that.
     fn decide(&mut self, assumed: &Node, denied: &Node, until: Instant) -> Result<(Verdict, Option<Model>), Fault> {
         let mut shortage = Shortage::Time;
-        for round in ROUNDS.map(|parts| share(until, parts)) {
+        for (parts, round) in ROUNDS.map(|parts| (parts, share(until, parts))) {
             let mut countermodel = None;
-            let denial_end = if self.sorted.has_quantifiers { share(round, 2) } else { round };
+            let denial_end = if self.sorted.has_quantifiers || parts > 1 { share(round, 2) } else { round };
             let has_model = match self.solver.check(Query::new(self.all, Some(denied)), denial_end)? {
                 Outcome::Unsatisfiable => return Ok((Verdict::Follows, None)),
                 Outcome::Satisfiable(()) => true,
@@ -174,7 +174,7 @@ impl<'a> Inquiry<'a> {
     }
 
     fn refutation(&mut self, goal: &Node, origin: Origin) -> Result<Proof, Fault> {
-        let used = self.needed(Some(goal), self.grace(EVIDENCE_TIME))?;
+        let used = self.needed(Some(goal), self.grace(CONSISTENCY_TIME))?;
         Ok(self.proof(&used.premises, Some(origin)))
     }
 

@@ -54,7 +54,7 @@ pub(super) struct Found {
 impl<'a, 'z> Valuation<'a, 'z> {
     /// z3 has just said `sat`.
     pub fn new(script: Script<'a>, z3: &'a mut Z3<'z>, size: usize, until: Instant) -> Self {
-        let (variables, samples) = (vec![None; script.sorted.variables.len()], samples(script));
+        let (variables, samples) = (vec![None; script.sorted.variables.len()], Vec::new());
         Self {
             script,
             z3,
@@ -78,6 +78,7 @@ impl<'a, 'z> Valuation<'a, 'z> {
                 self.look_up((at, tuple(row, arity, self.size).into_iter().map(Value::Individual).collect()))?;
             }
         }
+        self.samples = samples(self.script, self.known.values());
         let truth = decided_by(false, formulas.iter().map(|formula| self.truth(formula)));
         let model = Model { is_partly_checked: truth.is_none(), divides_by_zero: self.divides_by_zero, ..self.model() };
         let differs = |(point, value): (&Point, &Value)| {
@@ -212,12 +213,14 @@ impl<'a, 'z> Valuation<'a, 'z> {
     }
 }
 
-/// The problem's own numerals, or all the integers between them if those are few.
-fn samples(script: Script) -> Vec<Value> {
-    let numerals = script.sorted.numerals.iter().take(MAX_SAMPLES).filter_map(|digits| decimal(digits));
+/// The problem's numerals and the numbers among `values`, or all the integers between them if those are few.
+fn samples<'v>(script: Script, values: impl Iterator<Item = &'v Value>) -> Vec<Value> {
+    let values = values.filter_map(|value| if let Value::Number(number) = value { Some(number.clone()) } else { None });
+    let numerals = script.sorted.numerals.iter().filter_map(|digits| decimal(digits)).chain(values).take(MAX_SAMPLES);
     let mut numbers: Vec<_> =
         numerals.filter(|number| script.numbers == Numbers::Real || number.is_integer()).collect();
     numbers.sort();
+    numbers.dedup();
     if let (Numbers::Integer, Some(least), Some(most)) = (script.numbers, numbers.first(), numbers.last())
         && let Some(span) = (most - least).to_usize().filter(|&span| span < MAX_SAMPLES)
     {

@@ -7,7 +7,7 @@ use crate::MAX_NESTING;
 
 fn read(text: &str, for_model: bool, included: &[(&str, &str)]) -> Result<Contents, InputError> {
     let included = included.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
-    file::read(text, &Reading { for_model, included, max_nesting: MAX_NESTING })
+    file::read(text, &Reading { for_model, included, max_nesting: MAX_NESTING, ..Reading::default() })
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn an_error_in_a_file_has_the_place_in_the_file() {
         ("formulas(goals).\nend_of_list.\nq.\n", 3, 1, "outside"),
         ("formulas(goals).\na * b * c = d.\nend_of_list.\n", 2, 7, "found `*`"),
         ("formulas(goals).\np(a).\np(a, b).\nend_of_list.\n", 3, 1, "on line 2"),
-        ("set(integer_ring).\nformulas(goals).\nend_of_list.\n", 1, 5, "not supported"),
+        ("set(production).\nformulas(goals).\nend_of_list.\n", 1, 5, "not supported"),
         ("fof(a, axiom,\n p & q | r).", 2, 8, "Expected `)`"),
         ("fof(a, axiom, $less(1, 2)).", 1, 15, "`$less`"),
         ("tff(a, type, p: $o).", 1, 1, "not tff"),

@@ -8,8 +8,9 @@ use plkb::{Error, Result};
 
 use super::{Context, input};
 
-pub async fn read(context: &Context, file: &Path, for_model: bool) -> Result<ReadFormulasReply> {
-    let mut request = ReadFormulasRequest { text: input::read_text(context, file)?, for_model, ..Default::default() };
+/// Reads the next file, and leaves it among the request's earlier ones.
+pub async fn read(context: &Context, file: &Path, request: &mut ReadFormulasRequest) -> Result<ReadFormulasReply> {
+    request.text = input::read_text(context, file)?;
     let own_folder = file.canonicalize().ok().and_then(|file| file.parent().map(Path::to_owned));
     let folders = [own_folder, env::var_os("TPTP").map(PathBuf::from), Some(".".into())];
     let mut folders: Vec<PathBuf> = folders.into_iter().flatten().filter_map(|it| it.canonicalize().ok()).collect();
@@ -18,6 +19,8 @@ pub async fn read(context: &Context, file: &Path, for_model: bool) -> Result<Rea
         let read = context.client.read_problem(request.clone()).await;
         let contents = read.inspect_err(|_| context.source("", &input::label(file), lines()))?;
         if contents.missing.is_empty() {
+            request.earlier.push(std::mem::take(&mut request.text));
+            request.included.clear();
             return Ok(contents);
         }
         for name in contents.missing {

@@ -80,8 +80,15 @@ pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> 
 }
 
 pub fn read_file(request: ReadFormulasRequest, limits: &Limits) -> Result<ReadFormulasReply> {
-    let reading =
-        Reading { for_model: request.for_model, included: request.included, max_nesting: max_nesting(limits) };
+    let size = |size| Some(size).filter(|&size| size > 0);
+    let reading = Reading {
+        for_model: request.for_model,
+        included: request.included,
+        earlier: request.earlier,
+        smallest: size(request.min_domain_size),
+        largest: size(request.max_domain_size),
+        max_nesting: max_nesting(limits),
+    };
     let contents = syntax::file::read(&request.text, &reading).map_err(|error| Fault::from(error).without_context())?;
     Ok(ReadFormulasReply {
         error: None,

@@ -39,6 +39,11 @@ pub struct Reading {
     pub for_model: bool,
     /// The text of each file that it includes, by the name that it uses. Nothing here opens a file.
     pub included: BTreeMap<String, String>,
+    /// The files that come before it. In Prover9's notation, their operators and flags still hold.
+    pub earlier: Vec<String>,
+    /// Sizes that come before those of its settings.
+    pub smallest: Option<u64>,
+    pub largest: Option<u64>,
     pub max_nesting: usize,
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::tree::{Kind, Parsed, Tree};
-use super::{File, Use};
+use super::{Calculation, File, Use};
 use crate::syntax::file::{Translated, all_different, quantified, variable};
 use crate::syntax::{Formula, InputError, Operator, Order, Term, is_numeral, variable_name};
 
@@ -38,7 +38,9 @@ impl<'f, 'a> Translator<'f, 'a> {
             let formulas =
                 if *purpose == Use::Distinct { translator.distinct(tree)? } else { vec![translator.formula(tree)?] };
             let closed = formulas.into_iter().map(|formula| translator.closed(formula, &tree.bytes));
-            add(closed.collect::<Parsed<_>>()?, *purpose == Use::Goal, &tree.bytes);
+            if tree.bytes.start >= file.start {
+                add(closed.collect::<Parsed<_>>()?, *purpose == Use::Goal, &tree.bytes);
+            }
         }
         if file.contents.has_integers {
             add(translator.ranges()?, false, &(0..0));
@@ -118,13 +120,18 @@ impl<'f, 'a> Translator<'f, 'a> {
         formulas.extend(contents.largest.map(|largest| bound(Order::AtMost, largest)));
         let is_own = |((name, arity), _): &(&(&str, usize), _)| *arity > 0 || !is_numeral(name);
         for (&(name, arity), bytes) in self.functions.iter().filter(is_own) {
-            formulas.push(match BUILT_IN.iter().find(|known| (known.0, known.1) == (name, arity)) {
-                Some((.., definition)) => crate::syntax::parse(definition, usize::from(u8::MAX))?.formula,
-                None => {
-                    let arguments = (0..arity).map(|at| Term::Variable(variable_name(at))).collect();
-                    self.closed(self.in_domain(Term::Apply(name.to_owned(), arguments)), bytes)?
-                }
-            });
+            formulas.push(
+                match BUILT_IN
+                    .iter()
+                    .find(|known| (known.0, known.1) == (name, arity) && self.file.calculation == Calculation::Exact)
+                {
+                    Some((.., definition)) => crate::syntax::parse(definition, usize::from(u8::MAX))?.formula,
+                    None => {
+                        let arguments = (0..arity).map(|at| Term::Variable(variable_name(at))).collect();
+                        self.closed(self.in_domain(Term::Apply(name.to_owned(), arguments)), bytes)?
+                    }
+                },
+            );
         }
         Ok(formulas)
     }
@@ -206,18 +213,24 @@ impl<'f, 'a> Translator<'f, 'a> {
             return Ok(parts.into_iter().rfold(last, |tail, head| Term::Apply(name.to_owned(), vec![head, tail])));
         }
         let operator = match (tree.name, parts.len()) {
-            _ if !self.file.contents.has_integers => None,
+            _ if self.file.calculation == Calculation::Plain => None,
             (DOMAIN_SIZE, 0) => return Ok(self.domain_size()),
             ("+", 2) => Some(Operator::Add),
             ("--", 2) => Some(Operator::Subtract),
             ("*", 2) => Some(Operator::Multiply),
-            ("/", 2) => Some(Operator::Divide),
-            ("mod", 2) => Some(Operator::Modulo),
+            ("/", 2) if self.file.calculation == Calculation::Exact => Some(Operator::Divide),
+            ("mod", 2) if self.file.calculation == Calculation::Exact => Some(Operator::Modulo),
             ("-", 1) => Some(Operator::Negate),
             _ => None,
         };
         if let Some(operator) = operator {
-            return Ok(Term::Calculate(operator, parts));
+            let exact = Term::Calculate(operator, parts);
+            let is_ring = self.file.calculation == Calculation::Ring;
+            return Ok(if is_ring {
+                Term::Calculate(Operator::Modulo, vec![exact, self.domain_size()])
+            } else {
+                exact
+            });
         }
         self.functions.entry((tree.name, parts.len())).or_insert_with(|| tree.bytes.clone());
         Ok(Term::Apply(tree.name.to_owned(), parts))

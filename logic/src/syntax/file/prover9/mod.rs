@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use self::meaning::Translator;
 use self::tree::{Fixity, Kind, Parsed, Parser, Tree};
-use super::{Contents, Reading};
+use super::{Contents, Reading, without_bare_returns};
 use crate::syntax::{InputError, excerpt};
 
 /// Commands and lists that tune a search, and change nothing of what follows.
@@ -15,7 +15,7 @@ const TUNING: [&str; 5] = ["predicate_order", "function_order", "relation_order"
 const TUNING_LISTS: [&str; 8] =
     ["hints", "weights", "kbo_weights", "actions", "interpretations", "given_selection", "keep", "delete"];
 /// Flags that give symbols a meaning which they do not have here.
-const UNSUPPORTED: [&str; 4] = ["integer_ring", "order_domain", "production", "eval_rewrite"];
+const UNSUPPORTED: [&str; 2] = ["production", "eval_rewrite"];
 /// What `redeclare` calls each standard symbol.
 const OPERATIONS: [(&str, &str); 13] = [
     ("true", "$T"),
@@ -43,23 +43,54 @@ const ARITHMETIC: [(&str, u16, Fixity); 5] = [
 const FORM: &str = "Put formulas between `formulas(assumptions).` or `formulas(goals).` and `end_of_list.`, \
                     and end each with a period.";
 
-/// Whether a text opens or ends a list, outside its comments.
+/// Whether a text has a list or declares an operator, or has nothing but settings.
 pub(super) fn is_in(text: &str) -> bool {
-    let pieces =
+    let lines =
         text.lines().flat_map(|line| line.split('%').take(1)).filter(|line| !line.trim_start().starts_with('#'));
-    pieces.flat_map(|line| line.split('.')).map(|piece| piece.trim_start_matches('\u{feff}').trim()).any(|piece| {
-        let opened = piece.strip_prefix("formulas").map(str::trim_start);
-        piece == "end_of_list" || opened.is_some_and(|rest| rest.starts_with('(') && rest.ends_with(')'))
-    })
+    let pieces = lines.flat_map(|line| line.split('.')).map(|piece| piece.trim_start_matches('\u{feff}').trim());
+    let pieces: Vec<&str> = pieces.filter(|piece| !piece.is_empty()).collect();
+    let is = |command: &str, piece: &str| {
+        piece.strip_prefix(command).is_some_and(|rest| rest.trim_start().starts_with('(') && rest.ends_with(')'))
+    };
+    let is_sure =
+        |piece: &&str| *piece == "end_of_list" || is("formulas", piece) || (is("op", piece) && piece.contains("fix"));
+    let is_setting = |piece: &&str| ["set", "clear", "assign"].iter().any(|command| is(command, piece));
+    pieces.iter().any(is_sure) || (text.contains('_') && !pieces.is_empty() && pieces.iter().all(is_setting))
 }
 
 pub(super) fn read(text: &str, reading: &Reading) -> Result<Contents, InputError> {
+    let earlier = reading.earlier.iter().map(|text| without_bare_returns(text) + "\n");
+    let earlier: String = earlier.filter(|text| is_in(text)).collect();
+    read_from(&format!("{earlier}{text}"), earlier.len(), reading).map_err(|mut error| {
+        let (characters, lines) = (earlier.chars().count() as u32, earlier.matches('\n').count() as u32);
+        if let Some(span) = &mut error.span {
+            (span.start, span.end) = (span.start.saturating_sub(characters), span.end.saturating_sub(characters));
+            span.line = span.line.saturating_sub(lines).max(1);
+        }
+        InputError { context: text.to_owned(), ..*error }
+    })
+}
+
+/// Reads all of a text, for the formulas from byte `start` on.
+fn read_from(text: &str, start: usize, reading: &Reading) -> Parsed<Contents> {
     let parser = Parser::new(text, reading.max_nesting);
-    let (contents, entries) = Default::default();
-    let mut file = File { parser, reading, contents, entries, has_prolog_variables: false };
-    file.commands().map_err(|error| *error)?;
-    let formulas = Translator::run(&mut file).map_err(|error| *error)?;
-    file.contents.with(&formulas, text, reading.max_nesting)
+    let (contents, entries, calculation) = Default::default();
+    let mut file = File { parser, start, reading, contents, entries, calculation, has_prolog_variables: false };
+    file.commands()?;
+    file.contents.smallest = reading.smallest.or(file.contents.smallest);
+    file.contents.largest = reading.largest.or(file.contents.largest);
+    let formulas = Translator::run(&mut file)?;
+    Ok(file.contents.with(&formulas, text, reading.max_nesting)?)
+}
+
+/// What `+` and its kin are where Mace4 takes its domain for the integers from 0.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Calculation {
+    #[default]
+    Plain,
+    Exact,
+    /// Modulo the domain's size.
+    Ring,
 }
 
 /// What the entries of a list are.
@@ -72,7 +103,10 @@ enum Use {
 
 struct File<'a> {
     parser: Parser<'a>,
+    /// What comes before this byte is of earlier files.
+    start: usize,
     reading: &'a Reading,
+    calculation: Calculation,
     /// Its settings and warnings.
     contents: Contents,
     /// They get their meaning at the end, since a flag holds for the whole file.
@@ -88,7 +122,10 @@ impl<'a> File<'a> {
 
     fn warn(&mut self, warning: String) {
         const MAX_WARNINGS: usize = 10;
-        if self.contents.warnings.len() < MAX_WARNINGS && !self.contents.warnings.contains(&warning) {
+        if self.parser.at > self.start
+            && self.contents.warnings.len() < MAX_WARNINGS
+            && !self.contents.warnings.contains(&warning)
+        {
             self.contents.warnings.push(warning);
         }
     }
@@ -167,9 +204,11 @@ impl<'a> File<'a> {
     fn flag(&mut self, flag: &Tree, is_set: bool) -> Parsed<()> {
         match flag.name {
             "prolog_style_variables" => self.has_prolog_variables = is_set,
-            "arithmetic" => {
-                self.contents.has_integers = is_set;
-                for (symbol, level, fixity) in ARITHMETIC.into_iter().filter(|_| is_set) {
+            "order_domain" if is_set => self.contents.has_integers = true,
+            "integer_ring" if is_set => (self.contents.has_integers, self.calculation) = (true, Calculation::Ring),
+            "arithmetic" if is_set => {
+                (self.contents.has_integers, self.calculation) = (true, Calculation::Exact);
+                for (symbol, level, fixity) in ARITHMETIC {
                     self.parser.declare(symbol, Some((level, fixity)));
                 }
             }
@@ -197,7 +236,7 @@ impl<'a> File<'a> {
 
     fn warn_of_sizes(&mut self, setting: &str) {
         if self.reading.for_model {
-            self.warn(format!("The setting {} was left out: every size is tried in turn.", excerpt(setting)));
+            self.warn(format!("The setting {} was left out: a model of any size may be found.", excerpt(setting)));
         }
     }
 
