@@ -147,6 +147,8 @@ fn respelled(statement: &Statement, spelling: impl Fn(&str) -> Option<String>) -
 /// A name of the form `F(f)` as a term, all of whose leaves are constants.
 fn read_term(name: &str, max_nesting: usize) -> Option<Term> {
     match syntax::parse(name, max_nesting).ok()?.formula {
+        // `F(g*f)` is a name, since a morphism is no number.
+        formula if formula.has_arithmetic() => None,
         Formula::Atom(function, arguments) if !arguments.is_empty() => {
             let mut term = Term::Apply(function, arguments);
             term.fix_variables(&|_| true);

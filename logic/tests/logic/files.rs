@@ -55,7 +55,7 @@ fn prover9s_operators_are_plain_symbols() {
     let cases = [
         ("", "a' * b'' = -c", r#""*"("'"(a), "'"("'"(b))) = "-"(c)"#),
         ("", "-a = b", r#""-"(a) = b"#),
-        ("", "v v a <= 1", r#"all v "<="(v(v, a), 1)"#),
+        ("", "v v a <= 1", r#"all v "<="("v"(v, a), 1)"#),
         ("", "-(a * b)' = c", r#""-"("'"("*"(a, b))) = c"#),
         ("", "p&-q <- all x y (r(x, y)) | s", "all x all y r(x, y) | s -> p & -q"),
         ("", "all x.(p(x)) & exists a -q(a) & -all y r(y)", "all x p(x) & exists a -q(a) & -all y r(y)"),
