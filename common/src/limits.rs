@@ -57,9 +57,9 @@ pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 
 /// The time limit of a search for a plan when the call gives none.
 pub const DEFAULT_PLAN_TIMEOUT_MS: u64 = 10_000;
-/// The largest coefficient that the solver is given. With a larger one, its tolerances could add up to a whole unit.
-pub const MAX_PLAN_COEFFICIENT: u64 = 100_000_000_000;
-/// The largest width of a domain, constant or term that it is given.
+/// How far the greatest value of an unknown may be from its least. Over wider ranges the solver loses plans to rounding.
+pub const MAX_PLAN_WIDTH: u64 = 99_999_999;
+/// The same for a sum.
 pub const MAX_PLAN_VALUE: u64 = 1_000_000_000_000;
 /// The coefficients of all of a model's constraints together.
 pub const MAX_PLAN_ENTRIES: usize = 5_000_000;

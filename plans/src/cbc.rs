@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::program::Program;
 
 /// Runs CBC with these arguments and this standard input, and kills it at the deadline. The result is what it printed,
-/// nothing if it was killed, or why it failed.
+/// nothing if the deadline came first, or why it could not be run.
 pub type RunSolver<'a> = dyn FnMut(&[&str], &str, Instant) -> Result<Option<String>, String> + 'a;
 
 /// CBC looks at its clock only between steps, and needs time to print. So it is told to stop this much earlier.
@@ -33,14 +33,24 @@ pub fn solve(program: &Program, deadline: Instant, run: &mut RunSolver<'_>) -> R
     let time = left - (left / WINDING_UP).min(LONGEST_WINDING_UP);
     let (start, seconds) = (Instant::now(), format!("{:.3}", time.as_secs_f64().max(0.001)));
     let mut arguments = vec!["-import", "stdin", "-timeMode", "elapsed", "-seconds", &seconds];
+    if program.has_carries {
+        // Both would put large coefficients back, and then lose plans to rounding.
+        arguments.extend(["-preprocess", "off", "-cuts", "off"]);
+    }
+    // The solution is printed twice: with its status, and then with every column.
     arguments.extend(["-solve", "-solution", "stdout", "-printingOptions", "csv", "-solution", "stdout"]);
     let Some(output) = run(&arguments, &input, deadline)? else { return Ok(Solved::Unknown) };
     // A step that the clock cuts short can be taken for a proof, so a late claim of one is not believed.
     read(&output, program, start.elapsed() < time)
-        .ok_or_else(|| format!("it printed no result, but {:?}", output.lines().last().unwrap_or_default()))
+        .ok_or_else(|| "it ended with no result".into())
 }
 
 fn read(output: &str, program: &Program, in_time: bool) -> Option<Solved> {
+    // CBC 2.10 crashes just after this line.
+    if output.contains("Problem is infeasible - tightenPrimalBounds") {
+        return Some(Solved::Infeasible);
+    }
+    let output = &output[..output.rfind("Total time")?];
     let status = output.lines().rev().find_map(|line| Some(line.split_once(" - objective value")?.0))?;
     let bound = match status {
         "Optimal" if in_time => None,

@@ -7,23 +7,14 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use crate::circles::{self, Ordering};
 use crate::model::{Literal, Model, Node, NodeId, Terms, span};
-use crate::program::{Program, Relation, Sum};
-use crate::search::Limits;
+use crate::program::{Excess, Limits, Program, Relation, Result, Sum};
 
 /// A range of at most this many values gets a column for each, once it is tested for equality. So does one that has
 /// at most `VALUES_PER_TEST` for each such test.
 const FEW_VALUES: i128 = 32;
 const VALUES_PER_TEST: i128 = 4;
-
-/// The limit that a formula is over.
-pub enum Excess {
-    Number(i128),
-    Entries,
-    Nesting,
-}
-
-type Result<T = ()> = std::result::Result<T, Excess>;
 
 /// Where a sum may lie from the true value that it stands for. It can always be the true value.
 #[derive(Clone, Copy)]
@@ -37,14 +28,13 @@ type Indicators = Rc<[(i128, Sum)]>;
 
 pub struct Encoder<'a> {
     model: &'a Model,
-    limits: &'a Limits,
     spans: Vec<RangeInclusive<i128>>,
     /// How many equalities test each node by itself.
     tests: Vec<i128>,
     /// What stands for a node, and for which sides it has its rows.
     sums: HashMap<NodeId, (Sum, [bool; 2])>,
     indicators: HashMap<NodeId, Indicators>,
-    entries: usize,
+    orderings: Vec<Ordering>,
     depth: usize,
     pub program: Program,
 }
@@ -59,7 +49,7 @@ impl Side {
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(model: &'a Model, limits: &'a Limits) -> Self {
+    pub fn new(model: &'a Model, limits: Limits) -> Self {
         let mut tests = vec![0; model.nodes.len()];
         for node in &model.nodes {
             if let Node::Equal(terms, _) = node
@@ -68,8 +58,8 @@ impl<'a> Encoder<'a> {
                 tests[only] += 1;
             }
         }
-        let (sums, indicators, program) = Default::default();
-        Self { model, limits, spans: model.spans(), tests, sums, indicators, entries: 0, depth: 0, program }
+        let (sums, indicators, orderings) = Default::default();
+        Self { model, spans: model.spans(), tests, sums, indicators, orderings, depth: 0, program: Program::new(limits) }
     }
 
     pub fn must(&mut self, formula: Literal) -> Result {
@@ -82,8 +72,13 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn minimize(&mut self, terms: &Terms) -> Result {
-        self.program.objective = self.total(terms, Side::Over)?.gathered();
-        self.check(&Sum { terms: self.program.objective.terms.clone(), constant: 0 })
+        let cost = self.total(terms, Side::Over)?;
+        self.program.minimize(cost)
+    }
+
+    /// Adds rows that follow from the others, and shorten the solver's search.
+    pub fn strengthen(&mut self) {
+        self.program.rows.extend(circles::rows(&self.orderings).into_iter().map(|row| (row, Relation::AtMost)));
     }
 
     /// An unknown's value, from those of the columns. One that no row names takes its least.
@@ -98,7 +93,7 @@ impl<'a> Encoder<'a> {
 
     fn require(&mut self, literal: Literal, guard: &Sum) -> Result {
         self.depth += 1;
-        if self.depth > self.limits.nesting {
+        if self.depth > self.program.limits.nesting {
             return Err(Excess::Nesting);
         }
         self.require_node(literal, guard)?;
@@ -112,11 +107,11 @@ impl<'a> Encoder<'a> {
             (Node::Equal(terms, value), true) if guard.is_one() && !self.has_listed(terms) => {
                 self.total(terms, Side::Under)?;
                 let total = self.total(terms, Side::Over)?;
-                self.row(total - Sum::of(*value), Relation::Equal)
+                self.program.row(total - Sum::of(*value), Relation::Equal)
             }
             _ if self.is_direct(literal.0) => {
                 let truth = self.truth(literal, Side::Under)?;
-                self.row(guard.clone() - truth, Relation::AtMost)
+                self.program.row(guard.clone() - truth, Relation::AtMost)
             }
             (Node::AtMost(terms, limit), true) => self.at_most(terms, 1, *limit, guard),
             (Node::AtMost(terms, limit), false) => self.at_most(terms, -1, -limit - 1, guard),
@@ -142,7 +137,11 @@ impl<'a> Encoder<'a> {
         if high <= limit {
             return Ok(());
         } else if low > limit {
-            return self.row(guard.clone(), Relation::AtMost);
+            return self.program.row(guard.clone(), Relation::AtMost);
+        }
+        if let [(a, 1), (b, -1)] | [(b, -1), (a, 1)] = *terms {
+            let (from, to) = if sign > 0 { (a, b) } else { (b, a) };
+            self.orderings.push(Ordering { from, to, gap: limit, guard: guard.clone() });
         }
         let total = self.total(terms, Side::Over.times(sign))? * sign;
         self.guarded(total - Sum::of(limit), high.saturating_sub(limit), guard)
@@ -150,13 +149,13 @@ impl<'a> Encoder<'a> {
 
     /// `sum` is at most 0 under the guard. It is never over `most`.
     fn guarded(&mut self, sum: Sum, most: i128, guard: &Sum) -> Result {
-        self.row(sum + (guard.clone() - Sum::of(1)) * most, Relation::AtMost)
+        self.program.row(sum + (guard.clone() - Sum::of(1)) * most, Relation::AtMost)
     }
 
     fn differ(&mut self, terms: &Terms, value: i128, guard: &Sum) -> Result {
         let span = span(terms, &self.spans);
         let below = match (value > *span.start(), value < *span.end()) {
-            (true, true) => self.column(1)?,
+            (true, true) => self.program.column(1)?,
             (true, false) => return self.at_most(terms, 1, value - 1, guard),
             (false, _) => Sum::of(0),
         };
@@ -187,7 +186,7 @@ impl<'a> Encoder<'a> {
         let others: Sum = parts.into_iter().map(|part| self.truth(part, Side::Under)).sum::<Result<_>>()?;
         match last {
             Some(part) => self.require(part, &(guard.clone() - others)),
-            None => self.row(guard.clone() - others, Relation::AtMost),
+            None => self.program.row(guard.clone() - others, Relation::AtMost),
         }
     }
 
@@ -230,24 +229,24 @@ impl<'a> Encoder<'a> {
                 indicators.iter().filter(|it| it.0 * terms[0].1 <= *limit).map(|it| it.1.clone()).sum()
             }
             _ if node.listed().is_some() || self.indicators.contains_key(&id) => weighted(&self.indicators_of(id)?),
-            _ => self.column(high.saturating_sub(low))? + Sum::of(low),
+            _ => self.program.column(high.saturating_sub(low))? + Sum::of(low),
         };
         Ok((sum.gathered(), [node.is_unknown() || self.is_direct(id); 2]))
     }
 
     fn maximum(&mut self, id: NodeId, own: &Sum, parts: &[(Vec<(NodeId, i128)>, i128)], side: Side) -> Result {
         self.depth += 1;
-        if self.depth > self.limits.nesting {
+        if self.depth > self.program.limits.nesting {
             return Err(Excess::Nesting);
         }
         let mut none_chosen = Sum::of(1);
         for (index, (terms, constant)) in parts.iter().enumerate() {
             let part = self.total(terms, side)? + Sum::of(*constant);
             if let Side::Over = side {
-                self.row(part - own.clone(), Relation::AtMost)?;
+                self.program.row(part - own.clone(), Relation::AtMost)?;
                 continue;
             }
-            let chosen = if index + 1 < parts.len() { self.column(1)? } else { none_chosen.clone() };
+            let chosen = if index + 1 < parts.len() { self.program.column(1)? } else { none_chosen.clone() };
             let least = span(terms, &self.spans).start().saturating_add(*constant);
             self.guarded(own.clone() - part, self.spans[id].end().saturating_sub(least), &chosen)?;
             none_chosen = none_chosen - chosen;
@@ -290,54 +289,18 @@ impl<'a> Encoder<'a> {
         let indicators: Indicators = match values[..] {
             [only] => [(only, Sum::of(1))].into(),
             [low, high] => {
-                let is_high = number.map_or_else(|| self.column(1), |number| Ok(number - Sum::of(low)))?;
+                let is_high = number.map_or_else(|| self.program.column(1), |number| Ok(number - Sum::of(low)))?;
                 [(low, Sum::of(1) - is_high.clone()), (high, is_high)].into()
             }
             _ => {
-                let each: Indicators = values.iter().map(|&it| Ok((it, self.column(1)?))).collect::<Result<_>>()?;
-                self.row(each.iter().map(|it| it.1.clone()).sum::<Sum>() - Sum::of(1), Relation::Equal)?;
-                number.map_or(Ok(()), |number| self.row(number - weighted(&each), Relation::Equal))?;
+                let each: Indicators = values.iter().map(|&it| Ok((it, self.program.column(1)?))).collect::<Result<_>>()?;
+                self.program.row(each.iter().map(|it| it.1.clone()).sum::<Sum>() - Sum::of(1), Relation::Equal)?;
+                number.map_or(Ok(()), |number| self.program.row(number - weighted(&each), Relation::Equal))?;
                 each
             }
         };
         self.indicators.insert(id, indicators.clone());
         Ok(indicators)
-    }
-
-    /// A new column from 0 to `most`.
-    fn column(&mut self, most: i128) -> Result<Sum> {
-        if most == 0 {
-            return Ok(Sum::default());
-        } else if most > self.limits.value {
-            return Err(Excess::Number(most));
-        }
-        self.program.columns.push(most);
-        Ok(Sum { terms: vec![(self.program.columns.len() - 1, 1)], constant: 0 })
-    }
-
-    fn row(&mut self, sum: Sum, relation: Relation) -> Result {
-        let sum = sum.gathered();
-        let always = sum.terms.is_empty() && (sum.constant == 0 || (sum.constant < 0 && relation == Relation::AtMost));
-        if !always {
-            self.check(&sum)?;
-            self.program.rows.push((sum, relation));
-        }
-        Ok(())
-    }
-
-    fn check(&mut self, sum: &Sum) -> Result {
-        self.entries += sum.terms.len() + 1;
-        if self.entries > self.limits.entries {
-            return Err(Excess::Entries);
-        }
-        let mut reach = sum.constant.saturating_abs();
-        for &(column, factor) in &sum.terms {
-            if factor.saturating_abs() > self.limits.coefficient {
-                return Err(Excess::Number(factor.saturating_abs()));
-            }
-            reach = reach.max(factor.abs() * self.program.columns[column]);
-        }
-        if reach > self.limits.value { Err(Excess::Number(reach)) } else { Ok(()) }
     }
 }
 

@@ -3,6 +3,7 @@
 //! It knows nothing of Prolog, gRPC or processes. The caller runs the solver, through [`RunSolver`].
 
 mod cbc;
+mod circles;
 mod conflict;
 mod encode;
 mod model;
@@ -11,4 +12,5 @@ mod search;
 
 pub use cbc::RunSolver;
 pub use model::{Model, Place, Value};
-pub use search::{Fault, Limits, Number, Outcome, Plan, optimize};
+pub use program::Limits;
+pub use search::{Fault, Number, Outcome, Plan, optimize};

@@ -5,6 +5,32 @@ use std::ops::{Add, Mul, Sub};
 
 pub type Column = usize;
 
+/// The solver counts in floats, and takes a value within about a millionth for a whole one. Times a large coefficient
+/// that would be a whole unit, so no row has a coefficient over this. A larger one is carried, as a digit is.
+const BASE: i128 = 10_000;
+
+/// What one program may hold.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The greatest value of a column. CBC prints eight digits of it.
+    pub width: i128,
+    /// The size of a constant, and of a coefficient times its column.
+    pub value: i128,
+    /// Coefficients in all.
+    pub entries: usize,
+    /// Of a formula.
+    pub nesting: usize,
+}
+
+/// The limit that a program would be over.
+pub enum Excess {
+    Number(i128),
+    Entries,
+    Nesting,
+}
+
+pub type Result<T = ()> = std::result::Result<T, Excess>;
+
 /// Columns with their coefficients, and a constant. A column may occur more than once.
 #[derive(Clone, Default)]
 pub struct Sum {
@@ -13,12 +39,15 @@ pub struct Sum {
 }
 
 /// Every column is a whole number from 0 up. The least objective is best.
-#[derive(Default)]
 pub struct Program {
+    pub limits: Limits,
     /// The greatest value of each column.
     pub columns: Vec<i128>,
     pub rows: Vec<(Sum, Relation)>,
     pub objective: Sum,
+    /// Some row had a coefficient over [`BASE`].
+    pub has_carries: bool,
+    entries: usize,
 }
 
 /// Of a row's sum to 0.
@@ -83,6 +112,62 @@ impl std::iter::Sum for Sum {
 }
 
 impl Program {
+    pub fn new(limits: Limits) -> Self {
+        let (columns, rows, objective) = Default::default();
+        Self { limits, columns, rows, objective, has_carries: false, entries: 0 }
+    }
+
+    /// A new column from 0 to `most`.
+    pub fn column(&mut self, most: i128) -> Result<Sum> {
+        if most == 0 {
+            return Ok(Sum::default());
+        } else if most > self.limits.width {
+            return Err(Excess::Number(most));
+        }
+        self.columns.push(most);
+        Ok(Sum { terms: vec![(self.columns.len() - 1, 1)], constant: 0 })
+    }
+
+    pub fn row(&mut self, sum: Sum, relation: Relation) -> Result {
+        let mut sum = sum.gathered();
+        if sum.terms.is_empty() && (sum.constant == 0 || (sum.constant < 0 && relation == Relation::AtMost)) {
+            return Ok(());
+        }
+        self.check(&sum)?;
+        if sum.terms.iter().any(|term| term.1.abs() > BASE) {
+            sum = self.carry(sum)?;
+        }
+        self.rows.push((sum, relation));
+        Ok(())
+    }
+
+    pub fn minimize(&mut self, cost: Sum) -> Result {
+        self.objective = cost.gathered();
+        self.check(&Sum { constant: 0, ..self.objective.clone() })
+    }
+
+    /// The same sum with small coefficients: a new column counts its multiples of [`BASE`].
+    fn carry(&mut self, sum: Sum) -> Result<Sum> {
+        self.has_carries = true;
+        let multiples = Sum { terms: sum.terms.iter().map(|term| (term.0, term.1 / BASE)).collect(), constant: 0 };
+        let ends = Vec::from_iter(multiples.terms.iter().map(|&(column, factor)| factor * self.columns[column]));
+        let width: i128 = ends.iter().map(|end| end.abs()).sum();
+        let count = self.column(width).map_err(|_| Excess::Number(width * BASE))?
+            + Sum::of(ends.iter().filter(|end| **end < 0).sum());
+        self.row(multiples.clone() - count.clone(), Relation::Equal)?;
+        Ok((sum + (count - multiples) * BASE).gathered())
+    }
+
+    fn check(&mut self, sum: &Sum) -> Result {
+        self.entries += sum.terms.len() + 1;
+        let ends = sum.terms.iter().map(|&(column, factor)| factor.saturating_mul(self.columns[column]));
+        match ends.chain([sum.constant]).map(i128::saturating_abs).find(|size| *size > self.limits.value) {
+            Some(size) => Err(Excess::Number(size)),
+            None if self.entries > self.limits.entries => Err(Excess::Entries),
+            None => Ok(()),
+        }
+    }
+
     /// Columns are named `c0`, `c1` and so on. The objective's constant is left out.
     pub fn to_mps(&self) -> String {
         let mut text = String::new();

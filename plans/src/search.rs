@@ -5,20 +5,9 @@ use std::time::Instant;
 
 use crate::cbc::{self, RunSolver, Solved};
 use crate::conflict;
-use crate::encode::{Encoder, Excess};
+use crate::encode::Encoder;
+use crate::program::{Excess, Limits};
 use crate::model::{Constraint, Model, Objective, Place, Value, span, total};
-
-/// What one program may hold.
-pub struct Limits {
-    /// The solver counts in floats, and takes a value within a tolerance for a whole one. Times a larger coefficient,
-    /// that slack would be a whole unit.
-    pub coefficient: i128,
-    /// The width of a range, and the size of a constant or of one term.
-    pub value: i128,
-    /// Coefficients in all.
-    pub entries: usize,
-    pub nesting: usize,
-}
 
 pub enum Outcome {
     Optimal(Plan),
@@ -66,11 +55,11 @@ pub(crate) enum Attempt {
 
 pub(crate) struct Search<'a, 'b> {
     pub model: &'a Model,
-    limits: &'a Limits,
+    limits: Limits,
     run: &'a mut RunSolver<'b>,
 }
 
-pub fn optimize(model: &Model, limits: &Limits, deadline: Instant, run: &mut RunSolver<'_>) -> Result<Outcome, Fault> {
+pub fn optimize(model: &Model, limits: Limits, deadline: Instant, run: &mut RunSolver<'_>) -> Result<Outcome, Fault> {
     let mut search = Search { model, limits, run };
     Ok(match search.attempt(&Vec::from_iter(&model.musts), Some(&model.objective), deadline)? {
         Attempt::Found { values, bound } => {
@@ -122,6 +111,7 @@ impl Search<'_, '_> {
             }
             encoder.minimize(&objective.terms).map_err(|excess| fault(excess, objective.place()))?;
         }
+        encoder.strengthen();
         let (columns, bound) = match cbc::solve(&encoder.program, deadline, self.run).map_err(Fault::Solver)? {
             Solved::Found { columns, bound } => (columns, bound),
             Solved::Infeasible => return Ok(Attempt::Infeasible),

@@ -22,9 +22,14 @@ note_recursion(Name, Kind) :-
 
 send_where(_) :-
     prolog_current_frame(Frame),
-    findall(Module:Name, frame_in(Frame, 2000, Module, Name), Running),
+    findall(Module:Name, ( frame_of(Frame, 2000, Module:Name/_), source_predicate(Name, _) ), Running),
     % A rule says more than the facts that it happens to be reading.
-    (   evaluator_running(Owner),
+    (   frame_of(Frame, 2000, clpfd:Search/_),
+        memberchk(Search, [label, choice_order_variable, indomain, optimise])
+    ->  Hint = "The time ran out while CLP(FD) searched for values. Narrow the ranges, try labeling([ff], Vars), \c
+                or raise <<timeout_ms>>. For a roster, a placement or any least cost, <<prolog_optimize>> is far \c
+                quicker, and names the constraints that clash."
+    ;   evaluator_running(Owner),
         \+ running_recursion(Running, walks, _)
     ->  evaluator_advice(Owner, Hint)
     ;   member(Module, [kb_code, kb_data]),
@@ -68,11 +73,10 @@ recursion_advice(walks, "~q has an answer for each route, and round a cycle thos
 recursion_advice(plain, "Check that the recursion of ~q has a way to end, bind more of its \c
                          arguments").
 
-frame_in(Frame, _, Module, Name) :-
+frame_of(Frame, _, Predicate) :-
     prolog_frame_attribute(Frame, predicate_indicator, Indicator),
-    Indicator = Module:Name/_,
-    source_predicate(Name, _).
-frame_in(Frame, Budget, Module, Name) :-
+    Indicator = Predicate.
+frame_of(Frame, Budget, Predicate) :-
     succ(Left, Budget),
     prolog_frame_attribute(Frame, parent, Parent),
-    frame_in(Parent, Left, Module, Name).
+    frame_of(Parent, Left, Predicate).

@@ -214,7 +214,8 @@ advice(generates,
 advice(labeling,
        'It was still searching for values in label/1 or labeling/2. Post every constraint before \c
         labeling, use all_distinct/1 in place of all_different/1, try labeling([ff], Vars), narrow \c
-        the ranges, or raise <<timeout_ms>>.').
+        the ranges, or raise <<timeout_ms>>. For a roster, a placement or any least cost, \c
+        <<prolog_optimize>> is far quicker, and names the constraints that clash.').
 advice(propagates,
        'CLP(FD) was still narrowing ranges, outside any labeling. Give each variable a small range \c
         before its constraints, and look for a circle such as `X #< Y, Y #< X`.').

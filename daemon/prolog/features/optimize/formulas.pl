@@ -183,6 +183,8 @@ expression(Term, Ns, Factor) -->
     ->  []
     ;   { is_formula(Term) }
     ->  { slip(formula_as_number(Term)) }
+    ;   { is_value(Term) }
+    ->  { slip(atoms_in_arithmetic(Term)) }
     ;   { refuse_undeclared(Term) }
     ).
 

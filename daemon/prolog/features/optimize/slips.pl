@@ -59,8 +59,13 @@ fields([Key-Value|Pairs], [Field|Fields]) :-
     Field =.. [Key, Value],
     fields(Pairs, Fields).
 
-words(unbound(Term), "~w has a variable with no value"-[Term],
-      "Give it a value in the rule's body, or in the goal of the sum/2, count/2, minimum/2 or maximum/2 around it.").
+words(unbound(Term), Detail,
+      "Give it a value in the rule's body, or in the goal of the sum/2, count/2, minimum/2 or maximum/2 around it. \c
+       An unknown is not a variable, but a term that choose/2 declares.") :-
+    (   var(Term)
+    ->  Detail = "a variable is unbound"-[]
+    ;   Detail = "~w has an unbound variable"-[Term]
+    ).
 words(undeclared(Term), "no choose/2 declares ~w"-[Term],
       "Check its spelling and its arguments, or declare it, as in choose(x(N), 0..9) :- item(N). To use a \c
        stored value, look it up in the rule's body.").
@@ -75,7 +80,7 @@ words(not_linear(Term), "~w is not linear, and holds an unknown"-[Term],
 words(no_value(Term), "~w has no exact value"-[Term], "Check for a division by zero, and use finite numbers.").
 words(too_large(Integer), "a number is too large to solve exactly: with fractions cleared it is ~w"-[Integer],
       "Use a larger unit or a narrower domain, and round decimals to a few places.").
-words(atoms_in_arithmetic(Term), "~w is chosen among atoms, so it has no number"-[Term],
+words(atoms_in_arithmetic(Term), "~w stands for an atom, so it has no number"-[Term],
       "Compare it with #= or #\\= alone. As a number, count(Term #= Atom, true) is 1 or 0.").
 words(not_an_atom(Term), "~w is compared with atoms, but is neither an atom nor chosen among atoms"-[Term],
       "Compare numbers with numbers, and atoms with atoms.").

@@ -47,8 +47,10 @@ impl Planner {
     ) -> Result<OptimizeReply> {
         let time_limit = kb.time_limit(kb.limits.timeout_or(request.timeout_ms, DEFAULT_PLAN_TIMEOUT_MS))?;
         let mut parts = programs.read_rule_bases(&request.rule_bases)?;
-        if parts.is_empty() || !request.model.trim().is_empty() {
-            parts.push(Part { name: None, text: request.model });
+        parts.extend(Some(Part { name: None, text: request.model }).filter(|part| !part.text.trim().is_empty()));
+        if parts.is_empty() {
+            return Err(Error::invalid_argument("model", "it is empty")
+                .hint("Send a model, such as: choose(x, 0..9). must(low, x #< 4). objective(max(x))."));
         }
         let _turn = self.queue.enter(&caller.client).await?;
         let namespace = kb.namespace(&caller.namespace).await;

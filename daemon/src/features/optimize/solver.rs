@@ -1,10 +1,9 @@
 //! Runs the planner on a thread of its own, and the solver as a confined child of that thread.
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Instant;
 
-use plkb_common::limits::{MAX_PLAN_COEFFICIENT, MAX_PLAN_ENTRIES, MAX_PLAN_NESTING, MAX_PLAN_VALUE};
+use plkb_common::limits::{MAX_PLAN_WIDTH, MAX_PLAN_ENTRIES, MAX_PLAN_NESTING, MAX_PLAN_VALUE};
 use plkb_plans::{Fault, Limits, Model, Outcome, Place};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -15,7 +14,7 @@ use crate::error::{Code, Error, Result};
 use crate::os::solver::{Solver, confined};
 
 const LIMITS: Limits = Limits {
-    coefficient: MAX_PLAN_COEFFICIENT as i128,
+    width: MAX_PLAN_WIDTH as i128,
     value: MAX_PLAN_VALUE as i128,
     entries: MAX_PLAN_ENTRIES,
     nesting: MAX_PLAN_NESTING,
@@ -33,7 +32,7 @@ pub async fn solve(model: Model, deadline: Instant, memory_bytes: u64) -> Result
     let (mut caller, _waiting) = oneshot::channel::<()>();
     let runtime = Handle::current();
     let planning = tokio::task::spawn_blocking(move || {
-        plkb_plans::optimize(&model, &LIMITS, deadline, &mut |arguments, input, deadline| {
+        plkb_plans::optimize(&model, LIMITS, deadline, &mut |arguments, input, deadline| {
             let mut command = Command::from(confined(&cbc, &[], memory_bytes));
             runtime.block_on(async {
                 tokio::select! {
@@ -53,10 +52,7 @@ async fn run(command: &mut Command, input: &str) -> Result<String, String> {
     let stdin = child.stdin.take();
     let feed = async move { stdin?.write_all(input.as_bytes()).await.ok() };
     let output = tokio::join!(feed, child.wait_with_output()).1.map_err(failed)?;
-    match output.status.signal() {
-        Some(signal) => Err(format!("it ended with signal {signal}")),
-        None => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn error(fault: Fault, memory_bytes: u64) -> Error {
@@ -68,8 +64,8 @@ fn error(fault: Fault, memory_bytes: u64) -> Error {
     match fault {
         Fault::TooLarge(place, number) => {
             let problem = format!(
-                "it needs the number {number}, which is too large to solve exactly. A coefficient, and the spread of a \
-                 comparison that may fail, can be at most {MAX_PLAN_COEFFICIENT}, and any other number {MAX_PLAN_VALUE}"
+                "it needs the number {number}, which is too large to solve exactly. A domain or a maximum can span at most \
+                 {MAX_PLAN_WIDTH}, and a sum {MAX_PLAN_VALUE}"
             );
             at(Code::InvalidArgument, place, &problem).hint(SMALLER_NUMBERS)
         }
