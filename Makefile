@@ -44,8 +44,10 @@ deb: release
 dist: release dist-tools
 	PATH="$(CURDIR)/$(DIST_VENV)/bin:$$PATH" packaging/build-dist "$(TARGET)/release" dist
 
-demo: build
+# It builds only the programs that it shows.
+demo: $(PRECOMPILED) tools
 	scripts/install-tools demo
+	$(CARGO) build $(WORKSPACE) --bin plkb --bin plkbd --bin plkb-mcp
 	PATH="$(TARGET)/debug:$$PATH" scripts/demo
 
 test: lint test-prolog test-rust test-python

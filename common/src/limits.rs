@@ -59,8 +59,8 @@ pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 pub const DEFAULT_PLAN_TIMEOUT_MS: u64 = 10_000;
 /// How far the greatest value of an unknown may be from its least. Over wider ranges the solver loses plans to rounding.
 pub const MAX_PLAN_WIDTH: u64 = 99_999_999;
-/// The same for a sum.
-pub const MAX_PLAN_VALUE: u64 = 1_000_000_000_000;
+/// The same for each term of a sum, such as `3 * x`, and for its constant.
+pub const MAX_PLAN_VALUE: u64 = 10_000_000_000;
 /// The coefficients of all of a model's constraints together.
 pub const MAX_PLAN_ENTRIES: usize = 5_000_000;
 /// How deep a model's formula may nest. A chain of one connective is not nesting.

@@ -37,16 +37,17 @@ pub fn solve(program: &Program, deadline: Instant, run: &mut RunSolver<'_>) -> R
         // Both would put large coefficients back, and then lose plans to rounding.
         arguments.extend(["-preprocess", "off", "-cuts", "off"]);
     }
+    // Asking about any option flushes what it has printed, which the crash that `read` knows of would lose.
+    arguments.extend(["-solve", "-seconds?"]);
     // The solution is printed twice: with its status, and then with every column.
-    arguments.extend(["-solve", "-solution", "stdout", "-printingOptions", "csv", "-solution", "stdout"]);
+    arguments.extend(["-solution", "stdout", "-printingOptions", "csv", "-solution", "stdout"]);
     let Some(output) = run(&arguments, &input, deadline)? else { return Ok(Solved::Unknown) };
     // A step that the clock cuts short can be taken for a proof, so a late claim of one is not believed.
-    read(&output, program, start.elapsed() < time)
-        .ok_or_else(|| "it ended with no result".into())
+    read(&output, program, start.elapsed() < time).ok_or_else(|| "it ended with no result".into())
 }
 
 fn read(output: &str, program: &Program, in_time: bool) -> Option<Solved> {
-    // CBC 2.10 crashes just after this line.
+    // After this line, CBC 2.10 crashes when it is asked for the solution.
     if output.contains("Problem is infeasible - tightenPrimalBounds") {
         return Some(Solved::Infeasible);
     }

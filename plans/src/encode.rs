@@ -59,7 +59,16 @@ impl<'a> Encoder<'a> {
             }
         }
         let (sums, indicators, orderings) = Default::default();
-        Self { model, spans: model.spans(), tests, sums, indicators, orderings, depth: 0, program: Program::new(limits) }
+        Self {
+            model,
+            spans: model.spans(),
+            tests,
+            sums,
+            indicators,
+            orderings,
+            depth: 0,
+            program: Program::new(limits),
+        }
     }
 
     pub fn must(&mut self, formula: Literal) -> Result {
@@ -293,7 +302,8 @@ impl<'a> Encoder<'a> {
                 [(low, Sum::of(1) - is_high.clone()), (high, is_high)].into()
             }
             _ => {
-                let each: Indicators = values.iter().map(|&it| Ok((it, self.program.column(1)?))).collect::<Result<_>>()?;
+                let each: Indicators =
+                    values.iter().map(|&it| Ok((it, self.program.column(1)?))).collect::<Result<_>>()?;
                 self.program.row(each.iter().map(|it| it.1.clone()).sum::<Sum>() - Sum::of(1), Relation::Equal)?;
                 number.map_or(Ok(()), |number| self.program.row(number - weighted(&each), Relation::Equal))?;
                 each

@@ -6,8 +6,8 @@ use std::time::Instant;
 use crate::cbc::{self, RunSolver, Solved};
 use crate::conflict;
 use crate::encode::Encoder;
-use crate::program::{Excess, Limits};
 use crate::model::{Constraint, Model, Objective, Place, Value, span, total};
+use crate::program::{Excess, Limits};
 
 pub enum Outcome {
     Optimal(Plan),

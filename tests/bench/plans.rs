@@ -25,8 +25,13 @@ struct Problem {
 }
 
 fn beside_cbc(report: &mut Report) {
-    let problems: [(&str, Maker); 5] =
-        [("roster", roster), ("placement", placement), ("cuts", cuts), ("job shop", job_shop), ("assignment", assignment)];
+    let problems: [(&str, Maker); 5] = [
+        ("roster", roster),
+        ("placement", placement),
+        ("cuts", cuts),
+        ("job shop", job_shop),
+        ("assignment", assignment),
+    ];
     for (name, make) in problems {
         let (problem, rig) = (make(&mut Rng::with_seed(1)), Rig::started());
         let mut host = rig.mcp(&[]);

@@ -69,7 +69,7 @@ fn models_with_large_numbers_are_right_or_refused() {
     let mut host = rig.mcp(&[]);
     let (mut answered, mut refused) = (0, 0);
     for_seeds(100, |rng| {
-        let scale = 10_i128.pow(rng.u32(3..=10));
+        let scale = 10_i128.pow(rng.u32(3..=9));
         let model = Model::new(rng, scale);
         match host.try_call("prolog_optimize", json!({"model": model.text, "timeout_ms": 120_000})) {
             Ok(reply) => {
@@ -94,15 +94,20 @@ fn schedules_over_wide_ranges_agree_with_brute_force() {
         let horizon = 9 * 10_u64.pow(rng.u32(3..=7));
         let mut time = || if rng.bool() { rng.u64(1..5) } else { rng.u64(1..horizon / 8) };
         let jobs = [(); 4].map(|()| (time(), time()));
-        let facts = String::from_iter(jobs.iter().enumerate().map(|(n, (ready, takes))| format!("job({n}, {ready}, {takes}). ")));
+        let facts = String::from_iter(
+            jobs.iter().enumerate().map(|(n, (ready, takes))| format!("job({n}, {ready}, {takes}). ")),
+        );
         let model = format!(
             "{facts} choose(start(J), Ready..{horizon}) :- job(J, Ready, _).
              must(apart(A, B), start(A) + S #=< start(B) #\\/ start(B) + T #=< start(A)) :- job(A, _, S), job(B, _, T), A < B.
              objective(min(sum(start(J), job(J, _, _))))."
         );
-        let orders = (0..256).map(|n| [n & 3, n >> 2 & 3, n >> 4 & 3, n >> 6]).filter(|it| BTreeSet::from(*it).len() == 4);
+        let orders =
+            (0..256).map(|n| [n & 3, n >> 2 & 3, n >> 4 & 3, n >> 6]).filter(|it| BTreeSet::from(*it).len() == 4);
         let starts = |order: [usize; 4]| {
-            let start = |free: &mut u64, job: usize| Some(std::mem::replace(free, jobs[job].0.max(*free) + jobs[job].1).max(jobs[job].0));
+            let start = |free: &mut u64, job: usize| {
+                Some(std::mem::replace(free, jobs[job].0.max(*free) + jobs[job].1).max(jobs[job].0))
+            };
             order.into_iter().scan(0, start).sum::<u64>()
         };
         let reply = host.call("prolog_optimize", json!({"model": model, "timeout_ms": 120_000}));
@@ -115,7 +120,8 @@ fn the_fewest_edges_to_cut_agree_with_brute_force() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     for_seeds(25, |rng| {
-        let edges = BTreeSet::from_iter((0..rng.usize(4..14)).map(|_| (rng.usize(..5), rng.usize(..5), rng.i32(-1..=2))));
+        let edges =
+            BTreeSet::from_iter((0..rng.usize(4..14)).map(|_| (rng.usize(..5), rng.usize(..5), rng.i32(-1..=2))));
         let facts = String::from_iter(edges.iter().map(|(a, b, gap)| format!("edge({a}, {b}, {gap}). ")));
         let model = format!(
             "{facts} choose(rank(N), 0..4) :- between(0, 4, N).

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Instant;
 
-use plkb_common::limits::{MAX_PLAN_WIDTH, MAX_PLAN_ENTRIES, MAX_PLAN_NESTING, MAX_PLAN_VALUE};
+use plkb_common::limits::{MAX_PLAN_ENTRIES, MAX_PLAN_NESTING, MAX_PLAN_VALUE, MAX_PLAN_WIDTH};
 use plkb_plans::{Fault, Limits, Model, Outcome, Place};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -65,7 +65,7 @@ fn error(fault: Fault, memory_bytes: u64) -> Error {
         Fault::TooLarge(place, number) => {
             let problem = format!(
                 "it needs the number {number}, which is too large to solve exactly. A domain or a maximum can span at most \
-                 {MAX_PLAN_WIDTH}, and a sum {MAX_PLAN_VALUE}"
+                 {MAX_PLAN_WIDTH}, and a term of a sum {MAX_PLAN_VALUE}"
             );
             at(Code::InvalidArgument, place, &problem).hint(SMALLER_NUMBERS)
         }
