@@ -86,7 +86,7 @@ fn lookups(report: &mut Report) {
     report.times_faster("search_nodes of server-memory / a hydrate", hydrate, search, 10.0);
 }
 
-/// Embedding 100,000 facts takes about six minutes. So the model embeds the first 2,000, and the others get copies of
+/// Embedding 100,000 facts takes about ten minutes. So the model embeds the first 2,000, and the others get copies of
 /// their vectors: a search compares the question with every vector, and costs the same whatever they hold.
 fn meaning(report: &mut Report) {
     let entities = report.size(100_000) / FACTS_PER_ENTITY;

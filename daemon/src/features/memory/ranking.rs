@@ -86,7 +86,7 @@ impl Question {
         });
         self.add(index, &mut matches, falling)?;
         let is_cut = hits.len() as u64 == self.candidates();
-        for name in self.identifiers.iter().filter(|_| is_cut) {
+        for name in &self.identifiers {
             let holders = index.holding(name, self.candidates())?;
             self.add(index, &mut matches, holders.into_iter().map(|number| (number, least)))?;
         }

@@ -137,12 +137,14 @@ pub fn identifiers(question: &str) -> Vec<String> {
 /// Whether a name stands in a text, and not just inside a longer one as `10.0.3.7` does in `10.0.3.7.1`.
 pub fn holds(text: &str, name: &str) -> bool {
     let joins = |character: char| is_in_word(character) && !is_unspaced(character);
-    let goes_on = |edge: Option<char>, beyond: &mut dyn Iterator<Item = char>| match (edge, beyond.next()) {
-        (Some(edge), Some(next)) if joins(edge) => {
-            let is_link = next == '_' || (matches!(next, '.' | '-') && name.contains(next));
-            joins(next) || (is_link && beyond.next().is_some_and(joins))
-        }
-        _ => false,
+    // A hyphen after a plain word only starts another, as in Fjord-owned.
+    let is_link = |it: char| {
+        it == '_' || (it == '-' && !name.chars().all(char::is_alphabetic)) || (it == '.' && name.contains(it))
+    };
+    let goes_on = |edge: Option<char>, beyond: &mut dyn Iterator<Item = char>| {
+        beyond.next().is_some_and(|next| {
+            (joins(next) && edge.is_some_and(joins)) || (is_link(next) && beyond.next().is_some_and(joins))
+        })
     };
     let stands_alone = |(at, _)| {
         !goes_on(name.chars().next(), &mut text[..at].chars().rev())
@@ -190,5 +192,6 @@ mod tests {
         ["at 10.0.3.7.", "http://10.0.3.7:80/", "10.0.3.7은"].iter().for_each(|it| assert!(holds(it, "10.0.3.7")));
         ["10.0.3.70", "110.0.3.7", "10.0.3.7.1"].iter().for_each(|it| assert!(!holds(it, "10.0.3.7")));
         assert!(holds("adr-016.md", "adr-016") && !holds("adr-016-b", "adr-016"));
+        assert!(!holds("g++-12", "g++") && !holds("libc6-dev", "libc6") && holds("fjord-owned", "fjord"));
     }
 }
