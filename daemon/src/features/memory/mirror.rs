@@ -21,6 +21,7 @@ use super::shape::{self, DETAIL, Detail, NEVER, member};
 use crate::clause::{Clause, ClauseId, Kind, Predicate, Revision};
 use crate::error::{Error, InFile, Result};
 use crate::kb::{Namespace, Observer};
+use crate::os::heap;
 use crate::store::disk::Directory;
 use crate::store::state::{Change, Row, State};
 
@@ -234,12 +235,12 @@ fn catch_up_on_ordinary(namespace: &Namespace, index: &mut Index) -> index::Resu
         Some(ids) => drop(index.backlog.splice(..0, ids.into_iter().rev())),
         None => index.backlog = ordinary::differences(index, namespace.with_state(ordinary::all))?,
     }
-    if index.backlog.is_empty() {
-        return Ok(());
-    }
     let ids = index.backlog.split_off(index.backlog.len().saturating_sub(BATCH_CLAUSES));
-    if index.backlog.is_empty() {
-        index.backlog = Vec::new();
+    if index.backlog.is_empty() && mem::take(&mut index.backlog).capacity() > heap::MANY_CLAUSES {
+        heap::trim();
+    }
+    if ids.is_empty() {
+        return Ok(());
     }
     let found: Vec<_> = namespace.with_state(|state| {
         let members = &pending.lock().members;

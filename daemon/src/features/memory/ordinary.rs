@@ -9,6 +9,7 @@ use super::index::{Index, Result, Stored};
 use super::mirror::is_ordinary;
 use super::shape::{self, Handle};
 use crate::clause::ClauseId;
+use crate::os::heap::MANY_CLAUSES;
 use crate::store::document::{Document, Entry};
 use crate::store::layer::LayerFile;
 use crate::store::state::State;
@@ -65,6 +66,10 @@ pub fn differences(index: &Index, mut present: Vec<ClauseId>) -> Result<Vec<Clau
     let known: Vec<ClauseId> = index.rows("select id from ordinary order by id", [], |row| row.get(0))?;
     let mut stays = vec![false; known.len()];
     present.retain(|id| known.binary_search(id).map(|place| stays[place] = true).is_err());
+    if present.len() > MANY_CLAUSES {
+        // In the order of the files, each turn would rewrite most pages of the index of ids.
+        present.sort_unstable();
+    }
     present.reverse();
     present.extend(known.into_iter().zip(stays).filter(|(_, stays)| !stays).map(|(id, _)| id));
     Ok(present)
