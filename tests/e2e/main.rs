@@ -24,6 +24,7 @@ mod planner;
 mod plans;
 mod programs;
 mod proofs;
+mod recall;
 #[path = "../released/library.rs"]
 mod released_library;
 mod round_trip;

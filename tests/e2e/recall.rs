@@ -3,11 +3,18 @@
 use std::collections::BTreeSet;
 
 use plkb_tests::seeds::pick;
-use plkb_tests::{Rig, for_seeds};
-use serde_json::json;
+use plkb_tests::{Mcp, Rig, for_seeds};
+use serde_json::{Value, json};
 
 const NAMES: [&str; 3] = ["alpha", "bravo", "charlie"];
 const GOAL: &str = "entity(X), K = entity ; context(k, X), K = context ; plain(X), K = clause";
+
+/// The clause may be in the core only.
+fn retract(host: &mut Mcp, arguments: Value) {
+    if let Err(refusal) = host.try_call("prolog_retract", arguments) {
+        assert_eq!(refusal["error"], "layer_readonly");
+    }
+}
 
 #[test]
 fn a_question_agrees_with_a_query() {
@@ -25,8 +32,8 @@ fn a_question_agrees_with_a_query() {
             match step {
                 0..=3 => drop(host.call("prolog_assert", json!({"term": term}))),
                 4 => drop(host.call("logic_assert", json!({"facts": [{"key": "k", "value": name}], "replace": true}))),
-                5 => drop(host.call("prolog_retract", json!({"term": term}))),
-                6..=8 => drop(host.call("prolog_retract", json!({"term": term, "dispute": "wrong"}))),
+                5 => retract(host, json!({"term": term})),
+                6..=8 => retract(host, json!({"term": term, "dispute": "wrong"})),
                 9 => drop(host.call("prolog_retract", json!({"term": ":- dispute(_, _)"}))),
                 10 => drop(host.call("logic_forget", json!({"pattern": name}))),
                 11 => rig.write("core.pl", format!("plain(other).\n{term}.\n")),

@@ -233,7 +233,9 @@ fn show_pending(context: &Context, body: &Value) {
 
 fn show_forgotten(context: &Context, body: &Value) {
     items(&body["handles"]).for_each(|handle| context.line(values::plain(handle)));
-    context.confirm(format_args!("{} forgotten", body["retracted"]));
+    if !context.client.is_dry_run() {
+        context.confirm(format_args!("{} forgotten", body["retracted"]));
+    }
     for kept in items(&body["kept"]) {
         let layers: Vec<_> = items(&kept["layers"]).map(values::plain).collect();
         context.warn(&format!("{} stays in {}, which you may not write.", fields(kept), layers.join(", ")));

@@ -127,7 +127,8 @@ async fn import_export(flags: &Import, bytes: &[u8], context: &Context) -> Resul
     let stored = context.client.import(request, progress).await;
     bar.finish_and_clear();
     Ok(context.show(import_reply(stored?), |body| {
-        context.note(format_args!("{} facts imported", body["imported"]));
+        let done = if context.client.is_dry_run() { "would be imported" } else { "imported" };
+        context.note(format_args!("{} facts {done}", body["imported"]));
         show_displaced(context, body);
         if let Some(conflicts) = body["conflicts"].as_array() {
             context.warn(&format!("{} values stand beside others; --json lists them.", conflicts.len()));

@@ -9,6 +9,7 @@ use crate::proto::{Fact, FactType, ForgetRequest, KeptFact, RememberReply, Remem
 use crate::tools::Reply;
 use crate::tools::arguments::one_of;
 use crate::tools::declare::tools;
+use crate::tools::kb::TTL;
 use crate::tools::param::any_object;
 use crate::tools::size::MaxSize;
 use crate::{Client, Error, Outcome, Result};
@@ -22,7 +23,6 @@ const CONFLICT_HINT_WHEN_REPLACING: &str = "The values under conflicts stay besi
 const LABEL: &str = "A label to find or forget these by";
 const REPLACE: &str = "Drop your old value of the same attribute, metric or key";
 const REPLACES: &str = "Handles of facts that go in the same write";
-const TTL: &str = "Remove these after a time, as 10m";
 
 tools! {
     toolset Memory;
@@ -69,7 +69,8 @@ async fn assert(client: Client, given: Assert) -> Result<Reply> {
     let Assert { tag: label, replace, replaces, ttl, .. } = given;
     let stored =
         client.remember(RememberRequest { facts, label, replace, replaces, ttl, ..Default::default() }).await?;
-    let message = format!("{} {} stored.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
+    let done = if client.is_dry_run() { "would be stored" } else { "stored" };
+    let message = format!("{} {} {done}.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
     let body = json!({"handles": stored.handles, "count": stored.count, "message": message});
     Ok(facts_reply(body, stored, &client, replace))
 }

@@ -196,7 +196,8 @@ impl Reader<'_> {
     async fn entries(&self, batch: &mut Batch, source: (&str, &str), strings_as_atoms: bool) -> Result<Vec<Entry>> {
         let (read, mut worker) = self.clauses(source, strings_as_atoms).await?;
         batch.warnings.extend(read.warnings);
-        let (implied, clauses): (Vec<_>, Vec<_>) = read.clauses.into_iter().partition(|it| it.kind == Kind::Implied);
+        let is_of_no_rule = |clause: &Clause| clause.kind == Kind::Implied || clause.mark.is_some();
+        let (apart, clauses): (Vec<_>, Vec<_>) = read.clauses.into_iter().partition(is_of_no_rule);
         let (details, clauses): (Vec<_>, Vec<_>) = clauses.into_iter().partition(is_detail);
         let details = fields(&mut worker, &Vec::from_iter(&details)).await?;
         let details: Vec<Detail> = details.iter().filter_map(|arguments| Detail::read(arguments)).collect();
@@ -204,7 +205,7 @@ impl Reader<'_> {
             clauses.iter().partition(|it| shape::type_of(&it.predicate, it.kind).is_some());
         let (arguments, names) = (fields(&mut worker, &typed).await?, names(&mut worker, &others).await?);
         let (mut entries, loose) = group(clauses, arguments, names, &details);
-        batch.directives.extend(implied.into_iter().chain(loose));
+        batch.directives.extend(apart.into_iter().chain(loose));
         apply_details(&mut entries, details);
         Ok(entries)
     }

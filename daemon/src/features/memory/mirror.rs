@@ -48,6 +48,8 @@ struct Pending {
     constraints_changed: bool,
     /// The clauses that details list as parts of constraints.
     members: HashSet<ClauseId>,
+    /// The clauses that disputes name. `None` once a change has touched one of them, or a dispute.
+    under_dispute: Option<HashSet<ClauseId>>,
 }
 
 /// Which facts a call needs.
@@ -72,8 +74,10 @@ enum Fault {
 
 impl Observer for Mirror {
     fn changed(&self, change: Option<&Change>) {
-        let Pending { touched, ordinary, constraints_changed, members } = &mut *self.pending.lock();
-        let Some(change) = change else { return (*touched, *ordinary) = (None, None) };
+        let Pending { touched, ordinary, constraints_changed, members, under_dispute } = &mut *self.pending.lock();
+        let Some(change) = change else { return (*touched, *ordinary, *under_dispute) = (None, None, None) };
+        under_dispute
+            .take_if(|ids| change.rows().any(|row| row.clause.disputes().is_some() || ids.contains(&row.clause.id)));
         let is_typed = |row: &&Row| is_indexed(&row.clause.predicate, row.clause.kind);
         let is_ordinary = |row: &&Row| !row.file.is_of_source() && is_ordinary(&row.clause.predicate, row.clause.kind);
         let is_constraint = |row: &Row| row.clause.predicate == *NEVER || members.contains(&row.clause.id);
@@ -206,10 +210,14 @@ async fn catch_up(namespace: &Namespace, index: &mut Index, client: &str) -> Res
 }
 
 fn take_pending(mirror: &Mirror, state: &State, index: &mut Index) -> index::Result<Work> {
-    let disputed = disputed(state);
-    let disputes_changed: Vec<_> = disputed.symmetric_difference(&index.disputed).copied().collect();
-    index.disputed = disputed;
     let mut pending = mirror.pending.lock();
+    let mut disputes_changed = Vec::new();
+    if pending.under_dispute.is_none() {
+        let is_hidden = |&id: &ClauseId| state.find_in_force(id).is_none() && state.find(id).is_some();
+        let hidden: HashSet<_> = state.marks.disputed().filter(is_hidden).collect();
+        disputes_changed.extend(hidden.symmetric_difference(&index.disputed));
+        (index.disputed, pending.under_dispute) = (hidden, Some(state.marks.disputed().collect()));
+    }
     let touched = pending.touched.replace(Vec::new());
     let constraints_changed = mem::take(&mut pending.constraints_changed) || !disputes_changed.is_empty();
     note(&mut pending.ordinary, disputes_changed.iter().copied());
@@ -221,10 +229,6 @@ fn take_pending(mirror: &Mirror, state: &State, index: &mut Index) -> index::Res
     }
     work.look_up(state, disputes_changed.clone());
     Ok(Work { disputes_changed, ..work })
-}
-
-fn disputed(_state: &State) -> HashSet<ClauseId> {
-    HashSet::new()
 }
 
 /// Takes what was touched into the backlog, and does one turn's share of that.

@@ -91,7 +91,7 @@ impl Provenance<'_> {
         Ok(self.rivals.get(&number).map_or(&[], |rivals| rivals))
     }
 
-    /// The last revision that stored a copy.
+    /// The last revision that stored a copy which no dispute hides.
     fn revision(&self, Stored { main, fact, .. }: &Stored) -> Option<Revision> {
         let places: Vec<_> = self.namespace.with_state(|state| {
             let files: Vec<_> =
@@ -101,6 +101,7 @@ impl Provenance<'_> {
                 };
             files
                 .into_iter()
+                .filter(|(file, _)| !state.is_disputed(file, *main))
                 .flat_map(|(file, held)| held.copies(*main).map(|entry| (file.clone(), entry.position)))
                 .collect()
         });

@@ -69,7 +69,7 @@ pub async fn worlds(kb: &Kb, caller: &Caller) -> Result<WorldsReply> {
 
 /// Without directives, and without the details of typed facts.
 fn clause_count(state: &State) -> u64 {
-    let others = [Predicate::directives(), super::shape::DETAIL.clone()];
+    let others = [Predicate::directives(), Predicate::lapses(), super::shape::DETAIL.clone()];
     let counted = state.predicates.iter().filter(|(predicate, _)| !others.contains(predicate));
     counted.flat_map(|(_, counts)| counts.files.values()).sum::<usize>() as u64
 }

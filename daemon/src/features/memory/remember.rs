@@ -29,6 +29,7 @@ pub struct Writing<'a> {
     pub plan: Plan,
     /// The handles of the facts that the plan removes from every file already.
     pub leaving: HashSet<String>,
+    pub has_ttl: bool,
 }
 
 impl Writing<'_> {
@@ -122,12 +123,11 @@ impl Writing<'_> {
     fn add_constraint(&mut self, entry: &Entry, placed: &mut HashSet<ClauseId>) -> Result<()> {
         let handle = entry.handle();
         let is_there = entry.ids().eq(self.own_members(&handle)?) && entry.ids().all(|id| self.holds(id));
-        if is_there {
-            return Ok(());
-        }
-        for clause in entry.clauses.iter().filter(|clause| placed.insert(clause.id)) {
+        for clause in entry.clauses.iter().filter(|clause| is_there || placed.insert(clause.id)) {
             // One that the file holds already moves, so that the clauses are in the order given.
-            self.plan.remove(self.file, clause.id);
+            if !is_there {
+                self.plan.remove(self.file, clause.id);
+            }
             self.plan.add(self.file, clause.clone());
         }
         entry.memberships().for_each(|detail| self.plan.add(self.file, detail.clause()));
@@ -146,6 +146,9 @@ impl Writing<'_> {
             let value = value.filter(|value| key != Key::Type || !known.is_empty() || value.as_text() == Some("text"));
             // A fact that is new must not inherit what a retract of its clause left behind.
             if value.is_none() && !is_new {
+                // Details that are kept lapse with their fact, or stay for good with it.
+                let lapsing: Vec<_> = known.iter().filter(|(id, _)| self.lapses(*id)).collect();
+                lapsing.into_iter().for_each(|(_, detail)| self.plan.add(self.file, detail.clause()));
                 continue;
             }
             let winner = known.last().map(|(_, detail)| detail);
@@ -209,7 +212,9 @@ impl Writing<'_> {
             self.state.copies(predicate, stored.main).map(|(_, entry)| entry.position).max()
         };
         let last = others.iter().filter_map(position).max();
-        let overtaken: Vec<_> = again.iter().filter(|stored| position(stored) < last).collect();
+        // A move would give a `ttl` to a value that is stored for good.
+        let may_move = |stored: &Stored| !self.has_ttl || self.lapses(stored.main);
+        let overtaken: Vec<_> = again.iter().filter(|stored| position(stored) < last && may_move(stored)).collect();
         overtaken.into_iter().for_each(|stored| self.plan.remove(self.file, stored.main));
     }
 
@@ -272,6 +277,10 @@ impl Writing<'_> {
     fn own_members(&self, handle: &Handle) -> Result<Vec<ClauseId>> {
         let details = self.index.details(handle)?;
         Ok(details.iter().filter(|(id, _)| self.holds(*id)).filter_map(|(_, detail)| member(detail)).collect())
+    }
+
+    fn lapses(&self, id: ClauseId) -> bool {
+        self.state.marks.due(self.file, id).is_some()
     }
 
     fn holds(&self, id: ClauseId) -> bool {

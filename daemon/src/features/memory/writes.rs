@@ -23,6 +23,7 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
     let file = caller.clause_file("")?;
     let namespace = kb.namespace(&caller.namespace).await;
     let RememberRequest { replace, keep_constraints, rules_only, .. } = request;
+    let ttl = write::Ttl::parse(&request.ttl)?;
     let mut replaces: Vec<_> = request.replaces.iter().map(|handle| forget::tidy(handle)).collect();
     let mut batch = Batch::read(kb, &Reader { namespace: &namespace, caller, file: &file }, request).await?;
     if rules_only {
@@ -45,7 +46,7 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
             let gone = forget::plan(index, state, &old, |file| may_write(caller, file), &mut plan)?;
             let mut leaving: HashSet<_> = replaces.iter().cloned().collect();
             gone.kept.iter().flat_map(|kept| &kept.fact).for_each(|fact| _ = leaving.remove(&fact.handle));
-            let mut writing = Writing { index, state, file: &file, plan, leaving };
+            let mut writing = Writing { index, state, file: &file, plan, leaving, has_ttl: ttl.is_some() };
             if keep_constraints && !writing.displaced(&batch)?.is_empty() {
                 return Ok(None);
             }
@@ -61,7 +62,7 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
         );
     };
     batch.warnings.append(&mut reply.warnings);
-    let written = transaction.commit(plan, Receipt::with_warnings(batch.warnings)).await?;
+    let written = transaction.with_ttl(ttl).commit(plan, Receipt::with_warnings(batch.warnings)).await?;
     let Receipt { revision, violations, warnings, .. } = written;
     embed_soon(&namespace, &kb.limits, &caller.client);
     let count = batch.entries.len() as u64;
