@@ -1,0 +1,5 @@
+import { describe } from "./customers";
+
+export function label(customer: string): string {
+  return describe(customer).toUpperCase();
+}

@@ -1,0 +1,3 @@
+export function shipsFree(cents: number, member: boolean): boolean {
+  return !(cents < 5000 && !member);
+}
