@@ -36,3 +36,19 @@ def plkb(env):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def serve(env):
+    """Starts `plkb ui` with these flags, and gives the process and the address that it printed."""
+    started = []
+
+    def start(*flags):
+        command = ["plkb", "ui", *flags]
+        started.append(subprocess.Popen(command, env=env, cwd=env["HOME"], stdout=subprocess.PIPE, text=True))
+        return started[-1], started[-1].stdout.readline().strip()
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.communicate()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use plkb_readers::source::{Remarks, Summary};
 use plkb_readers::{Fault, FaultKind};
@@ -24,12 +24,15 @@ pub struct SourceStatus {
     pub faults: BTreeMap<String, Fault>,
     /// Of each file that has any.
     pub remarks: BTreeMap<String, Remarks>,
+    /// Its number of distinct facts and its commonest paths. They take a look at every fact, so they are kept until
+    /// its files are read again.
+    pub tally: OnceLock<(usize, Vec<String>)>,
 }
 
 impl SourceStatus {
     pub fn new(directive: ClauseId, declared: Arc<Declared>) -> Self {
-        let (root, summary, faults, remarks) = Default::default();
-        Self { directive, declared, root, summary, files: 0, faults, remarks }
+        let (root, summary, faults, remarks, tally) = Default::default();
+        Self { directive, declared, root, summary, files: 0, faults, remarks, tally }
     }
 
     pub fn predicate(&self) -> Option<Predicate> {

@@ -40,7 +40,10 @@ pub fn describe_source(state: &State, id: &SourceId, status: &SourceStatus) -> p
     };
     let layers: BTreeSet<_> =
         state.copies(&Predicate::directives(), status.directive).map(|(file, _)| file.layer()).collect();
-    let paths = if status.summary.shape == Some(Shape::Document) { shapes(state, id, status) } else { Vec::new() };
+    let (facts, paths) = status.tally.get_or_init(|| {
+        let paths = if status.summary.shape == Some(Shape::Document) { shapes(state, id, status) } else { Vec::new() };
+        (count_distinct(state, id, status), paths.iter().take(SHOWN_PATHS).map(|(path, _)| excerpt(path)).collect())
+    });
     plkb_proto::Source {
         name: status.declared.name.clone(),
         predicate: status.predicate().map(|it| it.to_string()).unwrap_or_default(),
@@ -48,9 +51,9 @@ pub fn describe_source(state: &State, id: &SourceId, status: &SourceStatus) -> p
         root: status.root.display().to_string(),
         layers: layers.iter().map(ToString::to_string).collect(),
         columns,
-        paths: paths.into_iter().take(SHOWN_PATHS).map(|(path, _)| excerpt(&path)).collect(),
+        paths: paths.clone(),
         files: status.files as u64,
-        facts: count_distinct(state, id, status) as u64,
+        facts: *facts as u64,
         faults: status.faults.len() as u64,
     }
 }

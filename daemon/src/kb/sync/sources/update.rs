@@ -72,6 +72,7 @@ pub(super) async fn update(
         status.faults.extend(summary.fault.clone().map(|fault| (String::new(), fault)));
         status.files = selected.as_ref().map_or(status.files, Vec::len);
         status.summary = summary;
+        status.tally.take();
         status.warning() != before
     });
     if has_other_faults {

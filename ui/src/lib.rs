@@ -1,1 +1,0 @@
-//! `plkb-ui`: a web page over the gRPC interface.
