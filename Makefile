@@ -6,8 +6,9 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := target/venv
 DIST_VENV := target/dist-venv
 PRECOMPILED := .cargo/include/plkb_precompiled.hpp.gch
+UI_TOOLS := ui/node_modules/.package-lock.json
 BARE_ROOT ?= /var/tmp/plkb-bare-root
-PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*')
+PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*' -not -path './ui/*')
 SHELL_SOURCE = $(shell grep -rlE '^.!/.*(ba|/)sh$$' .ci examples packaging scripts tests)
 
 # A build from clean is quicker without what Cargo keeps for later edits.
@@ -52,13 +53,14 @@ demo: $(PRECOMPILED) tools
 
 test: lint test-prolog test-rust test-python
 
-lint: test-tools lint-prolog
+lint: test-tools lint-prolog $(UI_TOOLS)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
 	shellcheck $(SHELL_SOURCE)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(if $(PYTHON_SOURCE),$(VENV)/bin/mypy $(PYTHON_SOURCE))
+	npm --prefix ui run --silent lint
 
 lint-prolog: tools
 	scripts/check-prolog
@@ -93,6 +95,9 @@ bench: test-tools release
 # With the flags that CaDiCaL's build uses, or g++ would ignore it.
 $(PRECOMPILED): $(basename $(PRECOMPILED)) | tools
 	c++ -std=c++17 -O2 -fPIC -o $@ $<
+
+$(UI_TOOLS): ui/package-lock.json | test-tools
+	npm ci --prefix ui --silent --no-audit --no-fund
 
 tools:
 	@scripts/install-tools build
