@@ -226,7 +226,9 @@ fn print_judgement(body: &Value, with_proof: bool, seeks_contradiction: bool, co
 
 fn print_conflict(body: &Value, premises: &[String], context: &Context) {
     for at in items(&body["conflict"]).filter_map(Value::as_u64) {
-        premises.get(at as usize).into_iter().for_each(|premise| context.note(&format!("  {at}: {premise}")));
+        if let Some(premise) = premises.get(at as usize) {
+            context.note(format_args!("  {at}: {premise}"));
+        }
     }
 }
 

@@ -185,7 +185,7 @@ impl Encoding {
                 differences.extend(if holds { Some(-variable) } else { is_predicate.then_some(variable) });
             }
         }
-        self.solver.add_clause(differences.into_iter());
+        self.solver.add_clause(differences);
     }
 
     /// The user's own symbols, each with its first variable.
