@@ -18,7 +18,9 @@ use crate::syntax::{Formula, Problem, Term};
 const EVIDENCE_TIME: Duration = Duration::from_millis(1_500);
 /// For showing that premises are consistent, which z3 often cannot do where they have quantifiers.
 const CONSISTENCY_TIME: Duration = Duration::from_millis(500);
-const COUNTERMODEL_SIZES: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 48, 64];
+/// Between these two lists comes one individual for each constant, which is most often enough.
+const SMALL_SIZES: [usize; 3] = [1, 2, 3];
+const LARGER_SIZES: [usize; 9] = [4, 5, 6, 7, 8, 12, 16, 32, 64];
 /// A short round comes first, so that a question which z3 cannot settle does not hold up one that it can.
 const ROUNDS: [u32; 2] = [8, 1];
 const MAX_ANSWERS: usize = 100;
@@ -144,8 +146,10 @@ impl<'a> Inquiry<'a> {
     }
 
     fn countermodel(&mut self, denied: &Node, until: Instant) -> Result<Option<Model>, Fault> {
-        let sizes = if self.sorted.has_individuals() { &COUNTERMODEL_SIZES[..] } else { &[1] };
-        for &size in sizes {
+        let named = Some(self.sorted.individual_constants().count()).filter(|&named| named > SMALL_SIZES.len());
+        let sizes = SMALL_SIZES.into_iter().chain(named).chain(LARGER_SIZES);
+        let sizes: Vec<usize> = if self.sorted.has_individuals() { sizes.collect() } else { vec![1] };
+        for &size in &sizes {
             let until = share(until, sizes.len().min(2) as u32);
             if let Outcome::Satisfiable(found) = self.solver.model(Query::new(self.all, Some(denied)), size, until)? {
                 return Ok(Some(found.model));
@@ -190,19 +194,13 @@ impl<'a> Inquiry<'a> {
     fn answers(&mut self) -> Result<Vec<Answer>, Fault> {
         let (sorted, script, until) = (self.sorted, self.solver.script, self.grace(EVIDENCE_TIME));
         let (Some(conclusion), false) = (&sorted.conclusion, sorted.asked.is_empty()) else { return Ok(Vec::new()) };
-        let constants = sorted
-            .symbols
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.arguments.is_empty() && it.result == Sort::Individual);
-        let constants: Vec<_> = constants.collect();
         // `v0` is the variable as a constant. For an individual, the number `n0` says which name it has.
         let mut declared = String::new();
         for (_, at) in &sorted.asked {
             declared += &format!("(declare-const v{at} {})", script.sort(sorted.variables[*at]));
             if sorted.variables[*at] == Sort::Individual {
                 let choices =
-                    constants.iter().map(|(symbol, _)| format!("(and (= n{at} {symbol}) (= v{at} s{symbol}))"));
+                    sorted.individual_constants().map(|symbol| format!("(and (= n{at} {symbol}) (= v{at} s{symbol}))"));
                 declared += &format!(
                     "(declare-const n{at} {})(assert (or false {}))",
                     script.sort(Sort::Number),

@@ -120,6 +120,12 @@ impl Sorted {
         self.undefined.iter().map(|name| format!("{name} is not built in: it means only what the premises say of it."))
     }
 
+    /// The symbols that name one individual each.
+    pub(super) fn individual_constants(&self) -> impl Iterator<Item = usize> {
+        let is_one = |symbol: &Symbol| symbol.arguments.is_empty() && symbol.result == Sort::Individual;
+        (0..self.symbols.len()).filter(move |&at| is_one(&self.symbols[at]))
+    }
+
     pub(super) fn has_individuals(&self) -> bool {
         let sorts = self.symbols.iter().flat_map(|symbol| symbol.arguments.iter().chain([&symbol.result]));
         sorts.chain(&self.variables).any(|&sort| sort == Sort::Individual)

@@ -1,4 +1,4 @@
-//! Cuts inconsistent premises down to those that are all needed, by leaving out one at a time.
+//! Cuts inconsistent premises down to those that are all needed, by leaving some out and trying again.
 
 use std::time::Instant;
 
@@ -28,21 +28,26 @@ pub(crate) fn minimal<E>(
     mut check: impl FnMut(&[usize], Instant) -> Result<Consistency, E>,
 ) -> Result<Conflict, E> {
     let (mut untried, mut doubtful) = (premises.clone(), Vec::new());
-    while let Some(left_out) = untried.pop() {
+    // How many are left out at once. It grows while they prove needless, so a long list shrinks in few trials.
+    let mut stride = 1;
+    while !untried.is_empty() {
         let now = Instant::now();
         if now >= until {
             return Ok(Conflict { premises, is_minimal: false });
         }
-        let rest: Vec<usize> = premises.iter().copied().filter(|&at| at != left_out).collect();
-        match check(&rest, now + (until - now) / TRIAL_SHARE.min(untried.len() + 1) as u32)? {
-            Consistency::Consistent => {}
-            Consistency::Unknown => doubtful.push(left_out),
+        let left_out = &untried[untried.len().saturating_sub(stride)..];
+        let rest: Vec<usize> = premises.iter().copied().filter(|at| left_out.binary_search(at).is_err()).collect();
+        match check(&rest, now + (until - now) / TRIAL_SHARE.min(untried.len()) as u32)? {
             Consistency::Inconsistent(fewer) => {
                 // A trial that was too hard may be easy with fewer premises.
-                untried.splice(..0, doubtful.drain(..));
+                untried.append(&mut doubtful);
+                untried.sort_unstable();
                 untried.retain(|at| fewer.binary_search(at).is_ok());
-                premises = fewer;
+                (premises, stride) = (fewer, 2 * stride);
             }
+            _ if left_out.len() > 1 => stride = left_out.len() / 2,
+            Consistency::Consistent => _ = untried.pop(),
+            Consistency::Unknown => doubtful.extend(untried.pop()),
         }
     }
     Ok(Conflict { premises, is_minimal: doubtful.is_empty() })

@@ -21,6 +21,7 @@ pub fn search(search: &ModelSearch, asked: &RangeInclusive<usize>, count: usize,
             };
             let others = match search.further.len() + 1 {
                 found if found >= count => String::new(),
+                found if search.has_all && model.is_of_numbers_only => format!(" There are no more than {found}."),
                 found if search.has_all => {
                     format!(" There are no more than {found} of these sizes, but for renumberings.")
                 }
