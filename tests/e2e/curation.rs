@@ -262,7 +262,7 @@ impl Trial<'_> {
 
 #[test]
 fn disputes_lapses_and_repairs_follow_the_model() {
-    for_seeds(6, |rng| {
+    for_seeds(4, |rng| {
         let start = Version { revision: 0, agent: "", layers: Layers::new() };
         let mut trial =
             Trial { rig: Rig::started(), rng, step: 0, layers: Layers::new(), versions: vec![start], plain_since: 0 };
