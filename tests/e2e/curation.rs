@@ -227,6 +227,8 @@ impl Trial<'_> {
                 None => left += usize::from(changes.iter().any(|pair| pair[1].agent == agent)),
             }
         }
+        let all = new.clone();
+        new.retain(|key, stored| !key.is_dispute || is_open(&all, key) || self.layers.get(key) == Some(stored));
         (new, left)
     }
 

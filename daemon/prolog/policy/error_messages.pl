@@ -23,6 +23,7 @@ check_definable(Head) :-
     (   atom(Head)
     ;   compound(Head),
         \+ compound_name_arity(Head, _, 0),
+        \+ compound_name_arity(Head, [], _),
         \+ is_dict(Head)
     ),
     !,

@@ -92,6 +92,8 @@ fn commit_lapsed(namespace: &Arc<Namespace>, writer: &mut Writer, writes_files: 
             }
         };
         *edit = Edit::Adopt(Some(document));
+        // So the next write to this file reads it again, and first takes out what has lapsed.
+        writer.stamps.remove(file);
     }
     let revision = RevisionInfo::now(state.revision.next(), EXPIRY_AGENT, "");
     drop(state);

@@ -16,8 +16,9 @@ use crate::store::document::Position;
 use crate::store::draft::Plan;
 use crate::store::journal::Journal;
 use crate::store::layer::LayerFile;
+use crate::store::marks::can_be_disputed;
 use crate::store::past::{Filter, Stay};
-use crate::store::state::{Change, Row};
+use crate::store::state::{Change, Row, State};
 
 const MAX_LEFT: usize = 100;
 
@@ -69,7 +70,8 @@ pub async fn undo_by(kb: &Kb, caller: &Caller, request: &UndoByRequest) -> Resul
         return Ok(earlier);
     }
     let since = since.state(&namespace, namespace.revision())?;
-    let (change, receipt) = namespace.history(|journal| changes_by(journal, agent, since))?;
+    let (mut change, receipt) = namespace.history(|journal| changes_by(journal, agent, since))?;
+    namespace.with_state(|state| keep_settled(state, &mut change));
     allow(&namespace, caller, &mut transaction, &change).await?;
     take_back(&namespace, transaction, change, receipt).await
 }
@@ -234,6 +236,21 @@ fn changes_by(journal: &Journal, agent: &str, since: Revision) -> rusqlite::Resu
 /// A lapse counts as a part of its clause.
 fn key(Row { file, clause, .. }: &Row) -> (LayerFile, ClauseId) {
     (file.clone(), clause.mark.as_ref().filter(|_| clause.kind == Kind::Lapse).map_or(clause.id, |mark| mark.target()))
+}
+
+/// A dispute does not come back if there will be nothing for it to hide.
+fn keep_settled(state: &State, change: &mut Change) {
+    let leaving: HashSet<_> = change.added.iter().map(key).collect();
+    let mut returning = HashMap::<_, Vec<_>>::new();
+    change.removed.iter().for_each(|row| returning.entry(row.clause.id).or_default().push(row.file.clone()));
+    change.removed.retain(|row| {
+        let Some(target) = row.clause.disputes() else { return true };
+        let stored = state.copies(row.clause.subject(), target).map(|(file, _)| file);
+        let staying = stored.filter(|&file| !leaving.contains(&(file.clone(), target)));
+        staying
+            .chain(returning.get(&target).into_iter().flatten())
+            .any(|file| *file != row.file && can_be_disputed(file))
+    });
 }
 
 fn timelines(journal: &Journal, after: Revision, matters: impl Fn(&Row) -> bool) -> rusqlite::Result<Vec<Timeline>> {
