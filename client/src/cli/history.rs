@@ -2,14 +2,15 @@
 
 use clap::Subcommand;
 use plkb::proto::{
-    Change, HistoryRequest, PruneRequest, RenameRequest, RestoreRequest, TransactRequest, UndoByRequest, WriteReply,
+    HistoryRequest, PruneRequest, RenameRequest, RestoreRequest, TransactRequest, UndoByRequest, WriteReply,
 };
 use plkb::tools::{Reply, team};
-use plkb::{Outcome, Result, values};
-use serde_json::{Value, json};
+use plkb::{Outcome, Result};
+use serde_json::json;
 
+use super::changes::{print_change, print_dry_run};
 use super::context::Context;
-use super::terminal::Style;
+use super::input::undoable;
 
 /// More than the layers that one revision changes.
 const ENTRIES_OF_ONE_REVISION: u64 = 1_000;
@@ -84,14 +85,6 @@ pub enum Command {
         #[arg(long)]
         note: Option<String>,
     },
-}
-
-/// A request with no revision means something else, so neither 0 nor nothing may pass for one.
-pub fn undoable(when: &str) -> Result<String, &'static str> {
-    match team::revision_or_when(when.trim()) {
-        (0, other) if other.is_empty() => Err("revisions are numbered from 1"),
-        _ => Ok(when.into()),
-    }
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
@@ -175,36 +168,4 @@ async fn show_repair(mut written: WriteReply, done: Option<String>, context: &Co
         changes.iter().for_each(|change| print_change(change, context));
         left.iter().for_each(|line| context.line(format_args!("left: {line}")));
     }))
-}
-
-/// Prints what a write would change, from its reply's JSON.
-pub fn print_dry_run(body: &Value, context: &Context) {
-    for change in body["changes"].as_array().into_iter().flatten() {
-        let texts = |key: &str| {
-            Vec::from_iter(change[key].as_array().into_iter().flatten().map(|it| values::plain(it).to_string()))
-        };
-        let mut spans = vec![(Style::Yellow, values::plain(&change["layer"]).to_string())];
-        spans.extend(clause_lines(&texts("added"), &texts("removed"), change["omitted"].as_u64().unwrap_or(0)));
-        context.print_styled(spans.into_iter().chain([(Style::Plain, "\n".into())]));
-    }
-    context.note("dry run: nothing was changed");
-}
-
-fn clause_lines(added: &[String], removed: &[String], omitted: u64) -> Vec<(Style, String)> {
-    let mut spans = Vec::new();
-    for (sign, style, clauses) in [('-', Style::Red, removed), ('+', Style::Green, added)] {
-        spans.extend(clauses.iter().map(|clause| (style, format!("\n  {sign} {}", clause.replace('\n', "\n    ")))));
-    }
-    spans.extend((omitted > 0).then(|| (Style::Plain, format!("\n  and {omitted} more"))));
-    spans
-}
-
-fn print_change(change: &Change, context: &Context) {
-    let Change { revision, time, agent, note, layer, added, removed, omitted, reordered, .. } = change;
-    let mut spans =
-        vec![(Style::Yellow, format!("revision {revision}")), (Style::Plain, format!("  {time}  {agent}  {layer}"))];
-    spans.extend((!note.is_empty()).then(|| (Style::Dim, format!("  {note:?}"))));
-    spans.extend(clause_lines(added, removed, *omitted));
-    spans.push((Style::Plain, if *reordered { "\n  clauses changed places\n" } else { "\n" }.into()));
-    context.print_styled(spans);
 }

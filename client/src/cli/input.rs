@@ -135,3 +135,11 @@ mod tests {
         assert!(["5", "s", "-1s", "5 days", "", "infs"].iter().all(|text| milliseconds(text).is_err()));
     }
 }
+
+/// A request with no revision means something else, so neither 0 nor nothing may pass for one.
+pub fn undoable(when: &str) -> std::result::Result<String, &'static str> {
+    match plkb::tools::team::revision_or_when(when.trim()) {
+        (0, other) if other.is_empty() => Err("revisions are numbered from 1"),
+        _ => Ok(when.into()),
+    }
+}

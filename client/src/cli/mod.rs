@@ -6,6 +6,7 @@ mod ask;
 mod audit;
 mod call;
 mod caret;
+mod changes;
 mod console;
 mod context;
 mod daemon;

@@ -155,7 +155,7 @@ async fn remove(name: &str, layer: String, context: &Context) -> Result<Outcome>
         return Err(missing());
     }
     Ok(context.show(write_reply(written, &["removed"]), |body| match context.client.is_dry_run() {
-        true => super::history::print_dry_run(body, context),
+        true => super::changes::print_dry_run(body, context),
         false => context.confirm(format_args!("removed the source {name}")),
     }))
 }

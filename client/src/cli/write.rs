@@ -10,9 +10,9 @@ use plkb::tools::{kb, team};
 use plkb::{Error, Outcome, Result, Upload};
 use serde_json::Value;
 
+use super::changes::print_dry_run;
 use super::context::Context;
 use super::gate;
-use super::history::print_dry_run;
 use super::input::{self, Bind};
 use super::table::Table;
 
@@ -66,7 +66,7 @@ pub enum Command {
         #[arg(long, value_name = "SPAN")]
         ttl: Option<String>,
         /// Undo this revision instead
-        #[arg(long, value_name = "WHEN", value_parser = super::history::undoable)]
+        #[arg(long, value_name = "WHEN", value_parser = input::undoable)]
         revert: Option<String>,
         #[command(flatten)]
         target: Target,
