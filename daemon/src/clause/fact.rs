@@ -42,7 +42,8 @@ pub fn dynamic(predicate: &Predicate) -> Clause {
     id.compound(b"/", 2);
     id.atom(predicate.name().as_bytes());
     id.exact_number(arity.as_bytes());
-    let text = format!(":- dynamic({}/{arity}).", quoted(predicate.name()));
+    // The name may be an operator.
+    let text = format!(":- dynamic(({})/{arity}).", quoted(predicate.name()));
     Clause { id: id.finish(), predicate: Predicate::directives(), kind: Kind::Implied, text, mark: None }
 }
 
