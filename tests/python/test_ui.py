@@ -135,22 +135,22 @@ def test_the_overview_has_problems_first(ui, team, core, plkb, tmp_path):
 
 
 def test_facts_are_filtered_sorted_and_paged(ui, plkb, tmp_path):
-    (tmp_path / "hosts.csv").write_text("host,port\n" + "".join(f"Web-{n},{n}\n" for n in range(120)))
+    (tmp_path / "hosts.csv").write_text("host,port\n" + "".join(f"Zoë-{n},{n}\n" for n in range(120)))
     plkb("--agent", "ann", "import", "hosts.csv", "--predicate", "host")
     main = ui.open("facts")
     expect(main.locator("th")).to_have_text(["host", "port", "Written by", "When"])
     expect(main).to_contain_text("1–50 of 120")
-    expect(main.locator("tbody tr").first.locator("td")).to_contain_text(["Web-0", "0", "ann", re.compile("now|ago")])
+    expect(main.locator("tbody tr").first.locator("td")).to_contain_text(["Zoë-0", "0", "ann", re.compile("now|ago")])
     ui.click("Next")
     ui.expect_column(2, range(50, 100))
-    ui.enter("Filter host", "wEB-11")
+    ui.enter("Filter host", "zOË-11")
     ui.expect_column(2, [11, *range(110, 120)])
     ui.click("port")
     ui.click("port")
     ui.page.reload()
     ui.expect_column(2, [*range(119, 109, -1), 11])
     ui.enter("Filter port", "=11")
-    ui.expect_column(1, ["Web-11"])
+    ui.expect_column(1, ["Zoë-11"])
     ui.enter("Filter host", "it's \\")
     expect(main).to_contain_text("No rows")
 

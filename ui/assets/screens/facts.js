@@ -27,8 +27,8 @@ import { code, compound, hasVariable, isNumber, nameAndArity, outline, quote } f
 import { changed, go, link, whole } from "../route.js";
 
 const PAGE_SIZE = 50;
-/** Sorting reads every row, which can take longer than a query is given. */
-const SORT_TIMEOUT_MS = 30_000;
+/** A sort or a filter may read every row, which can take longer than a query is given. */
+const SCAN_TIMEOUT_MS = 30_000;
 
 /** @param {Page} page */
 export function facts(page) {
@@ -150,10 +150,10 @@ function rowsGoal(predicate, params) {
       const string = `"${text.replace(/["\\]/g, "\\$&")}"`;
       goals.unshift(`member(${variable}, [${[quote(text), string, ...(isNumber(text) ? [text] : [])]}])`);
     } else if (filter) {
-      const [text, lower] = [`_Text${index}`, `_Lower${index}`];
+      const text = `_Text${index}`;
       goals.push(
         `(atomic(${variable}) -> ${text} = ${variable} ; term_to_atom(${variable}, ${text}))`,
-        `downcase_atom(${text}, ${lower}), once(sub_atom(${lower}, _, _, _, ${quote(filter.toLowerCase())}))`,
+        `sub_atom_icasechk(${text}, _, ${quote(filter.toLowerCase())})`,
       );
     }
   });
@@ -173,7 +173,8 @@ async function rowsOf(page, predicate) {
   if (!predicate) return null;
   const { params } = page;
   const given = { goal: rowsGoal(predicate, params), limit: PAGE_SIZE, offset: whole(params.offset) };
-  const answer = await page.call("rows", { ...given, timeout_ms: params.sort ? SORT_TIMEOUT_MS : 0 });
+  const mayScan = Object.keys(params).some((name) => /^(sort|f\d+)$/.test(name));
+  const answer = await page.call("rows", { ...given, timeout_ms: mayScan ? SCAN_TIMEOUT_MS : 0 });
   const clauses = answer.rows.map((row) => compound(nameAndArity(predicate.name)[0], row.values));
   return { predicate, answer, clauses, origins: predicate.facts ? await originsOf(page, clauses) : [] };
 }
