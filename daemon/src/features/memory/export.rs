@@ -8,6 +8,8 @@ use super::batch::Entry;
 use super::constraints::{self, main_clause};
 use super::index::{Filter, Index, Result};
 use super::shape::{self, Detail, Handle};
+use crate::clause::ClauseId;
+use crate::error::excerpt;
 use crate::store::state::State;
 
 /// The whole export, as one part.
@@ -22,6 +24,7 @@ pub fn export(index: &Index, state: &State, request: &ExportRequest) -> Result<E
     let wanted =
         request.offset..request.offset.saturating_add(if request.limit == 0 { u64::MAX } else { request.limit });
     let (mut reply, mut seen) = (ExportReply::default(), HashSet::new());
+    let (mut lapsing, mut example) = (0, None);
     for document in state.files.values() {
         for entry in document.entries() {
             let is_typed = shape::type_of(&entry.predicate, entry.kind).is_some();
@@ -38,6 +41,10 @@ pub fn export(index: &Index, state: &State, request: &ExportRequest) -> Result<E
                     continue;
                 }
                 let Some(stored) = index.facts(&Filter::handle(&handle.0), 1)?.pop() else { continue };
+                if lapses(state, entry.id) {
+                    lapsing += 1;
+                    example.get_or_insert_with(|| excerpt(&shape::line(&stored.fact)));
+                }
                 if request.as_prolog {
                     let clauses = if is_typed { vec![document.clause(entry)] } else { clauses };
                     reply.prolog.push(as_prolog(&Entry { fact: stored.fact.clone(), clauses, is_prolog: !is_typed }));
@@ -46,7 +53,20 @@ pub fn export(index: &Index, state: &State, request: &ExportRequest) -> Result<E
             }
         }
     }
+    reply.warnings.extend(example.map(|example| {
+        format!(
+            "An export has no `<<ttl>>`, so an import keeps for good what would lapse here (facts: {lapsing}), such \
+             as {example:?}."
+        )
+    }));
     Ok(reply)
+}
+
+/// Whether no copy of a clause is stored for good.
+fn lapses(state: &State, id: ClauseId) -> bool {
+    let mut holders = state.files.iter().filter(|(_, document)| document.contains(id));
+    state.marks.concern(id)
+        && holders.all(|(file, _)| state.marks.due(file, id).is_some() || state.is_disputed(file, id))
 }
 
 fn as_prolog(entry: &Entry) -> String {

@@ -24,6 +24,11 @@ impl Filter {
         Self { view: "even_disputed", ..self }
     }
 
+    /// Those of its facts that disputes hide.
+    pub fn only_disputed(self) -> Self {
+        Self::new("disputed", []).and(self).even_disputed()
+    }
+
     pub fn all() -> Self {
         Self::new("true", [])
     }

@@ -68,6 +68,9 @@ impl Target {
             Self::Constraint(name) => (Filter::like(&Fact { name: name.clone(), ..Fact::default() }), None, ""),
             Self::Text(text) => {
                 let found = index.facts(&Filter::containing(text).even_disputed(), u64::MAX)?;
+                if found.is_empty() && Handle::has_form(text.trim()) {
+                    return by_handles(index, state, std::slice::from_ref(text), warnings);
+                }
                 warnings.extend(matched_inside_words(text, &found));
                 return Ok(found);
             }

@@ -3,7 +3,7 @@
 //! It holds nothing that the clauses do not, so it is never synced and may be deleted at any time.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -17,13 +17,20 @@ pub use super::filter::Filter;
 use super::shape::{self, Detail, Handle};
 use super::terms;
 use super::vectors::Signs;
-use crate::clause::{Clause, ClauseId};
+use crate::clause::{Clause, ClauseId, Revision};
+use crate::store::document::Position;
 
 pub type Result<T> = rusqlite::Result<T>;
 
 /// An index of another version is rebuilt.
 const VERSION: u32 = 3;
 const CACHED_STATEMENTS: usize = 64;
+/// Where a search puts the disputed clauses, to see which of them it would have found.
+const HIDDEN_WORDS: &str =
+    r#"create virtual table temp.hidden_words using fts5 (text, tokenize = "porter ascii tokenchars '#+'")"#;
+
+/// For each value that an undo may have put back, the revision that had stored it.
+pub type Origins = HashMap<(Position, ClauseId), Revision>;
 
 pub struct Index {
     pub(super) connection: Connection,
@@ -35,6 +42,8 @@ pub struct Index {
     pub(super) backlog: Vec<ClauseId>,
     /// As in the table `dispute`.
     pub(super) disputed: HashSet<ClauseId>,
+    /// By the revision of the undo. They are slow to read from the journal, and never change.
+    pub(super) origins: RefCell<HashMap<Revision, Origins>>,
 }
 
 /// A fact with its details, and its clause's id unless it is a constraint in Prolog.
@@ -67,12 +76,14 @@ impl Index {
             let sound = "select 1 from pragma_quick_check(1) where quick_check = 'ok' and ?";
             connection.query_row(sound, [version == VERSION], |_| Ok(()))?;
         }
+        connection.execute_batch(HIDDEN_WORDS)?;
         let mut index = Self {
             connection,
             edition: next_edition().into(),
             signs: RefCell::default(),
             backlog: Vec::new(),
             disputed: HashSet::new(),
+            origins: RefCell::default(),
         };
         index.disputed.extend(index.rows("select id from dispute", [], |row| row.get::<_, ClauseId>(0))?);
         Ok(index)

@@ -6,6 +6,7 @@
 
 mod batch;
 mod constraints;
+mod disputed;
 mod export;
 mod filter;
 mod forget;

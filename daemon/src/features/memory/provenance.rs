@@ -1,16 +1,20 @@
 //! Who stored a fact and when, and which values have a newer one beside them.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use plkb_proto::{Fact, FactType};
+use plkb_proto::{Fact, FactType, WriteReply};
+use prost::Message;
 
-use super::index::{Index, Result, Stored};
+use super::index::{Filter, Index, Origins, Result, Stored};
 use super::ranking::Match;
 use super::{ordinary, shape};
-use crate::clause::Revision;
+use crate::clause::{ClauseId, Revision};
 use crate::kb::Namespace;
+use crate::store::document::Position;
 use crate::store::journal::Journal;
+use crate::store::state::Row;
 
 /// How many newer values may pass one match. An attribute can have many values that all hold.
 const MAX_OVERTAKING: usize = 5;
@@ -24,6 +28,26 @@ pub struct Provenance<'a> {
     authors: HashMap<Revision, (String, String)>,
     /// For each fact seen that has rivals: all their numbers, the newest first.
     rivals: HashMap<i64, Rc<[(Revision, i64)]>>,
+}
+
+/// How new each of these facts is that is stored and has rivals, and each of its rivals.
+pub fn ages<'a>(
+    namespace: &Namespace,
+    index: &Index,
+    facts: impl Iterator<Item = &'a Fact>,
+) -> Result<HashMap<ClauseId, Revision>> {
+    let mut numbers = HashSet::new();
+    for fact in facts.filter(|fact| shape::slot_of(fact).is_some()) {
+        let known = index.numbers(&Filter::handle(&fact.handle), 1)?.pop().filter(|it| !numbers.contains(it));
+        let rivals = known.map(|number| index.rivals(number)).transpose()?;
+        numbers.extend(rivals.filter(|all| all.len() > 1).into_iter().flatten());
+    }
+    if numbers.is_empty() {
+        return Ok(HashMap::new());
+    }
+    Provenance::with(namespace, index, |provenance| {
+        numbers.iter().map(|&number| index.fact(number).map(|it| (it.main, provenance.age(&it)))).collect()
+    })
 }
 
 impl Provenance<'_> {
@@ -41,8 +65,10 @@ impl Provenance<'_> {
     /// With its `agent`, `time` and `has_newer`.
     pub fn fact(&mut self, number: i64) -> Result<Fact> {
         let stored = self.index.fact(number)?;
-        let Some(revision) = self.revision(&stored) else { return Ok(stored.fact) };
-        let has_newer = self.rivals(number, &stored.fact)?.first().is_some_and(|&(newest, _)| newest > revision);
+        let revision = self.copies(&stored).into_iter().map(|(_, revision)| revision).max();
+        let Some(revision) = revision else { return Ok(stored.fact) };
+        let rivals = self.rivals(number, &stored.fact)?;
+        let has_newer = rivals.iter().any(|&(age, rival)| rival == number && age < rivals[0].0);
         let (agent, time) = self.authors.entry(revision).or_insert_with(|| {
             let known = self.journal.and_then(|journal| journal.revision(revision).ok()?);
             known.map(|info| (info.agent.clone(), info.time_text())).unwrap_or_default()
@@ -82,7 +108,7 @@ impl Provenance<'_> {
             let numbers = self.index.rivals(number)?;
             let mut dated = Vec::new();
             for &rival in numbers.iter().filter(|_| numbers.len() > 1) {
-                dated.push((self.revision(&self.index.fact(rival)?).unwrap_or_default(), rival));
+                dated.push((self.age(&self.index.fact(rival)?), rival));
             }
             dated.sort_by(|a, b| b.cmp(a));
             let dated: Rc<[_]> = dated.into();
@@ -91,8 +117,37 @@ impl Provenance<'_> {
         Ok(self.rivals.get(&number).map_or(&[], |rivals| rivals))
     }
 
-    /// The last revision that stored a copy which no dispute hides.
-    fn revision(&self, Stored { main, fact, .. }: &Stored) -> Option<Revision> {
+    /// The last revision that stored a value. One that an undo put back is as old as it was before.
+    fn age(&self, stored: &Stored) -> Revision {
+        let first = |(position, mut revision): (Position, Revision)| {
+            while let Some(earlier) = self.before_undo(revision, (position, stored.main)) {
+                revision = earlier;
+            }
+            revision
+        };
+        self.copies(stored).into_iter().map(first).max().unwrap_or_default()
+    }
+
+    /// If this revision is an undo that put the copy back, the earlier one that had added it.
+    fn before_undo(&self, undo: Revision, copy: (Position, ClauseId)) -> Option<Revision> {
+        let (journal, mut known) = (self.journal?, self.index.origins.borrow_mut());
+        if let Entry::Vacant(unread) = known.entry(undo) {
+            let first_undone = WriteReply::decode(&*journal.stored_reply(undo).ok()??).ok()?.reverted;
+            let is_typed = |row: &Row| shape::type_of(&row.clause.predicate, row.clause.kind).is_some();
+            let mut origins = Origins::new();
+            for stay in journal.stays_after(Revision(first_undone.checked_sub(1)?), is_typed).ok()? {
+                if stay.until.is_some_and(|until| until <= undo) {
+                    let origin = origins.entry((stay.row.position, stay.row.clause.id)).or_insert(undo);
+                    *origin = stay.row.revision.min(*origin);
+                }
+            }
+            unread.insert(origins);
+        }
+        known.get(&undo)?.get(&copy).copied().filter(|&earlier| earlier < undo)
+    }
+
+    /// Each copy that no dispute hides, with the revision that added it.
+    fn copies(&self, Stored { main, fact, .. }: &Stored) -> Vec<(Position, Revision)> {
         let places: Vec<_> = self.namespace.with_state(|state| {
             let files: Vec<_> =
                 match shape::predicate_of(fact.r#type()).filter(|_| fact.r#type() != FactType::Constraint) {
@@ -105,6 +160,6 @@ impl Provenance<'_> {
                 .flat_map(|(file, held)| held.copies(*main).map(|entry| (file.clone(), entry.position)))
                 .collect()
         });
-        places.iter().filter_map(|(file, position)| self.journal?.added_at(file, *position).ok()?).max()
+        places.iter().filter_map(|(file, at)| Some((*at, self.journal?.added_at(file, *at).ok()??))).collect()
     }
 }

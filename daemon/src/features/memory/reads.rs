@@ -3,9 +3,10 @@
 use plkb_proto::*;
 
 use super::index::{Filter, Index};
-use super::meaning;
 use super::mirror::{with_index, with_whole_index};
 use super::provenance::Provenance;
+use super::shape::{entities_of, text_of};
+use super::{disputed, meaning, words};
 use crate::clause::Predicate;
 use crate::error::{Error, Result};
 use crate::kb::{Caller, Kb, write};
@@ -14,13 +15,15 @@ use crate::store::state::State;
 pub async fn reflect(kb: &Kb, caller: &Caller, request: &ReflectRequest) -> Result<ReflectReply> {
     let namespace = kb.namespace(&caller.namespace).await;
     let read = |index: &Index| match request.entity.as_str() {
-        "" => super::reflect::overview(index),
+        "" => Ok((super::reflect::overview(index)?, disputed::among(index, Filter::all(), |_| true)?)),
         entity => {
-            Provenance::with(&namespace, index, |facts| super::reflect::of_entity(facts, entity, request.summary_only))
+            let of_entity = |facts: &mut Provenance<'_>| super::reflect::of_entity(facts, entity, request.summary_only);
+            Ok((Provenance::with(&namespace, index, of_entity)?, disputed::about(index, entity)?))
         }
     };
-    let (reply, revision) = with_index(&namespace, &caller.client, read).await?;
-    Ok(ReflectReply { revision, warnings: [namespace.warnings(), reply.warnings].concat(), ..reply })
+    let ((reply, hidden), revision) = with_index(&namespace, &caller.client, read).await?;
+    let warnings = [namespace.warnings(), disputed::warnings(&namespace, hidden), reply.warnings].concat();
+    Ok(ReflectReply { revision, warnings, ..reply })
 }
 
 pub async fn hydrate(kb: &Kb, caller: &Caller, request: &HydrateRequest) -> Result<HydrateReply> {
@@ -30,18 +33,31 @@ pub async fn hydrate(kb: &Kb, caller: &Caller, request: &HydrateRequest) -> Resu
     let namespace = kb.namespace(&caller.namespace).await;
     let mut question = super::hydrate::question(request);
     let remarks = meaning::consult(kb, caller, &namespace, &mut question).await?;
-    let read =
-        |index: &Index| Provenance::with(&namespace, index, |facts| super::hydrate::hydrate(facts, request, &question));
-    let (reply, revision) = with_whole_index(&namespace, &caller.client, read).await?;
+    let read = |index: &Index| {
+        let reply = Provenance::with(&namespace, index, |facts| super::hydrate::hydrate(facts, request, &question))?;
+        let is_near = |fact: &Fact| entities_of(fact).any(|name| words::mentions(&reply.context, &text_of(name)));
+        let near = disputed::among(index, Filter::all(), is_near)?;
+        Ok((reply, [disputed::answering(&namespace, index, &question)?, near].concat()))
+    };
+    let ((reply, hidden), revision) = with_whole_index(&namespace, &caller.client, read).await?;
     let embedding_pending = remarks.pending;
-    let warnings = [namespace.warnings(), remarks.warnings(reply.facts_available == 0)].concat();
+    let of_models = remarks.warnings(reply.facts_available == 0 && hidden.is_empty());
+    let warnings = [namespace.warnings(), disputed::warnings(&namespace, hidden), of_models].concat();
     Ok(HydrateReply { revision, warnings, embedding_pending, ..reply })
 }
 
 pub async fn tabulate(kb: &Kb, caller: &Caller, request: &TabulateRequest) -> Result<TabulateReply> {
     let namespace = kb.namespace(&caller.namespace).await;
-    let (reply, _) = with_index(&namespace, &caller.client, |index| super::tabulate::tabulate(index, request)).await?;
-    Ok(TabulateReply { warnings: [namespace.warnings(), reply.warnings].concat(), ..reply })
+    let read = |index: &Index| {
+        let is_in = |names: &[String], field: &Scalar| names.is_empty() || names.contains(&text_of(field));
+        let is_cell =
+            |fact: &Fact| is_in(&request.entities, &fact.fields[0]) && is_in(&request.columns, &fact.fields[1]);
+        let hidden = disputed::among(index, Filter::of_types(&[FactType::Attribute, FactType::Metric]), is_cell)?;
+        Ok((super::tabulate::tabulate(index, request)?, hidden))
+    };
+    let ((reply, hidden), _) = with_index(&namespace, &caller.client, read).await?;
+    let warnings = [namespace.warnings(), disputed::warnings(&namespace, hidden), reply.warnings].concat();
+    Ok(TabulateReply { warnings, ..reply })
 }
 
 pub async fn export(kb: &Kb, caller: &Caller, request: &ExportRequest) -> Result<ExportReply> {
@@ -49,9 +65,13 @@ pub async fn export(kb: &Kb, caller: &Caller, request: &ExportRequest) -> Result
     with_index(&namespace, &caller.client, |_| Ok(())).await?;
     // The order comes from the state and the rest from the index, so writes wait while both are read.
     let _gate = write::begin(&namespace, caller, &[]).await?;
-    let read = |index: &Index| namespace.with_state(|state| super::export::export(index, state, request));
-    let (reply, revision) = with_index(&namespace, &caller.client, read).await?;
-    Ok(ExportReply { revision, warnings: namespace.warnings(), ..reply })
+    let read = |index: &Index| {
+        let hidden = disputed::among(index, Filter::all(), |it| request.label.is_empty() || it.label == request.label)?;
+        Ok((namespace.with_state(|state| super::export::export(index, state, request))?, hidden))
+    };
+    let ((reply, hidden), revision) = with_index(&namespace, &caller.client, read).await?;
+    let warnings = [namespace.warnings(), disputed::warnings(&namespace, hidden), reply.warnings].concat();
+    Ok(ExportReply { revision, warnings, ..reply })
 }
 
 pub async fn worlds(kb: &Kb, caller: &Caller) -> Result<WorldsReply> {

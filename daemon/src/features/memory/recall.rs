@@ -15,7 +15,7 @@ use super::mirror::{with_index, with_whole_index};
 use super::provenance::Provenance;
 use super::ranking::Question;
 use super::reflect::{misspelt, that_fit};
-use super::{meaning, shape, words};
+use super::{disputed, meaning, shape, words};
 use crate::clause::{Predicate, fact};
 use crate::error::{Code, Error, Result};
 use crate::kb::{Caller, Kb, read};
@@ -43,17 +43,28 @@ pub async fn recall(kb: &Kb, caller: &Caller, request: &RecallRequest) -> Result
         let lesser = words::other_words(text, &words);
         let mut question = Question::new(text, words, lesser, limit);
         let remarks = meaning::consult(kb, caller, &namespace, &mut question).await?;
-        let find = |index: &Index| Provenance::with(&namespace, index, |facts| answering(facts, &question, limit));
-        ((reply.results, reply.total), reply.revision) = with_whole_index(&namespace, &caller.client, find).await?;
+        let find = |index: &Index| {
+            let found = Provenance::with(&namespace, index, |facts| answering(facts, &question, limit))?;
+            Ok((found, disputed::answering(&namespace, index, &question)?))
+        };
+        let hidden;
+        (((reply.results, reply.total), hidden), reply.revision) =
+            with_whole_index(&namespace, &caller.client, find).await?;
         reply.embedding_pending = remarks.pending;
-        reply.warnings.extend(remarks.warnings(reply.total == 0));
+        reply.warnings.extend(remarks.warnings(reply.total == 0 && hidden.is_empty()));
+        reply.warnings.extend(disputed::warnings(&namespace, hidden));
     } else if request.newest || !partial.is_empty() {
         let find = |index: &Index| {
             let mut numbers = if request.newest { index.newest(limit) } else { matching(index, &partial) }?;
             let total = numbers.len() as u64;
             numbers.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
             let results = |facts: &mut Provenance<'_>| numbers.iter().map(|&it| facts.fact(it).map(result)).collect();
-            let warnings = if total == 0 { misspellings(index, &partial)? } else { Vec::new() };
+            let mut warnings = if total == 0 { misspellings(index, &partial)? } else { Vec::new() };
+            let mut hidden = Vec::new();
+            for filter in partial.iter().map(|it| Filter::like(it)).chain(request.newest.then(Filter::all)) {
+                hidden.extend(disputed::among(index, filter, |_| true)?);
+            }
+            warnings.extend(disputed::warnings(&namespace, hidden));
             Ok((Provenance::with(&namespace, index, results)?, total, warnings))
         };
         let warnings;

@@ -10,11 +10,11 @@ use super::batch::{Batch, Entry};
 use super::index::{Filter, Index, Result, Stored};
 use super::reflect::that_fit;
 use super::shape::{self, Detail, Handle, Key, member};
-use crate::clause::ClauseId;
+use crate::clause::{ClauseId, Revision};
 use crate::error::excerpt;
 use crate::store::draft::Plan;
 use crate::store::layer::LayerFile;
-use crate::store::state::State;
+use crate::store::state::{Row, State};
 
 const MAX_CONFLICTS: usize = 100;
 const MAX_DISPLACED_WARNINGS: usize = 10;
@@ -29,6 +29,8 @@ pub struct Writing<'a> {
     pub plan: Plan,
     /// The handles of the facts that the plan removes from every file already.
     pub leaving: HashSet<String>,
+    /// How new the values are that the batch stores again, and their rivals.
+    pub ages: HashMap<ClauseId, Revision>,
     pub has_ttl: bool,
 }
 
@@ -207,15 +209,23 @@ impl Writing<'_> {
 
     /// A value that the writer stores again, after others came, moves to the end of the file and so is the newest.
     fn renew(&mut self, again: &[Stored], others: &[Stored]) {
-        let position = |stored: &Stored| {
-            let predicate = shape::predicate_of(stored.fact.r#type())?;
-            self.state.copies(predicate, stored.main).map(|(_, entry)| entry.position).max()
-        };
-        let last = others.iter().filter_map(position).max();
-        // A move would give a `ttl` to a value that is stored for good.
-        let may_move = |stored: &Stored| !self.has_ttl || self.lapses(stored.main);
-        let overtaken: Vec<_> = again.iter().filter(|stored| position(stored) < last && may_move(stored)).collect();
-        overtaken.into_iter().for_each(|stored| self.plan.remove(self.file, stored.main));
+        let age = |stored: &Stored| self.ages.get(&stored.main).copied();
+        let newest = others.iter().filter_map(age).max();
+        if !again.iter().filter_map(age).any(|own| Some(own) <= newest) {
+            return;
+        }
+        let document = self.state.document(self.file);
+        for id in again.iter().map(|stored| stored.main) {
+            // A move would give a `ttl` to a value that is stored for good.
+            if self.has_ttl && !self.lapses(id) {
+                continue;
+            }
+            self.plan.remove(self.file, id);
+            // To add the file's last clause at the end again would make no revision, so it is put in its own place.
+            if let Some(last) = document.entries().next_back().filter(|last| last.id == id) {
+                self.plan.restore(Row::of(self.file, document, last, Revision::ZERO));
+            }
+        }
     }
 
     /// Warns of the old values that `replace` leaves, though the writer may have meant them.

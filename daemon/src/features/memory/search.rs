@@ -3,6 +3,8 @@
 //! Scoring costs a few microseconds a match, so a word that many facts share cannot have them all
 //! scored. Facts with a rarer word come first; of the rest, only the newest are ranked.
 
+use std::collections::HashSet;
+
 use super::index::{Index, Result};
 use super::{shape, terms};
 
@@ -12,6 +14,10 @@ const COMMON: u64 = 1_000;
 const SPARE_CANDIDATES: u64 = 200;
 /// How many of the facts that have a name's words in a row are looked at for the name itself.
 const NAME_CANDIDATES: u64 = 10_000;
+/// How many of the best matches are compared by which of the words they have.
+const COMPARED: usize = 200;
+/// A fact that passes another gets its score times this.
+const LEAD: f64 = 1.001;
 /// A score below any that BM25 gives.
 const UNRANKED: f64 = 1e-9;
 
@@ -39,19 +45,11 @@ impl Index {
         }
         let (any_common, all_common) = (joined(&common, "OR"), joined(&common, "AND"));
         let some = limit.saturating_add(SPARE_CANDIDATES);
-        let tiers = [
-            // The second half leaves the matches as they are, and lets the other words add to their scores.
-            (!rare.is_empty())
-                .then(|| (format!("({}) AND ({})", joined(&rare, "OR"), joined(&scoring, "OR")), u64::MAX)),
-            (common.len() > 1).then_some((all_common, some)),
-            (common.len() > 1).then_some((any_common.clone(), some)),
-        ];
-        let (mut hits, mut seen) = (Vec::new(), std::collections::HashSet::new());
-        for (expression, candidates) in tiers.into_iter().flatten() {
+        let mut hits = if rare.is_empty() { Vec::new() } else { self.with_rare(&rare, &common, &scoring, limit)? };
+        let mut seen: HashSet<_> = hits.iter().map(|hit| hit.number).collect();
+        for expression in [&all_common, &any_common].into_iter().filter(|_| common.len() > 1) {
             if (hits.len() as u64) < limit {
-                hits.extend(
-                    self.ranked(&expression, candidates, limit)?.into_iter().filter(|hit| seen.insert(hit.number)),
-                );
+                hits.extend(self.ranked(expression, some, limit)?.into_iter().filter(|hit| seen.insert(hit.number)));
             }
         }
         if common.len() == 1 && (hits.len() as u64) < limit {
@@ -64,6 +62,58 @@ impl Index {
         }
         hits.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
         Ok(hits)
+    }
+
+    /// The best facts that have a rare word. BM25 gives next to nothing for a word that half of the facts have, and
+    /// much for being short, so each fact then passes those that have only some of its words.
+    fn with_rare(&self, rare: &[String], common: &[String], scoring: &[String], limit: u64) -> Result<Vec<Hit>> {
+        let words = [rare, common].concat();
+        let limit = if words.len() > 1 { limit.max(COMPARED as u64) } else { limit };
+        // The second half leaves the matches as they are, and lets the other words add to their scores.
+        let best =
+            |wanted: String| self.ranked(&format!("({wanted}) AND ({})", joined(scoring, "OR")), u64::MAX, limit);
+        let with_any = best(joined(rare, "OR"))?;
+        if words.len() == 1 {
+            return Ok(with_any);
+        }
+        let mut hits = best(joined(&words, "AND"))?;
+        let complete: HashSet<_> = hits.iter().map(|hit| hit.number).collect();
+        hits.extend(with_any.into_iter().filter(|hit| !complete.contains(&hit.number)));
+        let mut held = vec![HashSet::new(); hits.len().min(COMPARED)];
+        for (place, word) in words.iter().enumerate() {
+            let holders = self.holders(word, place < rare.len(), &hits[..held.len()])?;
+            for (own, _) in held.iter_mut().zip(&hits).filter(|(_, hit)| holders.contains(&hit.number)) {
+                own.insert(place);
+            }
+        }
+        for last in 1..held.len() {
+            let is_passed = |other: &HashSet<usize>| other.len() < held[last].len() && other.is_subset(&held[last]);
+            if let Some(first) = held[..last].iter().position(is_passed) {
+                held[first..=last].rotate_right(1);
+                hits[first..=last].rotate_right(1);
+            }
+        }
+        for next in (1..hits.len()).rev() {
+            if hits[next - 1].score < hits[next].score {
+                hits[next - 1].score = hits[next].score * LEAD;
+            }
+        }
+        Ok(hits)
+    }
+
+    /// Facts that have a word, among them all such hits.
+    fn holders(&self, word: &str, is_rare: bool, hits: &[Hit]) -> Result<HashSet<i64>> {
+        let (word, mut found) = (joined(&[word.into()], ""), HashSet::new());
+        let number = |row: &rusqlite::Row<'_>| row.get::<_, i64>(0);
+        if is_rare {
+            found.extend(self.rows("select rowid from words where words match ?", [&word], number)?);
+        } else {
+            let select = "select rowid from words where words match ? and rowid = ?";
+            for hit in hits {
+                found.extend(self.rows(select, (&word, hit.number), number)?);
+            }
+        }
+        Ok(found)
     }
 
     /// The newest facts in whose text a folded name stands.
@@ -112,7 +162,7 @@ impl Index {
 }
 
 /// Words hold no quotes, and within quotes nothing else means anything to FTS5.
-fn joined(words: &[String], operator: &str) -> String {
+pub fn joined(words: &[String], operator: &str) -> String {
     words.iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(&format!(" {operator} "))
 }
 

@@ -35,6 +35,12 @@ pub fn predicate_of(kind: FactType) -> Option<&'static Predicate> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Handle(pub String);
 
+impl Handle {
+    pub fn has_form(text: &str) -> bool {
+        text.len() == HANDLE_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+}
+
 impl From<ClauseId> for Handle {
     fn from(id: ClauseId) -> Self {
         let mut digits = id.to_string();

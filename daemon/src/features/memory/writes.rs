@@ -11,6 +11,7 @@ use super::forget::{self, Target};
 use super::index::Index;
 use super::meaning::embed_soon;
 use super::mirror::with_index;
+use super::provenance;
 use super::reflect::that_fit;
 use super::remember::Writing;
 use super::shape;
@@ -41,12 +42,13 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
     with_index(&namespace, &caller.client, |_| Ok(())).await?;
     let transaction = write::begin(&namespace, caller, &files).await?;
     let plan = |index: &Index| {
+        let ages = provenance::ages(&namespace, index, batch.entries.iter().map(|entry| &entry.fact))?;
         namespace.with_state(|state| {
             let (mut plan, old) = (Plan::default(), Target::Handles(replaces.clone()));
             let gone = forget::plan(index, state, &old, |file| may_write(caller, file), &mut plan)?;
             let mut leaving: HashSet<_> = replaces.iter().cloned().collect();
             gone.kept.iter().flat_map(|kept| &kept.fact).for_each(|fact| _ = leaving.remove(&fact.handle));
-            let mut writing = Writing { index, state, file: &file, plan, leaving, has_ttl: ttl.is_some() };
+            let mut writing = Writing { index, state, file: &file, plan, leaving, ages, has_ttl: ttl.is_some() };
             if keep_constraints && !writing.displaced(&batch)?.is_empty() {
                 return Ok(None);
             }
@@ -94,7 +96,15 @@ pub async fn forget(kb: &Kb, caller: &Caller, request: &ForgetRequest) -> Result
     let ((plan, mut reply), _) = with_index(&namespace, &caller.client, plan).await?;
     reply.warnings.extend(namespace.warnings());
     let written = transaction.commit(plan, for_a_retry(&mut reply)).await?;
-    Ok(restored(written, reply))
+    let mut reply = restored(written, reply);
+    // An entity that is gone already is no slip, and one that is misspelt has its own warning.
+    let may_be_slip = !matches!(target, Target::Entity(_)) && reply.warnings.is_empty();
+    if may_be_slip && reply.retracted == 0 && reply.kept.is_empty() {
+        reply
+            .warnings
+            .push(format!("No typed fact matches {:?}, so nothing was forgotten.", excerpt(&request.pattern)));
+    }
+    Ok(reply)
 }
 
 fn may_write(caller: &Caller, file: &LayerFile) -> bool {
