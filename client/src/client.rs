@@ -41,6 +41,7 @@ pub struct Client {
     note: String,
     autostart: bool,
     whole_replies: bool,
+    leaves_room: bool,
     dry_run: bool,
     reader: Reader,
     /// Empty if it may declare no source.
@@ -90,6 +91,7 @@ impl Client {
             note: String::new(),
             autostart,
             whole_replies: false,
+            leaves_room: false,
             dry_run: false,
             reader: Reader::Tools,
             root,
@@ -137,6 +139,11 @@ impl Client {
         Self { reader, ..self.clone() }
     }
 
+    /// The same client, whose rows leave a tenth of `maxReplyBytes` for the rest of a reply.
+    pub fn leaving_room(&self) -> Self {
+        Self { leaves_room: true, ..self.clone() }
+    }
+
     pub(crate) fn reader(&self) -> Reader {
         self.reader
     }
@@ -144,7 +151,8 @@ impl Client {
     /// The most rows and bytes in a reply to a call that gave no `limit`.
     pub(crate) fn reply_cap(&self) -> (u64, u64) {
         let limits = &self.config().limits;
-        if self.whole_replies { (u64::MAX, u64::MAX) } else { (limits.max_reply_rows, limits.max_reply_bytes) }
+        let bytes = limits.max_reply_bytes - if self.leaves_room { limits.max_reply_bytes / 10 } else { 0 };
+        if self.whole_replies { (u64::MAX, u64::MAX) } else { (limits.max_reply_rows, bytes) }
     }
 
     /// The `caller` for a request that only reads.

@@ -23,6 +23,8 @@
 
 mod autostart;
 mod calls;
+#[doc(hidden)]
+pub mod certificates;
 mod client;
 mod error;
 pub mod integers;

@@ -2,8 +2,10 @@
 
 mod changes;
 mod elicit;
+mod fit;
 mod input;
 mod offer;
+mod prompts;
 mod resources;
 mod server;
 
@@ -11,7 +13,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, ValueEnum};
-use plkb::tools::Toolset;
 use plkb::{Client, Options};
 use plkb_common::limits::Limits;
 use plkb_common::locate::expand_home;
@@ -20,7 +21,7 @@ use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
 use crate::input::Input;
-use crate::offer::Offer;
+use crate::offer::{Group, Offer};
 use crate::server::Server;
 
 /// JSON can take six bytes for one, and a request somewhat over its limit should still get a tool's own error.
@@ -28,7 +29,7 @@ const LINE_BYTES_PER_REQUEST_BYTE: u64 = 16;
 
 /// Serves the plkb knowledge base to an MCP host, over standard input and output
 #[derive(Parser)]
-#[command(name = "plkb-mcp", version, after_help = "Example:\n  plkb-mcp --agent reviewer --toolsets kb,fol")]
+#[command(name = "plkb-mcp", version, after_help = "Example:\n  plkb-mcp --agent reviewer --toolsets essential")]
 struct Flags {
     /// The knowledge base's directory [default: $KB_DIR, the project's or the config's kbDir, or ~/.local/share/plkb]
     #[arg(long, value_name = "DIR")]
@@ -48,7 +49,7 @@ struct Flags {
     root: Option<PathBuf>,
     /// The groups of tools to offer
     #[arg(long, value_delimiter = ',', default_value = "kb,solve,fol,memory")]
-    toolsets: Vec<Toolset>,
+    toolsets: Vec<Group>,
     /// Offer and run no tool that stores or removes anything
     #[arg(long)]
     read_only: bool,
@@ -100,6 +101,7 @@ async fn serve(
     // Bad settings do not stop the server: hosts hide its log, so they are told in each call's reply.
     let client =
         Client::new(Options { kb, socket, agent, namespace, values_as_text: values == Values::Text, config: None });
+    let client = client.map(|client| client.leaving_room());
     let client = client.map(|client| root.map_or(client.clone(), |root| client.with_root(&expand_home(&root))));
     match &client {
         Ok(client) => client.config().warnings.iter().for_each(|warning| eprintln!("plkb-mcp: warning: {warning}")),
@@ -111,7 +113,7 @@ async fn serve(
     let (reader, writer) = rmcp::transport::io::stdio_pipes();
     let (reader, ended) = Input::new(reader);
     let transport = AsyncRwTransport::new_server(reader, writer).with_max_line_length(max_line);
-    match Server::new(client, Offer { toolsets, read_only }, ended).serve(transport).await {
+    match Server::new(client, Offer { groups: toolsets, read_only }, ended).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| error.to_string()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.to_string()),

@@ -14,9 +14,10 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use crate::changes::{Changes, Sink, Topic};
+use crate::fit::Asked;
 use crate::input::Ended;
-use crate::offer::{Offer, describe};
-use crate::{elicit, resources};
+use crate::offer::Offer;
+use crate::{elicit, prompts, resources};
 
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
 /// How long a read waits for the writes sent before it. Any longer, and it could miss its own deadline.
@@ -26,6 +27,8 @@ const LAST_READS_TIME: Duration = Duration::from_secs(1);
 /// How long a list waits for a daemon that does not answer yet, and for one that does.
 const LIST_WAIT: Duration = Duration::from_millis(400);
 const LIVE_LIST_WAIT: Duration = Duration::from_millis(1_500);
+/// How often a host that asked for progress hears that a call still runs.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
 type Context = RequestContext<RoleServer>;
 
@@ -54,13 +57,16 @@ impl Server {
         if built_in.is_none() && self.offer.has(Toolset::Kb) {
             published = tools::published(&self.client.clone()?).await?;
         }
-        match built_in.or_else(|| published.iter().find(|tool| tool.name == name)) {
+        match built_in.or_else(|| published.iter().find(|tool| tool.name == name)).or_else(|| tools::respelt(name)) {
             Some(tool) if self.offer.allows(tool) => Ok(tool.clone()),
-            Some(tool) if self.offer.has(tool.toolset) => {
+            Some(tool) if self.offer.includes(tool) => {
                 let error = Error::new("read_only", format!("{name} writes, and this server runs with --read-only"));
                 Err(tool.refuse(error.with_hint("To try clauses without storing them, give prolog_query `assume`.")))
             }
-            _ => {
+            Some(tool) => Err(Error::new("unknown_tool", format!("{} is not among this server's toolsets", tool.name))
+                .with_hint("Use one of the tools that are listed, or ask the user to widen --toolsets.")
+                .into()),
+            None => {
                 let offered = tools::built_in().iter().chain(&published).filter(|tool| self.offer.allows(tool));
                 Err(tools::unknown(name, offered).into())
             }
@@ -74,6 +80,7 @@ impl Server {
             (Ok(tool), Err(error)) => return Ok(self.result(tool.refuse(error.clone()))),
             (Err(refusal), _) => return Ok(self.result(refusal)),
         };
+        let asked = Asked::of(request.arguments.as_ref());
         let ending = if tool.effect == Effect::Reads {
             drop(timeout(READ_AFTER_WRITE_WAIT, self.write_turn.lock()).await);
             tokio::select! {
@@ -90,7 +97,7 @@ impl Server {
             ending
         };
         Ok(match ending? {
-            elicit::Ending::Reply(reply) => self.result(reply),
+            elicit::Ending::Reply(reply) => self.result(asked.fit(reply, client.config().limits.max_reply_bytes)),
             elicit::Ending::InputRequired(question) => question.into(),
         })
     }
@@ -133,7 +140,7 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
+        let capabilities = ServerCapabilities::builder().enable_prompts().enable_tools().enable_tool_list_changed();
         let capabilities = capabilities.enable_resources().enable_resources_list_changed().enable_resources_subscribe();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("plkb", env!("CARGO_PKG_VERSION")))
@@ -151,8 +158,7 @@ impl ServerHandler for Server {
         if self.offer.has(Toolset::Kb) {
             published = self.promptly(Topic::Tools, tools::published).await;
         }
-        let offered = tools::built_in().iter().chain(&published).filter(|tool| self.offer.allows(tool));
-        Ok(ListToolsResult::with_all_items(offered.map(describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.offer.list(&published)))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
@@ -161,7 +167,20 @@ impl ServerHandler for Server {
             biased;
             () = context.ct.cancelled() => Err(cancelled()),
             response = self.call(request, &context) => response,
+            never = report_progress(&context) => never,
         }
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::list(&self.offer)))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
+        prompts::get(&self.offer, &request).map(Into::into)
     }
 
     async fn list_resources(
@@ -230,6 +249,18 @@ impl ServerHandler for Server {
             () = context.cancelled() => Ok(()),
             () = self.ended.wait() => Ok(()),
         }
+    }
+}
+
+/// Some hosts start their time limit again at each report. No call knows how much work is left, so these count seconds.
+async fn report_progress<T>(context: &Context) -> T {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let mut seconds = 0;
+    loop {
+        sleep(PROGRESS_INTERVAL).await;
+        seconds += PROGRESS_INTERVAL.as_secs();
+        let report = ProgressNotificationParam::new(token.clone(), seconds as f64);
+        let _ = context.peer.notify_progress(report.with_message(format!("Still working, after {seconds} s"))).await;
     }
 }
 

@@ -257,3 +257,41 @@ fn when_the_model_fails_each_tool_works_without_it() {
         assert_matches(&reply, json!({"warnings": "~401", "translation": null}));
     }
 }
+
+#[test]
+fn a_model_with_only_the_responses_api_is_reached_and_its_refusals_are_remembered() {
+    let refusal = |status, message: &str| (status, "", json!({"error": {"message": message}}));
+    let response = |text: &str| {
+        let message = json!({"type": "message", "content": [{"type": "output_text", "text": text}]});
+        (200, "", json!({"status": "completed", "output": [{"type": "reasoning"}, message]}))
+    };
+    let scene = Scene::new(
+        "openai",
+        vec![
+            refusal(404, "This model is only supported in v1/responses and not in v1/chat/completions."),
+            refusal(400, "Unsupported parameter: 'temperature' is not supported with this model."),
+            response("```prolog\n?- missing(X).\n```"),
+            response(PROGRAM),
+        ],
+    );
+    assert_matches(&scene.ask(), json!({"repairs": 1, "solutions": [{"Answer": 42}]}));
+    let requests = scene.requests.lock().unwrap();
+    let forms =
+        requests.iter().map(|it| (it.head.starts_with("post /v1/responses "), it.body["temperature"].is_number()));
+    assert_eq!(Vec::from_iter(forms), [(false, true), (true, true), (true, false), (true, false)]);
+    assert_matches(&requests[3].body, json!({"store": false, "instructions": "~Prolog"}));
+}
+
+#[test]
+fn spent_credit_and_a_long_prompt_have_their_own_hints() {
+    for (message, hint) in [
+        ("Your credit balance is too low to access the API.", "~credit"),
+        ("prompt is too long: 250000 tokens > 200000 maximum", "~too long for this model"),
+    ] {
+        let error = json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}});
+        assert_matches(
+            &Scene::new("anthropic", vec![(400, "", error)]).ask(),
+            json!({"error": "model_error", "hint": hint}),
+        );
+    }
+}

@@ -9,6 +9,7 @@ mod datalog;
 mod disks;
 mod exports;
 mod formats;
+mod hosts;
 mod integrity;
 mod language_models;
 mod layout;

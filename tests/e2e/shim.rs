@@ -39,6 +39,7 @@ fn the_tool_list_is_small_flat_and_annotated_with_no_daemon() {
     assert!(size < 32_000, "{size} bytes");
     for tool in &tools {
         assert_flat(&tool["inputSchema"], &tool["name"]);
+        assert!(tool["title"].is_string(), "{} has no title", tool["name"]);
         for hint in ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"] {
             assert!(tool["annotations"][hint].is_boolean(), "{} lacks {hint}", tool["name"]);
         }

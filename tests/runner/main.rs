@@ -15,7 +15,12 @@ use plkb_tests::project::{files_in, root};
 
 fn main() -> ExitCode {
     let mut trials: Vec<_> = files_in(&root().join("tests/cases"), "txt").iter().flat_map(|file| cases(file)).collect();
-    let pages = [vec![root().join("README.md")], files_in(&root().join("docs"), "md")].concat();
+    let pages = [
+        vec![root().join("README.md")],
+        files_in(&root().join("docs"), "md"),
+        files_in(&root().join("docs/recipes"), "md"),
+    ]
+    .concat();
     trials.extend(pages.iter().filter_map(|page| examples(page)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -13,11 +13,15 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::context::Context;
+use super::setup::hosts::HOSTS;
+use super::setup::settings;
 use super::terminal::Style;
 
 const INSTALL_PROLOG: &str = "Install SWI-Prolog (Debian and Ubuntu: sudo apt install swi-prolog-nox). \
     If it was upgraded to a new major version, build plkb again with `make install`.";
 const RESTART: &str = "Run `plkb stop`; the next call starts a new daemon.";
+/// Hosts allow 64 characters, and put up to 11 in front, as in `mcp__plkb__`.
+const LONGEST_TOOL_NAME: usize = 53;
 
 #[derive(Serialize)]
 struct Check {
@@ -54,6 +58,10 @@ pub async fn run(context: &Context) -> Outcome {
     }
     checks.push(socket(&client.place().socket));
     checks.push(service(client.place()));
+    checks.extend(registrations(client));
+    if status.is_ok() {
+        checks.extend(long_names(client).await);
+    }
     checks.extend(leftovers(client));
     let sound = checks.iter().all(|check| check.status != Health::Fault);
     let outcome = if status.is_ok() { Outcome::of(sound) } else { Outcome::NoDaemon };
@@ -167,6 +175,33 @@ fn service(place: &Place) -> Check {
             ),
         },
     }
+}
+
+fn registrations(client: &Client) -> Vec<Check> {
+    let project = client.config().project.as_deref().unwrap_or(Path::new("."));
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut checks = Vec::new();
+    for (host, file) in HOSTS.iter().flat_map(|host| host.files(project).map(move |file| (host, file))) {
+        let Some(command) = settings::read(&file).ok().and_then(|text| host.layout.command(&text)) else { continue };
+        let (name, file) = (host.name, file.display());
+        checks.push(if std::env::split_paths(&path).any(|folder| folder.join(&command).is_file()) {
+            check("host", Health::Ok, format!("{name} starts {command}, by {file}"), "")
+        } else {
+            let hint = format!("Put it on PATH, or run `plkb setup {name}` again.");
+            check("host", Health::Note, format!("{name} cannot start {command}, which {file} names"), hint)
+        });
+    }
+    let none = || check("host", Health::Note, "no host's settings name plkb", "`plkb setup HOST` registers it.");
+    if checks.is_empty() { vec![none()] } else { checks }
+}
+
+async fn long_names(client: &Client) -> Vec<Check> {
+    let published = plkb::tools::published(client).await.unwrap_or_default();
+    let long = published.iter().filter(|tool| tool.name.len() > LONGEST_TOOL_NAME).map(|tool| {
+        let hint = format!("Give it a name of at most {LONGEST_TOOL_NAME} characters in its mcp_tool/4 fact.");
+        check("host", Health::Note, format!("the name of the tool {} is too long for some hosts", tool.name), hint)
+    });
+    long.collect()
 }
 
 /// Data of the tools that plkb replaces, in the places where they keep it by default.

@@ -4,6 +4,7 @@
 
 mod ask;
 mod audit;
+mod brief;
 mod call;
 mod caret;
 mod changes;
@@ -14,8 +15,8 @@ mod doctor;
 mod fol;
 mod gate;
 mod graph;
+mod help;
 mod history;
-mod hosts;
 mod init;
 mod input;
 mod inspect;
@@ -44,7 +45,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use plkb::proto::Reader;
 use plkb::{Client, Error, Options, Outcome, Result};
 use plkb_common::config::Config;
@@ -95,7 +96,7 @@ struct Global {
     dry_run: bool,
 }
 
-/// Defines [`Command`] and [`dispatch`] from the modules, in the order that the help lists their commands.
+/// Defines [`Command`] and [`dispatch`] from the modules.
 macro_rules! commands {
     ($($variant:ident in $module:ident $(with $extra:expr)?),+ $(,)?) => {
         #[derive(Subcommand)]
@@ -113,7 +114,7 @@ macro_rules! commands {
 
 commands! {
     Query in query, Write in write, Inspect in inspect, History in history, Why in why, Interview in interview,
-    Init in init, Sources in sources, Audit in audit, Test in rule_tests,
+    Brief in brief, Init in init, Sources in sources, Audit in audit, Test in rule_tests,
     Solve in solve, Optimize in optimize, Graph in graph, Repl in repl with run_words, Ui in ui,
     Memory in memory, Transfer in transfer, Ask in ask,
     Fol in fol, Call in call, Daemon in daemon, Setup in setup, Manual in manual with Cli::command(),
@@ -122,7 +123,8 @@ commands! {
 pub fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let words = words.next().into_iter().chain(negated_conclusion::move_behind_flags(words.collect(), Cli::command));
-    let Cli { command, global } = Cli::try_parse_from(words).unwrap_or_else(|error| refuse_usage(&error));
+    let parsed = help::grouped(Cli::command()).try_get_matches_from(words).and_then(|it| Cli::from_arg_matches(&it));
+    let Cli { command, global } = parsed.unwrap_or_else(|error| refuse_usage(&error));
     let console = Console::new(global.json, global.strict);
     let outcome = run(command, global, &console).unwrap_or_else(|error| console.fail(error));
     ExitCode::from(console.finish(outcome) as u8)
@@ -152,8 +154,9 @@ fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
         }
         client => client?,
     };
-    // What `setup` writes holds in every folder, so it must not name this project's knowledge base.
-    let client = match client.config().project.is_some() && matches!(command, Command::Setup(_)) {
+    // What `setup` writes for every folder must not name this project's knowledge base.
+    let is_for_all = matches!(&command, Command::Setup(setup) if !setup.is_for_project());
+    let client = match client.config().project.is_some() && is_for_all {
         true => Client::new(Options { config: Config::for_daemon().ok(), ..options.clone() })?,
         false => client,
     };
@@ -206,6 +209,14 @@ fn refuse_usage(error: &clap::Error) -> ! {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_help_lists_every_command_once() {
+        let help = help::grouped(Cli::command()).render_help().to_string();
+        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            assert_eq!(help.matches(&format!("\n  {} ", command.get_name())).count(), 1, "{}", command.get_name());
+        }
+    }
 
     #[test]
     fn every_command_has_an_example() {

@@ -1,5 +1,7 @@
 //! One completion over HTTP, with retries.
 
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -7,9 +9,10 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::Value;
 use ureq::http::HeaderMap;
+use ureq::tls::TlsConfig;
 
 use super::Model;
-use super::provider::{Completion, Message};
+use super::provider::{Api, Completion, Message};
 use crate::{Error, Result};
 
 const RETRIES: usize = 3;
@@ -19,6 +22,18 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const MAX_QUOTED_CHARS: usize = 300;
 /// A 429 whose code has one of these words means that the account has no credit, so waiting would not help.
 const OUT_OF_CREDIT: [&str; 4] = ["insufficient_quota", "credit_balance", "spend_limit", "billing"];
+/// Anthropic says each of these with a plain 400, so only its words tell them apart.
+const SPENT: [&str; 2] = ["credit balance", "usage limits"];
+const TOO_LONG: [&str; 4] = ["prompt is too long", "context_length_exceeded", "context length", "context size"];
+
+/// What each model, by its address and name, has turned out to take. It is kept until the process ends.
+static LEARNT: Mutex<BTreeMap<(String, String), Form>> = Mutex::new(BTreeMap::new());
+
+#[derive(Clone, Copy)]
+struct Form {
+    api: Api,
+    takes_temperature: bool,
+}
 
 struct Response {
     status: u16,
@@ -32,22 +47,30 @@ enum Failure {
     Temporary(Error, Option<Duration>),
     /// Reasoning models refuse any temperature.
     Temperature(Error),
+    /// The model has only the Responses API.
+    Api(Error),
     Permanent(Error),
 }
 
 pub async fn complete(model: &Model, system: &str, messages: &[Message]) -> Result<Completion> {
-    let mut body = model.provider.request(&model.name, model.temperature, system, messages);
+    let (learnt, key) =
+        (|| LEARNT.lock().unwrap_or_else(PoisonError::into_inner), (model.base_url.clone(), model.name.clone()));
+    let known = learnt().get(&key).copied();
+    let mut form = known.unwrap_or(Form { api: model.provider.api(&model.base_url), takes_temperature: true });
     let mut pauses =
         ExponentialBuilder::new().with_min_delay(FIRST_BACKOFF).with_max_times(RETRIES).with_jitter().build();
     loop {
-        let (sender, content) = (model.clone(), body.to_string());
-        let sent = tokio::task::spawn_blocking(move || post(&sender, &content)).await;
+        let (sender, api) = (model.clone(), form.api);
+        let body = api.request(&model.name, form.takes_temperature.then_some(model.temperature), system, messages);
+        let sent = tokio::task::spawn_blocking(move || post(&sender, api, &body.to_string())).await;
         let sent = sent.map_err(|cause| failed(model, &cause.to_string(), "Try again."))?;
-        match sent.map_err(|cause| unreachable(model, &cause)).and_then(|response| read_response(model, &response)) {
-            Ok(completion) => return Ok(completion),
-            Err(Failure::Temperature(error)) => {
-                body.as_object_mut().and_then(|fields| fields.remove("temperature")).ok_or(error)?;
+        match sent.map_err(|cause| unreachable(model, &cause)).and_then(|it| read_response(model, api, &it)) {
+            Ok(completion) => {
+                learnt().insert(key, form);
+                return Ok(completion);
             }
+            Err(Failure::Temperature(_)) if form.takes_temperature => form.takes_temperature = false,
+            Err(Failure::Api(_)) if api == Api::Chat => form.api = Api::Responses,
             Err(Failure::Temporary(error, Some(wait))) if wait > LONGEST_WAIT => {
                 return Err(error.with_hint(format!("The server asks to wait {} s. Try again then.", wait.as_secs())));
             }
@@ -55,20 +78,22 @@ pub async fn complete(model: &Model, system: &str, messages: &[Message]) -> Resu
                 let pause = pauses.next().ok_or(error)?;
                 tokio::time::sleep(wait.unwrap_or(pause)).await;
             }
-            Err(Failure::Permanent(error)) => return Err(error),
+            Err(Failure::Permanent(error) | Failure::Temperature(error) | Failure::Api(error)) => return Err(error),
         }
     }
 }
 
-fn post(model: &Model, body: &str) -> Result<Response, ureq::Error> {
-    let url = model.provider.url(&model.base_url);
+fn post(model: &Model, api: Api, body: &str) -> Result<Response, ureq::Error> {
+    static TRUSTED: LazyLock<TlsConfig> = LazyLock::new(crate::certificates::trusted);
+    let url = api.url(&model.base_url);
     // A redirect would carry the key to another server.
     let mut config =
         ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).timeout_global(Some(model.timeout));
     if is_loopback(&url) {
         config = config.proxy(None);
     }
-    let mut request = config.build().new_agent().post(&url).content_type("application/json");
+    let mut request =
+        config.tls_config(TRUSTED.clone()).build().new_agent().post(&url).content_type("application/json");
     for (name, value) in model.provider.headers(&model.api_key) {
         request = request.header(name, value);
     }
@@ -80,9 +105,13 @@ fn is_loopback(url: &str) -> bool {
     url.parse::<ureq::http::Uri>().is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
 }
 
-fn read_response(model: &Model, Response { status, headers, text }: &Response) -> Result<Completion, Failure> {
+fn read_response(
+    model: &Model,
+    api: Api,
+    Response { status, headers, text }: &Response,
+) -> Result<Completion, Failure> {
     let body: Value = serde_json::from_str(text).unwrap_or_default();
-    if let Some(completion) = model.provider.completion(&body).filter(|_| (200..300).contains(status)) {
+    if let Some(completion) = api.completion(&body).filter(|_| (200..300).contains(status)) {
         return Ok(completion);
     }
     let said = [&body["error"]["message"], &body["error"], &body["message"]].into_iter().find_map(Value::as_str);
@@ -90,11 +119,20 @@ fn read_response(model: &Model, Response { status, headers, text }: &Response) -
     let error = |hint| failed(model, &format!("its server answered {status}: {said}"), hint);
     let kind = format!("{} {} {}", body["error"]["type"], body["error"]["code"], body["error"]["details"]);
     let may_retry = header(headers, "x-should-retry") != Some("false");
+    let mentions = |phrases: &[&str]| phrases.iter().any(|it| said.to_lowercase().contains(it) || kind.contains(it));
+    let add_credit = "Check the account's credit and spending limits.";
     Err(match status {
+        400 if mentions(&SPENT) => Failure::Permanent(error(add_credit)),
+        400 | 413 if *status == 413 || mentions(&TOO_LONG) => Failure::Permanent(error(
+            "The text is too long for this model. Send less, or set PLKB_LLM_MODEL to one with a larger context.",
+        )),
+        400 | 404 if mentions(&["v1/responses", "responses api", "not a chat model"]) => {
+            Failure::Api(error("Check PLKB_LLM_MODEL."))
+        }
         400 if said.contains("temperature") => Failure::Temperature(error("Check PLKB_LLM_TEMPERATURE.")),
         401 | 403 => Failure::Permanent(error("Check PLKB_LLM_API_KEY.")),
         402 | 429 if *status == 402 || OUT_OF_CREDIT.iter().any(|word| kind.contains(word)) => {
-            Failure::Permanent(error("Check the account's credit and spending limits."))
+            Failure::Permanent(error(add_credit))
         }
         408 | 409 | 429 | 500.. if may_retry => Failure::Temporary(error("Try again later."), retry_after(headers)),
         _ => Failure::Permanent(error("Check PLKB_LLM_PROVIDER, PLKB_LLM_MODEL and PLKB_LLM_BASE_URL.")),

@@ -35,8 +35,9 @@ tools! {
         plan: flag("Also say how the goal ran: order, method, rows and time"),
     }).in_namespace();
 
-    /// Store facts or rules durably, for every agent to query. All or none; a clause already there is not added
-    /// again. Quote names with capitals, hyphens or spaces, and dates.
+    /// Store facts or rules durably, for every agent to query. For prose use logic_remember; for files,
+    /// prolog_import; to replace a value, prolog_transact. All or none.
+    /// Quote names with capitals, hyphens or spaces, and dates.
     /// Example: {"term": "owns(ann, 'auth-service'). lead(P) :- owns(P, _)."}
     Adds "prolog_assert" => assert(Assert {
         term: text_or_list("One or more clauses").required(),
@@ -52,7 +53,7 @@ tools! {
         dispute: text("Why another agent's matches are wrong: hides them and tells that agent"),
     }).in_namespace();
 
-    /// Replace one layer file and load it, all or nothing. Use it for a set of rules that you will revise whole.
+    /// Replace one layer file and load it, all or nothing. Unlike prolog_assert, for rules that you revise whole.
     /// Example: {"path": "scratch/deps.pl", "content": "uses(A, B) :- needs(A, B)."}
     Removes "prolog_write_file" => write_file(WriteFile {
         path: text("scratch/NAME.pl, sessions/ID.pl, agents/ID.pl, core.pl or core/NAME.pl").required(),

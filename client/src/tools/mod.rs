@@ -62,8 +62,13 @@ pub async fn find(client: &Client, name: &str) -> Result<Tool> {
         return Ok(tool.clone());
     }
     let published = published(client).await?;
-    let found = published.iter().find(|tool| tool.name == name).cloned();
+    let found = published.iter().find(|tool| tool.name == name).or_else(|| respelt(name)).cloned();
     found.ok_or_else(|| unknown(name, built_in().iter().chain(&published)))
+}
+
+/// The built-in tool whose name differs only in `-` and `_`, as `find-model` does from `find_model`.
+pub fn respelt(name: &str) -> Option<&'static Tool> {
+    built_in().iter().find(|tool| tool.name.replace('-', "_") == name.replace('-', "_"))
 }
 
 /// The error for a name that none of these tools has.

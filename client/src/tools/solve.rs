@@ -11,9 +11,9 @@ use crate::{Client, Error, Outcome, Result, values};
 tools! {
     toolset Solve;
 
-    /// Solve a puzzle, schedule or calculation by running a whole SWI-Prolog program, with clpfd, clpq, tabling or
-    /// assert. It sees only what `using` names of the knowledge base, and nothing is kept. Example: {"prolog_code":
-    /// ":- use_module(library(clpfd)). p(X) :- X in 1..9, X*X #= 49.", "query": "p(X)"}
+    /// Run a whole SWI-Prolog program, with clpfd, clpq, tabling or assert, where prolog_query cannot. For a best
+    /// plan use prolog_optimize. It sees only what `using` names of the knowledge base, and nothing is kept.
+    /// Example: {"prolog_code": ":- use_module(library(clpfd)). p(X) :- X in 1..9, X*X #= 49.", "query": "p(X)"}
     Reads "execute_prolog" => execute(Execute {
         prolog_code: text("May be empty").required(),
         query: text("").required(),

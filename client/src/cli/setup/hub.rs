@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use plkb::{Error, Result};
 use ureq::Agent;
-use ureq::tls::{Certificate, TlsConfig};
 
 use crate::cli::context::Context;
 
@@ -25,12 +24,7 @@ impl<'a> Hub<'a> {
     pub fn new(model: &'a str) -> Self {
         let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|given| !given.is_empty());
         let endpoint = endpoint.as_deref().unwrap_or(DEFAULT_ENDPOINT).trim_end_matches('/').into();
-        let system = rustls_native_certs::load_native_certs().certs;
-        let mut tls = TlsConfig::builder();
-        if !system.is_empty() {
-            tls = tls.root_certs(system.iter().map(|bytes| Certificate::from_der(bytes).to_owned()).into());
-        }
-        let config = Agent::config_builder().tls_config(tls.build());
+        let config = Agent::config_builder().tls_config(plkb::certificates::trusted());
         let agent = config.timeout_connect(Some(PATIENCE)).timeout_per_read(Some(PATIENCE)).build().new_agent();
         Self { endpoint, model, agent }
     }

@@ -16,7 +16,8 @@ use plkb_common::sentence_model::{
 use serde_json::json;
 
 use super::hub::Hub;
-use super::{program, read_settings, replace};
+use super::register::program;
+use super::settings;
 use crate::cli::context::Context;
 
 /// What a model is for.
@@ -58,9 +59,9 @@ impl Role {
             self.cached(&embedder, model, context)?
         };
         let file = Config::user_file();
-        let settings = with_key(&read_settings(&file)?, self.key, &folder.to_string_lossy())
+        let settings = with_key(&settings::read(&file)?, self.key, &folder.to_string_lossy())
             .map_err(|cause| Error::invalid(format!("{} was left as it is: {cause}", file.display())))?;
-        replace(&file, &settings)?;
+        settings::replace(&file, &settings)?;
         let reply = Reply::new(json!({"ok": true, "model": model, "folder": folder, "file": file}));
         Ok(context
             .show(reply, |_| context.note(format_args!("Set {} in {}. {}", self.key, file.display(), self.effect))))

@@ -13,12 +13,14 @@ use crate::{Client, Outcome};
 tools! {
     toolset Fol, through replies::tool;
 
-    /// Start a shared list of premises, to ask several questions of. Example: {}
+    /// Start a list of premises for several proofs. It is not a session: layer.
+    /// Example: {}
     Adds "create-session" => create(CreateSession {
         ttl_minutes: number("After last use").default(DEFAULT_SESSION_TTL_MINUTES),
     }).not_idempotent();
 
-    /// Add a premise to a session. Example: {"session_id": "ID", "formula": "man(al)"}
+    /// Add a formula to the premises of create-session; it is not stored as a fact.
+    /// Example: {"session_id": "ID", "formula": "man(al)"}
     Adds "assert-premise" => assert(AssertPremise { session_id: text("").required(), formula: text("").required() })
         .not_idempotent();
 

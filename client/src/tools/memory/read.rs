@@ -20,7 +20,8 @@ const PATTERNS: &str = "Partial facts; or {predicate: reachable, from, relation?
 tools! {
     toolset Memory;
 
-    /// Look up remembered facts by one of question, patterns or prolog.
+    /// Search memory and stored facts by one of question, patterns or prolog. If you know the predicate, use
+    /// prolog_query.
     /// Example: {"patterns": [{"attribute": "plan"}]}
     Reads "logic_query" => query(Query {
         question: text("Plain words"),

@@ -27,7 +27,8 @@ const REPLACES: &str = "Handles of facts that go in the same write";
 tools! {
     toolset Memory;
 
-    /// Store structured facts durably, all or none, with no Prolog. Shapes: {name, attributes?}, {entity,
+    /// Store JSON facts in memory, all or none; prolog_assert takes Prolog.
+    /// Shapes: {name, attributes?}, {entity,
     /// attribute, value}, {subject, relation, object, probability?}, {entity, metric, value: number}, {entity,
     /// tag}, {key, value}, {statement}, {rule}.
     /// Example: {"facts": [{"entity": "Fjord", "attribute": "plan", "value": "basic"}]}
