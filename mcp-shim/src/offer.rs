@@ -100,7 +100,7 @@ fn output_schema(keys: &str) -> Arc<JsonObject> {
     Arc::new(JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]))
 }
 
-fn describe(tool: &Tool) -> model::Tool {
+pub fn describe(tool: &Tool) -> model::Tool {
     let hints = (ToolAnnotations::new().read_only(tool.effect == Effect::Reads))
         .destructive(tool.effect == Effect::Removes)
         .idempotent(tool.idempotent)

@@ -50,7 +50,8 @@ pub fn run(examples: &[Example]) -> Result<(), String> {
     let script = examples.iter().map(|Example { line, command, .. }| {
         format!("{{ {command}\n}} > {folder}/{line} 2>&1; s=$?; echo $s > {folder}/{line}.exit; (exit $s)\n")
     });
-    let shell = rig.sh(&format!("set +e\n{}", script.collect::<String>()));
+    // The page may have moved into a project, whose daemon the rig does not know.
+    let shell = rig.sh(&format!("set +e\n{}plkb stop > /dev/null 2>&1", script.collect::<String>()));
     for Example { line, command, expected } in examples {
         let result = |name| fs::read_to_string(results.path().join(name)).unwrap_or_default();
         let (printed, exit) = (result(format!("{line}")), result(format!("{line}.exit")));
