@@ -59,7 +59,8 @@ fn a_rule_base_comes_whole() {
 fn the_essential_tools_are_few_and_their_examples_fit_their_output_schemas() {
     let rig = Rig::started();
     rig.write_home("app/src/main.py", "import os\n");
-    rig.write("core.pl", "person(ann). person(ben). shift(1). cost(ann, 1, 1). todo(a). violation(none).");
+    rig.write("core.pl", "person(ann). person(ben). shift(1). cost(ann, 1, 1). violation(none).");
+    rig.write("sessions/board.pl", "todo(a).");
     let mut host = rig.mcp(&["--toolsets", "essential", "--root", rig.home().join("app").to_str().unwrap()]);
     let tools = host.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone();
     assert_eq!(tools.len(), 14);

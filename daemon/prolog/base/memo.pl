@@ -5,6 +5,7 @@
             at_any_depth/1,             % :Goal
             memo_size/1                 % -Entries
           ]).
+:- use_module(tries, [trie_put/3]).
 
 /** <module> A cache that lasts as long as the process
 
@@ -38,7 +39,7 @@ recall(Key, Value) :-
 
 remember(Key, Value) :-
     entries(Trie),
-    trie_update(Trie, Key, Value).
+    trie_put(Trie, Key, Value).
 
 %!  at_any_depth(:Goal) is semidet.
 %

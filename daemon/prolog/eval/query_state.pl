@@ -25,6 +25,7 @@
 :- use_module('../text/operators', [print_with/1]).
 :- use_module('../policy/error_messages', [exception_refusal/1, refuse_unsafe/1]).
 :- use_module('../store/store', [namespace_operators/2]).
+:- use_module('../base/tries', [trie_put/3]).
 
 /** <module> The state of the running query
 
@@ -162,7 +163,7 @@ first_time(Key) :-
 
 note(Key, Value) :-
     notes(Notes),
-    trie_update(Notes, Key, Value).
+    trie_put(Notes, Key, Value).
 
 noted(Key, Value) :-
     nb_getval(kb_query_state, run(_, _, _, Notes)),

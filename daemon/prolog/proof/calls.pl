@@ -6,6 +6,7 @@
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../policy/meta_goals', [body_goal/2, has_unknown_goal/1]).
+:- use_module('../base/tries', [trie_put/3]).
 
 /** <module> Which predicates call which
 
@@ -59,7 +60,7 @@ visit(Program, Cache, Predicate,
         ->  Stack = Grown
         ;   once(append(Others, [Predicate|Stack], Grown)),
             forall(member(Member, [Predicate|Others]),
-                   trie_update(Cache, Member, done(Predicate, Reaches))),
+                   trie_put(Cache, Member, done(Predicate, Reaches))),
             (   Reached =:= Count0
             ->  sort([Predicate|Others], Group)
             ;   Group = []

@@ -8,6 +8,7 @@
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module(calls, [calls_unknown/3, recursive_group/4]).
 :- use_module(recorder, [resolve/5, walker/3]).
+:- use_module('../base/tries', [trie_put/3]).
 
 /** <module> Well-founded proofs of tabled answers
 
@@ -135,7 +136,7 @@ wait(Waiting, Premise, Step) :-
     trie_lookup(Waiting, Premise, Known),
     (   Known == []
     ->  trie_new(Waiters),
-        trie_update(Waiting, Premise, Waiters)
+        trie_put(Waiting, Premise, Waiters)
     ;   Waiters = Known
     ),
     trie_property(Waiters, value_count(Count)),

@@ -2,13 +2,14 @@
           [ formula/3,                  % +Ns, +Formula, -Literal
             linear/3,                   % +Ns, +Expression, -Linear
             aggregate_goal/2,           % +Term, -Goal
-            is_formula/1                % +Term
+            is_formula/1,               % +Term
+            never_answered/1            % +Goal
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(clpfd), [op(_, _, _)]).
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
-:- use_module('../../api', [brief/2, new_solution/2, noting_constraints/1, solve/3, warn/1]).
+:- use_module('../../api', [brief/2, new_solution/2, note/2, noted/2, noting_constraints/1, solve/3, warn/1]).
 :- use_module(linear, [comparison/3, conjunction/2, gathered/2, greatest/2, negation/2, scaled//2, truth//2]).
 :- use_module(slips, [slip/1]).
 :- use_module(unknowns, [atom_code/2, chosen/3, domain_values/3, is_value/1, refuse_undeclared/1]).
@@ -103,7 +104,9 @@ operands(Ns, Terms, Linears) :-
         ->  Domain = atoms(_)
         ;   is_value(Term)
         )
-    ->  maplist(atom_operand, Terms, Linears)
+    ->  forall(( \+ ( member(Any, Terms), chosen(Any, _, _) ), member(Stray, Terms), \+ is_value(Stray) ),
+               refuse_undeclared(Stray)),
+        maplist(atom_operand, Terms, Linears)
     ;   maplist(linear(Ns), Terms, Linears)
     ).
 
@@ -250,6 +253,10 @@ holding(Ns, Factor, Formula) -->
 % The least of some is minus the greatest of their negations.
 extreme_of(max(A, B), _, 1, [A, B]).
 extreme_of(min(A, B), _, -1, [A, B]).
+extreme_of(max([First|Rest]), _, 1, [First|Rest]) :-
+    must_be_list(Rest).
+extreme_of(min([First|Rest]), _, -1, [First|Rest]) :-
+    must_be_list(Rest).
 extreme_of(Term, Ns, Sign, List) :-
     member(Term-Sign, [maximum(Expression, Goal)-1, minimum(Expression, Goal)-(-1)]),
     instances(Ns, Expression, Goal, List),
@@ -284,7 +291,18 @@ exact_value(Number, Exact) :-
     ).
 
 exact_value(Call, Written, Exact) :-
-    catch(Exact is rationalize(Call), error(_, _), slip(no_value(Written))).
+    catch(( Value is Call, fraction(Value, Exact) ), error(_, _), slip(no_value(Written))).
+
+% A float of more than 15 digits was worked out, as 1 / 3.0 is, so the simplest fraction near it is meant.
+fraction(Number, Exact) :-
+    (   float(Number),
+        Number =\= 0,
+        Scale is 10 ** max(0, 14 - floor(log10(abs(Number)))),
+        Decimal is round(rational(Number) * Scale) rdiv Scale,
+        float(Decimal) =:= Number
+    ->  Exact = Decimal
+    ;   Exact is rationalize(Number)
+    ).
 
 must_be_list(List) :-
     (   is_list(List)
@@ -310,7 +328,22 @@ instances(Ns, Template, Goal, List) :-
     setup_call_cleanup(
         trie_new(Seen),
         findall(Template, ( noting_constraints(solve(Ns, set, Goal)), is_new(Seen, Variables, Goal) ), List),
-        trie_destroy(Seen)).
+        trie_destroy(Seen)),
+    functor(Goal, Name, Arity),
+    (   List == []
+    ->  note(goal(Name/Arity, empty), true)
+    ;   note(goal(Name/Arity, answered), true)
+    ).
+
+%!  never_answered(+Goal) is semidet.
+%
+%   In this query, aggregates have run goals of Goal's predicate, and none had a solution.
+
+never_answered(Goal) :-
+    callable(Goal),
+    functor(Goal, Name, Arity),
+    noted(goal(Name/Arity, empty), _),
+    \+ noted(goal(Name/Arity, answered), _).
 
 is_new(Seen, Variables, Goal) :-
     (   new_solution(Seen, Variables)

@@ -8,6 +8,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(slips, [slip/1]).
+:- use_module('../../api', [trie_put/3]).
 
 /** <module> The nodes of a ground model
 
@@ -60,7 +61,7 @@ node(Node, Id) :-
 
 keep(Key, Value) :-
     nb_getval(optimize_nodes, table(Table, _)),
-    trie_update(Table, Key, Value).
+    trie_put(Table, Key, Value).
 
 kept(Key, Value) :-
     nb_getval(optimize_nodes, table(Table, _)),

@@ -41,7 +41,10 @@ declare(Term, Written, Domain) :-
         keep(chosen(Term), chosen(Id, Domain, Written)),
         keep(domain(Id), Domain),
         functor(Term, Functor, Arity),
-        keep(example(Functor, Arity), Term)
+        (   kept(example(Functor, Arity), _)
+        ->  true
+        ;   keep(example(Functor, Arity), Term)
+        )
     ).
 
 domain('..'(From, To), range(Low, High)) :-
