@@ -214,6 +214,9 @@ impl<'a> Encoder<'a> {
         }
         let (sum, sides) = self.sums.get_mut(&id).expect("it was just made");
         let (sum, has_rows) = (sum.clone(), std::mem::replace(&mut sides[side as usize], true));
+        if sum.terms.len() > 1 {
+            self.program.count(&sum)?;
+        }
         let model = self.model;
         match (&model.nodes[id], side) {
             _ if has_rows => {}

@@ -158,12 +158,17 @@ impl Program {
         Ok((sum + (count - multiples) * BASE).gathered())
     }
 
-    fn check(&mut self, sum: &Sum) -> Result {
+    /// Counts a sum against the limit on coefficients. That bounds memory and time, so one that is no row counts too.
+    pub fn count(&mut self, sum: &Sum) -> Result {
         self.entries += sum.terms.len() + 1;
+        if self.entries > self.limits.entries { Err(Excess::Entries) } else { Ok(()) }
+    }
+
+    fn check(&mut self, sum: &Sum) -> Result {
+        self.count(sum)?;
         let ends = sum.terms.iter().map(|&(column, factor)| factor.saturating_mul(self.columns[column]));
         match ends.chain([sum.constant]).map(i128::saturating_abs).find(|size| *size > self.limits.value) {
             Some(size) => Err(Excess::Number(size)),
-            None if self.entries > self.limits.entries => Err(Excess::Entries),
             None => Ok(()),
         }
     }

@@ -3,9 +3,9 @@
 :- use_module(library(lists), [append/2, list_to_set/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../../api',
-              [check_goal/1, noting_constraints/1, parse_term/5, run_query/3, solve/3, stored_edges/4,
-               take_warnings/1, warn/1]).
-:- use_module(formulas, [aggregate_goal/2, formula/3, is_formula/1, linear/3]).
+              [brief/2, check_goal/1, new_solution/2, noting_constraints/1, parse_term/5, run_query/3,
+               solve/3, stored_edges/4, take_warnings/1, warn/1]).
+:- use_module(formulas, [aggregate_goal/2, formula/3, is_formula/1, linear/3, never_answered/1]).
 :- use_module(linear, [gathered/2, negation/2, scaled//2, truth//2, whole/3]).
 :- use_module(nodes, [exact/1, node/2, with_nodes/2]).
 :- use_module(slips, [at_rule/2, naming/2, slip/1]).
@@ -37,7 +37,11 @@ read_rule(Ns, Request, Source, rule(Source, Head, Body)) :-
     at_rule(Source, parse_term(Ns, Request, Text, Clause, _)),
     (   Clause = (Head :- Body)
     ->  true
-    ;   \+ memberchk(Clause, [(:- _), (?- _), (_ --> _), (_ => _)]),
+    ;   memberchk(Clause, [(Left => _), (Left --> _)])
+    ->  forall(( ( Left = (Own, _) ; Left = Own ), is_part(rule(_, Own, _)) ),
+               at_rule(Source, slip(other_neck))),
+        fail
+    ;   \+ memberchk(Clause, [(:- _), (?- _)]),
         Head-Body = Clause-true
     ).
 
@@ -68,9 +72,8 @@ is_read(Ns, _, Predicate) :-
     stored_edges(_, Ns, _, Edges),
     memberchk(calls(Predicate, _, _), Edges).
 is_read(_, Rules, Name/_) :-
-    member(rule(_, Head, Body), Rules),
-    Head =.. [_|Arguments],
-    sub_term(Term, Arguments-Body),
+    rule_goal(Rules, Goal),
+    sub_term(Term, Goal),
     callable(Term),
     functor(Term, Name, _, _).
 
@@ -79,7 +82,7 @@ looks_like_part(Head) :-
         memberchk(Name, [choose, must, prefer, objective, minimize, maximize, minimise, maximise])
     ;   sub_term(Term, Head),
         (   is_formula(Term)
-        ;   member(Form, ['..'(_, _), min(_), max(_)]),
+        ;   member(Form, ['..'(_, _), min(_), max(_), _ = _, _ < _, _ =< _, _ > _, _ >= _]),
             subsumes_term(Form, Term)
         )
     ),
@@ -112,15 +115,22 @@ rule_solutions(Ns, rule(Source, Head, Body), Placed) :-
     findall(Source-Result, member(Result, Results), Placed).
 
 results(Ns, Source, Head, Body, Results) :-
-    findall(Head, noting_constraints(solve(Ns, set, Body)), Heads),
-    (   Heads == []
-    ->  functor(Head, Name, Arity),
-        get_dict(place, Source, Place),
-        warn("The ~q at ~w has no solution, so it adds nothing."-[Name/Arity, Place])
-    ;   true
-    ),
+    term_variables(Head-Body, Variables),
+    setup_call_cleanup(
+        trie_new(Seen),
+        findall(Head, ( noting_constraints(solve(Ns, set, Body)), new_solution(Seen, Variables) ), Heads),
+        trie_destroy(Seen)),
     maplist(result(Ns), Heads, All),
-    list_to_set(All, Results).
+    % Each solution of a preference adds its weight. To say anything else twice changes nothing.
+    (   Head = prefer(_, _, _)
+    ->  Results = All
+    ;   list_to_set(All, Results)
+    ),
+    get_dict(place, Source, Place),
+    forall(( Heads == [], functor(Head, Name, Arity) ),
+           warn("The ~q at ~w has no solution, so it adds nothing."-[Name/Arity, Place])),
+    forall(( sub_term(Term, Head), aggregate_goal(Term, Goal), never_answered(Goal), brief(Goal, Text) ),
+           warn("At ~w, ~w never has a solution, so its sum or count is always 0."-[Place, Text])).
 
 result(_, choose(Term, Domain), chosen) :-
     naming(choose(Term), declare(Term, Domain)).
@@ -195,15 +205,16 @@ times(Factor, Number, Product) :-
 
 % One goal that calls all that the rules do, for the daemon to tell whether a skipped line or a source matters.
 called(Rules, Text) :-
-    findall(Goal,
-            ( member(rule(_, Head, Body), Rules),
-              (   Goal = Body
-              ;   sub_term(Term, Head-Body),
-                  aggregate_goal(Term, Goal)
-              )
-            ),
-            Goals),
+    findall(Goal, rule_goal(Rules, Goal), Goals),
     foldl(either, Goals, fail, Any),
     format(string(Text), "~k", [Any]).
 
 either(Goal, Others, (Goal ; Others)).
+
+% A body, or the goal of an aggregate.
+rule_goal(Rules, Goal) :-
+    member(rule(_, Head, Body), Rules),
+    (   Goal = Body
+    ;   sub_term(Term, Head-Body),
+        aggregate_goal(Term, Goal)
+    ).

@@ -114,6 +114,7 @@ words(second_objective, "this is a second objective"-[],
 words(no_unknowns, "the model has no unknown, since no choose/2 has a solution"-[],
       "Declare what is to be decided, as in choose(works(P, S), 0..1) :- person(P), shift(S). Check that its body \c
        has answers with <<prolog_query>>.").
+words(other_neck, "a rule of a model cannot use => or -->"-[], "Write :- in its place.").
 words(ignored(Predicate), "nothing reads ~w, so it would be ignored"-[Predicate],
       "A model is made of choose(Term, Domain), must(Name, Formula), prefer(Name, Formula, Weight) and \c
        objective(min(Expression)) or objective(max(Expression)).").
