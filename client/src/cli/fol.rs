@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use plkb::proto::{Numbers, ReadFormulasReply, ReadFormulasRequest};
+use plkb::proto::{FormulaSource, Numbers, ReadFormulasReply, ReadFormulasRequest};
 use plkb::tools::fol::proofs::{FindCounterexample, FindModel, Prove};
 use plkb::tools::{Reply, ToolArguments};
 use plkb::{Error, Outcome, Result};
@@ -99,8 +99,13 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
         Command::Model { problem, size: domain_size, max_size, count } => {
             let (timeout_ms, verbosity) = (problem.timeout.unwrap_or(0), String::new());
             let (min_domain_size, max_domain_size) = (domain_size.unwrap_or(0), domain_size.or(max_size).unwrap_or(0));
-            let reading =
-                ReadFormulasRequest { for_model: true, min_domain_size, max_domain_size, ..Default::default() };
+            let reading = ReadFormulasRequest {
+                for_model: true,
+                min_domain_size,
+                max_domain_size,
+                count: count.unwrap_or(0),
+                ..Default::default()
+            };
             let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, reading).await?;
             let (min_domain_size, max_domain_size) =
                 (settings.min_domain_size, max_size.unwrap_or(settings.max_domain_size));
@@ -168,23 +173,39 @@ impl Problem {
             premises.extend(contents.premises);
             goals.extend(contents.goals);
             settings.seeks_contradiction |= contents.seeks_contradiction;
+            settings.denies_each_goal |= contents.denies_each_goal;
             settings.min_domain_size = settings.min_domain_size.max(contents.min_domain_size);
             settings.max_domain_size = settings.max_domain_size.max(contents.max_domain_size);
             settings.count = settings.count.max(contents.count);
             settings.numbers = settings.numbers.max(contents.numbers);
         }
-        premises.extend(self.premises);
+        let mut conclusion = self.conclusion.clone();
+        // Only another program's file may have a notation of its own.
+        if settings.seeks_contradiction {
+            let given = self.premises.into_iter().map(|text| (FormulaSource::Premise, text));
+            for (source, text) in given.chain(conclusion.take().map(|text| (FormulaSource::Conclusion, text))) {
+                let mut contents = files::read_formula(context, source, text, &reading).await?;
+                contents.warnings.iter().for_each(|warning| context.warn(warning));
+                // What the files' names stand for comes back with each formula.
+                contents.premises.retain(|premise| !premises.contains(premise));
+                premises.extend(contents.premises);
+                conclusion = contents.goals.pop();
+                settings.min_domain_size = settings.min_domain_size.max(contents.min_domain_size);
+            }
+        } else {
+            premises.extend(self.premises);
+        }
         if self.conclusion.is_some() && !goals.is_empty() {
             context.warn("The file's goals were left out, since a conclusion was given.");
         }
         let all_goals = || match goals.len() {
             0 | 1 => goals.pop(),
-            _ => Some(format!("({})", goals.join(") & ("))),
+            _ => Some(format!("({})", goals.join(if settings.denies_each_goal { ") | (" } else { ") & (" }))),
         };
         let numbers = self.numbers.or_else(|| (settings.numbers() == Numbers::Integer).then(|| "integer".into()));
         Ok(Gathered {
             premises,
-            conclusion: self.conclusion.or_else(all_goals),
+            conclusion: conclusion.or_else(all_goals),
             numbers: numbers.unwrap_or_default(),
             settings,
         })

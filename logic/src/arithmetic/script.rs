@@ -18,6 +18,8 @@ impl Script<'_> {
                 format!("(declare-datatypes ((U 0)) (({})))\n", spaced((0..size).map(|at| format!("(e{at})"))))
             }
         };
+        // A remainder of reals by zero, which is not tied to the quotient.
+        out += "(declare-fun by_zero (Real) Real)\n";
         let mut named = 0;
         for (at, symbol) in self.sorted.symbols.iter().enumerate() {
             let arguments = spaced(symbol.arguments.iter().map(|&sort| self.sort(sort).to_owned()));
@@ -111,7 +113,7 @@ impl Script<'_> {
             (Operator::Divide, false, true) => "(div a b)",
             (Operator::Divide, false, false) => "(ite (< b 0) (div (- a) (- b)) (div a b))",
             (_, true, true) => "(- a (* b (to_real (to_int (/ a b)))))",
-            (_, true, false) => "(ite (= b 0.0) (/ a b) (- a (* b (to_real (to_int (/ a b))))))",
+            (_, true, false) => "(ite (= b 0.0) (by_zero a) (- a (* b (to_real (to_int (/ a b))))))",
             (_, false, true) => "(mod a b)",
             (_, false, false) => "(ite (< b 0) (- (mod (- a) (- b))) (mod a b))",
         };

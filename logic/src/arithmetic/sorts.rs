@@ -256,7 +256,8 @@ impl<'a> Inference<'a> {
             self.symbols[symbol].is_quantified_over |= matches!(node, Node::Variable(_));
             self.fractional_argument = self.fractional_argument.or(node.is_fractional().then_some(place));
             match &node {
-                Node::Symbol(constant, none) if none.is_empty() => {
+                // Nobody means an individual in `abs(n)`.
+                Node::Symbol(constant, none) if none.is_empty() && (is_predicate || !FAMILIAR.contains(&name)) => {
                     self.arguments.push(Argument { constant: *constant, slot, place });
                 }
                 _ => self.join(slot, own),
@@ -298,11 +299,31 @@ fn used_both_ways(name: &str, individual: Place, numeric: Place, statements: &[(
     let (label, statement) = &statements[individual.0.max(numeric.0)];
     let bytes =
         statement.uses.iter().find(|one| one.name == name).map_or(0..statement.text.len(), |one| one.bytes.clone());
-    let name = excerpt(name);
+    let mut mended = individual.1.clone();
+    match &mut mended {
+        Formula::Atom(_, arguments) => arguments.iter_mut().for_each(|one| add_zero(one, name, true)),
+        Formula::Equal(left, right) | Formula::Compare(_, left, right) => {
+            [left, right].into_iter().for_each(|side| add_zero(side, name, false));
+        }
+        _ => {}
+    }
+    let (name, mended) = (excerpt(name), excerpt(&mended.to_string()));
     let message = format!("`{name}` is an individual in {}, but a number by {}.", show(individual), show(numeric));
     let advice = format!(
-        "Rename one of the two, or give the individual a number, as in size({name}). \
-         If the argument is meant to be a number, write it once as {name} + 0."
+        "If {name} is a number, write `{mended}`: {name} + 0 shows that the place holds numbers. \
+         Otherwise rename one of the two, or give the individual a number, as in size({name})."
     );
     InputError::at(statement.text, bytes, message, advice).within(label)
+}
+
+/// Writes a constant as `constant + 0` wherever it is an argument.
+fn add_zero(term: &mut Term, constant: &str, is_argument: bool) {
+    match term {
+        Term::Apply(name, _) if is_argument && name.as_str() == constant => {
+            *term = Term::Calculate(Operator::Add, vec![Term::constant(constant), Term::constant("0")]);
+        }
+        Term::Apply(_, arguments) => arguments.iter_mut().for_each(|one| add_zero(one, constant, true)),
+        Term::Calculate(_, operands) => operands.iter_mut().for_each(|one| add_zero(one, constant, false)),
+        Term::Variable(_) | Term::Decimal(_) => {}
+    }
 }

@@ -36,6 +36,10 @@ impl Statement<'_> {
                 let advice = "is a name, not a number. Write digits alone, and * for a product.";
                 one.is_bare_constant(self.text).then(|| format!("{} {advice}", excerpt(name)))
             }
+            (name, 1..) if self.text[one.bytes.clone()].starts_with(|c: char| c.is_ascii_digit()) => {
+                let name = excerpt(name);
+                Some(format!("{name}(…) is a function named {name}, not a product. Write * for a product."))
+            }
             _ => None,
         });
         let negation =

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use plkb::proto::{ReadFormulasReply, ReadFormulasRequest};
+use plkb::proto::{FormulaSource, ReadFormulasReply, ReadFormulasRequest};
 use plkb::{Error, Result};
 
 use super::{Context, input};
@@ -33,6 +33,17 @@ pub async fn read(context: &Context, file: &Path, request: &mut ReadFormulasRequ
             folders.extend(path.parent().map(Path::to_owned));
         }
     }
+}
+
+/// Reads a formula of the command line in the notation of the request's files.
+pub async fn read_formula(
+    context: &Context,
+    source: FormulaSource,
+    text: String,
+    files: &ReadFormulasRequest,
+) -> Result<ReadFormulasReply> {
+    let request = ReadFormulasRequest { text: text.clone(), source: source.into(), ..files.clone() };
+    Ok(context.client.read_problem(request).await.inspect_err(|_| context.source("", "", text.as_bytes()))?)
 }
 
 /// A file from elsewhere must not make us read any other, by `..` or by a link, so it stays inside these folders.

@@ -2,9 +2,11 @@
 
 use plkb_common::limits::{Limits, MAX_FORMULA_NESTING, MAX_MODELS};
 use plkb_logic::diagram::{Diagram, Question};
-use plkb_logic::syntax::file::Reading;
+use plkb_logic::syntax::file::{Reading, Source};
 use plkb_logic::syntax::{self, Statement, Vocabulary};
-use plkb_proto::{FormulaCheck, Numbers, ReadFormulasReply, ReadFormulasRequest, VerifyCommutativityRequest};
+use plkb_proto::{
+    FormulaCheck, FormulaSource, Numbers, ReadFormulasReply, ReadFormulasRequest, VerifyCommutativityRequest,
+};
 
 use super::fault::{Fault, Result};
 use crate::error::Error;
@@ -82,6 +84,12 @@ pub fn check(formulas: &[String], limits: &Limits) -> Result<Vec<FormulaCheck>> 
 pub fn read_file(request: ReadFormulasRequest, limits: &Limits) -> Result<ReadFormulasReply> {
     let size = |size| Some(size).filter(|&size| size > 0);
     let reading = Reading {
+        source: match request.source() {
+            FormulaSource::File => Source::File,
+            FormulaSource::Premise => Source::Premise,
+            FormulaSource::Conclusion => Source::Conclusion,
+        },
+        count: size(request.count),
         for_model: request.for_model,
         included: request.included,
         earlier: request.earlier,
@@ -97,6 +105,7 @@ pub fn read_file(request: ReadFormulasRequest, limits: &Limits) -> Result<ReadFo
         warnings: contents.warnings,
         missing: contents.missing,
         seeks_contradiction: contents.seeks_contradiction,
+        denies_each_goal: contents.denies_each_goal,
         min_domain_size: contents.smallest.unwrap_or(0),
         max_domain_size: contents.largest.unwrap_or(0),
         count: contents.count.unwrap_or(0).min(MAX_MODELS),

@@ -1,8 +1,8 @@
 //! Files with a formula on each line.
 
-use super::Contents;
-use crate::syntax::lexer::quoted_length;
-use crate::syntax::{InputError, Span, Vocabulary, parse};
+use super::{Contents, MAX_WARNINGS};
+use crate::syntax::lexer::{is_name_character, quoted_length, word};
+use crate::syntax::{InputError, Span, Vocabulary, excerpt, is_numeral, parse};
 
 pub(super) fn read(text: &str, max_nesting: usize) -> Result<Contents, InputError> {
     let bare = without_comments(text);
@@ -15,9 +15,33 @@ pub(super) fn read(text: &str, max_nesting: usize) -> Result<Contents, InputErro
                 .and_then(|statement| vocabulary.admit(&statement, &format!("the formula on line {number}")))
                 .map_err(|error| relocate(error, text, formula, offset))?;
             contents.premises.push(formula.to_owned());
+            let after = text[offset + formula.len()..].lines().next().unwrap_or_default();
+            if contents.warnings.len() < MAX_WARNINGS && is_cut_at_operator(formula, after, &bare, max_nesting) {
+                contents.warnings.push(format!(
+                    "On line {number}, % starts a comment, so the formula is only `{}`. Write mod for a remainder, \
+                     a percentage with no sign, and # before a comment.",
+                    excerpt(formula)
+                ));
+            }
         }
     }
     Ok(contents)
+}
+
+/// Whether the `%` after a formula looks like that of a percentage or of a remainder.
+fn is_cut_at_operator(formula: &str, after: &str, file: &str, max_nesting: usize) -> bool {
+    let Some(comment) = after.trim_start().strip_prefix('%') else { return false };
+    let is_percentage = after.starts_with('%') && formula.ends_with(|c: char| c.is_ascii_digit());
+    // In `age = 30 % years`, the word is a remark unless some formula has it too.
+    let is_operand = |name: &str| {
+        name.chars().count() <= 1
+            || is_numeral(name)
+            || file.split(|c| !is_name_character(c)).any(|other| other == name)
+    };
+    let comment = without_comments(comment);
+    is_percentage
+        || (parse(&format!("{formula} mod {comment}"), max_nesting).is_ok()
+            && (comment.contains(['=', '<', '>']) || is_operand(word(comment.trim_start()))))
 }
 
 fn relocate(error: InputError, file: &str, formula: &str, offset: usize) -> InputError {

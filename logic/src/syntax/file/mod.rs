@@ -12,6 +12,10 @@ use super::{Formula, InputError, Term, Vocabulary, parse};
 
 /// Each is said to differ from each other, so the formulas grow with the square of this.
 const MAX_DISTINCT: usize = 1_000;
+/// For one file.
+const MAX_WARNINGS: usize = 10;
+const MIXED: &str = "One file has arithmetic and another is in Prover9's notation, where signs such as * and < mean \
+                     something else. Write both in one notation.";
 
 /// The formulas of a file, each known to parse, and written so that it means here what it means there.
 #[derive(Debug, Default, PartialEq)]
@@ -21,6 +25,8 @@ pub struct Contents {
     pub warnings: Vec<String>,
     /// In this format, a file with no goal asks for a contradiction.
     pub seeks_contradiction: bool,
+    /// A model must make each goal false, and not only one of them.
+    pub denies_each_goal: bool,
     /// The sizes of the models that it asks for.
     pub smallest: Option<u64>,
     pub largest: Option<u64>,
@@ -32,9 +38,20 @@ pub struct Contents {
     pub missing: Vec<String>,
 }
 
+/// What a text is. A single formula goes with the files before it, and is in Prover9's notation if one of them is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Source {
+    #[default]
+    File,
+    Premise,
+    /// Its free variables stay free.
+    Conclusion,
+}
+
 /// What a file is read with.
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
+    pub source: Source,
     /// As Mace4 reads it, and not as Prover9 does.
     pub for_model: bool,
     /// The text of each file that it includes, by the name that it uses. Nothing here opens a file.
@@ -44,19 +61,34 @@ pub struct Reading {
     /// Sizes that come before those of its settings.
     pub smallest: Option<u64>,
     pub largest: Option<u64>,
+    /// How many models are wanted, which comes before its settings too.
+    pub count: Option<u64>,
     pub max_nesting: usize,
 }
 
 /// Reads a file. An error's span counts in the whole file.
 pub fn read(text: &str, reading: &Reading) -> Result<Contents, InputError> {
     let text = &without_bare_returns(text);
-    if tptp::is_in(text) {
-        tptp::read(text, reading)
-    } else if prover9::is_in(text) {
-        prover9::read(text, reading)
-    } else {
-        lines::read(text, reading.max_nesting)
-    }
+    let earlier = || reading.earlier.iter().map(|text| without_bare_returns(text)).filter(|text| !tptp::is_in(text));
+    let follows_prover9 = earlier().any(|text| prover9::is_in(&text));
+    let calculates = |text: &str| {
+        let is_arithmetic =
+            |line: &String| parse(line, reading.max_nesting).is_ok_and(|it| it.formula.has_arithmetic());
+        !prover9::is_in(text)
+            && lines::read(text, reading.max_nesting).is_ok_and(|it| it.premises.iter().any(is_arithmetic))
+    };
+    let (mut contents, is_mixed) = match reading.source {
+        Source::Premise | Source::Conclusion if follows_prover9 => (prover9::read(text, reading)?, false),
+        Source::Premise => (Contents { premises: vec![text.clone()], ..Contents::default() }, false),
+        Source::Conclusion => (Contents { goals: vec![text.clone()], ..Contents::default() }, false),
+        Source::File if tptp::is_in(text) => (tptp::read(text, reading)?, false),
+        Source::File if prover9::is_in(text) => {
+            (prover9::read(text, reading)?, earlier().any(|text| calculates(&text)))
+        }
+        Source::File => (lines::read(text, reading.max_nesting)?, follows_prover9 && calculates(text)),
+    };
+    contents.warnings.extend(is_mixed.then(|| MIXED.to_owned()));
+    Ok(contents)
 }
 
 /// A carriage return alone ends a line too. Every place in the text stays where it is.

@@ -340,6 +340,9 @@ impl<'a> Parser<'a> {
             return Ok(Term::constant(number));
         }
         let name = self.name()?;
+        // `'1'` is not the number, nor `'"a"'` the object, so such a name keeps its quotes.
+        let is_lookalike = name.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '-' | '"' | '\''));
+        let name = if is_lookalike { token.to_owned() } else { name };
         Ok(Term::Apply(
             name,
             if self.take("(") { self.below(|parser| parser.list(")", Self::term))? } else { Vec::new() },

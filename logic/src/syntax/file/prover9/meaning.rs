@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::tree::{Kind, Parsed, Tree};
 use super::{Calculation, File, Use};
 use crate::syntax::file::{Translated, all_different, quantified, variable};
-use crate::syntax::{Formula, InputError, Operator, Order, Term, is_numeral, variable_name};
+use crate::syntax::{Formula, InputError, Operator, Order, Term, excerpt, is_numeral, is_variable_name, variable_name};
 
 /// What Mace4's arithmetic has built in beyond its operators.
 const BUILT_IN: [(&str, usize, &str); 3] = [
@@ -15,6 +15,10 @@ const BUILT_IN: [(&str, usize, &str); 3] = [
     ("max", 2, "all x y ((x >= y -> max(x, y) = x) & (x < y -> max(x, y) = y))"),
 ];
 const DOMAIN_SIZE: &str = "domain_size";
+/// Each doubles the cases of its atom.
+const MAX_SIGNED_DIVISIONS: usize = 4;
+/// In a larger domain, models that only renumber the elements which no numeral names count as one.
+const MAX_NAMED_ELEMENTS: u64 = 100;
 
 pub(super) struct Translator<'f, 'a> {
     file: &'f File<'a>,
@@ -24,12 +28,33 @@ pub(super) struct Translator<'f, 'a> {
     functions: BTreeMap<(&'a str, usize), Range<usize>>,
     /// How deep the terms that are being made are nested.
     depth: usize,
+    case: Case,
+    /// The first name that may get an argument from outside the domain.
+    overrun: Option<&'a str>,
+}
+
+/// Mace4's `/` rounds towards zero and ours down, so an atom has a case for each choice of its quotients' signs.
+#[derive(Default)]
+struct Case {
+    /// A bit for each division whose operands may be negative, set if their signs differ.
+    choice: usize,
+    /// For each of those so far, that its signs are as chosen.
+    signs: Vec<Formula>,
+    /// That the calculated arguments so far are in the domain.
+    ranges: Vec<Formula>,
 }
 
 impl<'f, 'a> Translator<'f, 'a> {
     /// The file's formulas, and after them those that its numerals stand for. The numerals may raise its smallest size.
     pub fn run(file: &mut File<'a>) -> Parsed<Vec<Translated>> {
-        let mut translator = Translator { file, bound: Vec::new(), functions: BTreeMap::new(), depth: 0 };
+        let mut translator = Translator {
+            file,
+            bound: Vec::new(),
+            functions: BTreeMap::new(),
+            depth: 0,
+            case: Case::default(),
+            overrun: None,
+        };
         let mut all = Vec::new();
         let mut add = |formulas: Vec<Formula>, is_goal, bytes: &Range<usize>| {
             all.extend(formulas.into_iter().map(|formula| Translated { formula, is_goal, bytes: bytes.clone() }));
@@ -37,13 +62,24 @@ impl<'f, 'a> Translator<'f, 'a> {
         for (purpose, tree) in &file.entries {
             let formulas =
                 if *purpose == Use::Distinct { translator.distinct(tree)? } else { vec![translator.formula(tree)?] };
-            let closed = formulas.into_iter().map(|formula| translator.closed(formula, &tree.bytes));
+            let finished = formulas.into_iter().map(|formula| match purpose {
+                Use::Conclusion => translator.asked(formula, &tree.bytes),
+                _ => translator.closed(formula, &tree.bytes),
+            });
             if tree.bytes.start >= file.start {
-                add(closed.collect::<Parsed<_>>()?, *purpose == Use::Goal, &tree.bytes);
+                add(finished.collect::<Parsed<_>>()?, matches!(purpose, Use::Goal | Use::Conclusion), &tree.bytes);
             }
         }
         if file.contents.has_integers {
             add(translator.ranges()?, false, &(0..0));
+            let warning = translator.overrun.map(|name| {
+                format!(
+                    "An argument of {} may fall outside the domain. Where it does, the equation, comparison or \
+                     predicate that has it counts as false.",
+                    excerpt(name)
+                )
+            });
+            file.contents.warnings.extend(warning);
             (file.contents.smallest, file.contents.largest) = (None, None);
         } else if file.reading.for_model {
             let numerals = translator.functions.iter().filter(|((name, arity), _)| *arity == 0 && is_numeral(name));
@@ -57,7 +93,12 @@ impl<'f, 'a> Translator<'f, 'a> {
                         "Its elements count from 0. Raise its size.",
                     ));
                 }
-                let terms: Vec<Term> = numerals.values().map(|(name, _)| Term::constant(*name)).collect();
+                let mut terms: Vec<Term> = numerals.values().map(|(name, _)| Term::constant(*name)).collect();
+                // Elements with no name are interchangeable, which is quicker but hides all but one of their models.
+                let wants_several = file.contents.count.is_some_and(|count| count > 1);
+                let named = translator.fixed_size().filter(|&size| wants_several && size <= MAX_NAMED_ELEMENTS);
+                let others = (0..named.unwrap_or(0)).filter(|element| !numerals.contains_key(element));
+                terms.extend(others.map(|element| Term::constant(element.to_string())));
                 add(all_different(&terms, file.parser.text, bytes)?, false, bytes);
                 file.contents.smallest = file.contents.smallest.max(Some(highest.saturating_add(1)));
             }
@@ -73,7 +114,27 @@ impl<'f, 'a> Translator<'f, 'a> {
                 "Write the names that differ as [a, b, c].",
             ));
         }
-        Ok(all_different(&self.terms(&list.parts)?, self.file.parser.text, &list.bytes)?)
+        self.case = Case::default();
+        let terms = self.terms(&list.parts)?;
+        if !self.case.signs.is_empty() {
+            return Err(self.too_many_divisions(list));
+        }
+        let mut formulas = all_different(&terms, self.file.parser.text, &list.bytes)?;
+        formulas.append(&mut self.case.ranges);
+        Ok(formulas)
+    }
+
+    /// A conclusion with its variables left free, which in our notation only some names can be.
+    fn asked(&self, formula: Formula, bytes: &Range<usize>) -> Parsed<Formula> {
+        let free = formula.free_variables();
+        if let Some(name) = free.iter().find(|name| !is_variable_name(name)).map(|name| excerpt(name)) {
+            let advice = format!("Bind it with `all {name}` or `exists {name}`. For a constant, write \"{name}\".");
+            return Err(self.file.error(bytes, format!("{name} is a variable in the file's notation."), &advice));
+        }
+        let ranged = free.into_iter().filter(|_| self.file.contents.has_integers);
+        let mut parts: Vec<Formula> = ranged.map(|name| self.in_domain(Term::Variable(name.to_owned()))).collect();
+        parts.push(formula);
+        Ok(Formula::all_of(parts))
     }
 
     fn closed(&self, formula: Formula, bytes: &Range<usize>) -> Parsed<Formula> {
@@ -107,9 +168,12 @@ impl<'f, 'a> Translator<'f, 'a> {
         Formula::And(vec![lower, Formula::Compare(Order::Less, term, self.domain_size())])
     }
 
+    fn fixed_size(&self) -> Option<u64> {
+        self.file.contents.largest.filter(|&size| self.file.contents.smallest == Some(size))
+    }
+
     fn domain_size(&self) -> Term {
-        let fixed = self.file.contents.largest.filter(|&size| self.file.contents.smallest == Some(size));
-        Term::constant(fixed.map_or(DOMAIN_SIZE.to_owned(), |size| size.to_string()))
+        Term::constant(self.fixed_size().map_or(DOMAIN_SIZE.to_owned(), |size| size.to_string()))
     }
 
     /// With Mace4's arithmetic: the domain's size, and what values each function has.
@@ -176,14 +240,100 @@ impl<'f, 'a> Translator<'f, 'a> {
                 "Put it in a predicate: p(x).",
             ));
         }
+        let (mut cases, mut count) = (Vec::new(), 1);
+        while cases.len() < count {
+            self.case = Case { choice: cases.len(), ..Case::default() };
+            let relation = self.relation(tree)?;
+            let Case { signs, ranges, .. } = std::mem::take(&mut self.case);
+            if signs.len() > MAX_SIGNED_DIVISIONS {
+                return Err(self.too_many_divisions(tree));
+            }
+            count = 1 << signs.len();
+            cases.push(Formula::all_of(signs.into_iter().chain(ranges).chain([relation]).collect()));
+        }
+        let atom = Formula::any_of(cases);
+        Ok(if self.meaning(tree) == "!=" && tree.parts.len() == 2 { atom.negated() } else { atom })
+    }
+
+    fn too_many_divisions(&self, tree: &Tree) -> Box<InputError> {
+        let advice = "Give each quotient a name in an equation of its own.";
+        self.file.error(&tree.bytes, "This has too many divisions of numbers that may be negative.", advice)
+    }
+
+    /// One case of an atom. For `!=`, it is the equation.
+    fn relation(&mut self, tree: &Tree<'a>) -> Parsed<Formula> {
         let orders = [Order::Less, Order::AtMost, Order::Greater, Order::AtLeast];
         let order = orders.into_iter().find(|order| self.file.contents.has_integers && order.sign() == tree.name);
         Ok(match (self.meaning(tree), order, &tree.parts[..]) {
-            ("=", _, [left, right]) => Formula::Equal(self.term(left)?, self.term(right)?),
-            ("!=", _, [left, right]) => Formula::Equal(self.term(left)?, self.term(right)?).negated(),
+            ("=" | "!=", _, [left, right]) => Formula::Equal(self.term(left)?, self.term(right)?),
             (_, Some(order), [left, right]) => Formula::Compare(order, self.term(left)?, self.term(right)?),
-            (.., parts) => Formula::Atom(tree.name.to_owned(), self.terms(parts)?),
+            (.., parts) => {
+                let arguments = self.terms(parts)?;
+                self.confine(tree, &arguments);
+                Formula::Atom(tree.name.to_owned(), arguments.into_iter().map(|one| self.as_number(one)).collect())
+            }
         })
+    }
+
+    /// With Mace4's arithmetic every place holds numbers, which a constant alone does not show.
+    fn as_number(&self, argument: Term) -> Term {
+        let is_name = matches!(&argument, Term::Apply(name, none) if none.is_empty() && !is_numeral(name));
+        if is_name && self.file.contents.has_integers {
+            Term::Calculate(Operator::Add, vec![argument, Term::constant("0")])
+        } else {
+            argument
+        }
+    }
+
+    fn is_built_in(&self, name: &str, arity: usize) -> bool {
+        self.file.calculation == Calculation::Exact && BUILT_IN.iter().any(|known| (known.0, known.1) == (name, arity))
+    }
+
+    /// A table has no rows outside the domain, so an atom holds only where its arguments are inside.
+    fn confine(&mut self, tree: &Tree<'a>, arguments: &[Term]) {
+        if !self.file.contents.has_integers || self.is_built_in(tree.name, arguments.len()) {
+            return;
+        }
+        for argument in arguments {
+            let is_inside = match argument {
+                Term::Apply(name, _) if is_numeral(name) => {
+                    name.parse::<u64>().is_ok_and(|number| number < self.file.contents.smallest.unwrap_or(2))
+                }
+                Term::Apply(name, parts) => name != DOMAIN_SIZE && !self.is_built_in(name, parts.len()),
+                Term::Calculate(operator, parts) => *operator == Operator::Modulo && parts[1] == self.domain_size(),
+                Term::Variable(_) | Term::Decimal(_) => true,
+            };
+            if !is_inside {
+                let range = self.in_domain(argument.clone());
+                self.case.ranges.push(range);
+                self.overrun = self.overrun.or((tree.bytes.start >= self.file.start).then_some(tree.name));
+            }
+        }
+    }
+
+    fn may_be_negative(&self, term: &Term) -> bool {
+        match term {
+            Term::Calculate(Operator::Negate | Operator::Subtract, _) => true,
+            Term::Apply(name, parts) if !self.is_built_in(name, parts.len()) => false,
+            Term::Calculate(_, parts) | Term::Apply(_, parts) => parts.iter().any(|part| self.may_be_negative(part)),
+            Term::Variable(_) | Term::Decimal(_) => false,
+        }
+    }
+
+    /// The quotient rounded towards zero, in the case at hand.
+    #[inline(never)]
+    fn truncated(&mut self, dividend: &Term, divisor: &Term) -> Term {
+        let is_negative = |term: &Term| Box::new(Formula::Compare(Order::Less, term.clone(), Term::constant("0")));
+        let minus = |term| Term::Calculate(Operator::Negate, vec![term]);
+        let divided = |dividend| Term::Calculate(Operator::Divide, vec![dividend, divisor.clone()]);
+        let at = self.case.signs.len().min(MAX_SIGNED_DIVISIONS);
+        if (self.case.choice >> at) & 1 == 0 {
+            self.case.signs.push(Formula::Iff(is_negative(dividend), is_negative(divisor)));
+            divided(dividend.clone())
+        } else {
+            self.case.signs.push(Formula::Xor(is_negative(dividend), is_negative(divisor)));
+            minus(divided(minus(dividend.clone())))
+        }
     }
 
     fn terms(&mut self, trees: &[Tree<'a>]) -> Parsed<Vec<Term>> {
@@ -223,7 +373,9 @@ impl<'f, 'a> Translator<'f, 'a> {
             ("-", 1) => Some(Operator::Negate),
             _ => None,
         };
-        if let Some(operator) = operator {
+        if operator == Some(Operator::Divide) && parts.iter().any(|part| self.may_be_negative(part)) {
+            return Ok(self.truncated(&parts[0], &parts[1]));
+        } else if let Some(operator) = operator {
             let exact = Term::Calculate(operator, parts);
             let is_ring = self.file.calculation == Calculation::Ring;
             return Ok(if is_ring {
@@ -232,8 +384,13 @@ impl<'f, 'a> Translator<'f, 'a> {
                 exact
             });
         }
-        self.functions.entry((tree.name, parts.len())).or_insert_with(|| tree.bytes.clone());
-        Ok(Term::Apply(tree.name.to_owned(), parts))
+        self.confine(tree, &parts);
+        // `"1"` is not the numeral, so it keeps its quotes.
+        let text: &'a str = self.file.parser.text;
+        let name =
+            if tree.kind == Kind::Quoted && is_numeral(tree.name) { &text[tree.bytes.clone()] } else { tree.name };
+        self.functions.entry((name, parts.len())).or_insert_with(|| tree.bytes.clone());
+        Ok(Term::Apply(name.to_owned(), parts))
     }
 
     /// Whether a bare name is a variable here.

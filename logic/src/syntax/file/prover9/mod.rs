@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use self::meaning::Translator;
 use self::tree::{Fixity, Kind, Parsed, Parser, Tree};
-use super::{Contents, Reading, without_bare_returns};
+use super::{Contents, MAX_WARNINGS, Reading, Source, without_bare_returns};
 use crate::syntax::{InputError, excerpt};
 
 /// Commands and lists that tune a search, and change nothing of what follows.
@@ -77,10 +77,29 @@ fn read_from(text: &str, start: usize, reading: &Reading) -> Parsed<Contents> {
     let (contents, entries, calculation) = Default::default();
     let mut file = File { parser, start, reading, contents, entries, calculation, has_prolog_variables: false };
     file.commands()?;
+    if reading.source != Source::File {
+        let purpose = if reading.source == Source::Premise { Use::Premise } else { Use::Conclusion };
+        let tree = file.parser.last_statement()?;
+        file.warn_of_new_signs(&tree);
+        file.entries.push((purpose, tree));
+    }
+    file.contents.denies_each_goal = reading.for_model;
+    file.contents.count = reading.count.or(file.contents.count);
     file.contents.smallest = reading.smallest.or(file.contents.smallest);
     file.contents.largest = reading.largest.or(file.contents.largest);
     let formulas = Translator::run(&mut file)?;
     Ok(file.contents.with(&formulas, text, reading.max_nesting)?)
+}
+
+/// The special list that one of this name was probably meant to be.
+fn near_miss(name: &str) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    let is_misspelt = name.starts_with('g') && name.len() > 3 && name.chars().all(|letter| "goals".contains(letter));
+    match name.trim_end_matches('s') {
+        "hint" => Some("hints"),
+        "conjecture" | "conclusion" => Some("goals"),
+        _ => (is_misspelt || name.starts_with("goal")).then_some("goals"),
+    }
 }
 
 /// What `+` and its kin are where Mace4 takes its domain for the integers from 0.
@@ -98,6 +117,8 @@ enum Calculation {
 enum Use {
     Premise,
     Goal,
+    /// A goal that is in no file, and whose free variables are asked for.
+    Conclusion,
     Distinct,
 }
 
@@ -121,7 +142,6 @@ impl<'a> File<'a> {
     }
 
     fn warn(&mut self, warning: String) {
-        const MAX_WARNINGS: usize = 10;
         if self.parser.at > self.start
             && self.contents.warnings.len() < MAX_WARNINGS
             && !self.contents.warnings.contains(&warning)
@@ -133,7 +153,7 @@ impl<'a> File<'a> {
     fn commands(&mut self) -> Parsed<()> {
         let program = if self.reading.for_model { "Mace4" } else { "Prover9" };
         let mut conditions = Vec::new();
-        while !self.parser.next().is_empty() {
+        while !self.parser.next().is_empty() && (self.reading.source == Source::File || self.parser.at < self.start) {
             let command = self.parser.statement()?;
             match (command.name, &command.parts[..]) {
                 ("if", [name]) if name.name.eq_ignore_ascii_case(program) => conditions.push(command.bytes),
@@ -191,6 +211,10 @@ impl<'a> File<'a> {
             }
             _ => Use::Premise,
         };
+        if let Some(meant) = near_miss(name).filter(|_| purpose == Use::Premise) {
+            let (opening, name) = (opening.name, excerpt(name));
+            self.warn(format!("{opening}({name}) was read as premises. For {meant}, write formulas({meant})."));
+        }
         while !self.parser.take("end_of_list") {
             let entry = if self.parser.next().is_empty() { None } else { Some(self.parser.statement()?) };
             match entry {
@@ -231,6 +255,17 @@ impl<'a> File<'a> {
             "max_models" => self.contents.count = number.or(Some(u64::MAX)),
             "iterate" | "increment" if !matches!(value.name, "all" | "1") => self.warn_of_sizes(name),
             _ => {}
+        }
+    }
+
+    /// Beside files that say nothing of `<`, whoever writes it probably means numbers.
+    fn warn_of_new_signs(&mut self, formula: &Tree) {
+        let is_new = |sign: &&str| formula.has(sign) && !self.entries.iter().any(|(_, entry)| entry.has(sign));
+        let sign = ["+", "*", "/", "<", "<=", ">", ">="].into_iter().find(is_new);
+        if let Some(sign) = sign.filter(|_| !self.contents.has_integers) {
+            self.warn(format!(
+                "Beside a Prover9 file, {sign} is a plain symbol with no arithmetic, and no file uses it."
+            ));
         }
     }
 

@@ -59,6 +59,12 @@ pub(super) struct Tree<'a> {
     height: usize,
 }
 
+impl Tree<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        self.name == name || self.parts.iter().any(|part| part.has(name))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     /// With its arguments. A chain of `&` or of `|` is one tree.
@@ -203,6 +209,13 @@ impl<'a> Parser<'a> {
     pub fn statement(&mut self) -> Parsed<Tree<'a>> {
         let tree = self.tree(LOOSEST)?;
         self.expect(".").map(|()| tree)
+    }
+
+    /// A tree that is all the rest of the text, and so needs no period.
+    pub fn last_statement(&mut self) -> Parsed<Tree<'a>> {
+        let tree = self.tree(LOOSEST)?;
+        self.take(".");
+        if self.next().is_empty() { Ok(tree) } else { Err(self.unexpected("the end")) }
     }
 
     fn join(&self, kind: Kind, name: &'a str, parts: Vec<Tree<'a>>, bytes: Range<usize>) -> Parsed<Tree<'a>> {
