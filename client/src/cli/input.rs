@@ -124,6 +124,14 @@ pub fn label(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() }
 }
 
+/// A request with no revision means something else, so neither 0 nor nothing may pass for one.
+pub fn undoable(when: &str) -> std::result::Result<String, &'static str> {
+    match plkb::tools::team::revision_or_when(when.trim()) {
+        (0, other) if other.is_empty() => Err("revisions are numbered from 1"),
+        _ => Ok(when.into()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -133,13 +141,5 @@ mod tests {
         assert_eq!(["500ms", "5s", "0.5s", "2m", "0"].map(milliseconds), [500, 5000, 500, 120_000, 0].map(Ok));
         assert_eq!([".5s", "1.5 min", "1h", "0.1ms"].map(milliseconds), [500, 90_000, 3_600_000, 1].map(Ok));
         assert!(["5", "s", "-1s", "5 days", "", "infs"].iter().all(|text| milliseconds(text).is_err()));
-    }
-}
-
-/// A request with no revision means something else, so neither 0 nor nothing may pass for one.
-pub fn undoable(when: &str) -> std::result::Result<String, &'static str> {
-    match plkb::tools::team::revision_or_when(when.trim()) {
-        (0, other) if other.is_empty() => Err("revisions are numbered from 1"),
-        _ => Ok(when.into()),
     }
 }

@@ -14,8 +14,8 @@ tools! {
 
     /// Make files into facts that follow every edit, instead of pasting them. A table gives Name(Cell, ...); JSON,
     /// YAML and TOML give Name(File, Path, Value) for each leaf; format imports gives Name(From, To) for Python, JS,
-    /// TS, Rust and Go; lines gives Name(File, N, Text). Example: {"path": "src/**", "predicate": "imports",
-    /// "format": "imports"}
+    /// TS, Rust and Go, type-only ones too; lines gives Name(File, N, Text).
+    /// Example: {"path": "src/**", "predicate": "imports", "format": "imports"}
     Removes "prolog_import" => import(Import {
         path: text("A file or glob, from the project's root").required(),
         predicate: text("The facts' name").required(),

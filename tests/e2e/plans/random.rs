@@ -38,8 +38,9 @@ impl Model {
     pub fn new(rng: &mut Rng, scale: i128) -> Self {
         let domains = Vec::from_iter((0..rng.usize(2..=5)).map(|index| domain(rng, index)));
         let plans = domains.iter().fold(vec![Vec::new()], |plans, (_, values)| {
-            let longer =
-                |plan: &Vec<String>| Vec::from_iter(values.iter().map(|it| [&plan[..], &[it.clone()]].concat()));
+            let longer = |plan: &Vec<String>| {
+                Vec::from_iter(values.iter().map(|it| [&plan[..], std::slice::from_ref(it)].concat()))
+            };
             plans.iter().flat_map(longer).collect()
         });
         let mut maker = Maker { rng, scale, plans: plans.len(), numbers: Vec::new(), colours: Vec::new() };
