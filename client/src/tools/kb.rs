@@ -172,7 +172,17 @@ async fn retract(client: Client, given: Retract) -> Result<Reply> {
 }
 
 /// Makes a retract, and gives the JSON form of its reply.
-pub async fn send_retract(client: &Client, request: RetractRequest) -> Result<Reply> {
+pub async fn send_retract(client: &Client, mut request: RetractRequest) -> Result<Reply> {
+    // A caller may take `dispute` for a flag.
+    match request.dispute.trim().to_lowercase().as_str() {
+        "false" | "0" => request.dispute.clear(),
+        "true" | "1" => {
+            let mut error = crate::Error::invalid("dispute takes a reason, and is not a flag");
+            error.argument = "dispute".into();
+            return Err(error.with_hint("Say why the clause is wrong, such as \"it moved in June\"."));
+        }
+        _ => {}
+    }
     let disputes = !request.dispute.is_empty();
     client.require_current_daemon_if(disputes || request.all_layers).await?;
     let written = client.retract(request).await?;

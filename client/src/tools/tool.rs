@@ -147,9 +147,12 @@ impl Tool {
     }
 
     /// Reads the arguments and runs the tool. A failure is a reply too.
-    pub async fn run(&self, client: &Client, given: Map<String, Value>) -> Reply {
+    pub async fn run(&self, client: &Client, mut given: Map<String, Value>) -> Reply {
+        let dry_run = self.take_dry_run(&mut given);
+        let is_asked = matches!(dry_run, Ok(true));
+        let client = &if is_asked { client.with_dry_run() } else { client.clone() };
         let (arguments, warnings, fault) = Arguments::read(&self.params, given);
-        let result = match fault {
+        let result = match fault.or(dry_run.err()) {
             Some(error) => Err(error),
             None if client.is_dry_run()
                 && self.effect != Effect::Reads
@@ -160,7 +163,8 @@ impl Tool {
             }
             None => {
                 let client = self.client_for(client, &arguments);
-                (self.handler)(Call { client, arguments: arguments.clone() }).await
+                let reply = (self.handler)(Call { client, arguments: arguments.clone() }).await;
+                reply.map(|reply| reply.with_any("dry_run", is_asked))
             }
         };
         result.unwrap_or_else(|error| Reply::failure((self.failure)(&error, &arguments), error)).warn(warnings)
@@ -169,6 +173,24 @@ impl Tool {
     /// A failure in this tool's shape, from before it could run.
     pub fn refuse(&self, error: Error) -> Reply {
         Reply::failure((self.failure)(&error, &Arguments::default()), error)
+    }
+
+    /// No schema lists `dry_run`, but a writing tool must not ignore it, in any spelling.
+    fn take_dry_run(&self, given: &mut Map<String, Value>) -> Result<bool> {
+        let is_meant = |name: &&String| {
+            self.effect != Effect::Reads
+                && name.replace(['_', '-', ' '], "").eq_ignore_ascii_case("dryrun")
+                && self.params.iter().all(|param| param.name != **name)
+        };
+        let names: Vec<String> = given.keys().filter(is_meant).cloned().collect();
+        let mut is_asked = false;
+        for name in names {
+            let asked = Map::from_iter(given.shift_remove(&name).map(|value| (name.clone(), value)));
+            let (read, _, fault) = Arguments::read(&[Param::flag(&name, "")], asked);
+            fault.map_or(Ok(()), Err)?;
+            is_asked |= read.flag(&name);
+        }
+        Ok(is_asked)
     }
 
     fn client_for(&self, client: &Client, arguments: &Arguments) -> Client {

@@ -1,6 +1,7 @@
 :- module(kb_similar_names,
           [ near_names/4                % +Ns, +Predicate, +Scope, -Near
           ]).
+:- use_module('../base/hooks', []).
 :- use_module('../text/spelling', [closest/4]).
 :- use_module('../policy/builtins', [pure_predicate/5]).
 :- use_module('../store/store', [defined/2, shape_memo/4]).
@@ -19,6 +20,13 @@ find_near(Ns, Predicate, Scope, Near) :-
     closest(Predicate, Other, defined(Ns, Other), Own),
     (   Own == [],
         Scope == library
-    ->  closest(Predicate, Name/Arity, pure_predicate(Name, Arity, _, autoloaded, _), Near)
+    ->  closest(Predicate, Given, given(Given), Near)
     ;   Near = Own
     ).
+
+given(Name/Arity) :-
+    pure_predicate(Name, Arity, _, autoloaded, _).
+% One that reads a stored predicate, as path/5 does, is seldom what a missing path/2 meant.
+given(Predicate) :-
+    kb_hooks:fallback(Predicate, _, Dependencies),
+    \+ memberchk(_/_, Dependencies).

@@ -38,6 +38,11 @@ lint_clause(fact(Head), Term, Names, Text, Syntax) :-
     ->  brief(Inner, Names, Meant),
         warn("This stores a fact of assert/1, and not ~w. Retract assert(_), and send the clause \c
               by itself."-[Meant])
+    ;   member(Head, [dispute(Inner, _), lapse(Inner, _)]),
+        compound(Inner)
+    ->  functor(Head, Mark, _),
+        warn("This stores an ordinary fact of ~w/2, which does nothing to the clause in it. For that, \c
+              write the directive :- ~w(Clause, ...)."-[Mark, Mark])
     ;   true
     ),
     lint_literals(Term, Text, Syntax).

@@ -178,7 +178,7 @@ calls(Body, Predicate) :-
         has_predicate(Clause, Predicate)
     ).
 
-% A term that looks like a call may become one when the rule runs.
+% A term that looks like a call may become one when the rule runs, and so may one that lacks arguments.
 warn_of_data(Others, Term, Names, Name/Arity) :-
     (   Arity > 0,
         member(_-Path, Others),
@@ -186,8 +186,23 @@ warn_of_data(Others, Term, Names, Name/Arity) :-
         functor(Part, Name, Arity, _)
     ->  brief(Term, Names, Text),
         warn("~q stands as data in this clause, and keeps its name there: ~w"-[Name/Arity, Text])
+    ;   Term \= (:- _),
+        member(Place, Others),
+        may_be_closure(Term, Name/Arity, Place)
+    ->  brief(Term, Names, Text),
+        warn("~q stands as data in this clause, and keeps its name there. If it is called, change \c
+              it by hand: ~w"-[Name, Text])
     ;   true
     ).
+
+may_be_closure(Term, Name/Arity, Span-Path) :-
+    foldl(arg, Path, Term, Part),
+    functor(Part, Name, Given, _),
+    Given =< Arity,
+    Most is Arity + 8,
+    \+ ( between(0, Most, Other),
+         names_predicate(Term, Other, Span-Path)
+       ).
 
 respelt(Piece, Uses, New, Text) :-
     format(string(Spelling), "~q", [New]),

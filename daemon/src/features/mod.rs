@@ -11,5 +11,8 @@ pub mod solve;
 use crate::kb::Extensions;
 
 /// All that the knowledge base knows of the features.
-pub const EXTENSIONS: Extensions =
-    Extensions { observers: &[|| Box::<memory::Mirror>::default()], declarations: &interview::DECLARATIONS };
+pub const EXTENSIONS: Extensions = Extensions {
+    observers: &[|| Box::<memory::Mirror>::default()],
+    declarations: &interview::DECLARATIONS,
+    naming_by_id: &[memory::DETAIL_NAME],
+};

@@ -68,6 +68,15 @@ impl Caller {
         }
     }
 
+    /// The same for a repair, which cannot be made in another layer instead.
+    pub fn may_repair(&self, file: &LayerFile) -> Result<()> {
+        if !file.is_of_source() {
+            self.may_write(&file.layer())
+                .map_err(|error| error.hint("Nothing was changed. Ask the operator to run this command."))?;
+        }
+        self.may_change(file)
+    }
+
     /// Whether the caller may change a layer by any tool.
     pub fn may_write(&self, layer: &Layer) -> Result<()> {
         if let Layer::Source(name) = layer {

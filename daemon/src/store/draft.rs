@@ -9,7 +9,7 @@ use super::disk::Digest;
 use super::document::{Document, Position};
 use super::encoding::{Encoding, encode};
 use super::layer::LayerFile;
-use super::splice::{AppendedText, Insertion, appended_text, spliced};
+use super::splice::{AppendedText, Insertion, appended_text, spliced, spliced_back};
 use super::state::{Change, Row, State};
 use crate::clause::{Clause, ClauseId, Revision};
 use crate::error::Result;
@@ -200,6 +200,8 @@ impl Draft {
         let appendable = old.encoding == Encoding::Utf8 && old.tail.is_none() && !restores;
         let edit = if appendable && (removed.is_empty() || old.text.len() > IMMEDIATE_REWRITE_BYTES) {
             Edit::Append(appended_text(old, &insertions))
+        } else if restores {
+            Edit::Replace(spliced_back(old, &removed, &insertions))
         } else {
             Edit::Replace(spliced(old, &removed, &insertions))
         };

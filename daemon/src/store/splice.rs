@@ -1,13 +1,14 @@
 //! Edits a file's text: clauses go out and come in, and all else stays byte for byte.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::document::{Document, Entry, Fault, Position};
 use super::split::{BYTE_ORDER_MARK, count_lines, line_end, line_start};
 use super::state::Row;
-use crate::clause::Clause;
+use crate::clause::{Clause, Kind};
 
 /// A clause to put in a file.
+#[derive(Clone, Copy)]
 pub struct Insertion<'a> {
     pub position: Position,
     pub clause: &'a Clause,
@@ -45,6 +46,42 @@ pub fn appended_text(document: &Document, insertions: &[Insertion<'_>]) -> Appen
 /// The document without the clauses at `removed` and those already retracted, and with the
 /// insertions, which are in the order of their positions.
 pub fn spliced(document: &Document, removed: &HashSet<Position>, insertions: &[Insertion<'_>]) -> Document {
+    splice(document, removed, insertions, &HashMap::new())
+}
+
+/// The same for clauses that are put back. Where a run of them takes the place of as many that were reworded, as by
+/// a rename, each goes where its counterpart stands, among the same comments.
+pub fn spliced_back(document: &Document, removed: &HashSet<Position>, insertions: &[Insertion<'_>]) -> Document {
+    let leaves = |entry: &Entry| !entry.live || removed.contains(&entry.position);
+    let (mut in_place, mut others, mut rest) = (HashMap::new(), Vec::new(), insertions);
+    for run in document.all_entries().split_inclusive(|entry| !leaves(entry)) {
+        let (leaving, end) = match run.split_last() {
+            Some((kept, leaving)) if !leaves(kept) => (leaving, kept.position),
+            _ => (run, Position::MAX),
+        };
+        let (here, later) = rest.split_at(rest.partition_point(|it| it.position < end));
+        let pairs = || leaving.iter().zip(here);
+        let is_reworded = leaving.len() == here.len()
+            && pairs().all(|(entry, it)| entry.kind.is_directive() == it.clause.kind.is_directive())
+            && pairs().any(|(entry, it)| entry.kind != Kind::Fact || entry.predicate != it.clause.predicate);
+        if is_reworded {
+            in_place.extend(pairs().map(|(entry, it)| (entry.position, *it)));
+        } else {
+            others.extend_from_slice(here);
+        }
+        rest = later;
+    }
+    others.extend_from_slice(rest);
+    splice(document, removed, &others, &in_place)
+}
+
+/// `in_place` has what to write instead of the entry at each position.
+fn splice(
+    document: &Document,
+    removed: &HashSet<Position>,
+    insertions: &[Insertion<'_>],
+    in_place: &HashMap<Position, Insertion<'_>>,
+) -> Document {
     let old = &document.text;
     let mut writer = Writer::new(document, old.len());
     let mut insertions = insertions.iter().peekable();
@@ -63,7 +100,10 @@ pub fn spliced(document: &Document, removed: &HashSet<Position>, insertions: &[I
             writer.insert(insertion);
         }
         writer.copy_to(entry.start as usize);
-        if entry.live && !removed.contains(&entry.position) {
+        if let Some(insertion) = in_place.get(&entry.position) {
+            writer.put(insertion);
+            writer.copied = entry.end as usize;
+        } else if entry.live && !removed.contains(&entry.position) {
             writer.keep(entry);
         } else {
             writer.skip(entry);
@@ -141,14 +181,21 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn insert(&mut self, Insertion { position, clause, comment }: &Insertion<'_>) {
+    fn insert(&mut self, insertion: &Insertion<'_>) {
         let newline = self.newline;
         if !at_line_start(&self.text) && !self.text[line_start(&self.text, self.text.len())..].trim_ascii().is_empty() {
             self.push(newline.as_bytes());
         }
-        for line in comment.split(['\n', '\r']).filter(|line| !line.is_empty()) {
+        for line in insertion.comment.split(['\n', '\r']).filter(|line| !line.is_empty()) {
             self.push(format!("% {line}{newline}").as_bytes());
         }
+        self.put(insertion);
+        self.push(newline.as_bytes());
+    }
+
+    /// Writes just the clause.
+    fn put(&mut self, Insertion { position, clause, .. }: &Insertion<'_>) {
+        let newline = self.newline;
         let (start, line) = ((self.offset + self.text.len()) as u32, self.line);
         let respelt = (newline != "\n" && clause.text.contains('\n')).then(|| clause.text.replace('\n', newline));
         self.push(respelt.as_ref().unwrap_or(&clause.text).as_bytes());
@@ -164,7 +211,6 @@ impl<'a> Writer<'a> {
             own_text: respelt.map(|_| clause.text.as_str().into()),
             mark: clause.mark.clone(),
         });
-        self.push(newline.as_bytes());
     }
 }
 

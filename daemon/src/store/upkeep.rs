@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::draft::{Addition, FilePlan, Plan};
 use super::layer::LayerFile;
+use super::marks::Placed;
 use super::state::State;
 use crate::clause::{Clause, ClauseId, Kind, Predicate, fact};
 
@@ -73,6 +74,18 @@ impl Plan {
             }
         }
         settled.into_iter().for_each(|dispute| self.remove(&dispute.file, dispute.id));
+    }
+
+    /// The disputes that stay, and hide a clause that this plan asserts.
+    pub fn hidden_by<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a Placed> {
+        let stays = move |it: &&Placed| self.files.get(&it.file).is_none_or(|plan| !plan.remove.contains(&it.id));
+        self.files.iter().flat_map(move |(file, plan)| {
+            let asserted = plan.add.iter().filter(|it| it.position.is_none());
+            asserted
+                .flat_map(move |it| state.marks.disputes_of(it.clause.id))
+                .filter(move |it| it.hides(file))
+                .filter(stays)
+        })
     }
 
     /// Removes the clauses whose time has come, with their lapses. A predicate that loses its last stays defined.

@@ -34,5 +34,6 @@ mod writes;
 pub use mirror::Mirror;
 pub use reads::{export, hydrate, reflect, tabulate, worlds};
 pub use recall::recall;
+pub use shape::DETAIL_NAME;
 pub use table::TableImport;
 pub use writes::{forget, remember};

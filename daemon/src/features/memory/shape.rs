@@ -12,7 +12,8 @@ use crate::clause::{Clause, ClauseId, IdBuilder, Kind, Predicate, fact};
 const HANDLE_DIGITS: usize = 20;
 
 /// `memory_detail(Handle, Key, Value, Rank)`: see [`Key`].
-pub static DETAIL: LazyLock<Predicate> = LazyLock::new(|| Predicate::new("memory_detail", 4));
+pub static DETAIL: LazyLock<Predicate> = LazyLock::new(|| DETAIL_NAME.into());
+pub const DETAIL_NAME: &str = "memory_detail/4";
 pub static NEVER: LazyLock<Predicate> = LazyLock::new(|| Predicate::new("never", 1));
 /// A constraint that has a predicate of its own is a note in plain language.
 static TYPED: LazyLock<[(FactType, Predicate); 8]> = LazyLock::new(|| {

@@ -82,6 +82,12 @@ pub fn warning(predicate: &Predicate, OpenDispute { placed, files }: &OpenDisput
     )
 }
 
+/// For whoever asserts a clause that this dispute hides.
+pub fn still_hidden(placed: &Placed) -> String {
+    let ((clause, reason), by) = (clause_and_reason(placed), holder(&placed.file));
+    format!("{clause} is stored, but counts in no query until {by} or the operator withdraws the dispute: {reason}")
+}
+
 pub fn is_warning(text: &str) -> bool {
     text.starts_with(WARNING_START)
 }

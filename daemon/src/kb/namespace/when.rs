@@ -59,6 +59,18 @@ impl When {
         if let Point::Time(time) = self.point { Some(time.as_millisecond()) } else { None }
     }
 
+    /// A warning if it is a revision after `last`. Such a number is often meant as seconds since 1970.
+    pub fn warning_if_after(self, last: Revision) -> Option<String> {
+        let Point::Revision(number) = self.point else { return None };
+        (number > last).then(|| {
+            format!(
+                "{}: there is no revision {number} yet. A number is a revision; write a time as 2026-03-01T09:00:00Z, \
+                 or a span ago as 90m.",
+                self.argument
+            )
+        })
+    }
+
     /// The last revision made by then, or zero if history has none.
     pub fn last_revision(self, namespace: &Namespace) -> Result<Revision> {
         match self.point {

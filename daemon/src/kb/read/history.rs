@@ -60,6 +60,8 @@ pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Resu
     if !namespace.exists() {
         reply.warnings = namespace.warnings();
     }
+    reply.warnings.extend(since.and_then(|when| when.warning_if_after(newest)));
+    reply.warnings.extend(before.and_then(|when| when.warning_if_after(newest.next())));
     loop {
         let count = if pattern.is_some() {
             REVISIONS_AT_ONCE

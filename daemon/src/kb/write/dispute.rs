@@ -1,18 +1,18 @@
 //! Disputing another agent's clauses: a directive in the caller's own layer, which hides them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use crate::clause::{Clause, Mark, fact};
+use crate::clause::{Clause, Kind, Mark, fact};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
 use crate::kb::Namespace;
 use crate::kb::caller::read_only;
 use crate::kb::parse::text::{Clauses, ReadOptions, read_clauses};
-use crate::protocol::reply::Match;
+use crate::protocol::reply::{Match, Survey};
 use crate::store::draft::Plan;
 use crate::store::layer::{Layer, LayerFile};
 use crate::store::marks::{can_be_disputed, is_integrity_rule};
-use crate::store::state::State;
+use crate::store::state::{Change, Row, State};
 
 const MAX_REASON_BYTES: usize = 4096;
 const WHAT_CAN: &str = "Only another agent's facts and rules can be disputed. Tell the operator, or leave it out of a \
@@ -113,6 +113,45 @@ pub(super) fn refuse_protected(state: &State, plan: &Plan) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Refuses to hide a rule that an integrity rule rests on, since that would turn the check off.
+pub(super) fn keep_checks(state: &State, survey: &Survey, change: &Change) -> Result<()> {
+    for Row { file, clause, .. } in change.added.iter().filter(|_| !survey.rules.is_empty()) {
+        let Some(target) = clause.disputes().filter(|_| survey.must_check(clause.subject())) else { continue };
+        let hides_rule = state.copies(clause.subject(), target).any(|(owner, entry)| {
+            entry.kind == Kind::Rule && owner != file && can_be_disputed(owner) && !state.is_disputed(owner, target)
+        });
+        if hides_rule {
+            let detail =
+                format!("an integrity rule rests on the rules of {}, so they cannot be disputed", clause.subject());
+            return Err(read_only(detail).hint("Ask their owner or the operator to change them."));
+        }
+    }
+    Ok(())
+}
+
+/// A warning if the change adds a dispute or a lapse that has no clause to act on.
+pub(super) fn idle_mark(state: &State, change: &Change) -> Option<String> {
+    let mut marks = change.added.iter().filter_map(|row| Some((row, row.clause.mark.as_deref()?))).peekable();
+    marks.peek()?;
+    let mut added = HashMap::<_, Vec<_>>::new();
+    change.added.iter().for_each(|row| added.entry(row.clause.id).or_default().push(&row.file));
+    marks.find_map(|(Row { file, clause, .. }, mark)| {
+        let mut new = added.get(&mark.target()).into_iter().flatten().copied();
+        let (acts, why) = match mark {
+            Mark::Dispute { target, predicate, .. } => (
+                new.chain(state.copies(predicate, *target).map(|it| it.0)).any(|it| it != file && can_be_disputed(it)),
+                "hides nothing: no other agent has exactly that clause. To dispute what a pattern matches, send \
+                 <<prolog_retract>> with a reason as `<<dispute>>`",
+            ),
+            Mark::Lapse { target, .. } => (
+                new.any(|it| it == file) || state.document(file).contains(*target),
+                "removes nothing: its own file does not have exactly that clause. Assert the clause with `<<ttl>>`",
+            ),
+        };
+        (!acts).then(|| format!("{} {why}.", excerpt(clause.text.trim_end_matches('.'))))
+    })
 }
 
 fn is_protected(layer: &Layer) -> bool {

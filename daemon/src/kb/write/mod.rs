@@ -6,6 +6,7 @@ mod group;
 pub(super) mod integrity;
 mod lazy_worker;
 pub(super) mod matching;
+mod new_ids;
 mod preview;
 mod prune;
 mod rename;

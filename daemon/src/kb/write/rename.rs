@@ -1,13 +1,16 @@
 //! Giving a predicate another name in every file, and leaving all other text as it is.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use plkb_proto::RenameRequest;
+use tokio::task::block_in_place;
 
+use super::new_ids::NewIds;
 use super::transaction::begin;
+use crate::clause::plain::{Argument, PlainFact};
 use crate::clause::{ClauseId, Kind, Predicate, fact};
 use crate::engine::Worker;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::parse::file::read_document;
 use crate::kb::parse::text::{BATCH_PIECES, add_warnings, operators_of};
 use crate::kb::{Caller, Kb, Namespace, Receipt};
@@ -45,12 +48,12 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
         sources.try_for_each(|(id, _)| caller.may_write(&id.file("").layer()))
     })?;
     let mut renaming = Renaming { namespace: &namespace, request, from, to, warnings: Vec::new() };
-    let mut plan = Plan::default();
+    let mut documents = BTreeMap::new();
     for file in
         namespace.with_state(|state| Vec::from_iter(state.files.keys().filter(|it| !it.is_of_source()).cloned()))
     {
         let Some(bytes) = renaming.new_content(transaction.worker().await?, &file).await? else { continue };
-        caller.may_change(&file)?;
+        caller.may_repair(&file)?;
         // Reading the file needs a turn of its own, and there may be only one.
         transaction.worker.release();
         let (document, _) = read_document(&namespace, &file, bytes, false).await?;
@@ -64,6 +67,16 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
             let detail = format!("{file} line {} would be at fault: {}", fault.line, fault.error.detail);
             return Err(Error::new(fault.error.code, detail).hint("Nothing was changed. Choose another name."));
         }
+        documents.insert(file, document);
+    }
+    transaction.worker.release();
+    for (file, bytes) in block_in_place(|| NewIds::follow(&namespace, &documents))? {
+        caller.may_repair(&file)?;
+        let (document, _) = read_document(&namespace, &file, bytes, false).await?;
+        documents.insert(file, document);
+    }
+    let mut plan = Plan::default();
+    for (file, document) in documents {
         plan.replace(&file, Some(namespace.with_state(|state| keep_permanent(state, &file, document))));
     }
     let Renaming { from, to, mut warnings, .. } = renaming;
@@ -71,6 +84,7 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
         let error = Error::new(Code::NotFound, format!("no clause or directive has {from}"));
         return Err(error.hint("<<prolog_schema>> lists the predicates."));
     }
+    warnings.extend(block_in_place(|| namespace.with_state(|state| kept_in_facts(state, &from))));
     // Lines that are skipped, and files that cannot be read, keep the old name.
     add_warnings(&mut warnings, namespace.warnings());
     let mut receipt = transaction.commit(plan, Receipt::with_warnings(warnings)).await?;
@@ -78,6 +92,21 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
     let as_typo = format!("{to} is a new predicate, close to one that exists. Did you mean {from}?");
     receipt.warnings.retain(|warning| *warning != as_typo);
     Ok(receipt)
+}
+
+/// A warning if facts have the name as a value, since a rule may take it from there and call it.
+fn kept_in_facts(state: &State, from: &Predicate) -> Option<String> {
+    let (name, is_name) = (from.name(), |it: &Argument<'_>| *it == Argument::Atom(from.name()));
+    let documents = state.files.iter().filter(|(file, _)| state.rule_count > 0 && !file.is_of_source());
+    let mut facts = documents
+        .flat_map(|(_, it)| it.entries().filter(|entry| entry.kind == Kind::Fact).map(move |entry| it.text_of(entry)))
+        .filter(|text| text.split_once('(').is_some_and(|(_, arguments)| arguments.contains(name)))
+        .filter(|text| PlainFact::parse(text).is_some_and(|fact| fact.has(&is_name)));
+    let first = excerpt(&facts.next()?);
+    Some(format!(
+        "{name} stays as a value in facts ({}). If a rule calls that value, change it by hand, as in {first}",
+        facts.count() + 1
+    ))
 }
 
 /// A clause that was stored for good stays so, though one that lapses is merged into it.
@@ -111,9 +140,7 @@ impl Renaming<'_> {
         // A fact that starts with the name and has no operator needs no engine.
         let is_simple = |entry: &&Entry| {
             let text = text_of(entry);
-            entry.predicate == self.from
-                && text.starts_with(&old)
-                && crate::clause::plain::PlainFact::parse(&text).is_some()
+            entry.predicate == self.from && text.starts_with(&old) && PlainFact::parse(&text).is_some()
         };
         let (simple, others): (Vec<_>, Vec<_>) =
             document.entries().filter(|entry| self.may_have_name(&document, entry)).partition(is_simple);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use plkb_common::names::nearest;
 use plkb_proto::{RestoreRequest, UndoByRequest};
 
 use super::transaction::{Transaction, begin};
@@ -84,6 +85,14 @@ pub async fn restore(kb: &Kb, caller: &Caller, request: &RestoreRequest) -> Resu
         return Ok(earlier);
     }
     let then = when.state(&namespace, namespace.revision())?;
+    // The files may be older than their history, as in a copy that lacks the journal.
+    if when.time().is_some() && then == Revision::ZERO && namespace.revision() > then {
+        return Err(Error::invalid_argument(
+            "when",
+            "history starts after that time, so what was stored then is unknown",
+        )
+        .hint("Nothing was changed. Name a revision; <<prolog_history>> lists them. Revision 0 empties the layers."));
+    }
     let mut change = Change::default();
     for timeline in namespace.history(|journal| timelines(journal, then, |_| true))? {
         timeline.add_changes(then, &mut change);
@@ -109,7 +118,7 @@ async fn allow(
     let removed: HashSet<_> = change.removed.iter().map(|row| row.clause.id).collect();
     let is_settled = |row: &&Row| row.clause.disputes().is_some_and(|target| removed.contains(&target));
     let own = change.added.iter().chain(change.removed.iter().filter(|row| !is_settled(row)));
-    own.map(|row| &row.file).collect::<BTreeSet<_>>().into_iter().try_for_each(|file| caller.may_change(file))?;
+    own.map(|row| &row.file).collect::<BTreeSet<_>>().into_iter().try_for_each(|file| caller.may_repair(file))?;
     transaction.also_changes = change.removed.iter().filter(is_settled).map(|row| row.file.clone()).collect();
     for file in change.rows().map(|row| &row.file).collect::<BTreeSet<_>>() {
         refresh(namespace, &mut transaction.writer, file).await?;
@@ -229,7 +238,11 @@ fn changes_by(journal: &Journal, agent: &str, since: Revision) -> rusqlite::Resu
     }
     change.added.retain(|row| row.clause.kind != Kind::Implied);
     receipt.left.extend((left > MAX_LEFT).then(|| format!("and {} more", left - MAX_LEFT)));
-    receipt.warnings.extend((!is_known).then(|| format!("{} changed nothing after revision {since}.", excerpt(agent))));
+    if !is_known {
+        let others: BTreeSet<_> = makers.values().map(|maker| maker.agent.as_str()).collect();
+        let question = nearest(agent, others).map(|name| format!(" Did you mean {name}?")).unwrap_or_default();
+        receipt.warnings.push(format!("{} changed nothing after revision {since}.{question}", excerpt(agent)));
+    }
     Ok((change, receipt))
 }
 

@@ -14,6 +14,7 @@ use super::{dispute, preview, shared_heads};
 use crate::clause::{Clause, Kind};
 use crate::engine::Worker;
 use crate::error::{Error, Result};
+use crate::kb::namespace::disputes::still_hidden;
 use crate::kb::namespace::when::Ttl;
 use crate::kb::namespace::writer::Writer;
 use crate::kb::parse::text::{add_warnings, declares_operators};
@@ -27,6 +28,9 @@ use crate::store::draft::{Draft, Plan};
 use crate::store::journal::RevisionInfo;
 use crate::store::layer::LayerFile;
 use crate::store::state::Row;
+
+/// The most warnings of asserted clauses that stay hidden.
+const HIDDEN_NAMED: usize = 5;
 
 /// Holds a namespace's gate: until it is dropped or committed, the state does not change.
 pub struct Transaction<'a> {
@@ -126,6 +130,10 @@ impl Transaction<'_> {
             add_warnings(&mut receipt.warnings, shared);
         }
         let mut check = IntegrityCheck { namespace, writer: &mut self.writer, worker: &mut self.worker };
+        if self.caller.agent.is_some() && draft.change.added.iter().any(|row| row.clause.disputes().is_some()) {
+            let survey = check.survey().await?;
+            dispute::keep_checks(&namespace.state(), &survey, &draft.change)?;
+        }
         check.run_on(&draft, self.spent, &mut receipt).await?;
         self.worker.release();
         block_in_place(|| {
@@ -159,6 +167,7 @@ impl Transaction<'_> {
     fn draft(&self, mut plan: Plan, receipt: &mut Receipt) -> Draft {
         let state = self.namespace.state();
         plan.settle_disputes(&state, |file| self.namespace.may_tidy(file));
+        receipt.warnings.extend(plan.hidden_by(&state).take(HIDDEN_NAMED).map(still_hidden));
         // A file may come to need an operator, and a lapse cannot be refused.
         let may_lapse = |clause: &Clause| clause.mark.is_some() || !declares_operators(clause.kind, &clause.text);
         if let count @ 1.. = plan.keep_lapses(&state, self.ttl.and_then(Ttl::due), may_lapse) {
@@ -167,7 +176,9 @@ impl Transaction<'_> {
                  retract it first."
             ));
         }
-        Draft::new(&state, plan)
+        let draft = Draft::new(&state, plan);
+        receipt.warnings.extend(dispute::idle_mark(&state, &draft.change));
+        draft
     }
 }
 
