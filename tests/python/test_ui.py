@@ -173,7 +173,71 @@ def test_a_fact_with_a_variable_lends_its_author_to_no_other(ui, plkb):
     plkb("--agent", "ann", "assert", "likes(_Anyone, tea)")
     plkb("--agent", "bob", "assert", "likes(bob, tea)", "likes(bob, jam)")
     ui.open("facts")
-    ui.expect_column(3, ["ann", "", "bob"])
+    ui.expect_column(3, ["ann", "bob", "bob"])
+    ui.enter("Filter Argument 1", "=eve")
+    ui.expect_column(3, ["derived", "derived"])  # As an atom, and as a string.
+
+
+def test_a_stored_fact_keeps_its_author_beside_a_rule(ui, plkb):
+    plkb("--agent", "al", "assert", "admin(X) :- owner(_, X)", "owner(db, cy)", "big(X) :- X > 3")
+    plkb("--agent", "ann", "assert", "admin(ann)", "owner(web, ann)", *[f"big({n})" for n in range(60)])
+    main = ui.open("facts", predicate="admin/1", sort=1)
+    expect(main.get_by_role("row", name="cy")).to_contain_text("by rule")
+    expect(main.locator("tbody tr").first.locator(".tag")).to_have_text("ann")
+    expect(main.locator("tbody tr").first.get_by_role("button", name="Retract")).to_be_visible()
+
+    ui.open("facts", predicate="big/1")
+    expect(main.get_by_role("alert")).to_contain_text("instantiat")
+    expect(main).to_contain_text("Only the stored facts")
+    ui.expect_column(2, ["ann"] * 50)
+    ui.click("Next")
+    ui.expect_column(1, range(50, 60))
+    ui.click("Start at the first.")
+    ui.expect_column(1, range(50))
+
+
+def test_retracting_a_fact_leaves_a_rule_with_that_head(ui, plkb):
+    plkb("--agent", "ann", "assert", "can(ann, ship)")
+    plkb("--agent", "bob", "assert", "can(ann, ship) :- flag", "flag")
+    main = ui.open("facts", predicate="can/2")
+    ui.click("Retract", main.locator("tbody tr").first)
+    expect(ui.page.locator("dialog del")).to_have_text(["can(ann, ship)."])
+    ui.confirm("Retract")
+    ui.expect_column(3, ["by rule"])
+    ui.click("Retract", ui.section("Rules"))
+    expect(ui.page.locator("dialog del")).to_contain_text(["flag"])
+
+
+def test_a_retract_that_takes_instances_says_so_first(ui, plkb):
+    plkb("--agent", "ann", "assert", "likes(_, tea)", "likes(_Anyone, jam)", "likes(X, X)")
+    plkb("--agent", "bob", "assert", "likes(eve, tea)")
+    rows, dialog = ui.open("facts").locator("tbody tr"), ui.page.get_by_role("dialog")
+    ui.expect_column(3, ["ann", "ann", "ann", "bob"])
+    ui.click("Retract", rows.first)
+    expect(dialog.locator(".region > *").first).to_contain_text("This also retracts other clauses")
+    for number in [1, 2, 3]:
+        ui.click("Cancel")
+        ui.click("Retract", rows.nth(number))
+        expect(dialog.locator("del")).to_have_count(1)
+        expect(dialog).not_to_contain_text("other clauses")
+
+
+def test_an_exact_filter_finds_a_term(ui, plkb):
+    plkb("assert", "uses(a, external(typing))", "uses(b, 'external(typing)')", "uses(c, 'X')", "uses(d, 'f(')")
+    plkb("assert", "uses(e, os)")
+    ui.open("facts")
+    for text, found in [("external(typing)", "ba"), ("external(_)", ""), ("X", "c"), ("f(", "d"), ("os", "e")]:
+        ui.enter("Filter Argument 2", f"={text}")
+        ui.expect_column(1, found)
+        expect(ui.page.locator("main [role=alert]")).to_have_count(0)
+
+
+def test_an_error_without_rows_has_no_next_page(ui, plkb):
+    plkb("assert", "big(X) :- X > 3")
+    for screen in ["facts", "query"]:
+        main = ui.open(screen, goal="big(X)", offset=50)
+        expect(main.get_by_role("alert")).to_contain_text("instantiat")
+        expect(main.locator(".pager").get_by_text("Next")).to_be_disabled()
 
 
 def test_a_retract_is_previewed_and_never_does_more_than_was_shown(ui, team, plkb):
@@ -327,6 +391,39 @@ def test_a_dispute_is_settled_either_way(ui, team, plkb):
     ui.confirm("Retract the clause")
     expect(disputes).to_have_count(0)
     assert plkb("query", "role(Who, dev)") == "ann\n"
+
+
+def test_agreeing_with_a_dispute_takes_only_the_owners_copy(ui, plkb):
+    plkb("--agent", "ann", "assert", "port(api, 80)", "flag")
+    plkb("--agent", "cy", "assert", "port(api, 80)")
+    plkb("--agent", "bob", "retract", "port(api, 80)", "--dispute", "it moved")
+    plkb("assert", "port(api, 80)")
+    plkb("--agent", "ann", "assert", "port(api, 80) :- flag")
+    ui.open("history")
+    for button in ["Retract cy's copy", "Retract the clause"]:
+        ui.click(button)
+        ui.confirm(button)
+    expect(ui.section("Disputes")).to_have_count(0)
+    details = json.loads(plkb("call", "prolog_list_facts", '{"functor": "port", "details": true}'))["details"]
+    assert sorted((it["layer"], "flag" in it["clause"]) for it in details) == [
+        ("agent:ann", True),
+        ("agent:main", False),
+    ]
+
+
+def test_forget_says_whose_copies_go(ui, plkb):
+    for agent in ["ann", "bob"]:
+        plkb("--agent", agent, "remember", "Fjord's path is C:\\pay")
+        plkb("--agent", agent, "assert", "metric(fjord, days, 30.0)")
+    plkb("--agent", "cy", "assert", "metric(fjord, weeks, 4)")
+    items, dialog = ui.open("memory").get_by_role("listitem"), ui.page.get_by_role("dialog")
+    both = ("2 copies go", ["ann", "bob"])
+    for text, (count, owners) in [("path", both), ("days", both), ("weeks", ("1 copy goes", ["cy"]))]:
+        ui.click("Forget", items.filter(has_text=text))
+        expect(dialog).to_contain_text(count)
+        expect(dialog.locator(".tag")).to_have_text(owners)
+        ui.confirm("Forget")
+    expect(items).to_have_count(0)
 
 
 def test_memory_is_searched_and_forgotten(ui, plkb):

@@ -105,7 +105,7 @@ def test_read_only_allows_no_change(serve, plkb):
     handle = plkb("remember", "The sauce is secret").strip()
     before = plkb("log")
     server = Server(serve("--no-open", "--read-only")[1])
-    for change in [RETRACT["change"], {"undo": 1}, {"forget": handle}]:
+    for change in [RETRACT["change"], {"undo": 1}, {"forget": {"handle": handle, "clause": ""}}]:
         assert server.call("write", change=change, preview=False)["error"] == "read_only"
     assert server.call("rows", goal="retract(secret(_))")["stopped_by"]["error"] == "unsafe_goal"
     assert plkb("log") == before

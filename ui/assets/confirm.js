@@ -5,6 +5,7 @@
 import { call, faultOf } from "./api.js";
 import { fill, h } from "./dom.js";
 import { author, diff, failure, warnings } from "./parts.js";
+import { hasVariable, outline } from "./prolog.js";
 import { link } from "./route.js";
 
 /**
@@ -12,7 +13,8 @@ import { link } from "./route.js";
  * @property {string} id Stays the same when the screen is drawn again.
  * @property {string} label
  * @property {string} title
- * @property {{retract: {term: string, layer?: string}} | {undo: number} | {forget: string}} change
+ * @property {{retract: {term: string, layer?: string}} | {undo: number} | {forget: {handle: string, clause: string}}} change
+ * @property {string} [clause] The clause that a retract is meant for.
  * @property {() => Node} [subject] What goes, for a change whose dry run does not list it.
  */
 
@@ -32,7 +34,7 @@ export function changeButton(page, action) {
  * @param {Page} page
  * @param {Action} action
  */
-async function ask(page, { label, title, change, subject }) {
+async function ask(page, { label, title, change, clause, subject }) {
   const { namespace } = page;
   const body = h("div", { class: "region", "aria-busy": "true" });
   const note = h("input", { "aria-label": "Note for the history", placeholder: "Note for the history (optional)" });
@@ -46,7 +48,7 @@ async function ask(page, { label, title, change, subject }) {
     const planned = await call("write", { change, preview: true }, { namespace });
     const [before, now] = [shown, JSON.stringify([planned.count, planned.changes])];
     const notice = before && before !== now && warnings(["The knowledge base has changed. This is the effect now."]);
-    fill(body, notice, subject?.(), effect(planned));
+    fill(body, clause && overreach(clause, planned), notice, subject?.(), effect(planned));
     shown = now;
     return { isSeen: before === now, changesAny: planned.count > 0 };
   };
@@ -74,6 +76,22 @@ async function ask(page, { label, title, change, subject }) {
     confirm.disabled = !(await preview()).changesAny;
   });
   body.removeAttribute("aria-busy");
+}
+
+/**
+ * A retract matches by pattern, so a clause with variables takes its instances along.
+ * @param {string} clause
+ * @param {Written} planned
+ */
+function overreach(clause, { changes }) {
+  if (!hasVariable(clause)) return false;
+  const own = outline(clause);
+  // The directives that go with a clause are its disputes and its time to lapse.
+  const removed = changes.flatMap((change) => change.removed.map(outline));
+  const hasOthers = removed.some((text) => text !== own && text.startsWith(":-") === own.startsWith(":-"));
+  if (!hasOthers && !changes.some((change) => change.omitted)) return false;
+  const verb = hasOthers ? "also retracts" : "may also retract";
+  return warnings([`This ${verb} other clauses. The one you chose has variables, and all that it matches go with it.`]);
 }
 
 /** @param {Written} planned */

@@ -5,7 +5,7 @@
 import { changeButton } from "./confirm.js";
 import { h } from "./dom.js";
 import { author, card, count } from "./parts.js";
-import { code } from "./prolog.js";
+import { code, patternOf } from "./prolog.js";
 
 /**
  * @param {Page} page
@@ -14,17 +14,22 @@ import { code } from "./prolog.js";
 export function disputes(page, open) {
   if (open.length === 0) return null;
   const items = open.map(({ clause, reason, by, layer, owners, directive }, index) => {
-    const uphold = changeButton(page, {
-      id: `uphold-${index}`,
-      label: "Retract the clause",
-      title: "Agree with the dispute, and retract the clause?",
-      change: { retract: { term: clause } },
-    });
+    // A retract takes one layer or all, and all would include copies that are not disputed.
+    const uphold = owners.map((owner) =>
+      changeButton(page, {
+        id: `uphold-${index}-${owner}`,
+        label: owners.length > 1 ? `Retract ${owner}'s copy` : "Retract the clause",
+        title: "Agree with the dispute, and retract the clause?",
+        change: { retract: { term: patternOf(clause), layer: `agent:${owner}` } },
+        clause,
+      }),
+    );
     const dismiss = changeButton(page, {
       id: `dismiss-${index}`,
       label: "Keep the clause",
       title: "Withdraw the dispute, so that the clause counts again?",
       change: { retract: { term: directive, layer } },
+      clause: directive,
     });
     const claim = h("p", {}, code(clause), " ", owners.map(author));
     return h(

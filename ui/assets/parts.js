@@ -208,9 +208,11 @@ export function turn(label, address) {
 export function pager({ offset, shown, size, hasMore, total }) {
   const all = total ?? (hasMore ? undefined : offset + shown);
   const range = shown ? `${count(offset + 1)}–${count(offset + shown)}${all ? ` of ${count(all)}` : ""}` : "";
-  const buttons = (offset > 0 || hasMore) && [
+  // After an error with no rows, the next page would be this one.
+  const hasNext = hasMore && shown > 0;
+  const buttons = (offset > 0 || hasNext) && [
     turn("Previous", offset > 0 && changed({ offset: Math.max(0, offset - size) })),
-    turn("Next", hasMore && changed({ offset: offset + shown })),
+    turn("Next", hasNext && changed({ offset: offset + shown })),
   ];
   return h("footer", { class: "pager" }, h("span", { class: "muted" }, range), buttons);
 }

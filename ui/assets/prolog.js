@@ -161,12 +161,24 @@ export function goalOfRow(goal, isPlain, columns, values) {
 }
 
 /**
- * A clause without its layout, its period and its variables' names, for telling whether two are the same.
+ * The pattern for a stored clause. A bare head would also match the rules that have it.
+ * @param {string} clause
+ */
+export function patternOf(clause) {
+  const text = bare(clause);
+  const hasNeck = outermost(tokens(text)).some((token) => [":-", "-->", "=>"].includes(token.text));
+  return hasNeck ? text : `(${text}) :- true`;
+}
+
+/**
+ * A clause without its layout, parentheses and variables' names, for telling it from its instances.
  * @param {string} clause
  */
 export function outline(clause) {
-  const parts = tokens(clause.replace(/\.\s*$/, "")).filter(({ kind }) => kind !== "space");
-  return parts.map(({ kind, text }) => (kind === "variable" ? "_" : text)).join("");
+  const parts = tokens(bare(clause)).filter(({ kind, text }) => kind !== "space" && !["(", ")"].includes(text));
+  const number = (/** @type {string} */ name, /** @type {number} */ index) =>
+    name === "_" ? index : parts.findIndex((part) => part.text === name);
+  return parts.map(({ kind, text }, index) => (kind === "variable" ? `_${number(text, index)}` : text)).join("");
 }
 
 /** @param {string} term */

@@ -90,6 +90,7 @@ export interface Origin {
   agent?: string;
   time?: string;
   revision?: number;
+  disputed?: boolean;
   text?: string | null;
 }
 
@@ -137,6 +138,8 @@ export interface Written {
 export interface Remembered {
   type: string;
   handle: string;
+  /** Its clause. Empty for a constraint, which may have several. */
+  stored_as: string;
   agent?: string;
   time?: string;
   has_newer?: boolean;

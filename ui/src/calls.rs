@@ -1,6 +1,6 @@
 //! What the page may ask of the daemon. The replies are those of the tools, with what a page needs besides.
 
-use plkb::proto::{CheckReply, Finding, HistoryRequest, QueryRequest, RecallRequest, SchemaRequest, View};
+use plkb::proto::{CheckReply, Finding, HistoryRequest, QueryRequest, RecallRequest, SchemaRequest, View, recalled};
 use plkb::tools::{self, kb, memory, team};
 use plkb::{Client, Error, Result, values};
 use plkb_common::names::{DEFAULT_NAMESPACE, OPERATOR};
@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::server::Site;
-use crate::{proofs, writes};
+use crate::{forgetting, proofs, writes};
 
 pub const READ_ONLY: &str = "read_only";
 
@@ -157,7 +157,13 @@ async fn history(client: &Client, Revisions { pattern, agent, since, before, lim
 async fn recall(client: &Client, Search { question, limit }: Search) -> Result<Value> {
     let request = RecallRequest { newest: question.is_empty(), question, limit, ..Default::default() };
     let found = client.recall(request).await?;
-    let results = Value::from_iter(found.results.iter().map(memory::result));
+    let results = Value::from_iter(found.results.iter().map(|recalled| {
+        let mut result = memory::result(recalled);
+        if let Some(recalled::Kind::Fact(fact)) = &recalled.kind {
+            result["stored_as"] = forgetting::clause_of(fact).unwrap_or_default().into();
+        }
+        result
+    }));
     Ok(
         json!({"results": results, "total": found.total, "embedding_pending": found.embedding_pending, "warnings": found.warnings}),
     )

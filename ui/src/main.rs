@@ -4,6 +4,7 @@ mod access;
 mod assets;
 mod calls;
 mod changes;
+mod forgetting;
 mod proofs;
 mod server;
 mod writes;

@@ -1,10 +1,12 @@
 //! The changes that the page can make, each of which it first previews.
 
-use plkb::proto::{ForgetRequest, HistoryReply, RetractRequest, TransactRequest, WriteReply};
+use plkb::proto::{HistoryReply, RetractRequest, TransactRequest, WriteReply};
 use plkb::tools::team::history_reply;
 use plkb::{Client, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::forgetting;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +27,10 @@ enum Change {
         layer: Option<String>,
     },
     Undo(u64),
-    Forget(String),
+    Forget {
+        handle: String,
+        clause: String,
+    },
 }
 
 pub async fn write(client: &Client, Write { change, preview, note }: Write) -> Result<Value> {
@@ -38,12 +43,7 @@ pub async fn write(client: &Client, Write { change, preview, note }: Write) -> R
             client.retract(RetractRequest { term, layer, all_layers, ..Default::default() }).await?
         }
         Change::Undo(revert) => client.transact(TransactRequest { revert, ..Default::default() }).await?,
-        Change::Forget(handle) => {
-            let done = client.forget(ForgetRequest { handles: vec![handle], ..Default::default() }).await?;
-            let kept = done.kept.iter().map(|kept| format!("It stays in {}.", kept.layers.join(", ")));
-            let (revision, removed, hint) = (done.revision, done.retracted, kept.collect());
-            WriteReply { revision, removed, hint, ..Default::default() }
-        }
+        Change::Forget { handle, clause } => forgetting::forget(&client, handle, &clause, preview).await?,
     };
     let WriteReply { revision, added, removed, changes, hint, warnings, .. } = written;
     let changes = history_reply(HistoryReply { changes, ..Default::default() }).body["changes"].take();

@@ -1,7 +1,7 @@
 // Facts: one predicate as a table, with who wrote each row.
 
 /** @import { Page } from "../page.js" */
-/** @import { Origin, Predicate, Step } from "../replies.js" */
+/** @import { Origin, Predicate } from "../replies.js" */
 /** @import { Params } from "../route.js" */
 import { Failure } from "../api.js";
 import { changeButton } from "../confirm.js";
@@ -23,12 +23,16 @@ import {
   writer,
   written,
 } from "../parts.js";
-import { code, compound, hasVariable, isNumber, nameAndArity, outline, quote } from "../prolog.js";
+import { code, compound, hasVariable, isNumber, nameAndArity, outline, patternOf, quote, tokens } from "../prolog.js";
 import { changed, go, link, whole } from "../route.js";
 
 const PAGE_SIZE = 50;
 /** A sort or a filter may read every row, which can take longer than a query is given. */
 const SCAN_TIMEOUT_MS = 30_000;
+/** The origin of a row that is not stored. */
+const DERIVED = /** @type {const} */ ("derived");
+/** The errors of a row that cannot go back to the daemon as a pattern. */
+const UNLISTABLE = ["input_too_large", "syntax_error"];
 
 /** @param {Page} page */
 export function facts(page) {
@@ -137,18 +141,22 @@ function drawRules(page, rules) {
  * The goal for a predicate's rows, filtered and sorted as the address says.
  * @param {Predicate} predicate
  * @param {Params} params
+ * @param {boolean} onlyStored Whether to leave the rules out.
  */
-function rowsGoal(predicate, params) {
+function rowsGoal(predicate, params, onlyStored) {
   const [name, arity] = nameAndArity(predicate.name);
   const variables = Array.from({ length: arity }, (_, index) => `C${index + 1}`);
-  const goals = [compound(name, variables)];
+  const head = compound(name, variables);
+  const goals = [onlyStored ? `clause(${head}, true)` : head];
   variables.forEach((variable, index) => {
     const filter = params[`f${index + 1}`] ?? "";
     if (filter.startsWith("=")) {
       // Bound before the call, so that an index finds the rows.
       const text = filter.slice(1).trim();
       const string = `"${text.replace(/["\\]/g, "\\$&")}"`;
-      goals.unshift(`member(${variable}, [${[quote(text), string, ...(isNumber(text) ? [text] : [])]}])`);
+      const values = `[${[quote(text), string, ...(isNumber(text) ? [text] : [])]}]`;
+      const read = `catch(term_to_atom(${variable}, ${quote(text)}), error(_, _), fail), ground(${variable})`;
+      goals.unshift(`(member(${variable}, ${values}) ; ${read}, \\+ memberchk(${variable}, ${values}))`);
     } else if (filter) {
       const text = `_Text${index}`;
       goals.push(
@@ -172,56 +180,60 @@ function rowsGoal(predicate, params) {
 async function rowsOf(page, predicate) {
   if (!predicate) return null;
   const { params } = page;
-  const given = { goal: rowsGoal(predicate, params), limit: PAGE_SIZE, offset: whole(params.offset) };
   const mayScan = Object.keys(params).some((name) => /^(sort|f\d+)$/.test(name));
-  const answer = await page.call("rows", { ...given, timeout_ms: mayScan ? SCAN_TIMEOUT_MS : 0 });
-  const clauses = answer.rows.map((row) => compound(nameAndArity(predicate.name)[0], row.values));
-  return { predicate, answer, clauses, origins: predicate.facts ? await originsOf(page, clauses) : [] };
+  const given = { limit: PAGE_SIZE, offset: whole(params.offset), timeout_ms: mayScan ? SCAN_TIMEOUT_MS : 0 };
+  const ask = (/** @type {boolean} */ onlyStored) =>
+    page.call("rows", { ...given, goal: rowsGoal(predicate, params, onlyStored) });
+  const first = await ask(Boolean(params.stored));
+  // A rule that fails must not hide the facts beside it.
+  const ruleFault = !params.stored && predicate.facts && predicate.rules ? first.stopped_by : null;
+  const answer = ruleFault ? await ask(true) : first;
+  const clauses = answer.rows.map((row) => clauseOf(predicate, row.values));
+  const origins = await Promise.all(clauses.map((clause) => (predicate.facts ? originOf(page, clause) : DERIVED)));
+  return { predicate, answer, ruleFault, clauses, origins };
 }
 
 /**
- * Where each of these facts is stored. One proof of them all says so, at a cost that depends only on their number.
+ * A row as a fact. An unbound value is `_` in its own column, and has that column's name in the others.
+ * @param {Predicate} predicate
+ * @param {string[]} values
+ */
+function clauseOf(predicate, values) {
+  const isShared = (/** @type {string} */ name) => values.some((it) => tokens(it).some(({ text }) => text === name));
+  const named = values.map((value, index) => (value === "_" && isShared(`C${index + 1}`) ? `C${index + 1}` : value));
+  return compound(nameAndArity(predicate.name)[0], named);
+}
+
+/**
+ * Where a fact is stored, or null if that cannot be told. An index finds it, however large its predicate is.
  * @param {Page} page
- * @param {string[]} clauses
- * @returns {Promise<(Origin | "rule" | null)[]>}
- */
-async function originsOf(page, clauses) {
-  if (clauses.length === 0) return [];
-  try {
-    const { holds, steps } = await page.call("explain", { goal: clauses.join(", "), max_depth: 1 });
-    const own = steps.filter((step) => step.depth === (clauses.length > 1 ? 1 : 0));
-    return holds && own.length === clauses.length ? own.map((step, index) => ownOrigin(step, clauses[index])) : [];
-  } catch (thrown) {
-    if (!(thrown instanceof Failure) || thrown.fault.error !== "input_too_large") throw thrown;
-    if (clauses.length === 1) return [null];
-    const half = clauses.length >> 1;
-    const parts = [await originsOf(page, clauses.slice(0, half)), await originsOf(page, clauses.slice(half))];
-    return clauses.map((_, index) => (index < half ? parts[0][index] : parts[1][index - half]) ?? null);
-  }
-}
-
-/**
- * Nothing for another fact that matches this one through a variable.
- * @param {Step} step
  * @param {string} clause
+ * @returns {Promise<Origin | typeof DERIVED | null>}
  */
-function ownOrigin({ by, source }, clause) {
-  if (by === "rule") return by;
-  const stored = source?.layer.startsWith("source:") ? "" : (source?.text ?? "");
-  const isOther = [stored, clause].some(hasVariable) && outline(stored) !== outline(clause);
-  return by === "fact" && !isOther ? source : null;
+async function originOf(page, clause) {
+  try {
+    const given = { pattern: patternOf(clause), details: true, limit: PAGE_SIZE };
+    const { details = [], truncated } = await page.call("prolog_list_facts", given);
+    // With variables, the listing has its instances too.
+    const copies = hasVariable(clause) ? details.filter((it) => outline(it.clause) === outline(clause)) : details;
+    return copies.find((it) => !it.disputed) ?? (truncated ? null : DERIVED);
+  } catch (thrown) {
+    if (thrown instanceof Failure && UNLISTABLE.includes(thrown.fault.error)) return null;
+    throw thrown;
+  }
 }
 
 /**
  * Only these two kinds of layer take a retract. The others are files that a person edits.
  * @param {Page} page
- * @param {string} term
+ * @param {string} clause
  * @param {Origin} origin
  * @param {string} id
  */
-function retractButton(page, term, { layer }, id) {
-  const action = { id: `retract-${id}`, label: "Retract", title: "Retract this clause?" };
-  return /^(agent|session):/.test(layer) && changeButton(page, { ...action, change: { retract: { term } } });
+function retractButton(page, clause, { layer }, id) {
+  const action = { id: `retract-${id}`, label: "Retract", title: "Retract this clause?", clause };
+  const change = { retract: { term: patternOf(clause) } };
+  return /^(agent|session):/.test(layer) && changeButton(page, { ...action, change });
 }
 
 /**
@@ -229,14 +241,17 @@ function retractButton(page, term, { layer }, id) {
  * @param {Params} typed
  * @param {NonNullable<Awaited<ReturnType<typeof rowsOf>>>} loaded
  */
-function drawRows(page, typed, { predicate, answer, clauses, origins }) {
+function drawRows(page, typed, { predicate, answer, ruleFault, clauses, origins }) {
   const { params } = page;
   const names =
     columnNames(predicate) ??
     Array.from({ length: nameAndArity(predicate.name)[1] }, (_, index) => `Argument ${index + 1}`);
   const isFiltered = names.some((_, index) => params[`f${index + 1}`]);
+  // With =text, a row may also be an instance of a fact that has variables.
+  const isBound = names.some((_, index) => params[`f${index + 1}`]?.startsWith("="));
+  const derivation = predicate.rules && !(predicate.facts && isBound) ? "by rule" : "derived";
   const rows = answer.rows.map(({ values }, index) => {
-    const [found, clause] = [predicate.facts ? origins[index] : "rule", clauses[index]];
+    const [found, clause] = [origins[index], clauses[index]];
     const origin = typeof found === "string" ? null : found;
     const why = h("a", { id: `why-${clause}`, class: "button quiet", href: link("proof", { goal: clause }) }, "Why");
     return h(
@@ -248,7 +263,7 @@ function drawRows(page, typed, { predicate, answer, clauses, origins }) {
         { class: "fit" },
         origin
           ? [writer(origin), " ", origin.layer.startsWith("source:") && h("span", { class: "optional" }, place(origin))]
-          : found === "rule" && h("span", { class: "muted" }, "by rule"),
+          : found === DERIVED && h("span", { class: "muted" }, derivation),
       ),
       h("td", { class: "fit" }, origin && written(origin)),
       h("td", { class: "actions" }, why, origin && retractButton(page, clause, origin, clause)),
@@ -277,7 +292,10 @@ function drawRows(page, typed, { predicate, answer, clauses, origins }) {
     : offset
       ? "Go back a page."
       : "No fact is stored for it, and no rule gives it an answer.";
+  const restart = offset > 0 && h("a", { href: changed({ stored: 1, offset: 0 }) }, "Start at the first.");
   return [
+    ruleFault && failure(ruleFault),
+    (ruleFault || params.stored) && h("p", { class: "notice warn" }, "Only the stored facts are listed. ", restart),
     answer.stopped_by && failure(answer.stopped_by),
     warnings(answer.warnings),
     h(

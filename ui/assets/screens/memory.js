@@ -57,7 +57,7 @@ function draw(page, limit, { results, total, embedding_pending: pending, warning
       id: `forget-${fact.handle}`,
       label: "Forget",
       title: "Forget this?",
-      change: { forget: fact.handle },
+      change: { forget: { handle: fact.handle, clause: fact.stored_as } },
       subject: () => h("div", { class: "said" }, sentence(fact)),
     });
     const label = fact.type === "tag" ? fact.label : fact.tag;
