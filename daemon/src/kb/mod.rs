@@ -14,6 +14,7 @@ pub mod write;
 
 pub use caller::Caller;
 pub use namespace::Namespace;
+pub use namespace::disputes::warning as dispute_warning;
 pub use namespace::extensions::{Declaration, Extensions, Observer};
 pub use namespaces::Kb;
 pub use receipt::Receipt;

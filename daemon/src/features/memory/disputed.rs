@@ -12,9 +12,7 @@ use super::search::joined;
 use super::shape::{self, Handle, member};
 use super::terms;
 use crate::clause::{ClauseId, Kind, Mark};
-use crate::error::excerpt;
-use crate::kb::Namespace;
-use crate::store::layer::{Layer, LayerFile};
+use crate::kb::{Namespace, dispute_warning};
 use crate::store::marks::OpenDispute;
 use crate::store::state::State;
 
@@ -82,17 +80,7 @@ pub fn warnings(namespace: &Namespace, mut ids: Vec<ClauseId>) -> Vec<String> {
     all
 }
 
-fn warning(OpenDispute { placed, files }: &OpenDispute) -> Option<String> {
-    let Mark::Dispute { predicate, clause, reason, .. } = &*placed.mark else { return None };
-    let holder = |file: &LayerFile| match file.layer() {
-        Layer::Agent(name) => name,
-        other => other.to_string(),
-    };
-    Some(format!(
-        "A disputed clause of {predicate} is left out: {}, by {}. {} disputes it: {}",
-        excerpt(clause.trim_end_matches('.')),
-        Vec::from_iter(files.iter().map(holder)).join(" and "),
-        holder(&placed.file),
-        excerpt(reason)
-    ))
+fn warning(dispute: &OpenDispute) -> Option<String> {
+    let Mark::Dispute { predicate, .. } = &*dispute.placed.mark else { return None };
+    Some(dispute_warning(predicate, dispute))
 }
