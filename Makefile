@@ -23,7 +23,7 @@ SWIPL_FLAGS = $(shell $(or $(SWIPL),swipl) --dump-runtime-variables | \
     awk -F '"' '/^PLVERSION=/ && $$2 >= 90311 { print "--no-default-features" }')
 WORKSPACE = --workspace --locked $(SWIPL_FLAGS)
 
-.PHONY: build release install uninstall deb dist demo test lint lint-prolog test-prolog test-rust test-python
+.PHONY: build release install uninstall deb dist demo test lint lint-prolog test-prolog test-rust test-cases test-python
 .PHONY: test-release test-dist stress bench tools test-tools dist-tools clean
 
 release: $(PRECOMPILED) tools
@@ -70,6 +70,9 @@ test-prolog: tools
 
 test-rust: test-tools build
 	$(CARGO) test $(WORKSPACE) --no-fail-fast
+
+test-cases: test-tools build
+	$(CARGO) test $(WORKSPACE) --test cases
 
 test-python: test-tools
 	$(CARGO) build $(WORKSPACE) --bins --examples

@@ -8,6 +8,7 @@ const MARGIN: usize = 1_600;
 const USUAL_BYTES: usize = 40_000;
 /// The arguments by which a caller asks for a size of their own.
 const LIMITS: [&str; 3] = ["limit", "max_results", "max_tokens"];
+const GAP: &str = "\n[...]\n";
 const NOTICES: [&str; 5] = ["truncated", "output_truncated", "exhausted", "next_offset", "warnings"];
 
 /// What a call said about the size of its reply.
@@ -25,7 +26,7 @@ impl Asked {
         Self { has_limit: LIMITS.iter().any(|name| number(*name) > Some(0)), offset: number("offset").unwrap_or(0) }
     }
 
-    /// Cuts the largest parts until the reply fits. A text loses its end and a list its last items, so that no value
+    /// Cuts the largest parts until the reply fits. A text loses its middle and a list its last items, so that no value
     /// changes; anything else goes whole.
     pub fn fit(&self, mut reply: Reply, max_reply_bytes: u64) -> Reply {
         if self.has_limit {
@@ -56,8 +57,9 @@ impl Asked {
     fn mark(&self, body: &mut Value, cut: &[String]) {
         let was_cut = |key: &str| cut.iter().any(|found| found == key);
         body["truncated"] = true.into();
-        if was_cut("output") && body.get("metadata").is_none() {
-            body["output_truncated"] = true.into();
+        if was_cut("output") {
+            let place = if body["metadata"].is_object() { &mut body["metadata"] } else { &mut *body };
+            place["output_truncated"] = true.into();
         }
         for (rows, sign) in [("solutions", "exhausted"), ("facts", "truncated")] {
             if let Some(kept) =
@@ -91,8 +93,11 @@ fn cut_largest(object: &mut Value, excess: usize) -> Option<String> {
         _ if bytes < MARGIN => return None,
         Value::Object(_) if key == "metadata" => return cut_largest(part, excess),
         Value::String(text) => {
-            let end = (0..=(text.len() * keep / bytes).saturating_sub(1)).rfind(|&at| text.is_char_boundary(at));
-            text.truncate(end.unwrap_or(0));
+            // A program's solutions are at the end of its output.
+            let half = (text.len() * keep / bytes).saturating_sub(GAP.len() + 8) / 2;
+            let boundary = |at: usize| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+            let middle = boundary(half)..boundary(text.len() - half);
+            text.replace_range(middle, GAP);
         }
         Value::Array(items) => {
             let mut used = 1;
