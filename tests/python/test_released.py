@@ -89,7 +89,8 @@ def command_lines(env, commands=(["plkb"], ["plkb-mcp"], ["plkbd"])):
             yield from (f"{name} {flag} takes {choice}" for choice in choices(about))
         for about in re.findall(r"^  [<\[][A-Z_]+[>\]](.*)", own, re.MULTILINE):
             yield from (f"{name} takes {choice}" for choice in choices(about))
-        listed = re.findall(r"^  (\S+)", text.partition("Commands:\n")[2].partition("\n\n")[0], re.MULTILINE)
+        # The program's own commands are in groups, each under its job.
+        listed = re.findall(r"^  ([a-z][\w-]*)  ", text.partition("Options:\n")[0], re.MULTILINE)
         yield from command_lines(env, [[*command, word] for word in listed if word != "help"])
 
 
