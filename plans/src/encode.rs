@@ -87,6 +87,10 @@ impl<'a> Encoder<'a> {
 
     /// Adds rows that follow from the others, and shorten the solver's search.
     pub fn strengthen(&mut self) {
+        // Circles raise the bound only through orderings that cost something to give up.
+        let costs = &self.program.objective.terms;
+        let has_cost = |term: &(usize, i128)| costs.binary_search_by_key(&term.0, |cost| cost.0).is_ok();
+        self.orderings.retain(|ordering| ordering.guard.terms.iter().all(has_cost));
         self.program.rows.extend(circles::rows(&self.orderings).into_iter().map(|row| (row, Relation::AtMost)));
     }
 
