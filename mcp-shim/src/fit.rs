@@ -1,11 +1,12 @@
 //! Keeps a whole reply under the size at which hosts cut it, and puts first what says that it is not all.
 
 use plkb::tools::Reply;
+use plkb_common::limits::Limits;
+use plkb_common::sizes::first_within;
 use serde_json::{Map, Value};
 
 /// Hosts cut at 40,000 characters. This is how far below `maxReplyBytes` a reply stays, with its notice.
 const MARGIN: usize = 1_600;
-const USUAL_BYTES: usize = 40_000;
 /// The arguments by which a caller asks for a size of their own.
 const LIMITS: [&str; 3] = ["limit", "max_results", "max_tokens"];
 const GAP: &str = "\n[...]\n";
@@ -32,7 +33,7 @@ impl Asked {
         if self.has_limit {
             return reply;
         }
-        let (most, mut cut) = (USUAL_BYTES.max(max_reply_bytes as usize) - MARGIN, Vec::new());
+        let (most, mut cut) = (max_reply_bytes.max(Limits::default().max_reply_bytes) as usize - MARGIN, Vec::new());
         while let Some(excess) = size(&reply.body).checked_sub(most).filter(|excess| *excess > 0)
             && let Some(key) = cut_largest(&mut reply.body, excess)
         {
@@ -100,12 +101,7 @@ fn cut_largest(object: &mut Value, excess: usize) -> Option<String> {
             text.replace_range(middle, GAP);
         }
         Value::Array(items) => {
-            let mut used = 1;
-            let fits = |item: &&Value| {
-                used += size(item) + 1;
-                used <= keep
-            };
-            let count = items.iter().take_while(fits).count();
+            let count = first_within(&*items, (u64::MAX, keep as u64 - 1), |item| size(item) + 1).count();
             items.truncate(count);
         }
         _ => *part = Value::Null,

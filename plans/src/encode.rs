@@ -28,7 +28,7 @@ type Indicators = Rc<[(i128, Sum)]>;
 
 pub struct Encoder<'a> {
     model: &'a Model,
-    spans: Vec<RangeInclusive<i128>>,
+    pub spans: Vec<RangeInclusive<i128>>,
     /// How many equalities test each node by itself.
     tests: Vec<i128>,
     /// What stands for a node, and for which sides it has its rows.
@@ -104,14 +104,19 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn require(&mut self, literal: Literal, guard: &Sum) -> Result {
+    /// Encodes one level further down, within the limit on nesting.
+    fn nested(&mut self, encode: impl FnOnce(&mut Self) -> Result) -> Result {
         self.depth += 1;
         if self.depth > self.program.limits.nesting {
             return Err(Excess::Nesting);
         }
-        self.require_node(literal, guard)?;
+        encode(self)?;
         self.depth -= 1;
         Ok(())
+    }
+
+    fn require(&mut self, literal: Literal, guard: &Sum) -> Result {
+        self.nested(|encoder| encoder.require_node(literal, guard))
     }
 
     fn require_node(&mut self, literal: Literal, guard: &Sum) -> Result {
@@ -224,7 +229,7 @@ impl<'a> Encoder<'a> {
         let model = self.model;
         match (&model.nodes[id], side) {
             _ if has_rows => {}
-            (Node::Max(parts), _) => self.maximum(id, &sum, parts, side)?,
+            (Node::Max(parts), _) => self.nested(|encoder| encoder.maximum(id, &sum, parts, side))?,
             (_, Side::Under) => self.require(Literal(id, true), &sum)?,
             (_, Side::Over) => self.require(Literal(id, false), &(Sum::of(1) - sum.clone()))?,
         }
@@ -251,10 +256,6 @@ impl<'a> Encoder<'a> {
     }
 
     fn maximum(&mut self, id: NodeId, own: &Sum, parts: &[(Vec<(NodeId, i128)>, i128)], side: Side) -> Result {
-        self.depth += 1;
-        if self.depth > self.program.limits.nesting {
-            return Err(Excess::Nesting);
-        }
         let mut none_chosen = Sum::of(1);
         for (index, (terms, constant)) in parts.iter().enumerate() {
             let part = self.total(terms, side)? + Sum::of(*constant);
@@ -267,7 +268,6 @@ impl<'a> Encoder<'a> {
             self.guarded(own.clone() - part, self.spans[id].end().saturating_sub(least), &chosen)?;
             none_chosen = none_chosen - chosen;
         }
-        self.depth -= 1;
         Ok(())
     }
 

@@ -127,7 +127,7 @@ impl Search<'_, '_> {
         if bound.is_none() && total(&objective.terms, &values) != claimed.value(&columns) {
             return Err(Fault::Inexact(objective.place()));
         }
-        let least = *span(&objective.terms, &self.model.spans()).start();
+        let least = *span(&objective.terms, &encoder.spans).start();
         // Costs are whole, so a bound rounds up, once it is clear of the digits that the solver leaves out.
         let whole = |bound: f64| ((bound - 0.01 - bound.abs() * 1e-7).ceil() as i128).saturating_add(claimed.constant);
         Ok(Attempt::Found { values, bound: bound.map(|bound| whole(bound).max(least)) })

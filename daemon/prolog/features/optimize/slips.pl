@@ -3,6 +3,7 @@
             naming/2,                   % +Subject, :Goal
             at_rule/2                   % +Rule, :Goal
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module('../../api', [brief/2, catch_refusal/3, refuse/2]).
 
 /** <module> What can be wrong with a model, in words
@@ -18,13 +19,8 @@ Each is an error, since going on would drop a constraint or change its meaning.
 
 slip(Slip) :-
     once(words(Slip, Format-Terms, Hint)),
-    briefs(Terms, Texts),
+    maplist(brief, Terms, Texts),
     refuse(invalid_argument, [detail(Format-Texts), hint(Hint)]).
-
-briefs([], []).
-briefs([Term|Terms], [Text|Texts]) :-
-    brief(Term, Text),
-    briefs(Terms, Texts).
 
 %!  naming(+Subject, :Goal) is semidet.
 %

@@ -78,8 +78,8 @@ impl Planner {
 
 fn rules_of(parts: &[Part], limits: &Limits) -> Result<Vec<ModelRule>> {
     let mut rules = Vec::new();
-    for (index, Part { name, text }) in parts.iter().enumerate() {
-        let pieces = Pieces::of_argument(text, "model", limits).map_err(|error| in_rule_base(error, &parts[index]))?;
+    for part @ Part { name, text } in parts {
+        let pieces = Pieces::of_argument(text, "model", limits).map_err(|error| in_rule_base(error, part))?;
         rules.extend(pieces.pieces.iter().enumerate().map(|(index, piece)| {
             let (place, line) = match name {
                 Some(name) => (format!("line {} of the rule base {name}", piece.line), 0),
