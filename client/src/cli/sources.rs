@@ -69,6 +69,12 @@ pub struct Add {
     /// Why; kept in the history
     #[arg(long)]
     note: Option<String>,
+    /// Leave out those that only a type checker follows: under `if TYPE_CHECKING:`, or `import type`
+    #[arg(long, help_heading = "Imports")]
+    skip_type_only: bool,
+    /// Leave out those that run after their file has loaded: in a Python function, or `import()`
+    #[arg(long, help_heading = "Imports")]
+    skip_deferred: bool,
     #[command(flatten)]
     table: TableFlags,
 }
@@ -82,9 +88,11 @@ pub async fn run(Command::Source(command): Command, context: &Context) -> Result
 }
 
 async fn add(
-    Add { name, pattern, format, exclude, option, encoding, layer, note, table }: Add,
+    Add { name, pattern, format, exclude, mut option, encoding, layer, note, skip_type_only, skip_deferred, table }: Add,
     context: &Context,
 ) -> Outcome {
+    option.extend(skip_type_only.then(|| "skip_type_only".into()));
+    option.extend(skip_deferred.then(|| "skip_deferred".into()));
     let import = Import {
         path: from_root(&pattern, context),
         predicate: name,

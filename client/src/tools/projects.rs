@@ -14,7 +14,7 @@ tools! {
 
     /// Make files into facts that follow every edit, instead of pasting them. A table gives Name(Cell, ...); JSON,
     /// YAML and TOML give Name(File, Path, Value) for each leaf; format imports gives Name(From, To) for Python, JS,
-    /// TS, Rust and Go, type-only ones too; lines gives Name(File, N, Text).
+    /// TS, Rust and Go; lines gives Name(File, N, Text).
     /// Example: {"path": "src/**", "predicate": "imports", "format": "imports"}
     Removes "prolog_import" => import(Import {
         path: text("A file or glob, from the project's root").required(),
@@ -24,7 +24,7 @@ tools! {
         sheet: text(""),
         table: text("Of SQLite"),
         exclude: texts("Globs to leave out"),
-        options: texts("Those that an error suggests, such as decimal(comma)"),
+        options: texts("As an error suggests. To leave out imports that make no cycle at load time: skip_type_only, skip_deferred"),
         layer: text(OWN_LAYER),
     }).in_namespace();
 

@@ -30,7 +30,7 @@ source_declaration(Goal, _{name: NameText, root: Root, spec: Spec}) :-
     name_text(Name, NameText),
     pattern_text(Pattern, PatternText),
     (   is_list(Options)
-    ->  maplist(option_pair, Options, Pairs)
+    ->  maplist(option_pair(Options), Options, Pairs)
     ;   malformed(Options, "is no list of options", "Write one such as [format(imports)].")
     ),
     (   append(_, [Key-_|Later], Pairs),
@@ -72,10 +72,10 @@ pattern_text(Pattern, Text) :-
     ;   true
     ).
 
-option_pair(Option, Key-Value) :-
+option_pair(Options, Option, Key-Value) :-
     (   nonvar(Option),
         Option =.. [Key|Arguments],
-        option(Key, Type, Example)
+        option(Key, _, Type, Example)
     ->  (   (   Type == flag
             ->  Arguments == [],
                 Value = true
@@ -86,25 +86,57 @@ option_pair(Option, Key-Value) :-
         ;   type_advice(Type, Example, Advice),
             malformed(Option, "is not as that option is written", Advice)
         )
-    ;   findall(Example, option(_, _, Example), Examples),
-        atomic_list_concat(Examples, ', ', Listed),
-        malformed(Option, "is no option of a source", "The options are like these: ~w."-[Listed])
+    ;   options_advice(Options, Advice),
+        malformed(Option, "is no option of a source", Advice)
     ).
 
-option(format, one_of([csv, tsv, xlsx, xls, ods, sqlite, json, jsonl, yaml, toml, lines, imports]), "format(imports)").
-option(exclude, texts, "exclude(['tests/**'])").
-option(columns, texts, "columns([service, team])").
-option(sheet, text, "sheet('Staff')").
-option(table, text, "table(users)").
-option(text, texts, "text([zip])").
-option(row_numbers, flag, "row_numbers").
-option(distinct, flag, "distinct").
-option(header_line, line, "header_line(3)").
-option(no_header, flag, "no_header").
-option(delimiter, character, "delimiter(';')").
-option(decimal, one_of([point, comma]), "decimal(comma)").
-option(encoding, text, "encoding('windows-1250')").
-option(root, text, "root('/srv/app')").
+%   option(?Key, ?Group, ?Type, ?Example)
+%
+%   Group stands for the formats that can use the option.
+
+option(format, any, one_of([csv, tsv, xlsx, xls, ods, sqlite, json, jsonl, yaml, toml, lines, imports]), "format(imports)").
+option(exclude, any, texts, "exclude(['tests/**'])").
+option(root, any, text, "root('/srv/app')").
+option(columns, tables, texts, "columns([service, team])").
+option(text, tables, texts, "text([zip])").
+option(row_numbers, tables, flag, "row_numbers").
+option(distinct, tables, flag, "distinct").
+option(header_line, with_header, line, "header_line(3)").
+option(no_header, with_header, flag, "no_header").
+option(decimal, delimited, one_of([point, comma]), "decimal(comma)").
+option(delimiter, delimited, character, "delimiter(';')").
+option(encoding, text, text, "encoding('windows-1250')").
+option(sheet, workbooks, text, "sheet('Staff')").
+option(table, sqlite, text, "table(users)").
+option(skip_type_only, imports, flag, "skip_type_only").
+option(skip_deferred, imports, flag, "skip_deferred").
+
+in_group(any, _).
+in_group(tables, Format) :- memberchk(Format, [csv, tsv, xlsx, xls, ods, sqlite]).
+in_group(with_header, Format) :- memberchk(Format, [csv, tsv, xlsx, xls, ods]).
+in_group(delimited, Format) :- memberchk(Format, [csv, tsv]).
+in_group(text, Format) :- memberchk(Format, [csv, tsv, lines]).
+in_group(workbooks, Format) :- memberchk(Format, [xlsx, xls, ods]).
+in_group(sqlite, sqlite).
+in_group(imports, imports).
+
+%   With no format given, the files' names will decide it, and only the
+%   daemon sees those.
+
+options_advice(Options, "With format(~w), the other options are like these: ~w."-[Format, Listed]) :-
+    option(format, _, one_of(Formats), _),
+    member(Format, Formats),
+    member(Option, Options),
+    Option == format(Format),
+    !,
+    findall(Example, ( option(Key, Group, _, Example), Key \== format, in_group(Group, Format) ), Examples),
+    atomic_list_concat(Examples, ', ', Listed).
+options_advice(_, "The options are like these: ~w. For tables: ~w. For format(imports): ~w."-Lists) :-
+    maplist(examples, [[any], [tables, with_header, delimited, text, workbooks, sqlite], [imports]], Lists).
+
+examples(Groups, Listed) :-
+    findall(Example, ( member(Group, Groups), option(_, Group, _, Example) ), Examples),
+    atomic_list_concat(Examples, ', ', Listed).
 
 value(text, Given, Text) :-
     (   atom(Given)

@@ -30,9 +30,25 @@ pub enum Target {
     Unresolved(String),
 }
 
+/// The kinds of import that do not run when their file is loaded. One import can be of both.
+#[derive(Clone, Copy, Default)]
+pub struct Kinds {
+    /// Only a type checker follows it.
+    pub type_only: bool,
+    /// It runs later, if at all.
+    pub deferred: bool,
+}
+
+impl Kinds {
+    fn overlaps(self, other: Self) -> bool {
+        (self.type_only && other.type_only) || (self.deferred && other.deferred)
+    }
+}
+
 /// Keeps what it has parsed, under each file's [`Tree::version`].
 #[derive(Default)]
 pub struct Imports {
+    skipped: Kinds,
     python: python::Python,
     javascript: javascript::JavaScript,
     rust: rust::Rust,
@@ -59,6 +75,11 @@ impl Language {
 }
 
 impl Imports {
+    /// Leaves out the imports of these kinds.
+    pub fn skipping(skipped: Kinds) -> Self {
+        Self { skipped, ..Self::default() }
+    }
+
     /// Whether the file's name is that of code in one of the languages.
     pub fn is_code(file: &str) -> bool {
         Language::of(file).is_some()
@@ -69,8 +90,8 @@ impl Imports {
         // The rows depend on other paths even when all that is needed of those is already cached.
         tree.kind("");
         let (from, mut found) = match Language::of(file) {
-            Some(Language::Python) => (file, self.python.read(tree, file)?),
-            Some(Language::JavaScript) => (file, self.javascript.read(tree, file)?),
+            Some(Language::Python) => (file, self.python.read(tree, file, self.skipped)?),
+            Some(Language::JavaScript) => (file, self.javascript.read(tree, file, self.skipped)?),
             Some(Language::Rust) => (file, self.rust.read(tree, file)?),
             Some(Language::Go) => (go::package_path(parent(file)), self.go.read(tree, file)?),
             None => return Ok(Vec::new()),

@@ -53,7 +53,8 @@ pub struct Source {
 
 impl Source {
     pub fn new(spec: Spec, tree: Tree, max_files: usize) -> Self {
-        let (ignore_files, imports, files, summary) = Default::default();
+        let imports = Imports::skipping(spec.skipped_imports());
+        let (ignore_files, files, summary) = Default::default();
         Self { spec, tree, max_files, ignore_files, imports, files, summary, gave_columns: None, has_selected: false }
     }
 
@@ -141,6 +142,10 @@ impl Source {
             let detail = format!("{} is no table, so an option such as columns does not apply", self.spec.pattern);
             return Err(Fault::malformed(0, detail)
                 .hint("Leave the option out. To read a JSON array of records as a table, give the format csv."));
+        }
+        if (self.spec.skip_type_only || self.spec.skip_deferred) && self.summary.shape != Some(Shape::Imports) {
+            return Err(Fault::malformed(0, "skip_type_only and skip_deferred apply only to the format imports")
+                .hint("Give that format, or leave the option out."));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::documents::Syntax;
+use crate::imports::Kinds;
 use crate::tables::{self, Decimal, EqualRows, Header};
 
 /// Files that a tool names, whose extension does not give their format.
@@ -36,6 +37,8 @@ pub struct Spec {
     pub delimiter: Option<char>,
     pub decimal: Option<Decimal>,
     pub encoding: Option<String>,
+    pub skip_type_only: bool,
+    pub skip_deferred: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,8 +115,12 @@ impl Spec {
 
     /// Whether it has an option that only a table can use.
     pub(super) fn is_for_tables(&self) -> bool {
-        let Self { pattern, exclude, format, encoding, .. } = self.clone();
-        *self != Self { pattern, exclude, format, encoding, ..Self::default() }
+        let Self { pattern, exclude, format, encoding, skip_type_only, skip_deferred, .. } = self.clone();
+        *self != Self { pattern, exclude, format, encoding, skip_type_only, skip_deferred, ..Self::default() }
+    }
+
+    pub(super) fn skipped_imports(&self) -> Kinds {
+        Kinds { type_only: self.skip_type_only, deferred: self.skip_deferred }
     }
 
     pub(super) fn table_options(&self) -> tables::Options {

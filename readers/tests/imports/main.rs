@@ -4,6 +4,7 @@
 mod edits;
 mod go;
 mod javascript;
+mod kinds;
 mod python;
 mod rust;
 

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use self::packages::{Package, Packages, best_match, mapped, split_name};
 use self::parse::{Form, Stated};
 use self::tsconfig::{Config, Configs};
-use super::Target;
 use super::files::{self, Parses, below, follow, is_file, is_folder};
+use super::{Kinds, Target};
 use crate::Fault;
 use crate::tree::{Tree, join, parent};
 
@@ -37,7 +37,11 @@ pub struct JavaScript {
 }
 
 impl JavaScript {
-    pub fn read(&mut self, tree: &Tree, file: &str) -> Result<Vec<(usize, Target)>, Fault> {
+    pub fn read(&mut self, tree: &Tree, file: &str, skipped: Kinds) -> Result<Vec<(usize, Target)>, Fault> {
+        // A file of declarations is never run.
+        if skipped.type_only && COMPILED_FROM.iter().any(|(.., declarations)| file.ends_with(declarations)) {
+            return Ok(Vec::new());
+        }
         let extension = files::extension(file);
         let stated = self.parses.get(tree, file, |bytes| parse::parse(bytes, extension))?;
         if stated.is_empty() {
@@ -56,7 +60,7 @@ impl JavaScript {
             });
             Ok((import.line, found.unwrap_or_else(|| Target::Unresolved(import.text.clone()))))
         };
-        stated.iter().map(resolve).collect()
+        stated.iter().filter(|import| !import.kinds.overlaps(skipped)).map(resolve).collect()
     }
 
     pub fn forget_layout(&mut self) {

@@ -8,17 +8,28 @@ use std::ops::Range;
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
 use crate::Fault;
+use crate::imports::Kinds;
 use crate::imports::files::{decode, line_at};
 use crate::imports::syntax::{self, is_word_byte, line_of, may_hide_import, text_of};
 
 const KEYWORDS: [&str; 3] = ["import", "require", "from"];
 /// Longer expressions are cut to this many characters.
 const MAX_EXPRESSION: usize = 80;
+/// The grammar's nodes that leave nothing in the compiled code.
+const TYPE_NODES: [&str; 6] = [
+    "type_annotation",
+    "type_arguments",
+    "type_parameters",
+    "type_alias_declaration",
+    "interface_declaration",
+    "ambient_declaration",
+];
 
 pub struct Stated {
     pub line: usize,
     pub text: String,
     pub form: Form,
+    pub kinds: Kinds,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +45,8 @@ struct Token<'a> {
     start: usize,
     line: usize,
     is_in_error: bool,
+    is_in_type: bool,
+    is_in_function: bool,
 }
 
 #[derive(Default)]
@@ -68,7 +81,8 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Vec<Stated>, Fault> {
         if matches!(before, "." | "?." | "function") {
             continue;
         }
-        let stated = |text: &str, form| Stated { line: token.line, text: text.to_owned(), form };
+        let stated =
+            |text: &str, form| Stated { line: token.line, text: text.to_owned(), form, kinds: kinds(&code, index) };
         match (token.text, text_at(after, 0)) {
             ("import" | "require", "(") => {
                 let form = if token.text == "import" { Form::Import } else { Form::Require };
@@ -94,9 +108,29 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Vec<Stated>, Fault> {
     Ok(found)
 }
 
+/// Those of the import whose `import`, `export` or `require` is at `index`.
+fn kinds(code: &[Token], index: usize) -> Kinds {
+    let token = &code[index];
+    let at = |offset| index.checked_add_signed(offset).map_or("", |index| text_at(code, index));
+    let modifier = match token.text {
+        // As in `import type A = require("a")`.
+        "require" if (at(-4), at(-1)) == ("import", "=") => at(-3),
+        "require" => "",
+        // In `import type from "a"` and `import type, { b } from "a"`, the word is only a name.
+        _ if at(2) == "," || (at(2) == "from" && literal(at(3)).is_some()) => "",
+        _ => at(1),
+    };
+    // Outside a function, `await import("a")` holds up the loading of its file.
+    let is_later_call = (token.text, at(1)) == ("import", "(") && (token.is_in_function || at(-1) != "await");
+    Kinds {
+        type_only: token.is_in_type || matches!(modifier, "type" | "typeof"),
+        deferred: is_later_call || modifier == "defer",
+    }
+}
+
 fn tokens<'a>(top: tree_sitter::Node, text: &'a str) -> Tokens<'a> {
     let mut tokens = Tokens::default();
-    let mut error_end = 0;
+    let (mut error_end, mut type_end, mut function_end) = (0, 0, 0);
     syntax::walk(top, |node| {
         let lacks_token = || node.children(&mut node.walk()).any(|child| child.is_missing());
         if node.is_error() || (node.has_error() && lacks_token()) {
@@ -104,9 +138,17 @@ fn tokens<'a>(top: tree_sitter::Node, text: &'a str) -> Tokens<'a> {
         }
         let (start, line, written) = (node.start_byte(), line_of(node), text_of(node, text));
         let is_in_error = start < error_end;
-        let is_whole = match node.kind() {
+        let kind = node.kind();
+        // A type with a syntax error may have swallowed the code after it.
+        if TYPE_NODES.contains(&kind) && !node.has_error() {
+            type_end = type_end.max(node.end_byte());
+        } else if kind.contains("function") || kind == "method_definition" {
+            function_end = function_end.max(node.end_byte());
+        }
+        let is_whole = match kind {
             "comment" => {
-                tokens.references.extend(reference(written).map(|text| Stated { line, text, form: Form::Import }));
+                let (form, kinds) = (Form::Import, Kinds { type_only: true, deferred: false });
+                tokens.references.extend(reference(written).map(|text| Stated { line, text, form, kinds }));
                 return false;
             }
             "string" | "template_string" if !node.has_error() && !written.contains("${") => true,
@@ -117,7 +159,8 @@ fn tokens<'a>(top: tree_sitter::Node, text: &'a str) -> Tokens<'a> {
             _ => node.child_count() == 0,
         };
         if is_whole && !written.is_empty() {
-            tokens.code.push(Token { text: written, start, line, is_in_error });
+            let (is_in_type, is_in_function) = (start < type_end, start < function_end);
+            tokens.code.push(Token { text: written, start, line, is_in_error, is_in_type, is_in_function });
         }
         !is_whole
     });

@@ -1,5 +1,6 @@
 //! Finds the file that a Python import names. It looks at which files exist, never at what other code holds.
 
+mod blocks;
 mod parse;
 mod project;
 mod scan;
@@ -9,8 +10,8 @@ use std::sync::{Arc, LazyLock};
 
 use self::parse::Stated;
 use self::project::{Project, find_projects, holds_code, is_package, is_project, plain_name};
-use super::Target;
 use super::files::{self, Parses, is_file, is_folder, upwards};
+use super::{Kinds, Target};
 use crate::Fault;
 use crate::tree::{Tree, join, parent};
 
@@ -75,9 +76,14 @@ enum Lookup {
 }
 
 impl Python {
-    pub fn read(&mut self, tree: &Tree, file: &str) -> Result<Vec<(usize, Target)>, Fault> {
+    pub fn read(&mut self, tree: &Tree, file: &str, skipped: Kinds) -> Result<Vec<(usize, Target)>, Fault> {
+        // A stub file is never run.
+        if skipped.type_only && files::extension(file) == "pyi" {
+            return Ok(Vec::new());
+        }
         let stated = self.parses.get(tree, file, parse::parse)?;
-        stated.iter().map(|import| Ok((import.line, self.layout.resolve(tree, file, import)?))).collect()
+        let counted = stated.iter().filter(|import| !import.kinds.overlaps(skipped));
+        counted.map(|import| Ok((import.line, self.layout.resolve(tree, file, import)?))).collect()
     }
 
     pub fn forget_layout(&mut self) {

@@ -3,13 +3,15 @@
 use encoding_rs::{Encoding, UTF_8};
 use tree_sitter::Node;
 
-use super::scan::import_statements;
+use super::scan::{Statement, import_statements};
 use crate::Fault;
+use crate::imports::Kinds;
 use crate::imports::syntax::{self, may_hide_import, text_of};
 
 /// `from ..a.b import c` has 2 dots, the module `a.b` and the member `c`.
 pub struct Stated {
     pub line: usize,
+    pub kinds: Kinds,
     pub dots: usize,
     pub module: String,
     pub member: Option<String>,
@@ -21,14 +23,17 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Stated>, Fault> {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
     let mut found = Vec::new();
-    for (line, statement) in import_statements(&text)? {
-        let statement = without_lazy(statement);
+    for Statement { line, text: whole, mut kinds } in import_statements(&text)? {
+        let statement = without_lazy(whole);
+        kinds.deferred |= statement != whole;
         let tree = syntax::parse(tree_sitter_python::LANGUAGE, statement)?;
         let top = tree.root_node();
         let is_one_statement = top.named_children(&mut top.walk()).filter(|node| !node.is_extra()).count() == 1;
         let node = top.named_children(&mut top.walk()).find(|node| !node.is_extra());
         let node = node.filter(|_| is_one_statement && !top.has_error());
-        found.extend(node.and_then(|node| stated_by(node, statement, line)).ok_or_else(|| may_hide_import(line))?);
+        found.extend(
+            node.and_then(|node| stated_by(node, statement, line, kinds)).ok_or_else(|| may_hide_import(line))?,
+        );
     }
     Ok(found)
 }
@@ -38,14 +43,15 @@ fn without_lazy(statement: &str) -> &str {
     statement.strip_prefix("lazy").filter(|rest| rest.starts_with([' ', '\t'])).map_or(statement, str::trim_start)
 }
 
-fn stated_by(node: Node, text: &str, line: usize) -> Option<Vec<Stated>> {
+fn stated_by(node: Node, text: &str, line: usize, kinds: Kinds) -> Option<Vec<Stated>> {
     let dotted = |node: Node| text_of(node, text).replace(|it: char| it.is_whitespace() || it == '\\', "");
     let mut cursor = node.walk();
     let names = node.children_by_field_name("name", &mut cursor);
     let names = names.map(|name| dotted(name.child_by_field_name("name").unwrap_or(name)));
+    let stated = |dots, module, member| Stated { line, kinds, dots, module, member };
     match node.kind() {
-        "import_statement" => Some(names.map(|module| Stated { line, dots: 0, module, member: None }).collect()),
-        "future_import_statement" => Some(vec![Stated { line, dots: 0, module: "__future__".into(), member: None }]),
+        "import_statement" => Some(names.map(|module| stated(0, module, None)).collect()),
+        "future_import_statement" => Some(vec![stated(0, "__future__".into(), None)]),
         "import_from_statement" => {
             let written = dotted(node.child_by_field_name("module_name")?);
             let module = written.trim_start_matches('.');
@@ -54,7 +60,7 @@ fn stated_by(node: Node, text: &str, line: usize) -> Option<Vec<Stated>> {
                 members.push(None);
             }
             let dots = written.len() - module.len();
-            Some(members.into_iter().map(|member| Stated { line, dots, module: module.into(), member }).collect())
+            Some(members.into_iter().map(|member| stated(dots, module.into(), member)).collect())
         }
         _ => None,
     }

@@ -1,25 +1,37 @@
 //! Cuts the import statements out of Python code, so that only they need parsing. `import` is a reserved word, so it
 //! is enough to tell code from strings and comments.
 
+use super::blocks::Blocks;
 use crate::Fault;
+use crate::imports::Kinds;
 use crate::imports::files::line_at;
 use crate::imports::syntax::{is_word_byte, may_hide_import};
 
-/// Each import statement's first line and text.
-pub fn import_statements(text: &str) -> Result<Vec<(usize, &str)>, Fault> {
+pub struct Statement<'a> {
+    /// The first, if it has several.
+    pub line: usize,
+    pub text: &'a str,
+    pub kinds: Kinds,
+}
+
+pub fn import_statements(text: &str) -> Result<Vec<Statement<'_>>, Fault> {
     let bytes = text.as_bytes();
     let Some(last_import) = text.rfind("import") else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     let (mut at, mut start, mut depth, mut is_import) = (0, 0, 0usize, false);
     let (mut line, mut counted_to) = (1, 0);
+    let mut blocks = Blocks::default();
     while at <= bytes.len() {
         let byte = bytes.get(at).copied();
         let ends_statement = byte.is_none() || (depth == 0 && matches!(byte, Some(b'\n' | b';' | b':')));
         if ends_statement {
+            if start == 0 || bytes[start - 1] == b'\n' {
+                blocks.start_line(&text[start..at], byte == Some(b':'));
+            }
             if std::mem::take(&mut is_import) {
                 line += line_at(&bytes[counted_to..], start - counted_to) - 1;
                 counted_to = start;
-                found.push((line, text[start..at].trim()));
+                found.push(Statement { line, text: text[start..at].trim(), kinds: blocks.kinds() });
             }
             start = at + 1;
         }
