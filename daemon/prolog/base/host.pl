@@ -2,7 +2,7 @@
           [ send/1,                     % +Event
             ask/2,                      % +Ids, -Copies
             clause_id/3,                % +Term, -Id, -Nesting
-            assert_plain/2,             % +Lines, +Template
+            assert_plain/3,             % +Lines, +Template, -Count
             set_alarm/1                 % +Seconds
           ]).
 
@@ -17,7 +17,7 @@ Those of the rule evaluator are in evaluator.pl.
     host_foreign:send/1,
     host_foreign:ask/2,
     host_foreign:clause_id/3,
-    host_foreign:assert_plain/2,
+    host_foreign:assert_plain/3,
     host_foreign:set_alarm/1.
 
 %!  send(+Event:dict) is det.
@@ -45,13 +45,13 @@ ask(Ids, Copies) :-
 clause_id(Term, Id, Nesting) :-
     host_foreign:clause_id(Term, Id, Nesting).
 
-%!  assert_plain(+Lines:string, +Template) is det.
+%!  assert_plain(+Lines:string, +Template, -Count) is det.
 %
 %   Each line is a plain fact (`clause/plain.rs`). Adds a clause with its
 %   arguments to the predicate of Template, which is Module:Head.
 
-assert_plain(Lines, Template) :-
-    host_foreign:assert_plain(Lines, Template).
+assert_plain(Lines, Template, Count) :-
+    host_foreign:assert_plain(Lines, Template, Count).
 
 %!  set_alarm(+Seconds:number) is det.
 %

@@ -19,7 +19,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [call_nth/2, limit/2, offset/2]).
 :- use_module('../base/evaluator', [evaluator_change/1, evaluator_fact_changed/2]).
-:- use_module('../base/host', [assert_plain/2]).
+:- use_module('../base/host', [assert_plain/3]).
 :- use_module('../base/internal_names', [internal_name/3]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module(path_index,
@@ -111,7 +111,7 @@ general_head(Head, General) :-
 
 %!  more_facts_than(+Segment, +Arity, +Count) is semidet.
 %
-%   Takes time in Count, where fact_count/3 visits every fact.
+%   Takes time in Count, even in a snapshot.
 
 more_facts_than(Segment, Arity, Count) :-
     functor(Stored, Segment, Arity),
@@ -120,7 +120,15 @@ more_facts_than(Segment, Arity, Count) :-
     !.
 
 %!  fact_count(+Segment, +Arity, -Count) is det.
+%
+%   SWI-Prolog counts clauses by visiting each, so the flag named Segment keeps
+%   their number. A snapshot would not restore a flag, so its changes leave the
+%   flag alone, and there the facts are visited.
 
+fact_count(Segment, _, Count) :-
+    \+ current_transaction(_),
+    !,
+    get_flag(Segment, Count).
 fact_count(Segment, Arity, Count) :-
     functor(Stored, Segment, Arity),
     (   overlay(Segment, Base, Inserted, _)
@@ -130,6 +138,15 @@ fact_count(Segment, Arity, Count) :-
     ;   predicate_property(kb_data:Stored, number_of_clauses(Clauses))
     ->  Count = Clauses
     ;   Count = 0
+    ).
+
+add_to_count(Stored, More) :-
+    (   current_transaction(_)
+    ->  true
+    ;   functor(Stored, Segment, _),
+        get_flag(Segment, Old),
+        New is Old + More,
+        set_flag(Segment, New)
     ).
 
 %!  new_segment(+Ns, +Predicate, -Segment) is det.
@@ -157,6 +174,8 @@ free_segment(Ns, Name/Arity, Segment) :-
     drop_index(Segment),
     functor(Stored, Segment, Arity),
     retractall(kb_data:Stored),
+    get_flag(Segment, Count),
+    add_to_count(Stored, -Count),
     ignore(evaluator_change(forget(Stored))),
     asserta(spare(Name, Arity, Ns, Segment)).
 
@@ -171,14 +190,16 @@ add_fact(Stored) :-
         index_fact(Stored, Reference)
     ;   assertz(kb_data:Stored)
     ),
+    add_to_count(Stored, 1),
     ignore(evaluator_fact_changed(Stored, 1)).
 
 %!  add_plain_facts(+Lines:string, +Stored) is det.
 %
-%   The same for many, as in assert_plain/2. The segment must have no index of paths.
+%   The same for many, as in assert_plain/3. The segment must have no index of paths.
 
 add_plain_facts(Lines, Stored) :-
-    assert_plain(Lines, kb_data:Stored).
+    assert_plain(Lines, kb_data:Stored, Count),
+    add_to_count(Stored, Count).
 
 %!  erase_fact(+Reference) is det.
 
@@ -186,6 +207,7 @@ erase_fact(Reference) :-
     clause(kb_data:Stored, true, Reference),
     unindex_fact(Stored, Reference),
     erase(Reference),
+    add_to_count(Stored, -1),
     ignore(evaluator_fact_changed(Stored, 0)).
 
 %!  split_segment(+Ns, +Segment, +Next, -Front:list, -Back) is det.

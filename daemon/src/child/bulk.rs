@@ -6,9 +6,9 @@ use super::evaluator::{self, Term};
 use super::fli::*;
 use crate::clause::plain::{Argument, PlainFact};
 
-/// `assert_plain/2` of `host.pl`.
-pub unsafe extern "C" fn assert_plain(lines: term_t, template: term_t) -> foreign_t {
-    // SAFETY: the engine calls this with two term references, and the new ones end with its frame.
+/// `assert_plain/3` of `host.pl`.
+pub unsafe extern "C" fn assert_plain(lines: term_t, template: term_t, count: term_t) -> foreign_t {
+    // SAFETY: the engine calls this with three term references, and the new ones end with its frame.
     unsafe {
         let (head, mut module, mut functor) = (PL_new_term_ref(), std::ptr::null_mut(), 0);
         let Some(text) = with_text(lines, CVT_STRING, |text| String::from_utf8_lossy(text).into_owned()) else {
@@ -18,8 +18,10 @@ pub unsafe extern "C" fn assert_plain(lines: term_t, template: term_t) -> foreig
         {
             return 0;
         }
-        let add = |line| PlainFact::parse(line).is_some_and(|fact| assert(module, functor, &fact.arguments));
-        text.lines().all(add).into()
+        let added = text.lines().try_fold(0, |added, line| {
+            assert(module, functor, &PlainFact::parse(line)?.arguments).then_some(added + 1)
+        });
+        added.is_some_and(|added| PL_unify_int64(count, added).succeeded()).into()
     }
 }
 

@@ -56,7 +56,7 @@ impl Prolog {
             register(c"send", 1, send as *const ());
             register(c"ask", 2, ask as *const ());
             register(c"clause_id", 3, clause_id as *const ());
-            register(c"assert_plain", 2, bulk::assert_plain as *const ());
+            register(c"assert_plain", 3, bulk::assert_plain as *const ());
             register(c"set_alarm", 1, set_alarm as *const ());
             for (name, arity, function) in evaluator::predicates() {
                 register(name, arity as c_int, function);
