@@ -1,6 +1,7 @@
 :- module(kb_flat_rules,
           [ flat_rule/5,                % +Setting, +Inputs, +Arguments, +Body, -Rule
             calls_group/3,              % +Ns, +Group, +Body
+            calls_own/2,                % +Ns, +Body
             calls_rule/2,               % +Ns, +Body
             only_aggregates/1,          % +Body
             has_effect/1,               % +Trait
@@ -456,6 +457,10 @@ has_effect(Trait) :-
 needs(member(_, List), List).
 needs(between(Low, High, _), Low-High).
 needs(_ is Formula, Formula).
+
+%!  calls_own(+Ns, +Body) is semidet.
+%
+%   Body calls a predicate of the knowledge base, and not only those of libraries.
 
 calls_own(Ns, Body) :-
     once(( body_goal(Body, Goal),

@@ -16,7 +16,7 @@
 :- use_module('../analyse/call_graph', [group/3, group_members/3, meaning/3, reach_traits/3]).
 :- use_module('../analyse/goal_reach', [sites_traits/3]).
 :- use_module('../analyse/recursion_shapes', [descends/2]).
-:- use_module(flat_rules, [calls_group/3, calls_rule/2, has_effect/1]).
+:- use_module(flat_rules, [calls_group/3, calls_own/2, calls_rule/2, has_effect/1]).
 :- use_module(relations, [flat_goal/4]).
 
 /** <module> The parts of a body that the evaluator could run
@@ -77,6 +77,7 @@ marked_parts(Setting, Goal, Tag, Marked) :-
     marked_inside(Setting-Tag, [], Goal, Marked).
 
 % A goal's weight is about the number of calls that it brings, or `none` if it ends a fragment.
+% A choice among library goals has nothing to join, and Prolog runs it far quicker in place.
 weighed(Ns-Owner, Goal, Weight-Goal) :-
     (   \+ ( Owner \== goal,
              group(Ns, Owner, Group),
@@ -84,7 +85,10 @@ weighed(Ns-Owner, Goal, Weight-Goal) :-
            ),
         flat_goal(Ns, Owner, Goal, Flat),
         maplist(weight, Flat, Weights)
-    ->  sum_list(Weights, Weight)
+    ->  (   calls_own(Ns, Goal)
+        ->  sum_list(Weights, Weight)
+        ;   Weight = 0
+        )
     ;   Weight = none
     ).
 
