@@ -45,7 +45,7 @@ struct Family {
     position_embedding_type: Option<String>,
 }
 
-/// Each of the optional files has one of these.
+/// Each of the optional files gives one of these fields.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Options {
@@ -109,7 +109,7 @@ impl Model {
     }
 
     pub fn score(&self, question: &str, facts: &[String]) -> Outcome<Vec<f32>> {
-        let [pooler, classifier] = self.head.as_ref().ok_or("it is no reranker")?;
+        let [pooler, classifier] = self.head.as_ref().ok_or("it is not a reranker")?;
         let pairs: Vec<_> =
             facts.iter().map(|fact| self.tokenizer.encode(&[question, fact], self.max_tokens)).collect();
         let score = |tokens: &Vec<f32>| {

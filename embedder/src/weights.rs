@@ -1,32 +1,25 @@
-//! A safetensors file: the length of a JSON header, the header, and then each tensor's bytes.
+//! A model's weights, from its safetensors file.
+//!
+//! Tensors are read as they are needed. `SafeTensors` would want the whole file in memory, or mapped, and either
+//! counts toward the memory limit.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io;
+use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use plkb_common::sentence_model::{Outcome, WEIGHTS_FILE};
-use serde::Deserialize;
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorInfo};
 
-const LENGTH_BYTES: u64 = 8;
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 const VALUE_BYTES: usize = size_of::<f32>();
 
 pub struct Weights {
     file: File,
-    tensors: HashMap<String, Entry>,
-    /// Where the entries' offsets count from.
+    header: Metadata,
+    /// Where the header's offsets count from.
     data_start: u64,
-}
-
-/// The header's `__metadata__` has none of these.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Entry {
-    dtype: String,
-    shape: Vec<usize>,
-    data_offsets: [u64; 2],
 }
 
 /// Where a matrix of a checked shape lies.
@@ -38,28 +31,24 @@ pub struct Table {
 
 impl Weights {
     pub fn open(folder: &Path) -> Outcome<Self> {
-        let file = File::open(folder.join(WEIGHTS_FILE)).map_err(fault)?;
-        let size = file.metadata().map_err(fault)?.len();
-        let mut length = [0; LENGTH_BYTES as usize];
-        file.read_exact_at(&mut length, 0).map_err(fault)?;
-        let length = u64::from_le_bytes(length);
+        let mut file = File::open(folder.join(WEIGHTS_FILE)).map_err(fault)?;
+        let mut prefix = [0; size_of::<u64>()];
+        file.read_exact(&mut prefix).map_err(fault)?;
+        let length = u64::from_le_bytes(prefix);
         if length > MAX_HEADER_BYTES {
             return Err(format!("{WEIGHTS_FILE} is not a safetensors file; if it came by git, run `git lfs pull`"));
         }
-        let mut header = vec![0; length as usize];
-        file.read_exact_at(&mut header, LENGTH_BYTES).map_err(fault)?;
-        let tensors: HashMap<String, Entry> = serde_json::from_slice(&header).map_err(|cause| fault(cause.into()))?;
-        let data_start = LENGTH_BYTES + length;
-        if tensors.values().any(|entry| entry.data_offsets[1] > size.saturating_sub(data_start)) {
+        let header = serde_json::from_reader(BufReader::new((&file).take(length)));
+        let header: Metadata = header.map_err(|cause| fault(cause.into()))?;
+        let data_start = prefix.len() as u64 + length;
+        if header.data_len() as u64 > file.metadata().map_err(fault)?.len().saturating_sub(data_start) {
             return Err(fault(io::ErrorKind::UnexpectedEof.into()));
         }
-        // A model with a head of its own keeps the encoder under this prefix.
-        let tensors = tensors.into_iter().map(|(name, entry)| (name.trim_start_matches("bert.").into(), entry));
-        Ok(Self { file, tensors: tensors.collect(), data_start })
+        Ok(Self { file, header, data_start })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.tensors.contains_key(name)
+        self.info(name).is_some()
     }
 
     /// A whole tensor, row by row.
@@ -79,17 +68,20 @@ impl Weights {
         self.read(table.start + (row * table.columns * VALUE_BYTES) as u64, table.columns)
     }
 
+    /// A model with a head of its own keeps the encoder under a prefix.
+    fn info(&self, name: &str) -> Option<&TensorInfo> {
+        self.header.info(name).or_else(|| self.header.info(&format!("bert.{name}")))
+    }
+
     fn start_of(&self, name: &str, shape: &[usize]) -> Outcome<u64> {
-        let entry = self.tensors.get(name).ok_or_else(|| format!("{WEIGHTS_FILE} lacks {name}"))?;
-        if entry.dtype != "F32" {
-            return Err(format!("{WEIGHTS_FILE} has {} weights, and plkb reads only F32", entry.dtype));
+        let info = self.info(name).ok_or_else(|| format!("{WEIGHTS_FILE} lacks {name}"))?;
+        if info.dtype != Dtype::F32 {
+            return Err(format!("{WEIGHTS_FILE} has {} weights, and plkb reads only F32", info.dtype));
         }
-        let [start, end] = entry.data_offsets;
-        let bytes = shape.iter().try_fold(VALUE_BYTES as u64, |bytes, &size| bytes.checked_mul(size as u64));
-        if entry.shape != shape || bytes.and_then(|bytes| start.checked_add(bytes)) != Some(end) {
+        if info.shape != shape {
             return Err(format!("in {WEIGHTS_FILE}, {name} does not have the shape {shape:?}"));
         }
-        Ok(self.data_start + start)
+        Ok(self.data_start + info.data_offsets.0 as u64)
     }
 
     fn read(&self, start: u64, count: usize) -> Outcome<Vec<f32>> {
