@@ -8,7 +8,8 @@ use crate::program::Program;
 /// nothing if the deadline came first, or why it could not be run.
 pub type RunSolver<'a> = dyn FnMut(&[&str], &str, Instant) -> Result<Option<String>, String> + 'a;
 
-/// CBC looks at its clock only between steps, and needs time to print. So it is told to stop this much earlier.
+/// CBC looks at its clock only between steps, and needs time to print. So it is told to stop early, by one part in
+/// this many of its time.
 const WINDING_UP: u32 = 8;
 const LONGEST_WINDING_UP: Duration = Duration::from_secs(2);
 
@@ -37,7 +38,7 @@ pub fn solve(program: &Program, deadline: Instant, run: &mut RunSolver<'_>) -> R
         // Both would put large coefficients back, and then lose plans to rounding.
         arguments.extend(["-preprocess", "off", "-cuts", "off"]);
     }
-    // Asking about any option flushes what it has printed, which the crash that `read` knows of would lose.
+    // Asking about an option flushes CBC's output. Otherwise the line before its crash (see `read`) would be lost.
     arguments.extend(["-solve", "-seconds?"]);
     // The solution is printed twice: with its status, and then with every column.
     arguments.extend(["-solution", "stdout", "-printingOptions", "csv", "-solution", "stdout"]);

@@ -47,17 +47,19 @@ pub fn shrink<'a>(search: &mut Search<'a, '_>, deadline: Instant) -> Result<(Vec
                 match broken[..] {
                     [] => return Err(Fault::Inexact(shrinker.members[block[0]][0].place("must"))),
                     [only] => shrinker.note_needed(only, values, deadline),
-                    _ => blocks.extend(broken.chunks(broken.len().div_ceil(2)).map(<[_]>::to_vec)),
+                    _ => blocks.extend(halves(&broken)),
                 }
                 blocks.push(intact);
             }
-            Attempt::Unknown if block.len() > 1 => {
-                blocks.extend(block.chunks(block.len().div_ceil(2)).map(<[_]>::to_vec))
-            }
+            Attempt::Unknown if block.len() > 1 => blocks.extend(halves(&block)),
             Attempt::Unknown => {}
         }
     }
     Ok((shrinker.constraints(|_| true), shrinker.kept.len() == shrinker.needed.len()))
+}
+
+fn halves(block: &[Member]) -> impl Iterator<Item = Vec<Member>> {
+    block.chunks(block.len().div_ceil(2)).map(<[_]>::to_vec)
 }
 
 impl<'a> Shrinker<'a> {
@@ -88,19 +90,21 @@ impl<'a> Shrinker<'a> {
     /// the other is needed too, with no run of the solver.
     fn note_needed(&mut self, member: Member, mut values: Vec<i128>, deadline: Instant) {
         self.needed.insert(member);
-        // Each step of the way has the changes that are left to try, and the one that leads back.
+        // A depth-first search. Each step has its broken member, the changes left to try, and the change that undoes it.
         let mut way = vec![(member, self.changes(member, &values), None)];
         while let Some((broken, changes, back)) = way.last_mut().filter(|_| Instant::now() < deadline) {
             let Some((unknown, value)) = changes.pop() else {
-                back.map(|(unknown, value)| self.change(&mut values, unknown, value));
+                if let Some((unknown, value)) = *back {
+                    self.change(&mut values, unknown, value);
+                }
                 way.pop();
                 continue;
             };
             let before = values[unknown];
             let mut touched = self.change(&mut values, unknown, value);
             touched.insert(*broken);
-            match Vec::from_iter(touched.into_iter().filter(|it| self.kept.contains(it) && !self.holds(*it, &values)))[..]
-            {
+            touched.retain(|it| self.kept.contains(it) && !self.holds(*it, &values));
+            match Vec::from_iter(touched)[..] {
                 [other] if self.needed.insert(other) => {
                     way.push((other, self.changes(other, &values), Some((unknown, before))))
                 }

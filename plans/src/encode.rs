@@ -1,7 +1,8 @@
 //! Turns formulas into the rows of a mixed-integer program.
 //!
 //! A formula is required under a *guard*: a sum that is at most 1, and switches the formula on when it is 1. A
-//! node that is used as a number gets a column, but only the rows that keep it honest on the [`Side`] that matters.
+//! node that is used as a number gets a column. Rows tie that column to the node's true value only in the direction
+//! that matters: in `count(F) #=< 3`, the solver gains nothing by counting too many, so only too few is ruled out.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -16,7 +17,7 @@ use crate::program::{Excess, Limits, Program, Relation, Result, Sum};
 const FEW_VALUES: i128 = 32;
 const VALUES_PER_TEST: i128 = 4;
 
-/// Where a sum may lie from the true value that it stands for. It can always be the true value.
+/// Whether a sum may be over or under the true value that it stands for. Either way it can also equal it.
 #[derive(Clone, Copy)]
 enum Side {
     Over,
@@ -75,7 +76,7 @@ impl<'a> Encoder<'a> {
         self.require(formula, &Sum::of(1))
     }
 
-    /// Adds the rows that a penalty for breaking this formula needs, so that an excess in them has its name.
+    /// Adds the rows for a preference ahead of the objective, so that a limit which they pass is blamed on it.
     pub fn prefer(&mut self, formula: Literal) -> Result {
         self.truth(formula, Side::Under).map(drop)
     }

@@ -4,7 +4,8 @@ use crate::answers::{Need, Truth};
 use crate::engine::{Engine, Remark, Result, Stop};
 use crate::number::{Number, Operator};
 use crate::program::{Aggregate, Direction, Function};
-use crate::rows::{Relation, Rows};
+use crate::relation::Relation;
+use crate::rows::Rows;
 use crate::value::{Terms, Value};
 
 impl Aggregate {
@@ -52,11 +53,6 @@ impl Engine {
             self.sort(&mut results)?;
         }
         Ok(results)
-    }
-
-    pub(crate) fn has_float(&self, rows: &Rows) -> bool {
-        let terms = self.terms.borrow();
-        rows.iter().filter_map(|row| Number::of(*row.last()?, &terms)).any(Number::is_float)
     }
 }
 

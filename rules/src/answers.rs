@@ -13,7 +13,8 @@ use crate::order::Setting;
 use crate::plan::{Plan, Wanted};
 use crate::program::{Goal, PredicateId, Recursion, Rule, Source};
 use crate::recursion::Finder;
-use crate::rows::{Relation, Rows, Shared};
+use crate::relation::{Relation, Shared};
+use crate::rows::Rows;
 use crate::value::{Terms, Value};
 
 /// What matters to a caller, beyond which answers there are.
@@ -58,6 +59,8 @@ impl Table {
 /// A result is kept if it took this long, or has so many rows that the host may come back for more.
 const KEPT_TIME: Duration = Duration::from_micros(500);
 const KEPT_ROWS: usize = 64;
+/// How many of a predicate's join orders its [`crate::Work`] lists.
+const NOTED_JOINS: usize = 8;
 
 impl Engine {
     /// The answers whose first columns are `inputs`, for a call that [`Self::can_answer`] accepts.
@@ -94,7 +97,8 @@ impl Engine {
         self.rows_unless_taken(id, columns, keys, need, truth, None)
     }
 
-    /// As [`Self::rows`], less those that went to `take` as they were found, where nothing needs them all at once.
+    /// As [`Self::rows`]. If they need no sorting and no check for repeats, they go to `take` as they are found, and
+    /// are not in the result.
     pub(crate) fn rows_unless_taken(
         &self,
         id: PredicateId,
@@ -104,48 +108,60 @@ impl Engine {
         truth: Truth,
         take: Option<&mut Sink<'_>>,
     ) -> Result<Rows> {
-        let analysed = self.group(id);
-        let (group, definition) = (&analysed.group, &analysed.group.members[id.member]);
-        let mut rows = Rows::new(definition.arity);
-        if group.recursion == Recursion::None {
-            let take = take.filter(|_| !need.order);
-            let (need, seeds) = (group.need_of_rules(need), [Rc::new(RefCell::new(keys))]);
-            self.book(id, Method::Join, || {
-                let mut found = Relation::new(Rows::new(definition.arity));
-                let may_repeat = !need.proofs && !matches!(&definition.rules[..], [only] if gives_each_once(only));
-                let (mut take, mut taken) = (take.filter(|_| !may_repeat), 0);
-                for rule in &definition.rules {
-                    let (rule, run) = (rule.restricted(0, columns), Run { locals: &seeds, parts: &[], need, truth });
-                    self.run_rule(id, &rule, &run, &mut |frames| {
-                        if may_repeat {
-                            found.insert_all(frames, |frame, column| rule.head[column].value(frame));
-                        } else {
-                            frames
-                                .iter()
-                                .for_each(|frame| _ = found.rows.push(rule.head.iter().map(|slot| slot.value(frame))));
-                        }
-                        if let Some(take) = &mut take {
-                            take(&found.rows)?;
-                            taken += found.len();
-                            found.rows.clear();
-                        }
-                        self.check_size(&found.rows)
-                    })?;
-                }
-                rows = found.rows;
-                Ok(taken + rows.len())
-            })?;
+        let group = &self.group(id).group;
+        let rules_need = group.need_of_rules(need);
+        let mut rows = if group.recursion == Recursion::None {
+            self.join_rules(id, columns, keys, rules_need, truth, take.filter(|_| !need.order))?
         } else {
-            let table = match group.need_of_rules(need).proofs {
+            let table = match rules_need.proofs {
                 true => self.singly_proved(id, columns, &keys.rows)?,
                 false => self.table(id, columns, &keys.rows, truth)?,
             };
-            select(&mut table.borrow_mut(), columns, &keys.rows, |row| _ = rows.push(row.iter().copied()));
-        }
+            select(&mut table.borrow_mut(), columns, &keys.rows)
+        };
         if need.order && group.is_sorted {
             self.sort(&mut rows)?;
         }
         Ok(rows)
+    }
+
+    /// The answers of a predicate that is not recursive.
+    fn join_rules(
+        &self,
+        id: PredicateId,
+        columns: &[usize],
+        keys: Relation,
+        need: Need,
+        truth: Truth,
+        take: Option<&mut Sink<'_>>,
+    ) -> Result<Rows> {
+        let definition = &self.group(id).group.members[id.member];
+        let run = Run { locals: &[Rc::new(RefCell::new(keys))], parts: &[], need, truth };
+        let may_repeat = !need.proofs && !matches!(&definition.rules[..], [only] if gives_each_once(only));
+        let (mut take, mut taken) = (take.filter(|_| !may_repeat), 0);
+        let mut found = Relation::new(Rows::new(definition.arity));
+        self.measure(id, Method::Join, || {
+            for rule in &definition.rules {
+                let rule = rule.restricted(0, columns);
+                self.run_rule(id, &rule, &run, &mut |frames| {
+                    if may_repeat {
+                        found.insert_all(frames, |frame, column| rule.head[column].value(frame));
+                    } else {
+                        for frame in frames.iter() {
+                            found.rows.push(rule.head.iter().map(|slot| slot.value(frame)));
+                        }
+                    }
+                    if let Some(take) = &mut take {
+                        take(&found.rows)?;
+                        taken += found.len();
+                        found.rows.clear();
+                    }
+                    self.check_size(&found.rows)
+                })?;
+            }
+            Ok(taken + found.len())
+        })?;
+        Ok(found.rows)
     }
 
     fn run_rule(&self, id: PredicateId, rule: &Rule, run: &Run<'_>, add: &mut Sink<'_>) -> Result<()> {
@@ -173,7 +189,7 @@ impl Engine {
     pub(crate) fn note_plan(&self, id: PredicateId, plan: &Plan) {
         let sources = plan.sources();
         self.with_work(id, |work| {
-            if work.joins.len() < 8 && !work.joins.contains(&sources) {
+            if work.joins.len() < NOTED_JOINS && !work.joins.contains(&sources) {
                 work.joins.push(sources);
             }
         });
@@ -196,7 +212,9 @@ impl Engine {
         });
         let (mut table, mut new) = (shared.borrow_mut(), Rows::new(columns.len()));
         let bytes = table.bytes();
-        keys.iter().filter(|key| table.asked.insert(key.iter().copied()).1).for_each(|key| _ = new.push(key.to_vec()));
+        for key in keys.iter().filter(|key| table.asked.insert(key.iter().copied()).1) {
+            new.push(key.iter().copied());
+        }
         if new.is_empty() {
             self.with_work(id, |_| ());
         } else if analysed.group.recursion == Recursion::None {
@@ -237,13 +255,16 @@ impl Engine {
     }
 }
 
-/// Visits the rows of a relation that have one of `keys` in `columns`.
-pub(crate) fn select(relation: &mut Relation, columns: &[usize], keys: &Rows, mut visit: impl FnMut(&[Value])) {
+/// The rows of a relation that have one of `keys` in `columns`.
+fn select(relation: &mut Relation, columns: &[usize], keys: &Rows) -> Rows {
     if columns.is_empty() {
-        return relation.rows.iter().for_each(visit);
+        return relation.rows.clone();
     }
-    let index = relation.index(columns);
-    keys.iter().flat_map(|key| relation.matches(index, key)).for_each(|row| visit(relation.rows.row(row as usize)));
+    let (index, mut rows) = (relation.index(columns), Rows::new(relation.rows.width()));
+    for row in keys.iter().flat_map(|key| relation.matches(index, key)) {
+        rows.push(relation.rows.row(row as usize).iter().copied());
+    }
+    rows
 }
 
 /// Whether two proofs by this rule are sure to give two answers.

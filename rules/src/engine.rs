@@ -11,7 +11,8 @@ use crate::answers::{Need, Table, Truth};
 use crate::facts::{Facts, FactsId};
 use crate::modes::Analysed;
 use crate::program::{Group, PredicateId, Source};
-use crate::rows::{Rows, Shared};
+use crate::relation::Shared;
+use crate::rows::Rows;
 use crate::value::{Terms, Value};
 
 /// Why a call has no answers to give.
@@ -127,7 +128,7 @@ pub(crate) struct Kept {
 pub(crate) struct Query {
     pub work: Vec<Work>,
     pub remarks: Vec<Remark>,
-    /// A table does not keep the remarks of its making.
+    /// An aggregate has remarked on a repeat. Tables keep no remarks, so those that it may be in are not kept either.
     pub has_repeat: bool,
     pub estimates: FxHashMap<(PredicateId, Vec<usize>), Estimate>,
 }
@@ -270,8 +271,13 @@ impl Engine {
         call()
     }
 
-    /// Runs `evaluate` for a predicate, which gives a count of rows, and books its cost.
-    pub(crate) fn book(&self, id: PredicateId, method: Method, evaluate: impl FnOnce() -> Result<usize>) -> Result<()> {
+    /// Runs `evaluate`, which gives a count of rows, and adds that and its time to the predicate's [`Work`].
+    pub(crate) fn measure(
+        &self,
+        id: PredicateId,
+        method: Method,
+        evaluate: impl FnOnce() -> Result<usize>,
+    ) -> Result<()> {
         let started = Instant::now();
         self.running.borrow_mut().push(self.label(id));
         self.with_work(id, |work| work.method = method);

@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::rows::{NO_ROW, Relation, Rows, Shared};
+use crate::relation::{NO_ROW, Relation, Shared};
+use crate::rows::Rows;
 use crate::value::Value;
 
 /// The host's own number for a list of facts.
@@ -13,14 +14,14 @@ pub type FactsId = u64;
 
 #[derive(Default)]
 pub(crate) struct Facts {
-    copies: FxHashMap<FactsId, Copy>,
+    copies: FxHashMap<FactsId, FactsCopy>,
     /// For each open trial, the copies that it has touched: how long their log was, and their
     /// version. `None` if the copy was made during the trial.
     trials: Vec<FxHashMap<FactsId, Option<(usize, u64)>>>,
     last_version: u64,
 }
 
-struct Copy {
+struct FactsCopy {
     relation: Shared,
     /// No two states of any copies share one.
     version: u64,
@@ -67,7 +68,7 @@ impl Facts {
         self.forget(id);
         self.last_version += 1;
         let (relation, version) = (Relation::shared(rows), self.last_version);
-        self.copies.insert(id, Copy { relation, version, log: Vec::new(), applied: 0, waste: 0 });
+        self.copies.insert(id, FactsCopy { relation, version, log: Vec::new(), applied: 0, waste: 0 });
     }
 
     pub fn forget(&mut self, id: FactsId) {
@@ -117,7 +118,7 @@ impl Facts {
     }
 }
 
-impl Copy {
+impl FactsCopy {
     fn is_wasteful(&self) -> bool {
         self.waste.max(self.log.len()) > TOLERATED_WASTE.max(self.relation.borrow().len() / 2)
     }

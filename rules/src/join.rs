@@ -8,7 +8,8 @@ use crate::engine::{Engine, Result, Stop};
 use crate::number::Number;
 use crate::plan::{Plan, Put, Read, Step, Takes};
 use crate::program::{Goal, Slot, Source, Test};
-use crate::rows::{AHEAD, NO_ROW, Relation, Rows, Shared};
+use crate::relation::{AHEAD, NO_ROW, Relation, Shared};
+use crate::rows::Rows;
 use crate::value::{Term, Value};
 
 /// Small enough to stay in the processor's cache.
@@ -187,6 +188,7 @@ impl Engine {
     }
 }
 
+/// Whether the rows that a step reads must first be worked out, as those of a rule or an aggregate are.
 fn is_worked_out(step: &Step) -> bool {
     matches!(step, Step::Read(read) if !matches!(read.goal.source(), Some(Source::Facts(_) | Source::Local(_))))
 }

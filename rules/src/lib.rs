@@ -7,7 +7,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `value`, `number`, `rows`, `facts` | data: interned terms, arithmetic, indexed rows, the host's facts |
+//! | `value`, `number`, `rows`, `relation`, `facts` | data: interned terms, arithmetic, rows, their indexes, the host's facts |
 //! | `program`, `modes` | rules, and which arguments a call must bind |
 //! | `order`, `plan` | the order in which a body's goals are joined, and the steps that do it |
 //! | `join`, `answers`, `aggregate` | running a plan, a predicate and an aggregate |
@@ -26,6 +26,7 @@ mod order;
 mod plan;
 mod program;
 mod recursion;
+mod relation;
 mod rows;
 mod value;
 

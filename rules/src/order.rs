@@ -5,8 +5,9 @@
 //! reading would have kept from it.
 
 use crate::engine::{Engine, Estimate, Result};
+use crate::facts::FactsId;
 use crate::program::{Goal, PredicateId, Recursion, Rule, Source, Test, bind, bound_columns};
-use crate::rows::Shared;
+use crate::relation::Shared;
 
 /// What a body is joined with.
 #[derive(Clone, Copy, Default)]
@@ -186,7 +187,7 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) fn count_facts(&self, lists: &[crate::FactsId]) -> Result<usize> {
+    pub(crate) fn count_facts(&self, lists: &[FactsId]) -> Result<usize> {
         lists.iter().map(|&facts| Ok(self.facts(facts)?.borrow().len())).sum()
     }
 }

@@ -1,6 +1,7 @@
 //! Directed graphs on numbered nodes. No search recurses, so a long chain is no trouble.
 
 mod best;
+mod cycle_breakers;
 mod network;
 
 pub(crate) use best::{Derivations, Outcome, Outcomes};

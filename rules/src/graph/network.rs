@@ -1,11 +1,10 @@
 //! The questions that people ask of a graph: cheapest routes, cycles, and an order to work in.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Components, Derivations, Edge, Graph, Marks, Outcome, Outcomes, UNSEEN};
+use super::{Components, Derivations, Edge, Graph, Outcome, Outcomes, UNSEEN};
 use crate::engine::{Result, Stop};
 use crate::number::{Number, Operator};
 use crate::program::Direction;
@@ -13,10 +12,10 @@ use crate::program::Direction;
 /// Edges with costs, between nodes that are numbered from 0. Ties go to the lower number.
 pub struct Network {
     /// Sorted, and of parallel edges only the cheapest.
-    edges: Vec<(Edge, Number)>,
-    forward: Graph,
+    pub(super) edges: Vec<(Edge, Number)>,
+    pub(super) forward: Graph,
     backward: Graph,
-    components: Components,
+    pub(super) components: Components,
     has_costs: bool,
 }
 
@@ -28,9 +27,6 @@ pub struct Routes {
     derivations: Derivations,
     outcomes: Outcomes,
 }
-
-/// Up to this many edges on cycles, each cut is checked against all others, which finds fewer.
-const CAREFUL_EDGES: usize = 5000;
 
 impl Network {
     /// An edge with no cost costs 1.
@@ -47,7 +43,7 @@ impl Network {
         Self { edges, backward: forward.reversed(), components: forward.components(), forward, has_costs }
     }
 
-    fn nodes(&self) -> std::ops::Range<u32> {
+    pub(super) fn nodes(&self) -> std::ops::Range<u32> {
         0..self.forward.node_count() as u32
     }
 
@@ -141,7 +137,7 @@ impl Network {
                         meeting = Some(
                             meeting.map_or((rest, near, far), |best: (u32, u32, u32)| best.min((rest, near, far))),
                         );
-                    } else if let std::collections::hash_map::Entry::Vacant(new) = seen[side].entry(far) {
+                    } else if let Entry::Vacant(new) = seen[side].entry(far) {
                         new.insert((near, distance + 1));
                         levels[side].push(far);
                     }
@@ -163,101 +159,6 @@ impl Network {
         }
         Vec::new()
     }
-
-    /// Edges without which there is no cycle, and with any one of which there is. Finding the
-    /// fewest is too hard in general; these are few, and cheap edges go before dear ones.
-    pub fn cycle_breakers(&self) -> Vec<Edge> {
-        let is_on_cycle = |(from, to): Edge| self.components.of(from) == self.components.of(to);
-        let mut edges: Vec<_> = self.edges.iter().filter(|edge| is_on_cycle(edge.0)).copied().collect();
-        let places = self.layering(&edges);
-        let mut cut = if edges.len() <= CAREFUL_EDGES {
-            let is_backward = |(from, to): Edge| places[from as usize] >= places[to as usize];
-            edges.sort_by(|a, b| {
-                is_backward(a.0).cmp(&is_backward(b.0)).then(b.1.to_float().total_cmp(&a.1.to_float()))
-            });
-            closing_edges(places.len(), edges.iter().map(|edge| edge.0))
-        } else {
-            edges.sort_by_key(|edge| places[edge.0.1 as usize]);
-            let mut roots: Vec<_> = self.nodes().collect();
-            roots.sort_unstable_by_key(|&node| places[node as usize]);
-            back_edges(&Graph::new(places.len(), edges.iter().map(|edge| edge.0)), &roots)
-        };
-        cut.sort_unstable();
-        cut
-    }
-
-    /// A place for each node so that little weight points backward, by the rule of Eades, Lin and
-    /// Smyth: sinks go last, sources first, and else the node with the most weight out over in.
-    fn layering(&self, edges: &[(Edge, Number)]) -> Vec<usize> {
-        let count = self.forward.node_count();
-        let numbered = || (0..).zip(edges).filter(|(_, edge)| edge.0.0 != edge.0.1);
-        let touching =
-            Graph::new(count, numbered().flat_map(|(number, edge)| [(edge.0.0, number), (edge.0.1, number)]));
-        // The edges out, those in, and the difference of their weights.
-        let mut degrees = vec![(0u32, 0u32, 0.0f64); count];
-        for (_, &((from, to), cost)) in numbered() {
-            degrees[from as usize] =
-                (degrees[from as usize].0 + 1, degrees[from as usize].1, degrees[from as usize].2 + cost.to_float());
-            degrees[to as usize] =
-                (degrees[to as usize].0, degrees[to as usize].1 + 1, degrees[to as usize].2 - cost.to_float());
-        }
-        let urgency = |(out, into, surplus): (u32, u32, f64)| (out == 0 || into == 0, (surplus * 1024.0) as i64);
-        let mut queue: BinaryHeap<_> =
-            self.nodes().map(|node| (urgency(degrees[node as usize]), Reverse(node))).collect();
-        let (mut places, mut free) = (vec![usize::MAX; count], 0..count);
-        while let Some((was, Reverse(node))) = queue.pop() {
-            let degree = degrees[node as usize];
-            if places[node as usize] != usize::MAX || was != urgency(degree) {
-                continue;
-            }
-            places[node as usize] = if degree.0 == 0 { free.next_back() } else { free.next() }.unwrap_or_default();
-            for &((from, to), cost) in touching.next(node).iter().map(|&number| &edges[number as usize]) {
-                let other = if from == node { to } else { from };
-                let (out, into, surplus) = &mut degrees[other as usize];
-                *(if from == node { into } else { out }) -= 1;
-                *surplus += if from == node { cost.to_float() } else { -cost.to_float() };
-                queue.push((urgency(degrees[other as usize]), Reverse(other)));
-            }
-        }
-        places
-    }
-}
-
-/// Adds the edges one by one, and gives those that would have closed a cycle.
-fn closing_edges(nodes: usize, edges: impl Iterator<Item = Edge>) -> Vec<Edge> {
-    let (mut kept, mut marks) = (vec![Vec::new(); nodes], Marks::new(nodes));
-    let closes_cycle = |&(from, to): &Edge| {
-        marks.clear();
-        marks.add(to);
-        let mut done = 0;
-        while let Some(&node) = marks.nodes().get(done).filter(|_| !marks.has(from)) {
-            kept[node as usize].iter().for_each(|&next| _ = marks.add(next));
-            done += 1;
-        }
-        kept[from as usize].extend((!marks.has(from)).then_some(to));
-        marks.has(from)
-    };
-    edges.filter(closes_cycle).collect()
-}
-
-/// The edges that lead a depth-first search back onto its own path. Each closes a cycle with that path.
-fn back_edges(graph: &Graph, roots: &[u32]) -> Vec<Edge> {
-    let (mut seen, mut is_on_path) = (Marks::new(roots.len()), vec![false; roots.len()]);
-    let (mut cut, mut path) = (Vec::new(), Vec::new());
-    for &root in roots {
-        path.extend(seen.add(root).then_some((root, 0)));
-        while let Some((node, tried)) = path.last_mut() {
-            let (node, next) = (*node, graph.next(*node).get(*tried));
-            *tried += 1;
-            is_on_path[node as usize] = next.is_some();
-            match next {
-                None => _ = path.pop(),
-                Some(&next) if is_on_path[next as usize] => cut.push((node, next)),
-                Some(&next) => path.extend(seen.add(next).then_some((next, 0))),
-            }
-        }
-    }
-    cut
 }
 
 impl Routes {

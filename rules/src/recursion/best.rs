@@ -6,10 +6,11 @@ use super::FEW_CALLS;
 use super::fixpoint::{ANSWERS, Clause, Fixpoint, Record, Rewritten, local_of};
 use crate::answers::Truth;
 use crate::engine::{Engine, Result, Stop};
-use crate::graph::{Derivations, Outcome};
+use crate::graph::{Derivations, Outcome, Outcomes};
 use crate::number::{Expression, Number, Operator};
-use crate::program::{Direction, Goal, PredicateId, Slot, pick};
-use crate::rows::{Relation, Rows};
+use crate::program::{Direction, Goal, PredicateId, Rule, Slot, pick};
+use crate::relation::Relation;
+use crate::rows::Rows;
 use crate::value::Value;
 
 /// A search adds floats from the first step on, and the rules may add them from the last, which can
@@ -43,6 +44,11 @@ impl Engine {
         Ok(self.settle(id, self.rewrite_by_demand(id, columns)?, columns, keys, direction, truth)?.0)
     }
 
+    fn has_float(&self, rows: &Rows) -> bool {
+        let terms = self.terms.borrow();
+        rows.iter().filter_map(|row| Number::of(*row.last()?, &terms)).any(Number::is_float)
+    }
+
     /// Also gives the number of rows that were derived.
     fn settle(
         &self,
@@ -56,13 +62,13 @@ impl Engine {
         let formulas = take_values(&mut rewritten);
         let mut fixpoint = Fixpoint::new(id, rewritten);
         let formulas: Vec<_> =
-            fixpoint.clauses.iter_mut().zip(formulas).map(|(clause, it)| record(clause, it?)).collect();
+            fixpoint.clauses.iter_mut().zip(formulas).map(|(clause, it)| start_record(clause, it?)).collect();
         fixpoint.extend(self, keys, truth)?;
         let offsets = fixpoint.offsets();
         let outcomes = self.best_outcomes(&fixpoint, &formulas, &offsets, direction)?;
         let (answers, mut asked) = (fixpoint.answers().borrow(), Relation::new(keys.clone()));
         let mut rows = Rows::new(answers.rows.width() + 1);
-        // A cycle may gain only until it meets such a limit.
+        // Under a cap, as in max(min(Cap, ...)), a cycle that gains may yet stop. That is left to the host.
         let limit = if direction == Direction::Max { Operator::Min } else { Operator::Max };
         let has_limit = formulas.iter().flatten().any(|it| top_operator(&it.expression) == Some(limit));
         for (row, node) in answers.rows.iter().zip(offsets[ANSWERS]..) {
@@ -71,12 +77,12 @@ impl Engine {
                 Outcome::Best(value) => _ = rows.push(row.iter().copied().chain([value.intern(&mut self.terms())])),
                 Outcome::Endless(_) if has_limit => return Err(Stop::Unsupported),
                 Outcome::Endless(cycle) => {
-                    return Err(Stop::EndlessCycle(self.label(id), name(&fixpoint, &offsets, cycle)));
+                    return Err(Stop::EndlessCycle(self.label(id), cycle_rows(&fixpoint, &offsets, cycle)));
                 }
                 Outcome::Unreached => return Err(Stop::Unsupported),
             }
         }
-        Ok((rows, offsets[offsets.len() - 1] as usize))
+        Ok((rows, fixpoint.row_count()))
     }
 
     fn best_outcomes(
@@ -85,7 +91,7 @@ impl Engine {
         formulas: &[Option<Formula>],
         offsets: &[u32],
         direction: Direction,
-    ) -> Result<crate::graph::Outcomes> {
+    ) -> Result<Outcomes> {
         let (mut derivations, mut uses) = (Derivations::default(), Vec::new());
         for (clause, formula) in fixpoint.clauses.iter().zip(formulas) {
             let (Some(record), Some(formula)) = (&clause.record, formula) else { continue };
@@ -115,7 +121,7 @@ impl Engine {
                 .evaluate(&number)
                 .filter(|_| !multiplies || has_no_negative(&formula.expression, &number))
         };
-        derivations.settle(offsets[offsets.len() - 1] as usize, direction, may_be_endless, value, || self.host.poll())
+        derivations.settle(fixpoint.row_count(), direction, may_be_endless, value, || self.host.poll())
     }
 }
 
@@ -142,7 +148,7 @@ type Taken = (Expression, Vec<(usize, Slot)>);
 fn take_values(rewritten: &mut Rewritten) -> Vec<Option<Taken>> {
     let Rewritten { relations, rules, .. } = rewritten;
     relations.iter_mut().filter(|local| !local.is_demand).for_each(|local| local.width -= 1);
-    let take = |(target, rule): &mut (usize, crate::Rule)| {
+    let take = |(target, rule): &mut (usize, Rule)| {
         let mut inputs = Vec::new();
         for (place, goal) in rule.body.iter_mut().enumerate() {
             if let (Some(local), Goal::Call(atom)) = (local_of(goal), goal)
@@ -160,7 +166,8 @@ fn take_values(rewritten: &mut Rewritten) -> Vec<Option<Taken>> {
     rules.iter_mut().map(take).collect()
 }
 
-fn record(clause: &mut Clause, (expression, inputs): Taken) -> Option<Formula> {
+/// Has the clause record each of its uses, with what its value is made from.
+fn start_record(clause: &mut Clause, (expression, inputs): Taken) -> Option<Formula> {
     let (traced, values): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
     let given: Vec<_> = expression.slots().into_iter().filter(|slot| !values.contains(slot)).collect();
     let slots = [&values[..], &given].concat();
@@ -169,7 +176,7 @@ fn record(clause: &mut Clause, (expression, inputs): Taken) -> Option<Formula> {
 }
 
 /// The rows of a cycle, without the columns that are the same in all of them.
-fn name(fixpoint: &Fixpoint, offsets: &[u32], cycle: &[u32]) -> Vec<Vec<Value>> {
+fn cycle_rows(fixpoint: &Fixpoint, offsets: &[u32], cycle: &[u32]) -> Vec<Vec<Value>> {
     let row = |&node: &u32| {
         let relation = offsets.partition_point(|&start| start <= node) - 1;
         fixpoint.relations[relation].borrow().rows.row((node - offsets[relation]) as usize).to_vec()

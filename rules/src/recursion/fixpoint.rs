@@ -9,7 +9,8 @@ use crate::join::Run;
 use crate::order::Setting;
 use crate::plan::{Plan, Wanted};
 use crate::program::{Atom, Goal, PredicateId, Rule, Slot, Source};
-use crate::rows::{Relation, Rows, Shared};
+use crate::relation::{Relation, Shared};
+use crate::rows::Rows;
 use crate::value::Value;
 
 /// The first relation lists the calls, and the second holds their answers.
@@ -102,13 +103,15 @@ impl Fixpoint {
         self.relations.iter().skip(ANSWERS + 1).map(|relation| relation.borrow().rows.bytes()).sum()
     }
 
-    /// Where each relation's rows start if all are numbered in one sequence, and last their count.
+    /// Where each relation's rows start if all are numbered in one sequence.
     pub(super) fn offsets(&self) -> Vec<u32> {
-        let ends = self.relations.iter().scan(0, |end, relation| {
-            *end += relation.borrow().len() as u32;
-            Some(*end)
-        });
-        std::iter::once(0).chain(ends).collect()
+        let start =
+            |next: &mut u32, relation: &Shared| Some(std::mem::replace(next, *next + relation.borrow().len() as u32));
+        self.relations.iter().scan(0, start).collect()
+    }
+
+    pub(super) fn row_count(&self) -> usize {
+        self.relations.iter().map(|relation| relation.borrow().len()).sum()
     }
 
     /// Finds the answers of more calls.

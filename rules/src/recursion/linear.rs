@@ -8,12 +8,14 @@
 //! call*, which takes its bound columns unchanged. With both, it is `r(X, Y) :- r(X, Z), r(Z, Y)`.
 
 use super::fixpoint::{ANSWERS, CALLS, Fixpoint, Local, Rewritten};
+use crate::answers::Need;
 use crate::engine::{Engine, Result};
 use crate::modes::spread;
 use crate::number::{Expression, Number, Operator};
 use crate::order::Setting;
 use crate::program::{Goal, Group, PredicateId, Recursion, Rule, Slot, Source, all_bound, bind, pick};
-use crate::rows::{Relation, Rows};
+use crate::relation::Relation;
+use crate::rows::Rows;
 
 /// The places of a rule's recursive calls.
 #[derive(Clone, Default)]
@@ -144,7 +146,7 @@ impl Engine {
         let mut bound = vec![false; rule.variables];
         let Some(order) = self.order(rule, &bound, setting)? else { return Ok(false) };
         for goal in order.iter().filter(|choice| !choice.is_early).map(|choice| &rule.body[choice.goal]) {
-            if !self.callee_is_sound(goal, &bound, crate::Need::SET) {
+            if !self.callee_is_sound(goal, &bound, Need::SET) {
                 return Ok(false);
             }
             bind(&goal.slots(), &mut bound);

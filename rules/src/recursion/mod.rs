@@ -12,8 +12,9 @@ mod well_founded;
 
 use crate::answers::{Table, Truth};
 use crate::engine::{Engine, Method, Result};
-use crate::program::{Goal, PredicateId, Recursion};
-use crate::rows::{Relation, Rows, Shared};
+use crate::program::{Goal, PredicateId, Recursion, Rule};
+use crate::relation::{Relation, Shared};
+use crate::rows::Rows;
 use fixpoint::Fixpoint;
 use paths::Paths;
 
@@ -60,13 +61,14 @@ impl Engine {
             rows.len()
         };
         if let Recursion::Best(direction) = analysed.group.recursion {
-            return self.book(id, Method::BestValue, || self.best_values(id, columns, &new, direction, truth).map(add));
+            return self
+                .measure(id, Method::BestValue, || self.best_values(id, columns, &new, direction, truth).map(add));
         }
         if analysed.group.goals().any(Goal::is_negated_member) {
-            return self.book(id, Method::WellFounded, || self.well_founded(id, columns, &new, truth).map(add));
+            return self.measure(id, Method::WellFounded, || self.well_founded(id, columns, &new, truth).map(add));
         }
         let (asked, mut method) = (table.asked.len(), Method::Rounds);
-        self.book(id, method, || {
+        self.measure(id, method, || {
             // The choice is made again each time that the number of calls has doubled.
             let may_change =
                 matches!(table.finder, Some(Finder::Search(_))) && asked.ilog2() > (asked - new.len()).ilog2();
@@ -102,7 +104,7 @@ impl Engine {
             None => (Method::Rounds, self.demanded(id, columns)?),
         };
         fixpoint.allow_one_proof();
-        self.book(id, method, || {
+        self.measure(id, method, || {
             fixpoint.extend(self, keys, Truth::Certain).map(|()| fixpoint.answers().borrow().len())
         })?;
         Ok(fixpoint.answers().clone())
@@ -117,7 +119,7 @@ impl Engine {
         {
             return Ok(Finder::Components(Box::new(paths)));
         }
-        let is_linear = |rule: &crate::Rule| rule.body.iter().filter_map(Goal::recursive_call).count() <= 1;
+        let is_linear = |rule: &Rule| rule.body.iter().filter_map(Goal::recursive_call).count() <= 1;
         let shares_work = calls > FEW_CALLS
             && analysed.group.rules().all(is_linear)
             && (is_test || 4 * calls > self.count_facts(&analysed.rests_on)?);

@@ -4,6 +4,8 @@
 //!
 //! Most questions of who reaches whom are then settled by the graph's components, with no search.
 
+use rustc_hash::FxHashSet;
+
 use super::linear::{Shape, is_label, shape};
 use crate::answers::{Need, Truth};
 use crate::engine::{Engine, Method, Result};
@@ -11,9 +13,13 @@ use crate::graph::{Components, Edge, Graph, Marks};
 use crate::join::Run;
 use crate::order::Setting;
 use crate::plan::Wanted;
-use crate::program::{PredicateId, Recursion, Rule, pick};
-use crate::rows::{Relation, Rows};
+use crate::program::{PredicateId, Recursion, Rule, Slot, pick};
+use crate::relation::Relation;
+use crate::rows::Rows;
 use crate::value::Value;
+
+/// With its share of the graphs that are built from it.
+const BYTES_PER_EDGE: usize = 32;
 
 pub(crate) struct Paths {
     from: usize,
@@ -51,7 +57,7 @@ impl Engine {
     pub(crate) fn on_cycles(&self, id: PredicateId, ends: (usize, usize), truth: Truth) -> Result<Option<Rows>> {
         let Some(mut paths) = self.paths(id, Some(ends), truth)? else { return Ok(None) };
         let mut rows = Rows::new(paths.labels.len() + 2);
-        self.book(id, Method::Components, || {
+        self.measure(id, Method::Components, || {
             for node in 0..paths.nodes.len() as u32 {
                 if paths.connects(self, node, node)? {
                     paths.add_row(node, node, &mut rows);
@@ -100,7 +106,7 @@ impl Engine {
             rules.push((shape, (!is_repetition).then_some(step)));
         }
         let (mut nodes, mut steps) = (Relation::new(Rows::new(labels.len() + 1)), Steps::default());
-        self.book(id, Method::Components, || {
+        self.measure(id, Method::Components, || {
             for (shape, rule) in &rules {
                 let edges = match (shape.left, &shape.tail) {
                     (None, None) => &mut steps.base,
@@ -126,7 +132,7 @@ impl Engine {
                 let mut node = |end| nodes.insert(labels.iter().chain([end]).map(|slot| slot.value(frame))).0;
                 edges.push((node(&ends[0]), node(&ends[1])));
             }
-            self.check_bytes(edges.len() * 32)
+            self.check_bytes(edges.len() * BYTES_PER_EDGE)
         })
     }
 }
@@ -140,7 +146,7 @@ fn step_rule(rule: &Rule, shape: &Shape, labels: &[usize], (from, to): (usize, u
 }
 
 /// Whether a step's head leads from any node to itself, under any labels.
-fn is_open(head: &[crate::Slot]) -> bool {
+fn is_open(head: &[Slot]) -> bool {
     let (distinct, end) = head.split_at(head.len() - 1);
     distinct.last() == end.first()
         && distinct
@@ -154,7 +160,7 @@ fn shared(some: &[Edge], base: &[Edge]) -> Vec<Edge> {
     if some == base || some.is_empty() {
         return some.to_vec();
     }
-    let base: rustc_hash::FxHashSet<_> = base.iter().collect();
+    let base: FxHashSet<_> = base.iter().collect();
     some.iter().filter(|edge| base.contains(edge)).copied().collect()
 }
 
@@ -200,11 +206,9 @@ impl Paths {
             let mut marks = Marks::new(self.states.node_count());
             for start in 0..self.nodes.len() as u32 {
                 self.states.search(2 * start, &mut marks);
-                marks
-                    .nodes()
-                    .iter()
-                    .filter(|&&state| state % 2 == 1)
-                    .for_each(|end| self.add_row(start, end / 2, answers));
+                for end in marks.nodes().iter().filter(|&&state| state % 2 == 1) {
+                    self.add_row(start, end / 2, answers);
+                }
                 engine.check_size(answers)?;
                 engine.host.poll()?;
             }
@@ -214,7 +218,7 @@ impl Paths {
             |key: &[Value], end: usize| self.nodes.position(&[pick(key, &self.labels), vec![key[end]]].concat());
         let mut pairs: Vec<_> =
             keys.iter().filter_map(|key| Some((node(key, self.from)?, node(key, self.to)?))).collect();
-        let variety = |end: fn(&Edge) -> u32| pairs.iter().map(end).collect::<rustc_hash::FxHashSet<_>>().len();
+        let variety = |end: fn(&Edge) -> u32| pairs.iter().map(end).collect::<FxHashSet<_>>().len();
         let by_target = variety(|pair| pair.1) < variety(|pair| pair.0);
         pairs.sort_unstable_by_key(|&(start, end)| if by_target { (end, start) } else { (start, end) });
         for (start, end) in pairs {

@@ -5,10 +5,11 @@ use super::fixpoint::{ANSWERS, Fixpoint, Record, local_of};
 use crate::answers::Truth;
 use crate::engine::{Engine, Remark, Result, Stop};
 use crate::graph::Graph;
-use crate::program::{Atom, Goal, PredicateId, Source, pick};
-use crate::rows::{Relation, Rows};
+use crate::program::{Atom, Goal, PredicateId, Rule, Source, pick};
+use crate::relation::Relation;
+use crate::rows::Rows;
 
-/// So many undefined answers are remarked on.
+/// At most this many undefined answers are named in remarks.
 const NAMED_ANSWERS: usize = 3;
 
 /// One use of a rule, on numbered rows.
@@ -21,15 +22,15 @@ struct Use {
 impl Engine {
     pub(super) fn well_founded(&self, id: PredicateId, columns: &[usize], keys: &Rows, truth: Truth) -> Result<Rows> {
         let solve = |lower| self.solve_well_founded(id, columns, keys, lower, truth);
-        let rows = solve(Truth::Certain)?;
+        let (rows, use_count) = solve(Truth::Certain)?;
         // Doubt in an earlier group would have to be carried through this one's records.
         let group = &self.group(id).group;
         let reads_doubt =
             group.goals().any(|it| matches!(it.source(), Some(Source::Predicate(it)) if self.group(it).is_doubtful));
-        if reads_doubt && solve(Truth::Possible)?.1 != rows.1 {
+        if reads_doubt && solve(Truth::Possible)?.1 != use_count {
             return Err(Stop::Unsupported);
         }
-        Ok(rows.0)
+        Ok(rows)
     }
 
     /// Also gives the number of uses of rules.
@@ -43,7 +44,7 @@ impl Engine {
     ) -> Result<(Rows, usize)> {
         let mut rewritten = self.rewrite_by_demand(id, columns)?;
         let is_answer: Vec<_> = rewritten.relations.iter().map(|local| !local.is_demand).collect();
-        let take_negated = |(_, rule): &mut (usize, crate::Rule)| {
+        let take_negated = |(_, rule): &mut (usize, Rule)| {
             let is_negated = |goal: &mut Goal| matches!(goal, Goal::Not(Atom { source: Source::Local(_), .. }));
             rule.body.extract_if(.., is_negated).collect::<Vec<_>>()
         };
@@ -59,7 +60,7 @@ impl Engine {
         fixpoint.extend(self, keys, lower)?;
         let offsets = fixpoint.offsets();
         let uses = uses(&fixpoint, &negated, &offsets);
-        let truths = settle(offsets[offsets.len() - 1] as usize, &uses, || self.host.poll())?;
+        let truths = settle(fixpoint.row_count(), &uses, || self.host.poll())?;
         let (answers, mut asked) = (fixpoint.answers().borrow(), Relation::new(keys.clone()));
         let (mut rows, earlier) = (Rows::new(answers.rows.width()), self.query.borrow().remarks.len());
         for (row, known) in answers.rows.iter().zip(&truths[offsets[ANSWERS] as usize..]) {
