@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use plkb_common::limits::{Limits, SOURCE_FILE_TIME};
 use plkb_readers::source::{Remarks, Summary};
@@ -11,6 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
+use crate::os::owned_child::OwnedChild;
 use crate::os::process::{own_binary, spawn_connected};
 use crate::protocol::frame::{self, HEADER_BYTES};
 use crate::protocol::reading::{Assignment, Order, Report};
@@ -18,7 +19,7 @@ use crate::protocol::reading::{Assignment, Order, Report};
 /// Dropping it kills the process.
 pub struct Reader {
     socket: BufReader<UnixStream>,
-    process: Option<Child>,
+    process: OwnedChild,
     limits: Limits,
 }
 
@@ -46,7 +47,7 @@ impl Reader {
             command.arg(std::process::id().to_string()).stderr(Stdio::inherit());
             let (process, socket) = spawn_connected(command)?;
             let socket = BufReader::new(UnixStream::from_std(socket)?);
-            let mut reader = Self { socket, process: Some(process), limits: assignment.limits.clone() };
+            let mut reader = Self { socket, process: OwnedChild::new(process), limits: assignment.limits.clone() };
             reader.socket.write_all(&frame::request(&assignment)).await?;
             io::Result::Ok(reader)
         };
@@ -54,7 +55,7 @@ impl Reader {
     }
 
     pub fn is_alive(&mut self) -> bool {
-        self.process.as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None)))
+        self.process.is_alive()
     }
 
     /// Adds the answer to `reading`. `on_progress` gets `Folders` and `Starting`. After an error the reader is useless.
@@ -115,13 +116,4 @@ impl Reader {
 
 fn doing(file: &str) -> String {
     if file.is_empty() { "looking for its files".into() } else { format!("reading {file}") }
-}
-
-impl Drop for Reader {
-    fn drop(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            let _ = process.kill();
-            let _ = std::thread::Builder::new().spawn(move || process.wait());
-        }
-    }
 }

@@ -6,6 +6,7 @@ pub mod failpoint;
 pub mod files;
 pub mod heap;
 pub mod inotify;
+pub mod owned_child;
 pub mod process;
 pub mod socket;
 pub mod solver;

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Child;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use super::searcher::Job;
 use crate::engine::{FairQueue, Idle};
 use crate::error::{Code, Error, Result};
+use crate::os::owned_child::OwnedChild;
 use crate::os::process::{own_binary, spawn_connected};
 use crate::protocol::frame::{self, HEADER_BYTES};
 
@@ -32,7 +32,7 @@ pub struct Searchers {
 /// Dropping it kills the process, and with it its E or z3. That is how a cancelled call stops.
 struct Searcher {
     socket: UnixStream,
-    process: Option<Child>,
+    process: OwnedChild,
 }
 
 impl Searchers {
@@ -60,10 +60,7 @@ impl Searchers {
     }
 
     fn warm(&self) -> Option<Searcher> {
-        let is_alive = |searcher: &mut Searcher| {
-            searcher.process.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
-        };
-        std::iter::from_fn(|| self.idle.pop()).find_map(|mut searcher| is_alive(&mut searcher).then_some(searcher))
+        std::iter::from_fn(|| self.idle.pop()).find_map(|mut searcher| searcher.process.is_alive().then_some(searcher))
     }
 
     fn start(&self) -> io::Result<Searcher> {
@@ -72,13 +69,12 @@ impl Searchers {
         // Each further arena would take 64 MiB of the address space that the memory limit counts.
         command.env("MALLOC_ARENA_MAX", "1").envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         let (process, socket) = spawn_connected(command)?;
-        Ok(Searcher { socket: UnixStream::from_std(socket)?, process: Some(process) })
+        Ok(Searcher { socket: UnixStream::from_std(socket)?, process: OwnedChild::new(process) })
     }
 
     /// Both Rust and C++ abort when an allocation fails.
-    async fn cause_of_death(&self, mut searcher: Searcher) -> Error {
-        let process = searcher.process.take();
-        let status = tokio::task::spawn_blocking(move || process.and_then(end)).await.ok().flatten();
+    async fn cause_of_death(&self, searcher: Searcher) -> Error {
+        let status = tokio::task::spawn_blocking(move || searcher.process.end()).await.ok().flatten();
         if status.and_then(|status| status.signal()) != Some(libc::SIGABRT) {
             return Error::engine("the process that ran this search was killed, or crashed");
         }
@@ -96,19 +92,4 @@ impl Searcher {
         self.socket.read_exact(&mut reply).await?;
         Ok(reply)
     }
-}
-
-impl Drop for Searcher {
-    fn drop(&mut self) {
-        // A large process takes a while to go, so it is waited for elsewhere.
-        if let Some(mut process) = self.process.take() {
-            let _ = process.kill();
-            let _ = std::thread::Builder::new().spawn(move || end(process));
-        }
-    }
-}
-
-fn end(mut process: Child) -> Option<std::process::ExitStatus> {
-    let _ = process.kill();
-    process.wait().ok()
 }

@@ -158,7 +158,7 @@ fn apply(database: &Connection, change: &Change, limits: &Limits) -> Result<Sess
 fn create(database: &Connection, asked: f64) -> Result<SessionReply> {
     if asked < 0.0 || asked.is_nan() {
         return Err(Error::invalid_argument("ttl_minutes", "it must be above 0")
-            .hint("Leave it out for 30 minutes.")
+            .hint(format!("Leave it out for {DEFAULT_SESSION_TTL_MINUTES} minutes."))
             .into());
     } else if count(database)? >= MAX_SESSIONS {
         let error = Error::new(Code::SessionLimit, format!("There are {MAX_SESSIONS} sessions, which is the limit."));

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -18,6 +18,7 @@ use tokio::process::ChildStdout;
 use tokio::sync::Mutex;
 
 use crate::engine::Idle;
+use crate::os::owned_child::OwnedChild;
 use crate::os::process::spawn_connected;
 use crate::os::solver::confined;
 
@@ -34,15 +35,15 @@ pub struct Runner {
 
 /// Dropping it kills the process.
 struct Process {
-    child: Option<Child>,
+    child: OwnedChild,
     input: UnixStream,
     output: BufReader<ChildStdout>,
-    files: Files,
+    files: ModelFiles,
     description: Option<Description>,
 }
 
 /// The model's files as they were when it was loaded, with links followed.
-type Files = Vec<(PathBuf, u64, SystemTime)>;
+type ModelFiles = Vec<(PathBuf, u64, SystemTime)>;
 
 impl Runner {
     const fn with_niceness(niceness: i32) -> Self {
@@ -59,7 +60,7 @@ impl Runner {
         let idle = turn.get_or_insert_with(|| Idle::new(limits));
         let files = files_in(folder)?;
         let mut warm = idle.pop().filter(|process| process.files == files);
-        warm.take_if(|process| process.child.as_mut().is_none_or(|child| !matches!(child.try_wait(), Ok(None))));
+        warm.take_if(|process| !process.child.is_alive());
         let mut process = warm.map_or_else(|| self.start(folder, files, limits), Ok)?;
         let late = |_| format!("it gave no answer within {} s", SENTENCE_MODEL_TIME.as_secs());
         let answer = tokio::time::timeout(SENTENCE_MODEL_TIME, process.exchange(job)).await.map_err(late)??;
@@ -67,7 +68,7 @@ impl Runner {
         Ok(answer)
     }
 
-    fn start(&self, folder: &Path, files: Files, limits: &Limits) -> Outcome<Process> {
+    fn start(&self, folder: &Path, files: ModelFiles, limits: &Limits) -> Outcome<Process> {
         let program = sibling_program(PROGRAM).ok_or(format!("{PROGRAM} is neither beside plkbd nor on PATH"))?;
         let readable: Vec<&Path> = files.iter().filter_map(|(file, ..)| file.parent()).collect();
         let start = || {
@@ -80,11 +81,11 @@ impl Runner {
             Ok((child, UnixStream::from_std(input)?, BufReader::new(output)))
         };
         let (child, input, output) = start().map_err(|cause: io::Error| format!("{PROGRAM} did not start: {cause}"))?;
-        Ok(Process { child: Some(child), input, output, files, description: None })
+        Ok(Process { child: OwnedChild::new(child), input, output, files, description: None })
     }
 }
 
-fn files_in(folder: &Path) -> Outcome<Files> {
+fn files_in(folder: &Path) -> Outcome<ModelFiles> {
     let look = |name: &str| {
         let file = folder.join(name).canonicalize()?;
         let facts = file.metadata()?;
@@ -116,13 +117,4 @@ impl Process {
 
 fn ended(_: impl std::error::Error) -> String {
     format!("{PROGRAM} was killed, or needed more than maxMemoryBytes")
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Some(mut child) = self.child.take() {
-            let _ = child.kill();
-            let _ = std::thread::Builder::new().spawn(move || child.wait());
-        }
-    }
 }
