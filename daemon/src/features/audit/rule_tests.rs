@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,7 +18,6 @@ use crate::kb::read::{self, Reading};
 use crate::kb::{Caller, Kb, Namespace};
 use crate::protocol::reply::{TestItem, TestItems, Tested};
 use crate::protocol::{Bind, Request};
-use crate::store::disk::names_in;
 use crate::store::split::split;
 
 const FOLDER: &str = "tests";
@@ -28,7 +28,7 @@ pub async fn test_rules(kb: &Kb, caller: &Caller, request: &TestRulesRequest) ->
     let (time_limit, places) = (kb.time_limit(request.timeout_ms)?, Places::of(&namespace));
     let (reply, used) = Default::default();
     let mut run = Run { namespace: &namespace, caller, request, time_limit, places, reply, used };
-    for path in test_files(&namespace.directory.root, FOLDER) {
+    for path in test_files(&namespace.directory.root, FOLDER)? {
         if let Err(error) = run.file(&path).await {
             run.reply.results.push(fault(run.result("", &path, error.line), &error));
         }
@@ -39,8 +39,9 @@ pub async fn test_rules(kb: &Kb, caller: &Caller, request: &TestRulesRequest) ->
         } else {
             format!(" that matches {}", excerpt(&request.pattern))
         };
-        return Err(Error::new(Code::NotFound, format!("{} holds no test{which}", folder.display()))
-            .hint("Make a .plt file there, as you would any file, with a clause such as: test(ann_may_deploy) :- may(ann, deploy)."));
+        return Err(Error::new(Code::NotFound, format!("{} holds no test{which}", folder.display())).hint(
+            "With an editor, add a test to a .plt file there, such as: test(ann_may_deploy) :- may(ann, deploy).",
+        ));
     }
     if request.coverage {
         run.reply.unused = run.unused_rules();
@@ -48,15 +49,22 @@ pub async fn test_rules(kb: &Kb, caller: &Caller, request: &TestRulesRequest) ->
     Ok(run.reply)
 }
 
-/// In order, with those in the folders below.
-fn test_files(root: &Path, folder: &str) -> Vec<String> {
-    let paths =
-        names_in(&root.join(folder)).filter(|name| !name.starts_with('.')).map(|name| format!("{folder}/{name}"));
-    let found = BTreeSet::from_iter(paths).into_iter().flat_map(|path| match root.join(&path) {
-        below if below.is_dir() && !below.is_symlink() => test_files(root, &path),
-        _ => Vec::from_iter(path.ends_with(".plt").then_some(path)),
-    });
-    found.collect()
+/// In order, with those in the folders below. A folder that cannot be read is an error, since its tests might fail.
+fn test_files(root: &Path, folder: &str) -> Result<Vec<String>> {
+    let entries = match fs::read_dir(root.join(folder)) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.and_then(Iterator::collect::<io::Result<Vec<_>>>).in_file(folder)?,
+    };
+    let names = BTreeSet::from_iter(entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()));
+    let mut found = Vec::new();
+    for path in names.iter().filter(|name| !name.starts_with('.')).map(|name| format!("{folder}/{name}")) {
+        if root.join(&path).symlink_metadata().is_ok_and(|it| it.is_dir()) {
+            found.extend(test_files(root, &path)?);
+        } else if path.ends_with(".plt") {
+            found.push(path);
+        }
+    }
+    Ok(found)
 }
 
 struct Run<'a> {
@@ -71,7 +79,7 @@ struct Run<'a> {
 
 impl Run<'_> {
     async fn file(&mut self, path: &str) -> Result<()> {
-        let bytes = fs::read(self.namespace.directory.root.join(path)).in_file(path)?;
+        let bytes = read_plain_file(&self.namespace.directory.root.join(path)).in_file(path)?;
         let text = decode(&bytes).map_err(|cause| Error::new(Code::SyntaxError, cause.to_string()))?;
         let pieces = Pieces { text: text.as_bytes(), pieces: split(text.as_bytes()) };
         if let Some((index, unfinished)) = (0..pieces.len()).find_map(|it| Some((it, pieces.pieces[it].unfinished?))) {
@@ -152,6 +160,11 @@ impl Run<'_> {
             described.collect()
         })
     }
+}
+
+fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    if fs::metadata(path)?.is_file() { fs::read(path) } else { Err(io::Error::other("not a plain file")) }
 }
 
 fn fault(result: TestResult, error: &Error) -> TestResult {
