@@ -9,6 +9,7 @@ use plkb_proto::{Fact, FactType, RememberRequest, Scalar};
 
 use super::constraints::main_clause;
 use super::shape::{self, DETAIL, Detail, Handle, Key, member};
+use crate::clause::plain::{Argument, PlainFact};
 use crate::clause::{Clause, ClauseId, Kind};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
@@ -299,8 +300,29 @@ fn apply_details(entries: &mut [Entry], mut details: Vec<Detail>) {
     }
 }
 
-/// The arguments of each of these facts.
-pub async fn fields(worker: &mut Worker, clauses: &[&Clause]) -> Result<Vec<Vec<Scalar>>> {
+/// The arguments of each of these stored facts. A worker is asked only for those that are not plain.
+pub async fn stored_fields(namespace: &Namespace, client: &str, clauses: &[Clause]) -> Result<Vec<Vec<Scalar>>> {
+    let plain: Vec<_> = clauses.iter().map(|clause| plain_fields(&clause.text)).collect();
+    let others: Vec<_> = clauses.iter().zip(&plain).filter(|(_, own)| own.is_none()).map(|(it, _)| it).collect();
+    let read =
+        if others.is_empty() { vec![] } else { fields(&mut namespace.writing_worker(client).await?, &others).await? };
+    let mut read = read.into_iter();
+    Ok(plain.into_iter().map(|own| own.or_else(|| read.next()).unwrap_or_default()).collect())
+}
+
+/// `None` unless it is a plain fact with only atoms and numbers.
+fn plain_fields(text: &str) -> Option<Vec<Scalar>> {
+    let field = |argument| match argument {
+        Argument::Atom(name) => Some(Scalar::text(name)),
+        Argument::Integer(number, _) => Some(Value::Integer(number).into()),
+        Argument::Float(number, _) => Some(Value::Float(number).into()),
+        Argument::String(_) | Argument::List(_) | Argument::Compound(..) => None,
+    };
+    PlainFact::parse(text)?.arguments.into_iter().map(field).collect()
+}
+
+/// The arguments of each of these facts, as the engine reads them.
+async fn fields(worker: &mut Worker, clauses: &[&Clause]) -> Result<Vec<Vec<Scalar>>> {
     let mut all = Vec::new();
     for clauses in clauses.chunks(BATCH_CLAUSES) {
         let texts = clauses.iter().map(|clause| clause.text.as_str()).collect();

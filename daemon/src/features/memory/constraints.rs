@@ -1,8 +1,12 @@
-//! Which clauses make up each constraint.
+//! Which clauses make up each constraint, and which facts a constraint bears on.
 
 use std::collections::{HashMap, HashSet};
 
-use super::shape::{Detail, Handle, NEVER, member};
+use plkb_proto::{Fact, FactType};
+
+use super::index::{Filter, Index, Result};
+use super::shape::{Detail, Handle, NEVER, entities_of, member, text_of};
+use super::words;
 use crate::clause::{Clause, ClauseId};
 use crate::store::state::State;
 
@@ -33,4 +37,35 @@ pub fn gather(state: &State, memberships: &[(ClauseId, Detail)]) -> Vec<(Handle,
 /// The clause that gives a constraint its name and its handle.
 pub fn main_clause(clauses: &[Clause]) -> Option<&Clause> {
     clauses.iter().find(|clause| !clause.kind.is_directive())
+}
+
+/// Every constraint, with its number.
+pub fn all(index: &Index) -> Result<Vec<(i64, Fact)>> {
+    let numbers = index.numbers(&Filter::of_types(&[FactType::Constraint]), u64::MAX)?;
+    numbers.into_iter().map(|number| Ok((number, index.fact(number)?.fact))).collect()
+}
+
+/// Whether a constraint names a fact's entity, or what the fact says of it.
+pub fn touches(constraint: &Fact, fact: &Fact) -> bool {
+    entities_of(fact).any(|entity| names(constraint, &text_of(entity))) || names_what_is_said(constraint, fact)
+}
+
+/// Whether it names the fact's attribute, relation, metric, tag or key.
+pub fn names_what_is_said(constraint: &Fact, fact: &Fact) -> bool {
+    match fact.r#type() {
+        FactType::Attribute | FactType::Relation | FactType::Metric | FactType::Tag => {
+            names(constraint, &text_of(&fact.fields[1]))
+        }
+        FactType::Context => names(constraint, &text_of(&fact.fields[0])),
+        FactType::Entity => constraint.fields[0].as_text().is_some_and(|rule| rule.contains("entity(")),
+        _ => false,
+    }
+}
+
+pub fn names(constraint: &Fact, name: &str) -> bool {
+    let rule = constraint.fields[0].as_text().unwrap_or_default();
+    if plkb_proto::facts::is_prolog(rule) {
+        return words::mentions(rule, name);
+    }
+    !words::is_stop_word(name) && words::mentions(&rule.to_lowercase(), &name.to_lowercase())
 }

@@ -50,7 +50,7 @@ pub fn answering(namespace: &Namespace, index: &Index, question: &Question) -> R
     let text_of = |state: &State, id: ClauseId| {
         let Mark::Dispute { predicate, clause, .. } = &*state.marks.disputes_of(id).first()?.mark else { return None };
         let name = shape::type_of(predicate, Kind::Fact).map(|_| predicate.name().to_string()).unwrap_or_default();
-        Some((id, unescaped(clause.strip_prefix(&name).unwrap_or(clause))))
+        Some((id, unescaped(clause.strip_prefix(&name).unwrap_or(clause)).into_owned()))
     };
     let mut hidden: Vec<_> =
         namespace.with_state(|state| index.disputed.iter().filter_map(|&id| text_of(state, id)).collect());

@@ -7,11 +7,11 @@ use plkb_common::warnings::limited;
 use plkb_proto::{Fact, FactType, ForgetReply, ForgetRequest, KeptFact, Scalar};
 
 use super::index::{self, Filter, Index, Stored};
-use super::reflect::{misspelt, that_fit};
+use super::misspelling::other_spelling;
 use super::remember::exclusive_members;
 use super::shape::{Handle, text_of};
-use super::{constraints, ordinary};
-use crate::clause::ClauseId;
+use super::{constraints, ordinary, that_fit};
+use crate::clause::{ClauseId, Revision};
 use crate::error::{Error, Result, excerpt};
 use crate::store::draft::Plan;
 use crate::store::layer::LayerFile;
@@ -36,7 +36,9 @@ impl Target {
             _ if !request.handles.is_empty() && pattern.is_empty() => {
                 return Ok(Self::Handles(request.handles.clone()));
             }
-            _ if !request.handles.is_empty() => return Err(Error::invalid_argument("pattern", "not with handles")),
+            _ if !request.handles.is_empty() => {
+                return Err(Error::invalid_argument("pattern", "give either it or handles"));
+            }
             Some(("entity", name)) => (Self::Entity, name),
             Some(("tag", name)) => (Self::Label, name),
             Some(("constraint", name)) => (Self::Constraint, name),
@@ -53,7 +55,7 @@ impl Target {
         let (filter, spared, advice) = match self {
             Self::Handles(handles) => return by_handles(index, state, handles, warnings),
             Self::Entity(name) => {
-                warnings.extend(misspelt(index, name)?);
+                warnings.extend(other_spelling(index, name)?);
                 let statements = Filter::of_types(&[FactType::Statement]).and(Filter::containing(name));
                 (Filter::mentioning(name), Some(statements), "Statements with this name in their text stay")
             }
@@ -71,7 +73,6 @@ impl Target {
                 if found.is_empty() && Handle::has_form(text.trim()) {
                     return by_handles(index, state, std::slice::from_ref(text), warnings);
                 }
-                warnings.extend(matched_inside_words(text, &found));
                 return Ok(found);
             }
         };
@@ -82,8 +83,8 @@ impl Target {
     }
 }
 
-/// As a handle is stored.
-pub fn tidy(handle: &str) -> String {
+/// A handle that a caller gave, in the form in which it is stored.
+pub fn normal_handle(handle: &str) -> String {
     handle.trim().to_lowercase()
 }
 
@@ -94,7 +95,7 @@ fn by_handles(
     warnings: &mut Vec<String>,
 ) -> index::Result<Vec<Stored>> {
     let (mut found, mut seen, mut untyped) = (Vec::new(), HashSet::new(), Vec::new());
-    for handle in handles.iter().map(|handle| tidy(handle)).filter(|handle| seen.insert(handle.clone())) {
+    for handle in handles.iter().map(|handle| normal_handle(handle)).filter(|handle| seen.insert(handle.clone())) {
         let facts = index.facts(&Filter::handle(&handle).even_disputed(), 1)?;
         untyped.extend(facts.is_empty().then_some(handle));
         found.extend(facts);
@@ -107,8 +108,8 @@ fn by_handles(
     Ok(found)
 }
 
-/// A warning if some facts hold the text only as part of a longer word, as `education` holds `cat`.
-fn matched_inside_words(text: &str, found: &[Stored]) -> Option<String> {
+/// A warning if some forgotten facts hold the text only as part of a longer word, as `education` holds `cat`.
+fn matched_inside_words(text: &str, forgotten: &[Fact], revision: Revision) -> Option<String> {
     // Scripts that have no case, such as Chinese, put no spaces between words.
     let joins = |edge: Option<char>| edge.is_some_and(|it| it.is_lowercase() || it.is_uppercase() || it.is_numeric());
     let has_whole_word = |field: &str| {
@@ -117,15 +118,15 @@ fn matched_inside_words(text: &str, found: &[Stored]) -> Option<String> {
                 || joins(text.chars().next_back()) && joins(field[at + text.len()..].chars().next()))
         })
     };
-    let mut partial = found.iter().filter_map(|stored| {
-        let fields: Vec<String> = stored.fact.fields.iter().map(text_of).collect();
+    let mut partial = forgotten.iter().filter_map(|fact| {
+        let fields: Vec<String> = fact.fields.iter().map(text_of).collect();
         let is_partial = !fields.iter().any(|field| has_whole_word(field));
         fields.into_iter().find(|field| is_partial && field.contains(text))
     });
     let example = partial.next()?;
     Some(format!(
-        "{:?} matched inside a longer word in {} of the facts, such as {:?}. To get them back, give \
-         <<prolog_transact>> this revision as `<<revert>>`; then forget by handle, or by entity:NAME.",
+        "{:?} matched inside a longer word in {} of the facts, such as {:?}. To get them back, use \
+         <<prolog_transact>> with `<<revert>>` {revision}; then forget by handle, or by entity:NAME.",
         excerpt(text),
         partial.count() + 1,
         excerpt(&example)
@@ -148,7 +149,7 @@ pub fn plan(
     } else {
         HashMap::new()
     };
-    let (mut kept, mut rules) = (Vec::new(), HashSet::new());
+    let (mut forgotten, mut kept, mut rules) = (Vec::new(), Vec::new(), HashSet::new());
     for Stored { id, fact, .. } in found {
         let handle = Handle(fact.handle.clone());
         let members = groups.get(&handle).into_iter().flatten().filter(|clause| !clause.kind.is_directive());
@@ -160,22 +161,26 @@ pub fn plan(
             let goes = |file: &&LayerFile| own.contains(file) || (others.is_empty() && may_write(file));
             holders(state, &[detail]).filter(goes).for_each(|file| plan.remove(file, detail));
         }
-        if !own.is_empty() {
-            reply.retracted += 1;
-            reply.handles.push(fact.handle.clone());
-            rules.extend(id.is_none().then_some(handle));
-        }
         if !others.is_empty() {
             let layers: BTreeSet<_> = others.iter().map(|file| file.layer()).collect();
-            kept.push(KeptFact { fact: Some(fact), layers: layers.iter().map(ToString::to_string).collect() });
+            kept.push(KeptFact { fact: Some(fact.clone()), layers: layers.iter().map(ToString::to_string).collect() });
+        }
+        if !own.is_empty() {
+            rules.extend(id.is_none().then_some(handle));
+            forgotten.push(fact);
         }
     }
     for file in state.files.keys().filter(|file| !rules.is_empty() && may_write(file)) {
         exclusive_members(index, state, file, &rules)?.into_iter().for_each(|id| plan.remove(file, id));
     }
+    if let Target::Text(text) = target {
+        // The caller holds the gate, so this plan becomes the next revision.
+        reply.warnings.extend(matched_inside_words(text, &forgotten, state.revision.next()));
+    }
+    reply.retracted = forgotten.len() as u64;
+    reply.handles = forgotten.into_iter().take(MAX_LISTED_HANDLES).map(|fact| fact.handle).collect();
     let kept_count = kept.len();
     reply.kept = that_fit(kept.into_iter().take(MAX_KEPT), MAX_LISTING_BYTES);
-    reply.handles.truncate(MAX_LISTED_HANDLES);
     if reply.kept.len() < kept_count || (reply.handles.len() as u64) < reply.retracted {
         reply.warnings.push(format!("The lists were cut: {} facts went, and {kept_count} stay.", reply.retracted));
     }

@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_proto::{Fact, HydrateReply, HydrateRequest};
 
+use super::constraints::{self, touches};
 use super::index::{Filter, Index, Result};
 use super::provenance::Provenance;
 use super::ranking::{Match, Question};
-use super::reflect::{constraints, touches};
 use super::shape::{self, entities_of, text_of};
 use super::words;
 
@@ -25,7 +25,7 @@ const FACTS_PER_ENTITY: u64 = 50;
 const NEIGHBOUR_SHARE: f64 = 0.5;
 const CONSTRAINT_SHARE: f64 = 0.9;
 
-pub fn subgoals(request: &HydrateRequest) -> Vec<String> {
+fn subgoals(request: &HydrateRequest) -> Vec<String> {
     let given = request.subgoals.iter().take(MAX_SUBGOALS).cloned();
     if request.subgoals.is_empty() { words::content_words(&request.goal) } else { given.collect() }
 }
@@ -50,7 +50,7 @@ pub fn hydrate(facts: &mut Provenance<'_>, request: &HydrateRequest, question: &
     matches.iter().for_each(|each| scores.raise(each.number, each.identifiers as f64 + each.score));
     for subgoal in &subgoals {
         let own_words = words::key_words(subgoal);
-        if index.matches(&own_words, 1)? == 0 {
+        if index.count_matches_up_to(&own_words, 1)? == 0 {
             reply.gaps.push(subgoal.clone());
         } else if let Some(last_to_fit) = matches.get(limit as usize / 2).filter(|_| matches.len() as u64 > limit) {
             // One subgoal's many matches must not hide another's best.
@@ -101,7 +101,7 @@ fn add_surroundings(index: &Index, scores: &mut Scores) -> Result<()> {
             neighbours.into_iter().for_each(|neighbour| scores.raise(neighbour, score * NEIGHBOUR_SHARE));
         }
     }
-    let mut untouched = constraints(index)?;
+    let mut untouched = constraints::all(index)?;
     for (number, score) in scores.best_first() {
         if untouched.is_empty() {
             break;

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use plkb_proto::scalar::Kind as Value;
 use plkb_proto::{Fact, FactType, Scalar};
 use prost::Message;
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Type, Value as Sql};
 use rusqlite::{Connection, Params, Row, params, params_from_iter};
 
@@ -34,7 +35,7 @@ pub type Origins = HashMap<(Position, ClauseId), Revision>;
 
 pub struct Index {
     pub(super) connection: Connection,
-    /// Changes with what words find, and is never that of another index.
+    /// Changes whenever the table `words` does, so that a search made earlier can be checked. No two indexes share one.
     pub(super) edition: Cell<u64>,
     /// Read from the vectors when they are first needed.
     pub(super) signs: RefCell<Option<Signs>>,
@@ -67,6 +68,8 @@ impl Index {
 
     fn prepare(connection: Connection) -> Result<Self> {
         connection.execute_batch("pragma synchronous = off; pragma temp_store = memory; pragma cache_size = -16000")?;
+        // Otherwise SQLite compiles a statement again for each value of a `limit ?` or of an indexed column.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
         let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         if version == 0 {
@@ -154,8 +157,8 @@ impl Index {
         self.remove_vector(number)
     }
 
-    /// Records a change in what disputes hide. The facts are removed, and are to be added again.
-    pub fn set_disputed(&self, id: ClauseId) -> Result<()> {
+    /// Records that a dispute has begun or ceased to hide a clause. Its fact is removed, for the caller to add again.
+    pub fn record_dispute(&self, id: ClauseId) -> Result<()> {
         let sql = if self.disputed.contains(&id) {
             "insert into dispute values (?)"
         } else {
@@ -181,7 +184,7 @@ impl Index {
     pub fn numbers(&self, filter: &Filter, limit: u64) -> Result<Vec<i64>> {
         // With `+`, SQLite sorts the matches, and does not walk the whole table for its order.
         let select = format!("select number from {} where {} order by +number limit ?", filter.view, filter.sql);
-        let limit = Sql::from(i64::try_from(limit).unwrap_or(i64::MAX));
+        let limit = Sql::from(sql_limit(limit));
         self.rows(&select, params_from_iter(filter.values.iter().chain([&limit])), |row| row.get(0))
     }
 
@@ -196,7 +199,7 @@ impl Index {
     /// The typed facts that were indexed last, the last first.
     pub fn newest(&self, limit: u64) -> Result<Vec<i64>> {
         let select = "select number from described order by number desc limit ?";
-        self.rows(select, [i64::try_from(limit).unwrap_or(i64::MAX)], |row| row.get(0))
+        self.rows(select, [sql_limit(limit)], |row| row.get(0))
     }
 
     /// The values of this fact's attribute, metric or context key, its own among them.
@@ -212,13 +215,12 @@ impl Index {
         }
         let select = "select id, body, label, probability, value_type, coalesce(id, main) from even_disputed
             where number = ?";
-        self.connection.prepare_cached(select)?.query_row([number], stored)
+        self.row(select, [number], stored)
     }
 
     pub fn count(&self, filter: &Filter) -> Result<u64> {
-        let mut select =
-            self.connection.prepare_cached(&format!("select count(*) from described where {}", filter.sql))?;
-        select.query_row(params_from_iter(&filter.values), |row| row.get(0))
+        let select = format!("select count(*) from {} where {}", filter.view, filter.sql);
+        self.row(&select, params_from_iter(&filter.values), |row| row.get(0))
     }
 
     /// The commonest values of a column of `described` among some facts, as text, with their counts.
@@ -268,9 +270,18 @@ impl Index {
         self.connection.prepare_cached(sql)?.query_map(values, read)?.collect()
     }
 
+    pub(super) fn row<T>(&self, sql: &str, values: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<T> {
+        self.connection.prepare_cached(sql)?.query_row(values, read)
+    }
+
     pub(super) fn run(&self, sql: &str, values: impl Params) -> Result<usize> {
         self.connection.prepare_cached(sql)?.execute(values)
     }
+}
+
+/// A count as SQLite's `limit` takes it.
+pub(super) fn sql_limit(count: u64) -> i64 {
+    i64::try_from(count).unwrap_or(i64::MAX)
 }
 
 fn next_edition() -> u64 {

@@ -3,7 +3,7 @@ create table fact (
     number integer primary key,
     handle text    not null unique,
     id     blob,             -- null for a constraint in Prolog, which can be several clauses
-    type   integer not null,
+    type   integer not null, -- a FactType: 1 to 5 are about an entity (3 is a relation), 6 context, 7 constraint, 8 statement
     a, b, c,                 -- its fields, as text or numbers; b is a constraint's name
     body   blob    not null, -- a Fact message, without what details add
     main   blob,             -- for a constraint in Prolog, the id of its main clause

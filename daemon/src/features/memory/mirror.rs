@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
-use super::batch::{BATCH_CLAUSES, fields, names};
+use super::batch::{BATCH_CLAUSES, names, stored_fields};
 use super::constraints::{self, main_clause};
 use super::index::{self, Index};
 use super::meaning::Background;
@@ -41,7 +41,7 @@ pub struct Mirror {
 /// What the index may lack.
 #[derive(Default)]
 struct Pending {
-    /// `None`: anything.
+    /// The typed facts and details that writes have added or removed. `None` if any may have changed.
     touched: Option<Vec<ClauseId>>,
     /// The same for ordinary facts.
     ordinary: Option<Vec<ClauseId>>,
@@ -182,14 +182,16 @@ async fn catch_up(namespace: &Namespace, index: &mut Index, client: &str) -> Res
     let Work { revision, gone, new, disputes_changed, mut constraints_changed } =
         namespace.with_state(|state| take_pending(namespace.observer(), state, index))?;
     if !disputes_changed.is_empty() {
-        block_in_place(|| index.together(|index| disputes_changed.iter().try_for_each(|&id| index.set_disputed(id))))?;
+        block_in_place(|| {
+            index.together(|index| disputes_changed.iter().try_for_each(|&id| index.record_dispute(id)))
+        })?;
     }
     if !gone.is_empty() {
         let remove = |index: &Index| gone.iter().try_fold(false, |listed, &id| Ok(index.remove(id)? || listed));
         constraints_changed |= block_in_place(|| index.together(remove))?;
     }
     for clauses in new.chunks(BATCH_CLAUSES) {
-        let arguments = fields(&mut namespace.writing_worker(client).await?, &Vec::from_iter(clauses)).await?;
+        let arguments = stored_fields(namespace, client, clauses).await?;
         let add = |index: &Index| {
             for (clause, arguments) in clauses.iter().zip(arguments) {
                 if let Some(kind) = shape::type_of(&clause.predicate, clause.kind) {
@@ -231,7 +233,7 @@ fn take_pending(mirror: &Mirror, state: &State, index: &mut Index) -> index::Res
     Ok(Work { disputes_changed, ..work })
 }
 
-/// Takes what was touched into the backlog, and does one turn's share of that.
+/// Adds the ordinary facts that writes have touched to the backlog, and indexes one batch of it.
 fn catch_up_on_ordinary(namespace: &Namespace, index: &mut Index) -> index::Result<()> {
     let pending = &namespace.observer::<Mirror>().pending;
     let touched = pending.lock().ordinary.replace(Vec::new());
@@ -240,7 +242,8 @@ fn catch_up_on_ordinary(namespace: &Namespace, index: &mut Index) -> index::Resu
         None => index.backlog = ordinary::differences(index, namespace.with_state(ordinary::all))?,
     }
     let ids = index.backlog.split_off(index.backlog.len().saturating_sub(BATCH_CLAUSES));
-    if index.backlog.is_empty() && mem::take(&mut index.backlog).capacity() > heap::MANY_CLAUSES {
+    if index.backlog.is_empty() && index.backlog.capacity() > heap::MANY_CLAUSES {
+        index.backlog = Vec::new();
         heap::trim();
     }
     if ids.is_empty() {

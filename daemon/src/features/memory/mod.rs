@@ -14,6 +14,7 @@ mod hydrate;
 mod index;
 mod meaning;
 mod mirror;
+mod misspelling;
 mod models;
 mod ordinary;
 mod provenance;
@@ -37,3 +38,9 @@ pub use recall::recall;
 pub use shape::DETAIL_NAME;
 pub use table::TableImport;
 pub use writes::{forget, remember};
+
+/// The first items of a reply's list, up to a size in bytes.
+fn that_fit<T: prost::Message>(items: impl Iterator<Item = T>, bytes: usize) -> Vec<T> {
+    const FRAMING: usize = 4;
+    plkb_common::sizes::first_within(items, (u64::MAX, bytes as u64), |item| item.encoded_len() + FRAMING).collect()
+}

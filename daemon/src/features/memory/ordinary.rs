@@ -1,5 +1,6 @@
 //! The facts of the layers that are not typed, such as `port(api, 8080)`. Searches find them too.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use plkb_common::limits::MAX_EMBEDDED_ROWS;
@@ -14,17 +15,17 @@ use crate::store::document::{Document, Entry};
 use crate::store::layer::LayerFile;
 use crate::store::state::State;
 
-/// The number before that of the first. They rise from here, since the full-text index is slow at any other order.
+/// Ordinary facts are numbered upward from here, since the full-text index is slow to take them in any other order.
 const BEFORE_FIRST: i64 = -(1 << 34);
 
-/// What the index needs of one.
+/// What the index needs of an ordinary fact.
 pub struct Found {
     text: String,
     /// The rows of a large table differ in their values, not in their meaning, and would take hours to embed.
     by_meaning: bool,
 }
 
-/// The files that are not a source's, without a look at those that are, which can be many.
+/// The files that are not a source's. Those can be many, and sort in the middle, so this reads from both ends.
 pub fn layer_files(state: &State) -> impl Iterator<Item = (&LayerFile, &Document)> {
     let before = state.files.iter().take_while(|(file, _)| !file.is_of_source() && !file.is_agent_or_session());
     before.chain(state.files.iter().rev().take_while(|(file, _)| file.is_agent_or_session()))
@@ -47,7 +48,7 @@ pub fn find(state: &State, id: ClauseId) -> Option<Found> {
         .then(|| Found { text: document.text_of(entry).into(), by_meaning: count <= MAX_EMBEDDED_ROWS })
 }
 
-/// Those with these handles. They are taken from the state, since the index has none until someone searches.
+/// The ordinary facts with these handles. They come from the state, since the index has none until someone searches.
 pub fn with_handles(state: &State, handles: &[String]) -> Vec<Stored> {
     let start = |handle: &String| u64::from_str_radix(handle.get(..16)?, 16).ok().map(u64::swap_bytes);
     let (starts, mut wanted): (HashSet<_>, HashSet<_>) =
@@ -81,14 +82,13 @@ fn stored(id: ClauseId, text: String) -> Stored {
 
 impl Index {
     pub(super) fn ordinary(&self, number: i64) -> Result<Stored> {
-        let mut select = self.connection.prepare_cached("select id, text from ordinary where number = ?")?;
-        select.query_row([number], |row| Ok(stored(row.get(0)?, row.get(1)?)))
+        self.row("select id, text from ordinary where number = ?", [number], |row| Ok(stored(row.get(0)?, row.get(1)?)))
     }
 
     /// Adds those that were found, and removes the others.
     pub fn update_ordinary(&self, facts: Vec<(ClauseId, Option<Found>)>) -> Result<()> {
-        let mut last = self.connection.prepare_cached("select coalesce(max(number), ?) from ordinary")?;
-        let mut number: i64 = last.query_row([BEFORE_FIRST], |row| row.get(0))?;
+        let mut number: i64 =
+            self.row("select coalesce(max(number), ?) from ordinary", [BEFORE_FIRST], |row| row.get(0))?;
         for (id, found) in facts {
             let Some(Found { text, by_meaning }) = found else {
                 self.remove_ordinary(id)?;
@@ -109,9 +109,10 @@ impl Index {
 }
 
 /// In a clause's text, the letter of an escape such as `\n` would join the next word.
-pub fn unescaped(clause: &str) -> String {
-    let parts = clause
-        .split("\\\\")
-        .map(|part| ["\\n", "\\r", "\\t"].iter().fold(part.to_owned(), |text, escape| text.replace(escape, " ")));
-    if clause.contains('\\') { parts.collect::<Vec<_>>().join("\\") } else { clause.into() }
+pub fn unescaped(clause: &str) -> Cow<'_, str> {
+    if !clause.contains('\\') {
+        return clause.into();
+    }
+    let spaced = |part: &str| part.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ");
+    clause.split("\\\\").map(spaced).collect::<Vec<_>>().join("\\").into()
 }

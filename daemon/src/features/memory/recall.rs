@@ -1,6 +1,7 @@
 //! Facts by a question or by patterns.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_proto::pattern::Kind as Pattern;
@@ -12,13 +13,13 @@ use plkb_proto::{
 
 use super::index::{self, Filter, Index};
 use super::mirror::{with_index, with_whole_index};
+use super::misspelling::other_spelling;
 use super::provenance::Provenance;
 use super::ranking::Question;
-use super::reflect::{misspelt, that_fit};
-use super::{disputed, meaning, shape, words};
+use super::{disputed, meaning, shape, that_fit, words};
 use crate::clause::{Predicate, fact};
 use crate::error::{Code, Error, Result};
-use crate::kb::{Caller, Kb, read};
+use crate::kb::{Caller, Kb, Namespace, read};
 
 const DEFAULT_LIMIT: u64 = 50;
 const MAX_PATTERNS: usize = 10_000;
@@ -39,37 +40,11 @@ pub async fn recall(kb: &Kb, caller: &Caller, request: &RecallRequest) -> Result
     let namespace = kb.namespace(&caller.namespace).await;
     let mut reply = RecallReply { warnings: namespace.warnings(), ..RecallReply::default() };
     if !request.question.is_empty() {
-        let (text, words) = (&request.question, words::key_words(&request.question));
-        let lesser = words::other_words(text, &words);
-        let mut question = Question::new(text, words, lesser, limit);
-        let remarks = meaning::consult(kb, caller, &namespace, &mut question).await?;
-        let find = |index: &Index| {
-            let found = Provenance::with(&namespace, index, |facts| answering(facts, &question, limit))?;
-            Ok((found, disputed::answering(&namespace, index, &question)?))
-        };
-        let hidden;
-        (((reply.results, reply.total), hidden), reply.revision) =
-            with_whole_index(&namespace, &caller.client, find).await?;
-        reply.embedding_pending = remarks.pending;
-        reply.warnings.extend(remarks.warnings(reply.total == 0 && hidden.is_empty()));
-        reply.warnings.extend(disputed::warnings(&namespace, hidden));
+        by_question(kb, caller, &namespace, &request.question, limit, &mut reply).await?;
     } else if request.newest || !partial.is_empty() {
-        let find = |index: &Index| {
-            let mut numbers = if request.newest { index.newest(limit) } else { matching(index, &partial) }?;
-            let total = numbers.len() as u64;
-            numbers.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
-            let results = |facts: &mut Provenance<'_>| numbers.iter().map(|&it| facts.fact(it).map(result)).collect();
-            let mut warnings = if total == 0 { misspellings(index, &partial)? } else { Vec::new() };
-            let mut hidden = Vec::new();
-            for filter in partial.iter().map(|it| Filter::like(it)).chain(request.newest.then(Filter::all)) {
-                hidden.extend(disputed::among(index, filter, |_| true)?);
-            }
-            warnings.extend(disputed::warnings(&namespace, hidden));
-            Ok((Provenance::with(&namespace, index, results)?, total, warnings))
-        };
-        let warnings;
-        ((reply.results, reply.total, warnings), reply.revision) = with_index(&namespace, &caller.client, find).await?;
-        reply.warnings.extend(warnings);
+        let find = |index: &Index| by_patterns(&namespace, index, &partial, limit);
+        let (found, revision) = with_index(&namespace, &caller.client, find).await?;
+        reply = RecallReply { revision, warnings: [reply.warnings, found.warnings].concat(), ..found };
     }
     for pattern in patterns {
         follow_graph(kb, caller, pattern, limit, &mut reply).await?;
@@ -78,6 +53,43 @@ pub async fn recall(kb: &Kb, caller: &Caller, request: &RecallRequest) -> Result
     reply.results = that_fit(results, MAX_LISTING_BYTES);
     reply.truncated = (reply.results.len() as u64) < reply.total;
     Ok(reply)
+}
+
+async fn by_question(
+    kb: &Kb,
+    caller: &Caller,
+    namespace: &Arc<Namespace>,
+    text: &str,
+    limit: u64,
+    reply: &mut RecallReply,
+) -> Result<()> {
+    let key_words = words::key_words(text);
+    let lesser = words::other_words(text, &key_words);
+    let mut question = Question::new(text, key_words, lesser, limit);
+    let remarks = meaning::consult(kb, caller, namespace, &mut question).await?;
+    let find = |index: &Index| {
+        let (results, total) = Provenance::with(namespace, index, |facts| answering(facts, &question, limit))?;
+        Ok((results, total, disputed::answering(namespace, index, &question)?))
+    };
+    let ((results, total, hidden), revision) = with_whole_index(namespace, &caller.client, find).await?;
+    (reply.results, reply.total, reply.revision, reply.embedding_pending) = (results, total, revision, remarks.pending);
+    reply.warnings.extend(remarks.warnings(total == 0 && hidden.is_empty()));
+    reply.warnings.extend(disputed::warnings(namespace, hidden));
+    Ok(())
+}
+
+/// The typed facts that match any pattern. With no pattern, the newest.
+fn by_patterns(namespace: &Namespace, index: &Index, patterns: &[&Fact], limit: u64) -> index::Result<RecallReply> {
+    let numbers = if patterns.is_empty() { index.newest(limit) } else { matching(index, patterns) }?;
+    let shown = || numbers.iter().take(usize::try_from(limit).unwrap_or(usize::MAX));
+    let results = Provenance::with(namespace, index, |facts| shown().map(|&it| facts.fact(it).map(result)).collect())?;
+    let mut warnings = if numbers.is_empty() { misspellings(index, patterns)? } else { Vec::new() };
+    let mut hidden = Vec::new();
+    for filter in patterns.iter().map(|it| Filter::like(it)).chain(patterns.is_empty().then(Filter::all)) {
+        hidden.extend(disputed::among(index, filter, |_| true)?);
+    }
+    warnings.extend(disputed::warnings(namespace, hidden));
+    Ok(RecallReply { results, total: numbers.len() as u64, warnings, ..RecallReply::default() })
 }
 
 async fn follow_graph(kb: &Kb, caller: &Caller, pattern: &Pattern, limit: u64, reply: &mut RecallReply) -> Result<()> {
@@ -123,7 +135,7 @@ fn answering(facts: &mut Provenance<'_>, question: &Question, limit: u64) -> ind
         (results.len() as u64) < limit
     })?;
     let seen = matches.len() as u64;
-    Ok((results, if seen <= limit { seen } else { facts.index.matches(&question.words, u64::MAX)?.max(seen) }))
+    Ok((results, if seen <= limit { seen } else { facts.index.count_matches(&question.words)?.max(seen) }))
 }
 
 fn matching(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<i64>> {
@@ -141,7 +153,7 @@ fn result(fact: Fact) -> Recalled {
 fn misspellings(index: &Index, patterns: &[&Fact]) -> index::Result<Vec<String>> {
     let names: BTreeSet<_> =
         patterns.iter().flat_map(|fact| shape::entities_of(fact)).filter_map(Scalar::as_text).collect();
-    names.into_iter().take(MAX_NAMES_CHECKED).filter_map(|name| misspelt(index, name).transpose()).collect()
+    names.into_iter().take(MAX_NAMES_CHECKED).filter_map(|name| other_spelling(index, name).transpose()).collect()
 }
 
 /// A call of `graph_pattern/4` in `daemon/prolog/features/memory/relations.pl`.

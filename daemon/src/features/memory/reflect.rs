@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use plkb_common::limits::MAX_LISTING_BYTES;
-use plkb_common::sizes::first_within;
 use plkb_proto::{Count, Fact, FactType, ReflectReply};
-use prost::Message;
 
-use super::index::{Filter, Index, Result, Stored};
+use super::index::{Filter, Index, Result};
+use super::misspelling::nothing_known;
 use super::provenance::Provenance;
 use super::shape::{entities_of, line, text_of};
-use super::{terms, words};
+use super::{constraints, terms, that_fit, words};
 use crate::error::excerpt;
 
 const MAIN_ENTITIES: usize = 25;
@@ -23,7 +22,10 @@ pub fn overview(index: &Index) -> Result<ReflectReply> {
     Ok(ReflectReply {
         fact_count,
         types,
-        constraints: that_fit(constraints(index)?.into_iter().map(|(_, constraint)| constraint), MAX_LISTING_BYTES),
+        constraints: that_fit(
+            constraints::all(index)?.into_iter().map(|(_, constraint)| constraint),
+            MAX_LISTING_BYTES,
+        ),
         entities: counts(index.main_entities(MAIN_ENTITIES)?),
         attributes: names(FactType::Attribute)?,
         relations: names(FactType::Relation)?,
@@ -40,9 +42,10 @@ pub fn of_entity(provenance: &mut Provenance<'_>, entity: &str, summary_only: bo
     let facts: Vec<Fact> = numbers.iter().map(|&number| Ok(index.fact(number)?.fact)).collect::<Result<_>>()?;
     let applies = |constraint: &Fact| {
         let is_own = |fact: &&Fact| entities_of(fact).any(|name| text_of(name) == entity);
-        names(constraint, entity) || facts.iter().filter(is_own).any(|fact| names_what_is_said(constraint, fact))
+        constraints::names(constraint, entity)
+            || facts.iter().filter(is_own).any(|fact| constraints::names_what_is_said(constraint, fact))
     };
-    let applied = constraints(index)?.into_iter().filter(|(_, constraint)| applies(constraint));
+    let applied = constraints::all(index)?.into_iter().filter(|(_, constraint)| applies(constraint));
     let constraints = dated(provenance, applied.map(|(number, _)| number), MAX_LISTING_BYTES / 4)?;
     let own_tags = facts.iter().filter(|fact| fact.r#type() == FactType::Tag).map(|fact| text_of(&fact.fields[1]));
     let labels = facts.iter().map(|fact| fact.label.clone()).filter(|label| !label.is_empty());
@@ -79,68 +82,8 @@ fn dated(provenance: &mut Provenance<'_>, numbers: impl Iterator<Item = i64>, by
     outcome.map(|()| facts)
 }
 
-/// A warning if no fact has this entity, but some have it in another case or with other punctuation.
-/// A name that is only close is no slip: `user1` may be gone while `user2` stays.
-pub fn misspelt(index: &Index, entity: &str) -> Result<Option<String>> {
-    if index.count(&Filter::mentioning(entity))? > 0 {
-        return Ok(None);
-    }
-    let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
-    let facts = sharing_words(index, entity)?;
-    let mut known = facts.iter().flat_map(|stored| entities_of(&stored.fact)).map(text_of);
-    let near = known.find(|name| letters(name) == letters(entity));
-    Ok(near
-        .map(|near| format!("No typed fact has the entity {:?}. Did you mean {:?}?", excerpt(entity), excerpt(&near))))
-}
-
-fn sharing_words(index: &Index, entity: &str) -> Result<Vec<Stored>> {
-    let hits = index.search(&words::key_words(entity), &[], MAIN_ENTITIES as u64)?;
-    hits.iter().map(|hit| index.fact(hit.number)).collect()
-}
-
-fn nothing_known(index: &Index, entity: &str) -> Result<String> {
-    let facts = sharing_words(index, entity)?;
-    let known: Vec<String> = facts.iter().flat_map(|stored| entities_of(&stored.fact)).map(text_of).collect();
-    let advice = match plkb_common::names::nearest(entity, known.iter().map(String::as_str)) {
-        Some(near) => format!(" Did you mean {near:?}?"),
-        None if !facts.is_empty() => " A question with its name finds text that mentions it.".into(),
-        None => String::new(),
-    };
-    Ok(format!("No typed fact has the entity {:?}.{advice}", excerpt(entity)))
-}
-
-/// Every constraint, with its number.
-pub fn constraints(index: &Index) -> Result<Vec<(i64, Fact)>> {
-    let numbers = index.numbers(&Filter::of_types(&[FactType::Constraint]), u64::MAX)?;
-    numbers.into_iter().map(|number| Ok((number, index.fact(number)?.fact))).collect()
-}
-
-/// Whether a constraint names a fact's entity, or what the fact says of it.
-pub fn touches(constraint: &Fact, fact: &Fact) -> bool {
-    entities_of(fact).any(|entity| names(constraint, &text_of(entity))) || names_what_is_said(constraint, fact)
-}
-
-fn names_what_is_said(constraint: &Fact, fact: &Fact) -> bool {
-    match fact.r#type() {
-        FactType::Attribute | FactType::Relation | FactType::Metric | FactType::Tag => {
-            names(constraint, &text_of(&fact.fields[1]))
-        }
-        FactType::Context => names(constraint, &text_of(&fact.fields[0])),
-        FactType::Entity => constraint.fields[0].as_text().is_some_and(|rule| rule.contains("entity(")),
-        _ => false,
-    }
-}
-
-fn names(constraint: &Fact, name: &str) -> bool {
-    let rule = constraint.fields[0].as_text().unwrap_or_default();
-    if plkb_proto::facts::is_prolog(rule) {
-        return words::mentions(rule, name);
-    }
-    !words::is_stop_word(name) && words::mentions(&rule.to_lowercase(), &name.to_lowercase())
-}
-
 /// The counts by type, and their sum without the constraints.
-pub fn by_type(index: &Index, filter: &Filter) -> Result<(Vec<Count>, u64)> {
+fn by_type(index: &Index, filter: &Filter) -> Result<(Vec<Count>, u64)> {
     let tally = index.tally("type", filter, FactType::ALL.len())?;
     let count =
         |kind: FactType| tally.iter().find(|(number, _)| number.parse() == Ok(kind as i32)).map(|found| found.1);
@@ -152,10 +95,4 @@ pub fn by_type(index: &Index, filter: &Filter) -> Result<(Vec<Count>, u64)> {
 
 fn counts(tally: Vec<(String, u64)>) -> Vec<Count> {
     tally.into_iter().map(|(name, count)| Count { name: excerpt(&name), count }).collect()
-}
-
-/// The first items, up to a size in bytes.
-pub fn that_fit<T: Message>(items: impl Iterator<Item = T>, bytes: usize) -> Vec<T> {
-    const FRAMING: usize = 4;
-    first_within(items, (u64::MAX, bytes as u64), |item| item.encoded_len() + FRAMING).collect()
 }

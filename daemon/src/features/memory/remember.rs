@@ -8,8 +8,8 @@ use plkb_proto::{Fact, FactType, RememberReply, Scalar};
 
 use super::batch::{Batch, Entry};
 use super::index::{Filter, Index, Result, Stored};
-use super::reflect::that_fit;
 use super::shape::{self, Detail, Handle, Key, member};
+use super::that_fit;
 use crate::clause::{ClauseId, Revision};
 use crate::error::excerpt;
 use crate::store::draft::Plan;
@@ -52,7 +52,7 @@ impl Writing<'_> {
             } else {
                 self.plan.add(self.file, entry.clauses[0].clone());
             }
-            self.describe(entry)?;
+            self.write_details(entry)?;
         }
         Ok(reply)
     }
@@ -75,7 +75,7 @@ impl Writing<'_> {
     }
 
     /// Lists the displaced constraints, and warns of those that share only their name with what replaces them.
-    fn report(&self, batch: &Batch, displaced: &HashSet<Handle>, reply: &mut RememberReply) -> Result<()> {
+    fn report_displaced(&self, batch: &Batch, displaced: &HashSet<Handle>, reply: &mut RememberReply) -> Result<()> {
         let mut old = Vec::new();
         for handle in displaced {
             old.extend(
@@ -108,7 +108,7 @@ impl Writing<'_> {
 
     fn remove_constraints(&mut self, batch: &Batch, reply: &mut RememberReply) -> Result<()> {
         let displaced = self.displaced(batch)?;
-        self.report(batch, &displaced, reply)?;
+        self.report_displaced(batch, &displaced, reply)?;
         for handle in &displaced {
             // One that keeps its first clause keeps its handle, and with it its label.
             let returns = batch.constraints().any(|new| new.handle() == *handle);
@@ -137,7 +137,7 @@ impl Writing<'_> {
     }
 
     /// Writes the label, the probability and the value's type, so that they outrank what is there.
-    fn describe(&mut self, entry: &Entry) -> Result<()> {
+    fn write_details(&mut self, entry: &Entry) -> Result<()> {
         let handle = entry.handle();
         let known =
             if self.state.predicates.contains_key(&shape::DETAIL) { self.index.details(&handle)? } else { vec![] };

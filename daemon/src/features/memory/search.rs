@@ -3,9 +3,9 @@
 //! Scoring costs a few microseconds a match, so a word that many facts share cannot have them all
 //! scored. Facts with a rarer word come first; of the rest, only the newest are ranked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::index::{Index, Result};
+use super::index::{Index, Result, sql_limit};
 use super::{shape, terms};
 
 /// A word in more facts than this is common.
@@ -20,6 +20,7 @@ const COMPARED: usize = 200;
 const LEAD: f64 = 1.001;
 /// A score below any that BM25 gives.
 const UNRANKED: f64 = 1e-9;
+const NEWEST_MATCHES: &str = "select rowid from words where words match ? order by rowid desc limit ?";
 
 pub struct Hit {
     pub number: i64,
@@ -30,9 +31,10 @@ pub struct Hit {
 impl Index {
     /// The best matches of `words`, best first. The `lesser` words match nothing by themselves, and weigh half.
     pub fn search(&self, words: &[String], lesser: &[String], limit: u64) -> Result<Vec<Hit>> {
+        let frequency = |word| self.count_matches_up_to(std::slice::from_ref(word), COMMON + 1);
         let (mut rare, mut common) = (Vec::new(), Vec::new());
         for word in words {
-            match self.matches(std::slice::from_ref(word), COMMON + 1)? {
+            match frequency(word)? {
                 0 => {}
                 1..=COMMON => rare.push(word.clone()),
                 _ => common.push(word.clone()),
@@ -40,56 +42,56 @@ impl Index {
         }
         let mut scoring = [&rare[..], &common[..]].concat();
         for word in lesser {
-            let count = self.matches(std::slice::from_ref(word), COMMON + 1)?;
-            scoring.extend((1..=COMMON).contains(&count).then(|| word.clone()));
+            scoring.extend((1..=COMMON).contains(&frequency(word)?).then(|| word.clone()));
         }
         let (any_common, all_common) = (joined(&common, "OR"), joined(&common, "AND"));
-        let some = limit.saturating_add(SPARE_CANDIDATES);
+        let candidates = limit.saturating_add(SPARE_CANDIDATES);
         let mut hits = if rare.is_empty() { Vec::new() } else { self.with_rare(&rare, &common, &scoring, limit)? };
         let mut seen: HashSet<_> = hits.iter().map(|hit| hit.number).collect();
         for expression in [&all_common, &any_common].into_iter().filter(|_| common.len() > 1) {
             if (hits.len() as u64) < limit {
-                hits.extend(self.ranked(expression, some, limit)?.into_iter().filter(|hit| seen.insert(hit.number)));
+                hits.extend(
+                    self.ranked(expression, candidates, limit)?.into_iter().filter(|hit| seen.insert(hit.number)),
+                );
             }
         }
         if common.len() == 1 && (hits.len() as u64) < limit {
             // One word that so many facts share tells them apart too little to be worth scoring.
-            let newest = "select rowid from words where words match ? order by rowid desc limit ?";
             let hit = |row: &rusqlite::Row<'_>| Ok(Hit { number: row.get(0)?, score: UNRANKED });
             hits.extend(
-                self.rows(newest, (any_common, bound(limit)), hit)?.into_iter().filter(|hit| seen.insert(hit.number)),
+                self.rows(NEWEST_MATCHES, (any_common, sql_limit(limit)), hit)?
+                    .into_iter()
+                    .filter(|hit| seen.insert(hit.number)),
             );
         }
         hits.truncate(usize::try_from(limit).unwrap_or(usize::MAX));
         Ok(hits)
     }
 
-    /// The best facts that have a rare word. BM25 gives next to nothing for a word that half of the facts have, and
-    /// much for being short, so each fact then passes those that have only some of its words.
+    /// The facts that have a rare word, best first. BM25 gives next to nothing for a word that half of the facts have,
+    /// and much for being short. So those with all the words come first, and each passes those with only some of its.
     fn with_rare(&self, rare: &[String], common: &[String], scoring: &[String], limit: u64) -> Result<Vec<Hit>> {
-        let words = [rare, common].concat();
-        let limit = if words.len() > 1 { limit.max(COMPARED as u64) } else { limit };
-        // The second half leaves the matches as they are, and lets the other words add to their scores.
-        let best =
-            |wanted: String| self.ranked(&format!("({wanted}) AND ({})", joined(scoring, "OR")), u64::MAX, limit);
-        let with_any = best(joined(rare, "OR"))?;
-        if words.len() == 1 {
-            return Ok(with_any);
+        let (any_rare, word_count) = (joined(rare, "OR"), rare.len() + common.len());
+        // The second half leaves the matches as they are, and lets the other words add to their scores. BM25 counts
+        // all the facts of each word that it is given, so this is the one query that scores.
+        let expression = format!("({any_rare}) AND ({})", joined(scoring, "OR"));
+        if word_count == 1 {
+            return self.ranked(&expression, u64::MAX, limit);
         }
-        let mut hits = best(joined(&words, "AND"))?;
-        let complete: HashSet<_> = hits.iter().map(|hit| hit.number).collect();
-        hits.extend(with_any.into_iter().filter(|hit| !complete.contains(&hit.number)));
-        let mut held = vec![HashSet::new(); hits.len().min(COMPARED)];
-        for (place, word) in words.iter().enumerate() {
-            let holders = self.holders(word, place < rare.len(), &hits[..held.len()])?;
-            for (own, _) in held.iter_mut().zip(&hits).filter(|(_, hit)| holders.contains(&hit.number)) {
-                own.insert(place);
+        let mut hits = self.ranked(&expression, u64::MAX, u64::MAX)?;
+        let mut words_of: HashMap<i64, HashSet<usize>> = hits.iter().map(|hit| (hit.number, HashSet::new())).collect();
+        let with_common = common.iter().map(|word| format!("({any_rare}) AND {}", quoted(word)));
+        for (place, expression) in rare.iter().map(|word| quoted(word)).chain(with_common).enumerate() {
+            for number in self.rows("select rowid from words where words match ?", [expression], |row| row.get(0))? {
+                words_of.entry(number).or_default().insert(place);
             }
         }
-        for last in 1..held.len() {
-            let is_passed = |other: &HashSet<usize>| other.len() < held[last].len() && other.is_subset(&held[last]);
-            if let Some(first) = held[..last].iter().position(is_passed) {
-                held[first..=last].rotate_right(1);
+        hits.sort_by_cached_key(|hit| words_of[&hit.number].len() < word_count);
+        let mut compared: Vec<_> = hits.iter().take(COMPARED).map(|hit| &words_of[&hit.number]).collect();
+        for last in 1..compared.len() {
+            let own = compared[last];
+            if let Some(first) = compared[..last].iter().position(|it| it.len() < own.len() && it.is_subset(own)) {
+                compared[first..=last].rotate_right(1);
                 hits[first..=last].rotate_right(1);
             }
         }
@@ -101,25 +103,9 @@ impl Index {
         Ok(hits)
     }
 
-    /// Facts that have a word, among them all such hits.
-    fn holders(&self, word: &str, is_rare: bool, hits: &[Hit]) -> Result<HashSet<i64>> {
-        let (word, mut found) = (joined(&[word.into()], ""), HashSet::new());
-        let number = |row: &rusqlite::Row<'_>| row.get::<_, i64>(0);
-        if is_rare {
-            found.extend(self.rows("select rowid from words where words match ?", [&word], number)?);
-        } else {
-            let select = "select rowid from words where words match ? and rowid = ?";
-            for hit in hits {
-                found.extend(self.rows(select, (&word, hit.number), number)?);
-            }
-        }
-        Ok(found)
-    }
-
     /// The newest facts in whose text a folded name stands.
     pub fn holding(&self, name: &str, limit: u64) -> Result<Vec<i64>> {
-        let select = "select rowid from words where words match ? order by rowid desc limit ?";
-        let mut select = self.connection.prepare_cached(select)?;
+        let mut select = self.connection.prepare_cached(NEWEST_MATCHES)?;
         let mut found = Vec::new();
         for number in select.query_map((phrase(name), NAME_CANDIDATES), |row| row.get(0))? {
             let number = number?;
@@ -142,34 +128,42 @@ impl Index {
         Ok(terms::fold(&shape::line(&self.fact(number)?.fact)))
     }
 
-    /// How many facts have any of the words, counted up to `most`.
-    pub fn matches(&self, words: &[String], most: u64) -> Result<u64> {
+    /// How many facts have any of the words.
+    pub fn count_matches(&self, words: &[String]) -> Result<u64> {
         if words.is_empty() {
             return Ok(0);
         }
-        let mut count =
-            self.connection.prepare_cached("select count(*) from (select 1 from words where words match ? limit ?)")?;
-        count.query_row((joined(words, "OR"), bound(most)), |row| row.get(0))
+        self.row("select count(*) from words where words match ?", [joined(words, "OR")], |row| row.get(0))
     }
 
+    /// The same, but it stops counting at `most`.
+    pub fn count_matches_up_to(&self, words: &[String], most: u64) -> Result<u64> {
+        if words.is_empty() {
+            return Ok(0);
+        }
+        let count = "select count(*) from (select 1 from words where words match ? limit ?)";
+        self.row(count, (joined(words, "OR"), sql_limit(most)), |row| row.get(0))
+    }
+
+    /// The best `limit` of the newest `candidates` that match.
     fn ranked(&self, expression: &str, candidates: u64, limit: u64) -> Result<Vec<Hit>> {
         let select =
             "select * from (select rowid, -bm25(words) from words where words match ? order by rowid desc limit ?)
             order by 2 desc, 1 desc limit ?";
-        let values = (expression, bound(candidates), bound(limit));
+        let values = (expression, sql_limit(candidates), sql_limit(limit));
         self.rows(select, values, |row| Ok(Hit { number: row.get(0)?, score: row.get(1)? }))
     }
 }
 
-/// Words hold no quotes, and within quotes nothing else means anything to FTS5.
 pub fn joined(words: &[String], operator: &str) -> String {
-    words.iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(&format!(" {operator} "))
+    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(&format!(" {operator} "))
+}
+
+/// Terms hold no quotes, and within quotes nothing else means anything to FTS5.
+fn quoted(terms: &str) -> String {
+    format!("\"{terms}\"")
 }
 
 fn phrase(folded: &str) -> String {
-    joined(&[terms::in_order(folded)], "")
-}
-
-fn bound(count: u64) -> i64 {
-    i64::try_from(count).unwrap_or(i64::MAX)
+    quoted(&terms::in_order(folded))
 }

@@ -6,7 +6,7 @@ use std::slice;
 use plkb_proto::scalar::Kind as Value;
 use plkb_proto::{ImportTableReply, Scalar, TableStart};
 
-use super::batch::{Reader, check_clause_size, fields};
+use super::batch::{Reader, check_clause_size, stored_fields};
 use super::shape;
 use crate::clause::{Clause, Kind, Predicate, fact};
 use crate::error::{Error, Result, excerpt};
@@ -127,10 +127,7 @@ impl<'a> TableImport<'a> {
     /// A column of numbers in one table and of text in the next would join nothing, since 7 is not '7'.
     async fn other_types(&self, namespace: &Namespace) -> Result<Option<String>> {
         let sample = namespace.with_state(|state| first_rows(state, &self.predicate));
-        if sample.is_empty() {
-            return Ok(None);
-        }
-        let rows = fields(&mut namespace.writing_worker(&self.caller.client).await?, &Vec::from_iter(&sample)).await?;
+        let rows = stored_fields(namespace, &self.caller.client, &sample).await?;
         let changed = self.columns.iter().zip(&self.types).enumerate().filter_map(|(place, (name, now))| {
             let mut earlier = rows.iter().filter_map(|row| type_of(row.get(place)?));
             let (before, now) = (earlier.next()?, (*now)?);

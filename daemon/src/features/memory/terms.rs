@@ -111,9 +111,11 @@ pub fn of_text(text: &str) -> String {
     if !folded.is_ascii() {
         more.extend(split(&folded).filter(|word| word.starts_with(is_unspaced)).flat_map(pairs));
     }
-    let with_capitals = split(text).filter(|word| word.chars().skip(1).any(char::is_uppercase));
-    let parts = with_capitals.map(|word| word.with_boundaries(&[Boundary::LowerUpper]).to_case(Case::Lower));
-    more.extend(parts.filter(|parts| parts.contains(' ')).map(|parts| fold(&parts)));
+    if folded != text {
+        let with_capitals = split(text).filter(|word| word.chars().skip(1).any(char::is_uppercase));
+        let parts = with_capitals.map(|word| word.with_boundaries(&[Boundary::LowerUpper]).to_case(Case::Lower));
+        more.extend(parts.filter(|parts| parts.contains(' ')).map(|parts| fold(&parts)));
+    }
     in_order(&folded) + &more.join(" ")
 }
 

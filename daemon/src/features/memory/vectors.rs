@@ -39,7 +39,7 @@ impl Index {
     }
 
     pub fn unembedded_count(&self) -> Result<u64> {
-        self.connection.prepare_cached("select count(*) from unembedded")?.query_row([], |row| row.get(0))
+        self.row("select count(*) from unembedded", [], |row| row.get(0))
     }
 
     /// The newest facts that lack a vector, each with the text for the model.
@@ -90,8 +90,8 @@ impl Index {
 
     /// `None` if the fact has no vector.
     pub fn cosine(&self, question: &[i8], number: i64) -> Result<Option<f64>> {
-        let mut select = self.connection.prepare_cached("select bytes from vector where number = ?")?;
-        select.query_row([number], |row| Ok(cosine(question, row.get_ref(0)?.as_blob()?))).optional()
+        let select = "select bytes from vector where number = ?";
+        self.row(select, [number], |row| Ok(cosine(question, row.get_ref(0)?.as_blob()?))).optional()
     }
 
     fn read_signs(&self) -> Result<Signs> {

@@ -11,10 +11,8 @@ use super::forget::{self, Target};
 use super::index::Index;
 use super::meaning::embed_soon;
 use super::mirror::with_index;
-use super::provenance;
-use super::reflect::that_fit;
 use super::remember::Writing;
-use super::shape;
+use super::{provenance, shape, that_fit};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::{Caller, Kb, Namespace, Receipt, write};
 use crate::store::draft::Plan;
@@ -25,7 +23,7 @@ pub async fn remember(kb: &Kb, caller: &Caller, request: RememberRequest) -> Res
     let namespace = kb.namespace(&caller.namespace).await;
     let RememberRequest { replace, keep_constraints, rules_only, .. } = request;
     let ttl = write::Ttl::parse(&request.ttl)?;
-    let mut replaces: Vec<_> = request.replaces.iter().map(|handle| forget::tidy(handle)).collect();
+    let mut replaces: Vec<_> = request.replaces.iter().map(|handle| forget::normal_handle(handle)).collect();
     let mut batch = Batch::read(kb, &Reader { namespace: &namespace, caller, file: &file }, request).await?;
     if rules_only {
         batch.check_rules_only()?;
@@ -95,8 +93,8 @@ pub async fn forget(kb: &Kb, caller: &Caller, request: &ForgetRequest) -> Result
     };
     let ((plan, mut reply), _) = with_index(&namespace, &caller.client, plan).await?;
     reply.warnings.extend(namespace.warnings());
-    let written = transaction.commit(plan, for_a_retry(&mut reply)).await?;
-    let mut reply = restored(written, reply);
+    let written = transaction.commit(plan, into_receipt(&mut reply)).await?;
+    let mut reply = from_receipt(written, reply);
     // An entity that is gone already is no slip, and one that is misspelt has its own warning.
     let may_be_slip = !matches!(target, Target::Entity(_)) && reply.warnings.is_empty();
     if may_be_slip && reply.retracted == 0 && reply.kept.is_empty() {
@@ -122,16 +120,16 @@ fn not_replaced(KeptFact { fact, layers }: &KeptFact) -> String {
     format!("{line:?} stays in {}, which you may not write.{advice}", layers.join(", "))
 }
 
-/// A request that is sent again finds nothing left to forget, and gets the write path's first reply.
-/// So that reply carries the count, and then the handles, as bindings.
-fn for_a_retry(reply: &mut ForgetReply) -> Receipt {
+/// A request that is sent again finds nothing left to forget, and gets the receipt of its first try. So the count and
+/// the handles go into the receipt, as its bindings, and [`from_receipt`] reads them back.
+fn into_receipt(reply: &mut ForgetReply) -> Receipt {
     let count =
         Binding { name: String::new(), value: Some(Term { kind: Some(Kind::Integer(reply.retracted as i64)) }) };
     let handles = reply.handles.drain(..).map(|name| Binding { name, value: None });
     Receipt { bindings: [count].into_iter().chain(handles).collect(), ..Receipt::default() }
 }
 
-fn restored(written: Receipt, mut reply: ForgetReply) -> ForgetReply {
+fn from_receipt(written: Receipt, mut reply: ForgetReply) -> ForgetReply {
     for Binding { name, value } in written.bindings {
         match value.and_then(|term| term.kind) {
             Some(Kind::Integer(count)) => reply.retracted = count.unsigned_abs(),

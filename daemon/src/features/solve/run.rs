@@ -26,7 +26,7 @@ struct Progress<'a> {
     suspect: Option<String>,
 }
 
-/// `Err` only where the program is not at fault.
+/// A fault of the program is in the reply. `Err` means that the run could not be started.
 pub async fn run_program(run: &Run, fork: &mut Fork) -> Result<ExecuteReply> {
     let started = Instant::now();
     let reply = ExecuteReply::default();
@@ -61,7 +61,7 @@ impl Progress<'_> {
         self.reply.printed.extend([text, mark]);
     }
 
-    /// False once no more is wanted.
+    /// Adds an event to the reply. False if the run should stop here.
     fn take(&mut self, event: RunEvent) -> bool {
         let reply = &mut self.reply;
         match event {
@@ -154,7 +154,7 @@ impl Progress<'_> {
     }
 }
 
-/// The fault's message, after where it is.
+/// The fault's place, and then its message.
 fn with_place(fault: &ProgramFault) -> String {
     let line = match (fault.line, fault.column) {
         (0, _) => return fault.message.clone(),
