@@ -10,6 +10,7 @@
 :- reexport('text/printing', [brief/2, goal_text/3]).
 :- reexport('text/row_values', [columns/2, row/4, shown_names/2, term_value/2, value_style/2]).
 :- reexport('policy/builtins', [reserved/3]).
+:- reexport('policy/meta_goals', [conjuncts/2, control/2]).
 :- reexport('policy/static_checks', [check_goal/1]).
 :- reexport('store/clause_forms', [text_form/2]).
 :- reexport('store/path_index', [source_name/3]).
@@ -22,10 +23,10 @@
 :- reexport('eval/integrity_rules', [violation_text/2]).
 :- reexport('eval/query_state', [abort_query/1, note/2, noted/2, run_option/1, run_query/3, take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
+:- reexport('eval/solutions', [distinct_solution/3, new_solution/2]).
 :- reexport('eval/wrapping', [with_wrapped/3]).
 :- reexport('lint/empty_answers', [lint_outcome/4]).
 :- reexport('requests/arguments', [parse_goal/5, parse_term/5]).
-:- reexport('requests/query', [new_solution/2]).
 :- use_module('base/hooks', []).
 :- use_module('analyse/call_graph', [goal_node/3, group/3, meaning/3, node_predicate/2]).
 :- use_module('plan/plan', [plan/5]).

@@ -2,21 +2,23 @@
           [ goal_depends/3,             % +Ns, +Goal, -Predicates
             sites_traits/3,             % +Ns, +Sites, -Traits
             call_summary/3,             % +Ns, +Node, -Summary
+            recursion_kind/3,           % +Ns, +Node, -Kind
+            likeliest_endless/2,        % +Recursions, -Recursion
             hides_library/2,            % +Ns, +Predicate
             undefined/2,                % +Ns, +Predicate
             undefined_text/4            % +Ns, +Predicate, +Caller, -Text
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/builtins', [has_trait/3, pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/path_index', [source_name/3]).
 :- use_module('../store/store', [setting/3, shape_memo/4]).
 :- use_module(call_graph,
-              [explicit_table/3, group/3, group_class/3, meaning/3, node_predicate/2, reach/3,
-               trait_in/3]).
-:- use_module(similar_names, [near_names/4]).
+              [explicit_table/3, group/3, group_class/3, group_members/3, meaning/3, node_predicate/2,
+               reach/3, trait_in/3]).
+:- use_module(recursion_shapes, [walks_facts/2]).
+:- use_module(similar_names, [undefined_advice/3]).
 
 /** <module> What a goal can reach through the rules */
 
@@ -45,7 +47,7 @@ goal_depends(Ns, Goal, Predicates) :-
 %   The traits of a goal and of all that it reaches. Besides those of pure_list.pl
 %   and the walk, `counts` is for a call in bag mode, `loops` for recursion over
 %   data, `restarts` for one that is tabled only once it loops, `tables` for a table
-%   directive, and recurs(Predicate) for the recursion that is most likely not to end.
+%   directive, and recurs(Kind, Predicate) for the recursion that is most likely not to end.
 
 sites_traits(Ns, Sites, Traits) :-
     findall(Trait,
@@ -86,19 +88,41 @@ find_summary(Ns, Node, summary(Findings, Traits)) :-
             ),
             Found,
             Own),
-    (   likely_endless(Ns, Calls, Predicate)
-    ->  sort([recurs(Predicate)|Found], Traits)
+    findall(Kind-Predicate,
+            ( member(call(Reached, _, _), Calls),
+              recursion_kind(Ns, Reached, Kind),
+              node_predicate(Reached, Predicate)
+            ),
+            Recursions),
+    (   likeliest_endless(Recursions, Kind-Predicate)
+    ->  sort([recurs(Kind, Predicate)|Found], Traits)
     ;   sort(Found, Traits)
     ).
 
-likely_endless(Ns, Calls, Predicate) :-
-    member(Classes, [[other, computed, negating], [data]]),
-    member(call(Node, _, _), Calls),
+%!  likeliest_endless(+Recursions:list, -Recursion) is semidet.
+%
+%   Each is Kind-Predicate, with a Kind of recursion_kind/3.
+
+likeliest_endless(Recursions, Kind-Predicate) :-
+    once(( member(Kind, [walks, plain, tabled]),
+           memberchk(Kind-Predicate, Recursions)
+         )).
+
+%!  recursion_kind(+Ns, +Node, -Kind) is semidet.
+%
+%   Node is recursive. Kind is `tabled` if it only passes values on, `walks` if it goes from fact
+%   to fact and computes on its way, and else `plain`.
+
+recursion_kind(Ns, Node, Kind) :-
     group(Ns, Node, Group),
-    Group \== none,
-    group_class(Ns, Group, Class),
-    memberchk(Class, Classes),
-    node_predicate(Node, Predicate).
+    group_members(Ns, Group, Members),
+    shape_memo(Ns, kind(Group), Kind,
+               (   group_class(Ns, Group, data)
+               ->  Kind = tabled
+               ;   walks_facts(Ns, Members)
+               ->  Kind = walks
+               ;   Kind = plain
+               )).
 
 finding(Ns, call(Predicate, Caller, Sign), Finding) :-
     Predicate = _/_,
@@ -150,8 +174,7 @@ undefined(Ns, Predicate) :-
 %   Caller is a node, or `goal`.
 
 undefined_text(Ns, Predicate, Caller, Text) :-
-    near_names(Ns, Predicate, library, Near),
-    did_you_mean(Near, Suggestion),
+    undefined_advice(Ns, Predicate, Suggestion),
     (   node_predicate(Caller, Rule)
     ->  format(string(Called), ", which ~q calls,", [Rule])
     ;   Called = ""

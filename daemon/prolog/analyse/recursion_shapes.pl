@@ -96,14 +96,15 @@ hidden_goal(Body, Goal) :-
 
 %!  walks_facts(+Ns, +Members:list) is semidet.
 %
-%   A recursive call goes on from a value that was looked up, and the rule computes with its answer.
+%   A rule that computes links its recursive call to a fact, by a value that is not from its head.
 
 walks_facts(Ns, Members) :-
     once(( rule(Ns, Members, Head, Body),
            body_goal(Body, Step),
            subsumes_term(_ is _, Step),
            call_after(Body, Members, [], Before, Call),
-           looked_up(Ns, Members, Before, Variable),
+           body_goal(Body, Goal),
+           looked_up(Ns, Members, [Goal], Variable),
            contains_var(Variable, Call),
            \+ is_part(Variable, Head, Before)
          )).

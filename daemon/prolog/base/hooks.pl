@@ -38,7 +38,7 @@ call is in api.pl.
 
 %!  proof_text(+Ns, +Goal, -Text:string) is semidet.
 %
-%   Why Goal holds, for the detail of a `constraint_violation`.
+%   The steps below Goal in its proof, each after a line break, for a `constraint_violation`.
 
 :- multifile
     request/3,

@@ -85,6 +85,10 @@ tuning(mismatch_seconds, 0.25).
 % Up to this many facts are then compared with the goal one by one. Of more, only a sample is.
 tuning(mismatch_facts, 200).
 tuning(mismatch_sample, 50).
+% The paths of a source with more leaves than this are not searched for one like the goal's.
+% Of those that are, so many are compared step by step.
+tuning(searched_leaves, 200000).
+tuning(compared_leaves, 20000).
 % Deeper lists go out as text, since JSON readers limit nesting.
 tuning(list_depth, 40).
 % The characters of a term that a message quotes.

@@ -15,9 +15,8 @@
 :- use_module('../store/store',
               [all_or_nothing/1, defined/2, more_facts_than/3, part/4, segment_closure/2, shape/2,
                stored_rule/5]).
-:- use_module('../analyse/call_graph',
-              [group/3, group_members/3, meaning/3, node_parts/3, node_predicate/2]).
-:- use_module('../analyse/recursion_shapes', [walks_facts/2]).
+:- use_module('../analyse/call_graph', [group/3, meaning/3, node_parts/3, node_predicate/2]).
+:- use_module('../analyse/goal_reach', [recursion_kind/3]).
 :- use_module('../plan/fragments', [fragment_number/2, marked_body/5, marked_parts/4]).
 :- use_module('../plan/plan', [may_lose_constraints/2, plan/5, wrapped_within/3]).
 :- use_module(fd_arithmetic, [constraint_code/2]).
@@ -408,8 +407,7 @@ define_clauses(Program, Node, Mode, Role, Name, Arguments) :-
     group(Ns, Node, Group),
     (   Group == none
     ->  true
-    ;   group_members(Ns, Group, Members),
-        walks_facts(Ns, Members)
+    ;   recursion_kind(Ns, Node, walks)
     ->  note_recursion(Name, walks)
     ;   note_recursion(Name, plain)
     ),

@@ -5,13 +5,12 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/refusal', [refuse/2]).
-:- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/builtins', [has_trait/3]).
 :- use_module('../policy/safety_walk', [site_node/3]).
 :- use_module('../store/store', [more_facts_than/3, part/4]).
 :- use_module('../analyse/call_graph', [trait_in/3]).
 :- use_module('../analyse/goal_reach', [call_summary/3, undefined/2, undefined_text/4]).
-:- use_module('../analyse/similar_names', [near_names/4]).
+:- use_module('../analyse/similar_names', [undefined_advice/3]).
 :- use_module(query_state,
               [abort_refusing/1, abort_unsafe/1, first_time/1, note/2, rethrow_abort/0,
                room_for_warning/0, run_option/1, warn/1]).
@@ -64,6 +63,7 @@ check_traits(Traits) :-
     ->  note(effects, true)
     ;   true
     ),
+    forall(memberchk(recurs(walks, Predicate), Traits), note(walking_recursion, Predicate)),
     (   memberchk(chance, Traits),
         run_option(repeatable)
     ->  abort_refusing(refuse(unsafe_goal, [detail("never/1 reaches the clock or randomness")]))
@@ -108,8 +108,7 @@ has_clauses(Ns, Name/Arity) :-
 %!  refuse_undefined(+Ns, +Predicate, +Consequence:string)
 
 refuse_undefined(Ns, Predicate, Consequence) :-
-    near_names(Ns, Predicate, library, Near),
-    did_you_mean(Near, Suggestion),
+    undefined_advice(Ns, Predicate, Suggestion),
     abort_refusing(
         refuse(undefined_predicate,
                [ detail("~q is not defined, so ~w whatever the facts are"-[Predicate, Consequence]),

@@ -1,12 +1,14 @@
 :- module(kb_timeout_hint,
           [ send_where/1,               % +Signal
-            note_recursion/2            % +Name, +Kind
+            note_recursion/2,           % +Name, +Kind
+            suspect_hint/3              % +Kind, +Predicate, -Hint
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/evaluator', [evaluator_running/1]).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/internal_names', [source_predicate/2]).
 :- use_module('../base/memo', [recall/2, remember/2]).
+:- use_module(query_state, [noted/2]).
 
 /** <module> Where a query was when its time ran out */
 
@@ -32,6 +34,10 @@ send_where(_) :-
     ;   evaluator_running(Owner),
         \+ running_recursion(Running, walks, _)
     ->  evaluator_advice(Owner, Hint)
+    % A rule whose last goal is running has no frame any more.
+    ;   \+ memberchk(kb_code:_, Running),
+        noted(walking_recursion, Predicate)
+    ->  suspect_hint(walks, Predicate, Hint)
     ;   member(Module, [kb_code, kb_data]),
         memberchk(Module:Name, Running)
     ->  source_predicate(Name, Predicate),
@@ -41,6 +47,15 @@ send_where(_) :-
     ;   evaluator_advice(goal, Hint)
     ),
     send(_{where: _{hint: Hint}}).
+
+%!  suspect_hint(+Kind, +Predicate, -Hint:string) is det.
+%
+%   For a query that reaches this recursion, if it runs out of time or memory and cannot say where.
+
+suspect_hint(Kind, Predicate, Hint) :-
+    recursion_advice(Kind, Format),
+    format(string(Hint), "It was probably in the recursion of ~q. ~@. If only time ran out, <<timeout_ms>> gives more.",
+           [Predicate, format(Format, [Predicate])]).
 
 evaluator_advice(Owner, Hint) :-
     (   Owner =.. [_, Predicate]
@@ -66,10 +81,11 @@ running_recursion(Running, Kind, Name) :-
 recursion_advice(tabled, "~q is tabled, so all its answers are found before the first is given. \c
                           Check that they are finitely many, bind more of its arguments").
 recursion_advice(walks, "~q has an answer for each route, and round a cycle those never end. For the \c
-                         best value write aggregate_all(min(Cost), Goal, Best), with nothing else in \c
-                         min/1. The rules must add to Cost with is/2 after the recursive call, \c
-                         and keep no list of the way. shortest_path/5 gives the route \c
-                         too. Otherwise bound the value in the recursive rule").
+                         best value, add up after the recursive call, as in trip(X, Y, C) :- \c
+                         step(X, Z, A), trip(Z, Y, B), C is A + B, and ask aggregate_all(min(C), \c
+                         trip(a, b, C), Best). Pass no running total or list of the way down, and put \c
+                         nothing else in min/1. shortest_path/5 gives the route too. Otherwise bound \c
+                         the value in the recursive rule").
 recursion_advice(plain, "Check that the recursion of ~q has a way to end, bind more of its \c
                          arguments").
 

@@ -8,6 +8,7 @@
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../eval/query_state', [warn/1]).
 :- use_module(negations, [lint_negations/3]).
+:- use_module(text_patterns, [lint_patterns/1]).
 
 /** <module> The warnings that the body of a rule and the goal of a query share */
 
@@ -17,6 +18,7 @@
 
 lint_body(Head, Body, Names) :-
     lint_negations(Head, Body, Names),
+    lint_patterns(Body),
     forall(limit(3, ( copied_variable(Head, Body, Names, Lambda, Name, State),
                       once(loses_binding(State, Lambda, Name, Names))
                     )),

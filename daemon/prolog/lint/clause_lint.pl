@@ -43,6 +43,8 @@ lint_clause(fact(Head), Term, Names, Text, Syntax) :-
     ->  functor(Head, Mark, _),
         warn("This stores an ordinary fact of ~w/2, which does nothing to the clause in it. For that, \c
               write the directive :- ~w(Clause, ...)."-[Mark, Mark])
+    ;   looks_like_source(Head)
+    ->  warn("This stores an ordinary fact, which reads no file. To declare a source, put :- before it.")
     ;   true
     ),
     lint_literals(Term, Text, Syntax).
@@ -55,6 +57,16 @@ lint_clause(rule(Head, Body), Term, Names, Text, Syntax) :-
     lint_body(Head, Body, Names),
     lint_implication(Term, Names),
     lint_literals(Term, Text, Syntax).
+
+looks_like_source(source(_, Pattern)) :-
+    atom(Pattern),
+    sub_atom(Pattern, _, _, _, *).
+looks_like_source(source(Name, Pattern, Options)) :-
+    is_list(Options),
+    (   looks_like_source(source(Name, Pattern))
+    ;   member(Option, Options),
+        subsumes_term(format(_), Option)
+    ).
 
 warn_ignored(definition(Predicate)) :-
     warn("The clauses for ~q are ignored. They are its usual definition, so the built-in is used."-

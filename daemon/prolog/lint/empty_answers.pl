@@ -9,32 +9,72 @@
 :- use_module('../text/printing', [brief/2]).
 :- use_module('../policy/meta_goals', [negation/2]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
-:- use_module('../store/store', [defined/2, shape_memo/4]).
+:- use_module('../store/path_index', [source_name/3]).
+:- use_module('../store/store', [defined/2, part/4, shape_memo/4, stored_edges/4, stored_rule/5]).
 :- use_module('../analyse/call_graph', [reach/3]).
 :- use_module('../eval/query_state', [run_query/3, warn/1]).
+:- use_module(document_paths, [lint_paths/3]).
 :- use_module(loose_proofs, [prove//3]).
 :- use_module(near_facts, [start_search/3]).
+:- use_module(text_patterns, [lint_patterns/1, takes_pattern/2]).
 
-/** <module> Warnings for an empty answer, or a negation, that hangs on a near miss
+/** <module> Warnings for an empty answer, or a negation, that hangs on a likely mistake
 
 The goal is tried again, briefly, by an interpreter to which "Oslo" and oslo, 2 and 2.0, or
-alcie and alice are the same. The warning names the constants that made the difference.
+alcie and alice are the same. The warning names the constants that made the difference. If there
+are none, the paths and the patterns in the goal and in its rules are looked at.
 */
 
 %!  lint_outcome(+Ns, +Request:dict, +Goal, +Outcome) is det.
 %
-%   Goal, which is as it was read from Request, has run. Outcome is `empty` or `answered`.
+%   Goal, which is as it was read from Request, has run. Outcome is `answered`, `empty`, or
+%   `passed` if it is empty and its author hopes so, as for a rule of an audit.
 
 lint_outcome(Ns, Request, Goal, Outcome) :-
-    (   (   Outcome == empty
-        ->  true
-        ;   rests_on_absence(Ns, Goal)
-        ),
-        misses(Ns, Goal, Outcome, Misses)
+    (   Outcome == answered
+    ->  Answers = answered
+    ;   Answers = empty
+    ),
+    (   Answers == answered,
+        \+ rests_on_absence(Ns, Goal)
+    ->  true
+    ;   misses(Ns, Goal, Answers, Misses)
     ->  forall(member(Miss, Misses),
-               warn_of(Miss, Request, Outcome))
-    ;   true
+               warn_of(Miss, Request, Answers))
+    ;   Outcome == passed
+    ->  lint_text(Ns, rule, Goal)
+    ;   lint_text(Ns, Outcome, Goal)
     ).
+
+lint_text(Ns, Asker, Goal) :-
+    forall(( Own-Body = Asker-Goal
+           ; Own = rule,
+             reached_body(Ns, Goal, Body)
+           ),
+           ( lint_paths(Ns, Own, Body),
+             lint_patterns(Body)
+           )).
+
+% Only the rules that can have a path or a pattern.
+reached_body(Ns, Goal, Body) :-
+    body_sites(Goal, _, Sites),
+    member(Site, Sites),
+    site_node(Site, Node, _),
+    shape_memo(Ns, readers(Node), Ids, rules_that_read_text(Ns, Node, Ids)),
+    member(Id, Ids),
+    stored_rule(Id, Ns, _, Body, _).
+
+rules_that_read_text(Ns, Node, Ids) :-
+    reach(Ns, Node, reach(Calls, _)),
+    findall(Id,
+            ( member(call(Name/Arity, _, _), Calls),
+              part(Name, Arity, Ns, rule(Id)),
+              stored_edges(Id, Ns, _, Edges),
+              member(calls(Called/_, _, _), Edges),
+              ( takes_pattern(Called, _) ; source_name(Called, Ns, _) )
+            ),
+            Found),
+    sort(Found, Ids).
 
 % Goal may hold because another has no answer: in a negation, an aggregate or a condition.
 rests_on_absence(Ns, Goal) :-

@@ -176,14 +176,17 @@ part_has(facts(Segment), _, Arity, Word) :-
     tuning(indexed_facts, Many),
     (   more_clauses_than(kb_data:Fact, Many)
     ->  (   arg(1, Fact, Word),
-            call(kb_data:Fact)
+            clause(kb_data:Fact, true, Reference)
         ;   tuning(mismatch_sample, Count),
-            limit(Count, kb_data:Fact),
-            arg(_, Fact, Word)
+            limit(Count, clause(kb_data:Fact, true, Reference))
         )
     ;   arg(_, Fact, Word),
-        call(kb_data:Fact)
-    ).
+        clause(kb_data:Fact, true, Reference)
+    ),
+    % A fact with a variable, as same(X, X), matches any word without having it.
+    clause(kb_data:Stored, true, Reference),
+    arg(_, Stored, Argument),
+    Argument == Word.
 
 :- meta_predicate
     remembered(+, 0).

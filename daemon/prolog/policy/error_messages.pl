@@ -9,6 +9,7 @@
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../base/limits', [daemon_limit/2, tuning/2]).
 :- use_module('../base/refusal', [refuse/2, refuse_syntax/2]).
+:- use_module('../library/error_advice', [error_advice/2]).
 :- use_module('../text/excerpt', [excerpt/3]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [reserved/3]).
@@ -175,7 +176,11 @@ exception_refusal(Ball) :-
     (   nonvar(Source),
         Source = error(Formal, Context),
         nonvar(Formal)
-    ->  error_words(Formal, Problem, Hint),
+    ->  error_words(Formal, Problem, General),
+        (   error_advice(Formal, Advice)
+        ->  Hint = Advice
+        ;   Hint = General
+        ),
         culprit(Context, Culprit),
         remark(Context, Remark),
         refuse(query_error, [detail("~w~w~w"-[Problem, Culprit, Remark]), hint(Hint)])
@@ -224,10 +229,12 @@ known_error(instantiation_error,
             "arguments are not sufficiently instantiated", [],
             "Put the goal that binds the variable first. For arithmetic on unknowns, use \c
              CLP(FD): X #= Y + 1.").
-known_error(type_error(evaluable, Name/0),
-            "type error: ~w is not a number", [Name],
+% In arithmetic, SWI-Prolog takes an atom for a function and a string for a list.
+known_error(Formal,
+            "type error: ~w is not a number", [Value],
             "Arithmetic needs numbers. Compare other terms with ==, \\== or @<, and convert \c
-             text with atom_number/2.").
+             text with atom_number/2.") :-
+    member(Formal, [type_error(evaluable, Value/0), type_error([], Value)]).
 known_error(type_error(evaluable, Function),
             "type error: ~w is not an arithmetic function", [Function],
             "Call a predicate as a goal of its own, and use its result in the arithmetic.").
@@ -257,6 +264,9 @@ known_error(uninstantiation_error(Value),
 known_error(existence_error(library, Library),
             "SWI-Prolog's library(~w) is not installed", [Library],
             "Install it (on Debian, the package swi-prolog-nox), and run `plkb stop`.").
+known_error(existence_error(re_type_flag, Letter),
+            "a group of the regular expression has the unknown type _~w", [Letter],
+            "Rename the group.").
 known_error(existence_error(Reset, _),
             "a tabled predicate calls itself below findall/3 or the like, or was interrupted", [],
             "Move the aggregation or the limit out of the recursion, or remove the table directive.") :-

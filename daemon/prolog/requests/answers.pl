@@ -1,13 +1,12 @@
 :- module(kb_answers, []).
-:- use_module(library(solution_sequences), [distinct/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/refusal', [refuse/2]).
 :- use_module('../policy/error_messages', [check_definable/1]).
-:- use_module('../eval/gates', [noting_constraints/1]).
 :- use_module('../eval/goal_checks', [refuse_undefined/3]).
 :- use_module('../analyse/goal_reach', [undefined/2]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1]).
-:- use_module('../eval/runtime', [solve/3]).
+:- use_module('../eval/solutions', [distinct_solution/3]).
 :- use_module(arguments, [parse_term/5]).
 
 /** <module> The `answers` request: a predicate's answers, as the text of a program */
@@ -29,15 +28,11 @@ answers(Ns, Request, _{text: Text, goal: GoalText, warnings: Warnings}) :-
     format(string(GoalText), "~k", [Goal]),
     run_query(Ns, [certain, strict_negation([])], all_answers(Ns, Name/Arity, Goal, Answers)),
     take_warnings(Warnings),
-    with_output_to(string(Text), write_clauses([(:- dynamic(Name/Arity))|Answers])).
+    with_output_to(string(Text),
+                   forall(member(Clause, [(:- dynamic(Name/Arity))|Answers]), format("~k .~n", [Clause]))).
 
 all_answers(Ns, Predicate, Goal, Answers) :-
     (   undefined(Ns, Predicate)
     ->  refuse_undefined(Ns, Predicate, "the program would get nothing of it")
-    ;   findall(Goal, distinct(Goal, noting_constraints(solve(Ns, set, Goal))), Answers)
+    ;   findall(Goal, distinct_solution(Ns, Goal, true), Answers)
     ).
-
-write_clauses([]).
-write_clauses([Clause|Clauses]) :-
-    format("~k .~n", [Clause]),
-    write_clauses(Clauses).

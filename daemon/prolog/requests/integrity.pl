@@ -169,10 +169,14 @@ refuse_broken(Ns, Broken) :-
     brief(never(First), Goal),
     (   catch_refusal(kb_hooks:proof_text(Ns, never(First), Proof), _, fail)
     ->  true
-    ;   Proof = Rule
+    ;   string_concat("\n", Rule, Proof)
+    ),
+    (   Proof == ""
+    ->  Colon = ""
+    ;   Colon = ":"
     ),
     refuse(constraint_violation,
-           [ detail("the write would make ~w true:~n~w"-[Goal, Proof]),
+           [ detail("the write would make ~w true~w~w"-[Goal, Colon, Proof]),
              hint("Nothing was changed. Fix the write, or retract what it conflicts with in \c
                    the same <<prolog_transact>>."),
              violations(Violations)

@@ -1,9 +1,6 @@
-:- module(kb_query,
-          [ new_solution/2              % +Seen, +Variables
-          ]).
+:- module(kb_query, []).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module(library(terms), [term_factorized/3]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/limits', [tuning/2]).
@@ -13,11 +10,13 @@
 :- use_module('../policy/static_checks', [check_goal/1]).
 :- use_module('../store/indexes', [new_indexes/3]).
 :- use_module('../store/store', [stored_edges/4]).
-:- use_module('../analyse/goal_reach', [goal_depends/3, sites_traits/3]).
+:- use_module('../analyse/goal_reach', [goal_depends/3, likeliest_endless/2, sites_traits/3]).
 :- use_module('../eval/gates', [gate_options/4, noting_constraints/1]).
 :- use_module('../eval/plan_report', [plan_report/5]).
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
 :- use_module('../eval/runtime', [prepare/4]).
+:- use_module('../eval/solutions', [new_solution/2]).
+:- use_module('../eval/timeout_hint', [suspect_hint/3]).
 :- use_module('../lint/empty_answers', [lint_outcome/4]).
 :- use_module('../lint/body_lint', [lint_body/3]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
@@ -156,10 +155,11 @@ announce(Ns, Traits, Shown) :-
 
 forewarning(Ns, Traits, _{tentative: true}) :-
     may_restart(Ns, Traits).
-% A runaway recursion may not answer the signal at its deadline, so it is named in advance.
-forewarning(_, Traits, _{recursions: Names}) :-
-    setof(Predicate, member(recurs(Predicate), Traits), Predicates),
-    maplist(term_string, Predicates, Names).
+% A runaway recursion may not answer the signal at its deadline, so its hint goes in advance.
+forewarning(_, Traits, _{suspect: Hint}) :-
+    findall(Kind-Predicate, member(recurs(Kind, Predicate), Traits), Found),
+    likeliest_endless(Found, Kind-Predicate),
+    suspect_hint(Kind, Predicate, Hint).
 
 may_restart(Ns, Traits) :-
     (   memberchk(unknown, Traits)
@@ -168,26 +168,6 @@ may_restart(Ns, Traits) :-
     ->  true
     ;   memberchk(loops, Traits),
         memberchk(counts, Traits)
-    ).
-
-%!  new_solution(+Seen:trie, +Variables:list) is semidet.
-%
-%   No variant of these bindings, with their constraints, is in Seen yet.
-
-new_solution(Seen, [Only]) :-
-    atomic(Only),
-    !,
-    trie_insert(Seen, Only).
-new_solution(Seen, Variables) :-
-    (   term_attvars(Variables, [])
-    ->  Solution = Variables
-    ;   copy_term(Variables, Plain, Constraints),
-        Solution = Plain-Constraints
-    ),
-    (   acyclic_term(Solution)
-    ->  trie_insert(Seen, Solution)
-    ;   term_factorized(Solution, Skeleton, Substitutions),
-        trie_insert(Seen, cyclic(Skeleton, Substitutions))
     ).
 
 reply_pair(Ns, Request, Goal, _, depends-Depends) :-

@@ -16,6 +16,7 @@
 :- use_module('../eval/gates', [noting_constraints/1]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1, warn/1]).
 :- use_module('../eval/runtime', [solve/3]).
+:- use_module('../eval/solutions', [distinct_solution/3]).
 :- use_module('../lint/clause_lint', [lint_literals/3]).
 :- use_module('../lint/lossy_numbers', [lint_numbers/2]).
 :- use_module('../lint/empty_answers', [lint_outcome/4]).
@@ -23,7 +24,6 @@
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, parse_term/5]).
 :- use_module(items, [file_operators/2, term_item/5]).
-:- use_module(query, [new_solution/2]).
 :- use_module(retract_patterns, [pattern_match/4]).
 
 /** <module> The `transact` request: from a precondition to concrete clauses */
@@ -71,15 +71,7 @@ transact(Ns, Request, Reply) :-
 :- public every_solution/4.
 
 every_solution(Ns, Goal, Change, Solutions) :-
-    term_variables(Goal, Variables),
-    setup_call_cleanup(trie_new(Seen),
-                       findall(Plain,
-                               ( noting_constraints(solve(Ns, set, Goal)),
-                                 new_solution(Seen, Variables),
-                                 copy_term_nat(Change, Plain)
-                               ),
-                               Solutions),
-                       trie_destroy(Seen)),
+    findall(Plain, ( distinct_solution(Ns, Goal, true), copy_term_nat(Change, Plain) ), Solutions),
     Solutions \== [].
 
 numbered(Name, List, Argument) :-

@@ -128,7 +128,9 @@ refuse_fault(table(Predicate), _) :-
     table_detail(Predicate, Detail),
     refuse(unsafe_goal,
            [ detail(Detail),
-             hint("Leave out the table directive, and it runs as plain Prolog.")
+             hint("Leave out the table directive, or retract it if it is stored. The rules end on a cycle \c
+                   without it, and a query warns of any answer that is neither true nor false. Only \c
+                   rules with a cut or a side effect run as plain Prolog.")
            ]).
 refuse_fault(chance(Id), Ns) :-
     rule_text(Ns, Id, Rule),

@@ -4,6 +4,7 @@
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
+:- use_module('../library/error_advice', [error_advice/2]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../text/spelling', [closest/4, did_you_mean/2]).
 :- use_module('../text/syntax_advice', [syntax_advice/5]).
@@ -34,6 +35,8 @@ ball_fix(time_limit_exceeded,
          'The program''s own call_with_time_limit/2 ran out. Catch `time_limit_exceeded`, or allow more time.'-[]).
 ball_fix(_, 'The program threw this itself. Wrap the goal in catch/3, or mend what led to the throw.'-[]).
 
+fix(Formal, _, _, '~w'-[Advice]) :-
+    error_advice(Formal, Advice).
 fix(syntax_error(_), _, Context, '`~w` is an operator only after `:- use_module(library(~w)).` \c
                                    Put that line first in the code.'-[Name, Library]) :-
     get_dict(text, Context, Text),

@@ -7,7 +7,7 @@
 :- use_module('../text/excerpt', [excerpt/3]).
 :- use_module('../text/syntax_advice', [syntax_advice/5]).
 :- use_module(advice, [advice/3]).
-:- use_module(source, [line_place/2, source_line/2]).
+:- use_module(source, [clause_text/3, line_place/2, source_line/2]).
 :- use_module(stack, [raised_at/3, watched_query/1]).
 
 /** <module> An exception as the caller's error: its kind, its place and its fix
@@ -71,8 +71,7 @@ place(_, line(Line, Column, From), Place, _{text:Text}) :-
     !,
     line_place(Line, Place0),
     put_dict(column, Place0, Column, Place),
-    findall(Each, (between(From, Line, Number), source_line(Number, Each)), Lines),
-    atomic_list_concat(Lines, '\n', Text).
+    clause_text(From, Line, Text).
 place(_, query(Text, Line, Column), _{in_query:true, line:Line, column:Column}, _{text:Text}) :-
     !.
 place(Ball, _, Place, _{goals:Body}) :-

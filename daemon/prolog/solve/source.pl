@@ -3,6 +3,7 @@
             source_id/1,                % -Id
             source_text/1,              % -Text
             source_line/2,              % +Line, -Text
+            clause_text/3,              % +From, +Line, -Text
             same_part/2,                % +Line1, +Line2
             in_later_part/1,            % +Line
             line_place/2,               % +Line, -Place
@@ -80,6 +81,23 @@ source_line(Line, Text) :-
     source_text(Source),
     split_string(Source, "\n", "\r", Lines),
     nth1(Line, Lines, Text).
+
+%!  clause_text(+From, +Line, -Text) is det.
+%
+%   The lines of a clause that starts at line From and cannot be read at Line. It is taken to end
+%   with the next line that ends in a period.
+
+clause_text(From, Line, Text) :-
+    source_text(Source),
+    split_string(Source, "\n", " \t\r", All),
+    (   nth1(Last, All, Ending),
+        Last >= Line,
+        string_concat(_, ".", Ending)
+    ->  true
+    ;   length(All, Last)
+    ),
+    findall(Each, ( nth1(Number, All, Each), between(From, Last, Number) ), Lines),
+    atomic_list_concat(Lines, '\n', Text).
 
 %!  same_part(+Line1, +Line2) is semidet.
 %

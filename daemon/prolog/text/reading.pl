@@ -7,6 +7,7 @@
             check_no_dots/2             % +Text, +Term
           ]).
 :- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../base/host', [clause_id/3]).
 :- use_module('../base/limits', [daemon_limit/2]).
@@ -147,8 +148,31 @@ check_no_dots(Text, Term) :-
         sub_term(Dot, Term),
         compound(Dot),
         compound_name_arity(Dot, '.', 2)
-    ->  refuse_syntax("a period stands between two terms, with no space after it",
-                      "Quote text that has a period: 'example.com'. End a clause with a period \c
-                       and a space. Read a dict with get_dict/3.")
+    ->  refuse_dot(Text, Dot)
     ;   true
     ).
+
+refuse_dot(Text, Dot) :-
+    arg(2, Dot, Ending),
+    atom(Ending),
+    atom_concat('.', Ending, Part),
+    split_string(Text, "()[]{},;= \t\n", "", Words),
+    member(Whole, Words),
+    split_string(Whole, "'\"", "", [_]),
+    sub_string(Whole, Before, _, _, Part),
+    Before > 0,
+    !,
+    split_string(Whole, "", ".", [Word]),
+    once(sub_string(Text, Offset, _, _, Word)),
+    line_and_column(Text, Offset, Line, Column),
+    refuse(syntax_error,
+           [ detail("~w has a period and no quotes"-[Word]),
+             hint("Write '~w'. A shell removes single quotes inside single quotes, so there put double \c
+                   quotes around the whole goal or clause."-[Word]),
+             line(Line),
+             column(Column)
+           ]).
+refuse_dot(_, _) :-
+    refuse_syntax("a period stands between two terms, with no space after it",
+                  "Quote text that has a period: 'example.com'. End a clause with a period \c
+                   and a space. Read a dict with get_dict/3.").

@@ -1,8 +1,9 @@
 :- module(kb_syntax_advice,
           [ syntax_advice/5             % +Kind, +Text, +Module, -Problem, -Hint
           ]).
+:- use_module(library(apply), [exclude/3]).
 :- use_module(library(dcg/basics), [whites//0]).
-:- use_module(library(lists), [append/3]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module('../base/refusal', [sentence/2]).
 :- use_module(tokens, [text_tokens/2]).
 
@@ -14,11 +15,15 @@ Queries, stored clauses and one-off programs all get their advice here.
 %!  syntax_advice(+Kind, +Text, +Module, -Problem:string, -Hint:string) is det.
 %
 %   Reading Text with the operators of Module raised syntax_error(Kind).
-%   Another language's syntax in Text says more than Kind does, so it comes first.
+%   What Text itself shows, such as another language's syntax or a bracket left open, says more
+%   than Kind does, so it comes first.
 
 syntax_advice(Kind, Text, Module, Problem, Hint) :-
     once(( \+ memberchk(Kind, [missing_comma_between_numbers, quasi_quotation, list_as_query]),
            foreign_syntax(Kind, Text, Module, Found, Advice)
+         ; memberchk(Kind, [operator_expected, cannot_start_term, end_of_clause, end_of_clause_expected]),
+           text_tokens(Text, Tokens),
+           missing_mark(Tokens, Module, Found, Advice)
          ; error_kind(Kind, Found, Advice)
          )),
     sentence(Found, Problem),
@@ -39,6 +44,43 @@ foreign_syntax(Kind, Text, Module, Problem, Hint) :-
         Problem = "`~w` is not Prolog here"-[Written],
         meaning(Meaning, _, Hint)
     ).
+
+missing_mark(Tokens, _, Problem, Hint) :-
+    unmatched_bracket(Tokens, [], Problem, Hint).
+missing_mark(Tokens, Module, "a period or a comma is missing at the end of the line before `~w`"-[Name],
+             "End that line with a period if its clause ends there, and else with a comma.") :-
+    exclude(subsumes_term(comment(_)), Tokens, Code),
+    append(_, [Last, newline|Later], Code),
+    (   Last = word(Word)
+    ->  \+ current_op(_, _, Module:Word)
+    ;   memberchk(Last, [other(')'), other(']'), quoted, symbol(!)])
+    ),
+    once(( member(First, Later), First \== newline )),
+    memberchk(First, [word(Name), functor(Name)]),
+    \+ current_op(_, _, Module:Name).
+
+% Open has Closer-Description for each bracket that is open, the innermost first.
+unmatched_bracket([], [Closer-Opener|_], "~w is never closed"-[Opener], "Add its `~w`."-[Closer]).
+unmatched_bracket([Token|Tokens], Open, Problem, Hint) :-
+    (   opens(Token, Bracket)
+    ->  unmatched_bracket(Tokens, [Bracket|Open], Problem, Hint)
+    ;   Token = other(Closer),
+        memberchk(Closer, [')', ']', '}'])
+    ->  (   Open = [Closer-_|Outer]
+        ->  unmatched_bracket(Tokens, Outer, Problem, Hint)
+        ;   Open == []
+        ->  Problem = "a `~w` closes no bracket"-[Closer],
+            Hint = "Remove it, or add the bracket that it should close."
+        ;   unmatched_bracket([], Open, Problem, Hint)
+        )
+    ;   unmatched_bracket(Tokens, Open, Problem, Hint)
+    ).
+
+opens(other('('), ')'-"a `(`").
+opens(other('['), ']'-"a `[`").
+opens(other('{'), '}'-"a `{`").
+opens(functor(Name), ')'-Opener) :-
+    format(string(Opener), "the `(` after `~w`", [Name]).
 
 %   mistake(+Tokens, +Before, -Problem, -Hint) is semidet.
 %

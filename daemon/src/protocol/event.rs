@@ -27,8 +27,8 @@ pub enum QueryEvent {
     Tentative,
     /// It does run again: the rows and the output so far are void.
     Restart,
-    /// The recursive predicates that the goal reaches.
-    Recursions(Vec<String>),
+    /// The hint to give if the goal runs out of time or memory and cannot say where.
+    Suspect(String),
     /// How the goal ran.
     Plan(Vec<String>),
 }
@@ -43,7 +43,7 @@ struct QueryKeys {
     warning: Option<String>,
     tentative: bool,
     restart: bool,
-    recursions: Option<Vec<String>>,
+    suspect: Option<String>,
     plan: Option<Vec<String>>,
 }
 
@@ -55,7 +55,7 @@ impl TryFrom<QueryKeys> for QueryEvent {
             QueryKeys { row: Some(values), constraints, .. } => Ok(Self::Row(value::row(values, constraints))),
             QueryKeys { columns: Some(names), .. } => Ok(Self::Columns(names)),
             QueryKeys { warning: Some(text), .. } => Ok(Self::Warning(text)),
-            QueryKeys { recursions: Some(names), .. } => Ok(Self::Recursions(names)),
+            QueryKeys { suspect: Some(hint), .. } => Ok(Self::Suspect(hint)),
             QueryKeys { plan: Some(lines), .. } => Ok(Self::Plan(lines)),
             QueryKeys { tentative: true, .. } => Ok(Self::Tentative),
             QueryKeys { restart: true, .. } => Ok(Self::Restart),

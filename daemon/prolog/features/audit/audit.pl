@@ -3,8 +3,9 @@
 :- use_module(library(lists), [append/3, list_to_set/2, member/2, nextto/3]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../../api',
-              [argument/4, check_goal/1, noting_constraints/1, parse_goal/5, run_query/3,
-               solve/3, source_name/3, take_warnings/1, violation_text/2, warn/1]).
+              [argument/4, check_goal/1, control/2, goal_text/3, noting_constraints/1, parse_goal/5,
+               run_query/3, shown_names/2, solve/3, source_name/3, take_warnings/1,
+               violation_text/2, warn/1]).
 :- use_module('../../proof/justify', [justifier/3, proof_clause/3]).
 :- use_module('../explain/explanation', [proof_deadline/3, top_steps/5]).
 :- use_module('../explain/lines', [clause_key/2]).
@@ -43,16 +44,20 @@ audit(Ns, Request, _{violations: Violations, total: Total, warnings: Warnings}) 
     ),
     take_warnings(Warnings).
 
-%   subjects(+Ns, +Request, -Subjects): each is What-Goal.
+%   subjects(+Ns, +Request, -Subjects): each is What-Goal. Of several goals, only the values are shown.
 subjects(Ns, Request, [What-Goal]) :-
     argument(Request, goal, none, Text),
     string(Text),
     !,
-    parse_goal(Ns, Request, Text, Goal, _),
+    parse_goal(Ns, Request, Text, Goal, Names),
     check_goal(Goal),
     (   nonvar(Goal),
         says_what(Goal, What)
     ->  require_rules(Ns, [What-Goal])
+    ;   control(Goal, _),
+        shown_names(Names, Shown),
+        Shown \== []
+    ->  What = '$bindings'(Shown)
     ;   What = Goal
     ).
 subjects(Ns, _, Subjects) :-
@@ -65,8 +70,21 @@ violation(Ns, Subjects, found(Text, Call, Answer)) :-
                copy_term(Goal, Call),
                noting_constraints(solve(Ns, set, Goal)),
                copy_term_nat(What-Goal, Shown-Answer),
-               violation_text(Shown, Text)
+               what_text(Shown, Text)
              )).
+
+what_text(What, Text) :-
+    (   subsumes_term('$bindings'(_), What)
+    ->  arg(1, What, Bindings),
+        maplist(binding_text, Bindings, Texts),
+        atomic_list_concat(Texts, ', ', Joined),
+        atom_string(Joined, Text)
+    ;   violation_text(What, Text)
+    ).
+
+binding_text(Name=Value, Text) :-
+    goal_text(Value, [], Written),
+    format(string(Text), "~w = ~w", [Name, Written]).
 
 % Every violation gets its first place before any gets the rest, which can be far dearer.
 with_clauses(Ns, Deadline, Found, Violations) :-

@@ -46,7 +46,7 @@ warn_of_idle_rules(Ns, Request, Start, Subjects, Found) :-
     forall(( Now - Start < Quick,
              idle_goal(Ns, Subjects, Found, Goal)
            ),
-           lint_outcome(Ns, Request, Goal, empty)).
+           lint_outcome(Ns, Request, Goal, passed)).
 
 idle_goal(Ns, Subjects, Found, Idle) :-
     member(_-Goal, Subjects),

@@ -3,8 +3,8 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../api',
-              [check_goal/1, excerpt/3, gate_options/4, noting_constraints/1, parse_goal/5,
-               run_query/3, send/1, solve/3, take_warnings/1]).
+              [check_goal/1, excerpt/3, gate_options/4, lint_outcome/4, noting_constraints/1,
+               parse_goal/5, run_query/3, send/1, solve/3, take_warnings/1]).
 :- use_module(explanation, [bare_explanation/2, explanation/5, proof_deadline/3]).
 :- use_module(program, [stored_program/2]).
 
@@ -27,6 +27,7 @@ explain(Ns, Request, Reply) :-
     gate_options(Request, Goal, Names, Options),
     get_time(Start),
     outcome(Ns, Options, Goal, Outcome),
+    forall(Outcome = fails(_, _), lint_outcome(Ns, Request, Goal, empty)),
     take_warnings(Warnings),
     bare_explanation(Outcome, Bare),
     put_dict(warnings, Bare, Warnings, Settled),
@@ -49,15 +50,14 @@ kb_hooks:proof_text(Ns, Goal, Text) :-
     Deadline is Now+Seconds,
     explanation(Ns, stored_program(Ns), holds(Goal, Goal, set),
                 [deadline(Deadline)|Options], Explanation),
-    get_dict(steps, Explanation, Lines),
+    get_dict(steps, Explanation, [_Goal|Lines]),
     shown_lines(Max),
     shown_depth(Depth),
     findall(Line, limit(Max, ( member(Line, Lines), is_within(Depth, Line) )), Shown),
     maplist(indented, Shown, Texts),
     deeper_facts(Lines, Shown, More),
     append(Texts, More, All),
-    atomic_list_concat(All, '\n', Joined),
-    atom_string(Joined, Text).
+    atomics_to_string(All, Text).
 
 is_within(Max, Line) :-
     get_dict(depth, Line, Depth),
@@ -75,11 +75,11 @@ deeper_facts(Lines, Shown, Texts) :-
     ->  Texts = []
     ;   atomic_list_concat(Facts, ', ', Listed),
         excerpt(Listed, 1500, Short),
-        format(string(Text), "and further down: ~w", [Short]),
+        format(string(Text), "~nand further down: ~w", [Short]),
         Texts = [Text]
     ).
 
 indented(Line, Text) :-
     _{depth:Depth, goal:Goal} :< Line,
     Width is 2*Depth,
-    format(string(Text), "~*c~w", [Width, 0'\s, Goal]).
+    format(string(Text), "~n~*c~w", [Width, 0'\s, Goal]).

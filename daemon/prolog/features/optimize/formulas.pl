@@ -3,13 +3,14 @@
             linear/3,                   % +Ns, +Expression, -Linear
             aggregate_goal/2,           % +Term, -Goal
             is_formula/1,               % +Term
-            never_answered/1            % +Goal
+            never_answered/1,           % +Goal
+            once_each/4                 % +Ns, +Template, +Goal, -List
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(apply), [foldl/4, include/3, maplist/3]).
 :- use_module(library(clpfd), [op(_, _, _)]).
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
-:- use_module('../../api', [brief/2, new_solution/2, note/2, noted/2, noting_constraints/1, solve/3, warn/1]).
+:- use_module('../../api', [brief/2, conjuncts/2, distinct_solution/3, note/2, noted/2, warn/1]).
 :- use_module(linear, [comparison/3, conjunction/2, gathered/2, greatest/2, negation/2, scaled//2, truth//2]).
 :- use_module(slips, [slip/1]).
 :- use_module(unknowns, [atom_code/2, chosen/3, domain_values/3, is_value/1, refuse_undeclared/1]).
@@ -319,16 +320,11 @@ aggregate_goal(Term, Goal) :-
     compound_name_arguments(Term, Name, [_, Goal]),
     memberchk(Name, [sum, count, minimum, maximum]).
 
-% A solution counts once, however many proofs it has, as a row of a query does.
 instances(_, Template, Goal, [Template]) :-
     Goal == true,
     !.
 instances(Ns, Template, Goal, List) :-
-    term_variables(Goal, Variables),
-    setup_call_cleanup(
-        trie_new(Seen),
-        findall(Template, ( noting_constraints(solve(Ns, set, Goal)), is_new(Seen, Variables, Goal) ), List),
-        trie_destroy(Seen)),
+    once_each(Ns, Template, Goal, List),
     functor(Goal, Name, Arity),
     (   List == []
     ->  note(goal(Name/Arity, empty), true)
@@ -345,12 +341,22 @@ never_answered(Goal) :-
     noted(goal(Name/Arity, empty), _),
     \+ noted(goal(Name/Arity, answered), _).
 
-is_new(Seen, Variables, Goal) :-
-    (   new_solution(Seen, Variables)
-    ->  true
-    ;   subsumes_term(member(_, _), Goal)
-    ->  brief(Goal, Text),
+%!  once_each(+Ns, +Template, +Goal, -List) is det.
+%
+%   As findall/3, but a solution counts once, however many proofs it has, as a row of a query does.
+
+once_each(Ns, Template, Goal, List) :-
+    findall(Template, distinct_solution(Ns, Goal, warn_of_repeated_item(Goal)), List).
+
+warn_of_repeated_item(Goal) :-
+    (   conjuncts(Goal, Goals),
+        member(Part, Goals),
+        subsumes_term(member(_, _), Part),
+        Part = member(Item, List),
+        is_list(List),
+        include(==(Item), List, [_, _|_])
+    ->  brief(Part, Text),
         warn("~w is one solution, and counts once though the list repeats it. To count each item, use \c
-              nth1(_, List, Item) or sum(List)."-[Text]),
-        fail
+              nth1(_, List, Item) or sum(List)."-[Text])
+    ;   true
     ).

@@ -3,9 +3,8 @@
 :- use_module(library(lists), [append/2, list_to_set/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../../api',
-              [brief/2, check_goal/1, new_solution/2, noting_constraints/1, parse_term/5, run_query/3,
-               solve/3, stored_edges/4, take_warnings/1, warn/1]).
-:- use_module(formulas, [aggregate_goal/2, formula/3, is_formula/1, linear/3, never_answered/1]).
+              [brief/2, check_goal/1, parse_term/5, run_query/3, stored_edges/4, take_warnings/1, warn/1]).
+:- use_module(formulas, [aggregate_goal/2, formula/3, is_formula/1, linear/3, never_answered/1, once_each/4]).
 :- use_module(linear, [gathered/2, negation/2, scaled//2, truth//2, whole/3]).
 :- use_module(nodes, [exact/1, node/2, with_nodes/2]).
 :- use_module(slips, [at_rule/2, naming/2, slip/1]).
@@ -115,11 +114,7 @@ rule_solutions(Ns, rule(Source, Head, Body), Placed) :-
     findall(Source-Result, member(Result, Results), Placed).
 
 results(Ns, Source, Head, Body, Results) :-
-    term_variables(Head-Body, Variables),
-    setup_call_cleanup(
-        trie_new(Seen),
-        findall(Head, ( noting_constraints(solve(Ns, set, Body)), new_solution(Seen, Variables) ), Heads),
-        trie_destroy(Seen)),
+    once_each(Ns, Head, Body, Heads),
     maplist(result(Ns), Heads, All),
     % Each solution of a preference adds its weight. To say anything else twice changes nothing.
     (   Head = prefer(_, _, _)

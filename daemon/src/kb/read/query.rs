@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::view::{Reading, prepare_reading};
 use crate::clause::Predicate;
 use crate::engine::{Call, Message, OWN_CLIENT};
-use crate::error::{Code, Error, Result, excerpt};
+use crate::error::{Code, Error, Result};
 use crate::kb::parse::text::add_warnings;
 use crate::kb::sync::lapses;
 use crate::kb::{Caller, Kb, Namespace};
@@ -172,10 +172,10 @@ impl Run<'_> {
     }
 
     async fn take_events(&mut self, call: &mut Call<'_>) -> Result<()> {
-        let (mut columns, mut recursions) = (Vec::new(), Vec::new());
+        let (mut columns, mut suspect) = (Vec::new(), None);
         loop {
             let message = call.next::<_, QueryDone>().await;
-            match message.map_err(|error| blame(error, &recursions, call))? {
+            match message.map_err(|error| blame(error, suspect.take(), call))? {
                 Message::Reply(done) => {
                     (self.answer.end.exhausted, self.answer.depends) = (done.exhausted, done.depends);
                     if !done.indexes.is_empty() {
@@ -192,7 +192,7 @@ impl Run<'_> {
                     columns.clone_from(&names);
                     self.answer.columns = names;
                 }
-                Message::Event(QueryEvent::Recursions(names)) => recursions = names,
+                Message::Event(QueryEvent::Suspect(hint)) => suspect = Some(hint),
                 Message::Event(QueryEvent::Plan(lines)) => self.answer.end.plan = lines,
                 Message::Event(QueryEvent::Restart) => self.restart(call)?,
                 Message::Event(QueryEvent::Tentative) => self.held = true,
@@ -278,16 +278,14 @@ impl Answer {
     }
 }
 
-/// Names the recursions that a goal reaches, if it ran out of time or memory and could not say where.
-fn blame(error: Error, recursions: &[String], call: &Call<'_>) -> Error {
-    if recursions.is_empty() || call.explained_timeout || !(error.is(Code::Timeout) || error.is(Code::ResourceLimit)) {
-        return error;
+/// Gives the engine's earlier guess, if a goal ran out of time or memory and could not say where.
+fn blame(error: Error, suspect: Option<String>, call: &Call<'_>) -> Error {
+    match suspect {
+        Some(hint) if !call.explained_timeout && (error.is(Code::Timeout) || error.is(Code::ResourceLimit)) => {
+            error.hint(hint)
+        }
+        _ => error,
     }
-    let otherwise = if error.is(Code::Timeout) { "raise <<timeout_ms>>" } else { "collect less at once" };
-    error.hint(format!(
-        "It was probably in the recursion of {}. Check that it reaches a base case, bind more of its arguments, or {otherwise}.",
-        excerpt(&recursions.join(" or "))
-    ))
 }
 
 /// How many of these rows make one part, and their size.
