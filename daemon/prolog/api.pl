@@ -1,11 +1,12 @@
 :- module(kb_api,
           [ goal_class/4                % +Ns, +Goal, +Mode, -Class
           ]).
+:- reexport('base/booleans', [truth/2]).
 :- reexport('base/host', [ask/2, send/1]).
 :- reexport('base/limits', [tuning/2]).
-:- reexport('base/refusal', [catch_refusal/3, refuse/2]).
+:- reexport('base/refusal', [catch_refusal/3, refuse/2, throw_refusal/1]).
 :- reexport('base/request_keys', [argument/4]).
-:- reexport('base/tries', [trie_put/3]).
+:- reexport('base/tries', [trie_put/3, with_trie/2]).
 :- reexport('text/excerpt', [excerpt/3]).
 :- reexport('text/printing', [brief/2, goal_text/3]).
 :- reexport('text/row_values', [columns/2, row/4, shown_names/2, term_value/2, value_style/2]).
@@ -21,7 +22,9 @@
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
 :- reexport('eval/gates', [gate_options/4, noting_constraints/1]).
 :- reexport('eval/integrity_rules', [violation_text/2]).
-:- reexport('eval/query_state', [abort_query/1, note/2, noted/2, run_option/1, run_query/3, take_warnings/1, warn/1]).
+:- reexport('eval/query_state',
+              [abort_query/1, abort_refusing/1, note/2, noted/2, run_option/1, run_query/3,
+               take_warnings/1, warn/1]).
 :- reexport('eval/runtime', [prepare/4, solve/3]).
 :- reexport('eval/solutions', [distinct_solution/3, new_solution/2]).
 :- reexport('eval/wrapping', [with_wrapped/3]).

@@ -13,7 +13,7 @@
 :- use_module('text/operators', [print_with/1]).
 :- use_module('text/printing', [brief/2]).
 :- use_module('library/c_libraries', [load_c_libraries/0]).
-:- use_module('policy/error_messages', [exception_refusal/1]).
+:- use_module('policy/exceptions', [exception_refusal/1]).
 :- use_module('store/store', [with_steps/3]).
 :- use_module('eval/graphs', []).
 :- use_module('eval/guards', []).

@@ -5,6 +5,7 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/2]).
 :- use_module(library(lists), [append/3, intersection/3, member/2]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, control/2]).
 :- use_module('../store/store', [defined/2, open_facts/3, shape_memo/4, stored_rule/5]).
 :- use_module(call_graph,
@@ -26,11 +27,7 @@ relational_goal(Ns, Goal) :-
     callable(Goal),
     \+ functor(Goal, _, 0, compound),
     functor(Goal, Name, Arity),
-    shape_memo(Ns, relational(Name/Arity), Verdict,
-               (   relational(Ns, Name/Arity)
-               ->  Verdict = true
-               ;   Verdict = false
-               )),
+    shape_memo(Ns, relational(Name/Arity), Verdict, truth(relational(Ns, Name/Arity), Verdict)),
     Verdict == true.
 
 relational(Ns, Predicate) :-

@@ -1,5 +1,6 @@
 :- module(kb_goal_reach,
           [ goal_depends/3,             % +Ns, +Goal, -Predicates
+            depends_for_reply/3,        % +Ns, +Goal, -Depends
             sites_traits/3,             % +Ns, +Sites, -Traits
             call_summary/3,             % +Ns, +Node, -Summary
             recursion_kind/3,           % +Ns, +Node, -Kind
@@ -10,7 +11,8 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../policy/builtins', [has_trait/3, pure_predicate/5, swi_defines/3]).
+:- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../policy/builtins', [has_trait/3, pure_predicate/5, reserved/3, swi_defines/3]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/path_index', [source_name/3]).
 :- use_module('../store/store', [setting/3, shape_memo/4]).
@@ -40,6 +42,22 @@ goal_depends(Ns, Goal, Predicates) :-
                 ),
                 Found),
         sort(Found, Predicates)
+    ).
+
+%!  depends_for_reply(+Ns, +Goal, -Depends) is det.
+%
+%   The same as a list of texts, or `null` for any. What no knowledge base can define is left out.
+
+depends_for_reply(Ns, Goal, Depends) :-
+    goal_depends(Ns, Goal, Predicates),
+    (   Predicates == any
+    ->  Depends = null
+    ;   findall(Text,
+                ( member(Name/Arity, Predicates),
+                  \+ reserved(Name, Arity, _),
+                  predicate_text(Name/Arity, Text)
+                ),
+                Depends)
     ).
 
 %!  sites_traits(+Ns, +Sites:list, -Traits:list) is det.
@@ -137,7 +155,8 @@ finding(Ns, call(Predicate, Caller, Sign), Finding) :-
         Finding = hiding(Predicate)
     ).
 
-% A source is named after its file, as compose/3 is, and few rules call the library's predicate of such a name.
+% A source is often named after its file, and so may hide a predicate such as compose/3 of ugraphs.
+% That deserves a warning only for the libraries that most rules use.
 is_harmless_source(Ns, Name/Arity) :-
     source_name(Name, Ns, _),
     pure_predicate(Name, Arity, Library, _, _),

@@ -1,6 +1,7 @@
 :- module(kb_refusal,
           [ refuse/2,                   % +Code, +Fields
             refuse_syntax/2,            % +Detail, +Hint
+            throw_refusal/1,            % +Error
             catch_refusal/3,            % :Goal, -Error, :Recovery
             is_refusal/2,               % +Ball, -Error
             in_argument/2,              % +Argument, :Goal
@@ -26,7 +27,7 @@ A refusal is an exception that carries the reply's `error` object.
 refuse(Code, Fields) :-
     maplist(field_pair, Fields, Pairs),
     dict_pairs(Error, error, [code-Code|Pairs]),
-    throw('$kb_refusal'(Error)).
+    throw_refusal(Error).
 
 field_pair(Field, Key-Value) :-
     Field =.. [Key, Given],
@@ -52,7 +53,11 @@ sentence(Format-Arguments, Text) :-
 sentence(Plain, Text) :-
     text_to_string(Plain, Text).
 
+%!  throw_refusal(+Error:dict)
 %!  catch_refusal(:Goal, -Error:dict, :Recovery)
+
+throw_refusal(Error) :-
+    throw('$kb_refusal'(Error)).
 
 catch_refusal(Goal, Error, Recovery) :-
     catch(Goal, '$kb_refusal'(Error), Recovery).
@@ -73,5 +78,5 @@ is_refusal(Ball, Error) :-
 in_argument(Argument, Goal) :-
     catch_refusal(Goal, Error,
                   ( put_dict(argument, Error, Argument, Placed),
-                    throw('$kb_refusal'(Placed))
+                    throw_refusal(Placed)
                   )).

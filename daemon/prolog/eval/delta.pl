@@ -7,10 +7,10 @@
 :- use_module(library(apply), [include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, nth0/3, select/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
-:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/evaluator', [evaluator_accepts/3, evaluator_change/1]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/tries', [distinct_instances/4]).
 :- use_module('../policy/builtins', [pure_predicate/5, swi_defines/3]).
 :- use_module('../policy/directives', [directive_effects/2]).
 :- use_module('../policy/meta_goals', [conjuncts/2, extend_goal/3]).
@@ -36,7 +36,8 @@ that gives _patterns_: heads that stand for its changed calls. For the rule to
 be checked it gives _seeds_: values for its steady variables (binding_modes.pl).
 
 For a recursion the patterns bind one variable of the call (plan/changed_values.pl).
-Whatever is too hard gets the pattern that matches all. At worst the one seed binds nothing, and the check is from scratch.
+Whatever is too hard gets the pattern that matches all. At worst the one seed
+binds nothing, and the check is from scratch.
 */
 
 %!  steps_changes(+Ns, +Steps:list, -Changes) is det.
@@ -174,13 +175,7 @@ leaves_unbound(Steady, Variables, Seed) :-
 % The distinct instances of Template. Fails if there are too many.
 bounded(Template, Goal, Instances) :-
     tuning(changed_facts, Max),
-    trie_new(Seen),
-    findall(Template,
-            limit(Max, ( Goal,
-                         trie_insert(Seen, Template)
-                       )),
-            Instances),
-    trie_destroy(Seen),
+    distinct_instances(Template, Goal, Max, Instances),
     \+ length(Instances, Max).
 
 % Only new answers of the checked rule matter, so there the changed goal must hold too.
@@ -214,7 +209,8 @@ is_joinable(Ns, Goal) :-
     call_summary(Ns, Name/Arity, summary(_, Traits)),
     \+ memberchk(loops, Traits).
 
-% Facts that are gone only take answers away, which is no harm where the checked rule needs them.
+% Only new facts are followed. Facts that are gone can be ignored only if the checked rule calls the
+% recursion directly, since there fewer answers mean fewer violations.
 recursion_patterns(state(Ns, Heads, _), Name/Arity, Call, Place, Patterns) :-
     group(Ns, Name/Arity, Group),
     group_class(Ns, Group, data),

@@ -8,6 +8,7 @@
 :- use_module(library(lists), [append/3, member/2, nth0/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(library(varnumbers), [varnumbers/2]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/evaluator', [evaluator_define/2, evaluator_rows/5]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [at_any_depth/1, memo/3, recall/2, remember/2]).
@@ -74,15 +75,6 @@ without_variables(Term, Ground) :-
     term_variables(Ground, Variables),
     maplist(=([]), Variables).
 
-:- meta_predicate
-    truth(0, -).
-
-truth(Goal, Truth) :-
-    (   call(Goal)
-    ->  Truth = true
-    ;   Truth = false
-    ).
-
 is_distinct(Ns, Forced, Group, Members) :-
     (   memberchk(Group, Forced)
     ->  true
@@ -138,7 +130,8 @@ argument(_, _, Argument, Argument) -->
 items(Items, List, Rest) :-
     append(Items, Rest, List).
 
-% Code that only computes keeps its name when the shape changes, and so do the answers that rest on it.
+% Code that reads no facts keeps its name when the shape changes, so that the evaluator can keep
+% the answers that it got from that code.
 outside_code(Ns, Call, Name) :-
     Call = call(Kind, Owner, Inputs, Early-Outputs, Goal),
     (   Kind == reads_facts

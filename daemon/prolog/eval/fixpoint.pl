@@ -3,6 +3,7 @@
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/tries', [with_trie/2]).
 
 /** <module> Tabling for recursion that posts constraints
 
@@ -21,9 +22,7 @@ memoized(Group, Goal) :-
     copy_term_nat(Goal, Call),
     (   nb_current(kb_fixpoint, rounds(Group, Store))
     ->  answer(Store, Call, Answer)
-    ;   setup_call_cleanup(trie_new(Store),
-                           findall(Each, final_answer(Group, Store, Call, Each), Answers),
-                           trie_destroy(Store)),
+    ;   with_trie(Store, findall(Each, final_answer(Group, Store, Call, Each), Answers)),
         member(Answer, Answers)
     ),
     Answer = Goal-Constraints,

@@ -4,16 +4,15 @@
             checking/3,                 % +Ns, +Check, :Goal
             check_answers/4,            % +Check, +Seeds, +Max, -Answers
             violation_text/2,           % +Answer, -Text
-            violation_texts/2,          % +Answers, -Texts
-            distinct_instances/4        % ?Template, :Goal, +Max, -Instances
+            violation_texts/2           % +Answers, -Texts
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/2, list_to_set/2, member/2]).
-:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/memo', [memo/3]).
 :- use_module('../base/refusal', [catch_refusal/3, refuse/2]).
+:- use_module('../base/tries', [distinct_instances/4]).
 :- use_module('../text/printing', [goal_text/3, name_variables/3]).
 :- use_module('../store/store', [shape/2]).
 :- use_module('../analyse/binding_modes', [steady_variables/3]).
@@ -107,20 +106,8 @@ check_answers(Check, Seeds, Max, Answers) :-
                        Answers).
 
 :- meta_predicate
-    distinct_instances(?, 0, +, -),
     checking(+, +, 0),
     checking(+, +, +, 0).
-
-%!  distinct_instances(?Template, :Goal, +Max, -Instances:list) is det.
-
-distinct_instances(Template, Goal, Max, Instances) :-
-    setup_call_cleanup(trie_new(Seen),
-                       findall(Template,
-                               limit(Max, ( Goal,
-                                            trie_insert(Seen, Template)
-                                          )),
-                               Instances),
-                       trie_destroy(Seen)).
 
 %!  checking(+Ns, +Check, :Goal) is semidet.
 %

@@ -20,14 +20,14 @@
 plan_report(Ns, Goal, Rows, Seconds, [First|Lines]) :-
     evaluator_work(Work),
     line(goal, Work, Rows-Seconds, First),
-    findall(Predicate, ( member(work(Owner, _, _, _, _), Work), arg_of(Owner, Predicate) ), Found),
+    findall(Predicate, ( member(work(Owner, _, _, _, _), Work), owner_predicate(Owner, Predicate) ), Found),
     list_to_set(Found, Evaluated),
     maplist(predicate_line(Work), Evaluated, Known),
     tuning(plan_lines, Max),
     findall(Line, limit(Max, ( member(Line, Known) ; prolog_line(Ns, Goal, Evaluated, Line) )), Lines).
 
-arg_of(predicate(Predicate), Predicate).
-arg_of(part_of(Predicate), Predicate).
+owner_predicate(predicate(Predicate), Predicate).
+owner_predicate(part_of(Predicate), Predicate).
 
 predicate_line(Work, Predicate, Line) :-
     (   memberchk(work(predicate(Predicate), _, _, _, _), Work)
@@ -49,7 +49,7 @@ line(Name, Work, Rows-Seconds, Line) :-
     findall(Method-Joins,
             ( member(work(Owner, Method, Joins, _, _), Work),
               (   Owner == Name
-              ;   arg_of(Owner, Name)
+              ;   owner_predicate(Owner, Name)
               )
             ),
             Own),

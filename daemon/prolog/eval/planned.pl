@@ -9,6 +9,7 @@
               [bound_mask/2, evaluator_accepts/3, evaluator_estimate/4, evaluator_has_facts/1]).
 :- use_module('../base/limits', [planner/1, tuning/2]).
 :- use_module('../base/memo', [at_any_depth/1]).
+:- use_module('../base/tries', [with_trie/2]).
 :- use_module('../store/store', [more_facts_than/3]).
 :- use_module('../analyse/binding_modes', [among/2]).
 :- use_module('../plan/flat_rules', [bindable_variables/2, only_aggregates/1]).
@@ -71,7 +72,8 @@ evaluates(Ns, Goal) :-
     include(ground, Given, Values),
     answer_pages(Id, Values, any_order, 0, _).
 
-% A mask, or for each argument `input` or open(Term).
+% Pattern says how the arguments are bound: the mask of bound_mask/2 if there is one, or else
+% `input` or open(Term) for each.
 pattern(Arguments, Pattern) :-
     (   bound_mask(Arguments, Mask)
     ->  Pattern = Mask
@@ -221,18 +223,17 @@ evaluated(call(Id, Need, Arguments, Inputs, Outputs), Given, Key, Arguments, Pla
 counted(Plain, Goal, Template) :-
     term_variables(Goal, Variables),
     tuning(compared_answers, Max),
-    setup_call_cleanup(trie_new(Seen),
-                       ( call(Plain),
-                         (   ground(Variables),
-                             acyclic_term(Variables),
-                             trie_property(Seen, value_count(Count)),
-                             Count < Max,
-                             \+ trie_insert(Seen, Variables)
-                         ->  warn_of_repeat(Goal, Template)
-                         ;   true
-                         )
-                       ),
-                       trie_destroy(Seen)).
+    with_trie(Seen,
+              ( call(Plain),
+                (   ground(Variables),
+                    acyclic_term(Variables),
+                    trie_property(Seen, value_count(Count)),
+                    Count < Max,
+                    \+ trie_insert(Seen, Variables)
+                ->  warn_of_repeat(Goal, Template)
+                ;   true
+                )
+              )).
 
 %   remembered(+Number, +Variables, :Plain)
 %

@@ -23,7 +23,8 @@
 :- use_module('../base/memo', [memo_size/1]).
 :- use_module('../base/refusal', [is_refusal/2, sentence/2]).
 :- use_module('../text/operators', [print_with/1]).
-:- use_module('../policy/error_messages', [exception_refusal/1, refuse_unsafe/1]).
+:- use_module('../policy/exceptions', [exception_refusal/1]).
+:- use_module('../policy/unsafe_goals', [refuse_unsafe/1]).
 :- use_module('../store/store', [namespace_operators/2]).
 :- use_module('../base/tries', [trie_put/3]).
 

@@ -142,7 +142,8 @@ assured(Code, Goal) :-
     ;   true
     ).
 
-% With no answer, the library would take any given Result for the best value, or the formula itself.
+% If Goal has no answer, aggregate_all/3 of min or max should fail. But it succeeds if Result is
+% already a number, or if the formula is one.
 aggregate_any(Template, Goal, Result) :-
     (   nonvar(Template),
         Template =.. [Function, Formula],

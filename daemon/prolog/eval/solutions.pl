@@ -3,6 +3,7 @@
             new_solution/2              % +Seen, +Variables
           ]).
 :- use_module(library(terms), [term_factorized/3]).
+:- use_module('../base/tries', [with_trie/2]).
 :- use_module(gates, [noting_constraints/1]).
 :- use_module(runtime, [solve/3]).
 
@@ -17,15 +18,14 @@
 
 distinct_solution(Ns, Goal, OnRepeat) :-
     term_variables(Goal, Variables),
-    setup_call_cleanup(trie_new(Seen),
-                       ( noting_constraints(solve(Ns, set, Goal)),
-                         (   new_solution(Seen, Variables)
-                         ->  true
-                         ;   call(OnRepeat),
-                             fail
-                         )
-                       ),
-                       trie_destroy(Seen)).
+    with_trie(Seen,
+              ( noting_constraints(solve(Ns, set, Goal)),
+                (   new_solution(Seen, Variables)
+                ->  true
+                ;   call(OnRepeat),
+                    fail
+                )
+              )).
 
 %!  new_solution(+Seen:trie, +Variables:list) is semidet.
 %

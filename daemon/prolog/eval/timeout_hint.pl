@@ -54,7 +54,7 @@ send_where(_) :-
 
 suspect_hint(Kind, Predicate, Hint) :-
     recursion_advice(Kind, Format),
-    format(string(Hint), "It was probably in the recursion of ~q. ~@. If only time ran out, <<timeout_ms>> gives more.",
+    format(string(Hint), "It was probably in ~q. ~@. If it only needs more time, raise <<timeout_ms>>.",
            [Predicate, format(Format, [Predicate])]).
 
 evaluator_advice(Owner, Hint) :-

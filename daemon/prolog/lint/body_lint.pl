@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(occurs), [contains_var/2]).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module('../policy/builtins', [pure_predicate/5, reserved/3]).
+:- use_module('../policy/builtins', [is_built_in/1]).
 :- use_module('../policy/lambdas', [copied_variable/6, lambda_advice/4]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../eval/query_state', [warn/1]).
@@ -32,7 +32,5 @@ loses_binding(argument, Lambda, Name, Names) :-
     memberchk(Name=Variable, Names),
     arg(2, Lambda, Body),
     body_goal(Body, Goal),
-    functor(Goal, Called, Arity, _),
-    \+ pure_predicate(Called, Arity, _, _, _),
-    \+ reserved(Called, Arity, _),
+    \+ is_built_in(Goal),
     contains_var(Variable, Goal).

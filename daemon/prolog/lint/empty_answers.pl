@@ -3,6 +3,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/refusal', [is_refusal/2, sentence/2]).
 :- use_module('../base/request_keys', [argument/4]).
@@ -91,10 +92,7 @@ rests_on_absence(Ns, Goal) :-
 
 negates(Ns, Node, Negates) :-
     reach(Ns, Node, reach(Calls, _)),
-    (   memberchk(call(_, _, negated), Calls)
-    ->  Negates = true
-    ;   Negates = false
-    ).
+    truth(memberchk(call(_, _, negated), Calls), Negates).
 
 misses(Ns, Goal, Outcome, Misses) :-
     tuning(mismatch_inferences, Budget),

@@ -146,7 +146,8 @@ part(rule(Id), Goal, place(Matching, Ns, Rules), Choice) -->
         }
     ),
     goal(Body, place(Matching, Ns, [Id|Rules]), Choice).
-% The evaluator needs no index of SWI-Prolog's, and a query that has answers should not pay for one here.
+% The query may have run in the evaluator, with no index of SWI-Prolog's. If it has answers, a
+% warning is not worth building one.
 part(facts(Segment), Goal, place(Matching, _, Rules), _) -->
     (   { noted(near_outcome, answered),
           needs_new_index(Segment, Goal)
@@ -221,7 +222,7 @@ comes_to(limit(_, Goal), place(loose, _, _), Goal).
 comes_to(Call, _, Goal) :-
     subgoal(Call, called, Goal, []).
 
-% Two stored values may well be compared in order to tell them apart.
+% Two stored values that nearly match are often compared on purpose, so one must be in the goal or a rule.
 one_is_written(Left, Right, place(_, _, Rules)) :-
     (   written(Rules, Left)
     ->  true

@@ -8,6 +8,7 @@
 :- use_module(library(lists), [member/2, select/4]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../store/store', [part/4, stored_rule/5]).
 :- use_module('../analyse/goal_reach', [goal_depends/3]).
@@ -38,7 +39,7 @@ start_search(Ns, Goal, Outcome) :-
     note(near_goal, Ns-Goal),
     note(near_outcome, Outcome).
 
-% A lookup that no index serves is one inference, however long it takes.
+% The limit on inferences is not enough: a lookup with no index counts as one, however long it takes.
 check_time :-
     noted(near_deadline, Deadline),
     statistics(cputime, Now),
@@ -194,7 +195,7 @@ part_has(facts(Segment), _, Arity, Word) :-
 remembered(Key, Test) :-
     (   noted(Key, Holds)
     ->  true
-    ;   ( \+ Test -> Holds = false ; Holds = true ),
+    ;   truth(Test, Holds),
         note(Key, Holds)
     ),
     Holds == true.

@@ -7,7 +7,7 @@
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../text/printing', [brief/3]).
-:- use_module('../policy/builtins', [pure_predicate/5, reserved/3]).
+:- use_module('../policy/builtins', [is_built_in/1]).
 :- use_module('../policy/meta_goals', [conjuncts/2, negation/2, subgoal/4]).
 :- use_module('../store/store', [part/4, stored_rule/5]).
 :- use_module('../analyse/binding_modes', [among/2]).
@@ -106,8 +106,7 @@ binds(Goal, Variable, Binder) :-
     binds(Inner, Variable, Binder).
 binds(Goal, Variable, Goal) :-
     callable(Goal),
-    functor(Goal, Name, Arity, _),
-    (   ( pure_predicate(Name, Arity, _, _, _) ; reserved(Name, Arity, _) )
+    (   is_built_in(Goal)
     ->  output(Goal, Output)
     ;   Output = Goal
     ),

@@ -5,14 +5,15 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(terms), [same_functor/2]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/store', [defined/2, part/4, segment_goal/3, stored_rule/5]).
 :- use_module('../analyse/call_graph', [node_predicate/2, reach/3]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 :- use_module('../eval/query_state', [warn/1]).
-:- use_module(clause_lint, [may_misread_compound/2, misread_compounds/3, warn_literal/2]).
 :- use_module(lossy_numbers, [lint_numbers/2]).
+:- use_module(misread_literals, [may_misread_compound/2, misread_compounds/3, warn_literal/2]).
 
 /** <module> Warnings for unquoted dates and names, such as 2026-03-01 or web-1
 
@@ -82,10 +83,6 @@ place(Term, Sought, Probe, Hole) :-
         arg(Index, Probe, Inner),
         place(Argument, Sought, Inner, Hole)
     ).
-
-same_functor(Term, Skeleton) :-
-    compound_name_arity(Term, Name, Arity),
-    compound_name_arity(Skeleton, Name, Arity).
 
 % A rule may expect a compound. So warn only if a fact has the same text in quotes, or if it is
 % a date and no rule takes such a term apart.

@@ -8,6 +8,7 @@
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/limits', [planner/1, tuning/2]).
 :- use_module('../base/memo', [memo/3]).
 :- use_module('../policy/meta_goals', [control/2]).
@@ -36,11 +37,7 @@ A relation is named by a _key_:
 evaluable(Ns, Key) :-
     \+ planner(off),
     shape(Ns, Shape),
-    memo(evaluable(Shape, Key), Verdict,
-         (   relation_group(Ns, Key, _)
-         ->  Verdict = true
-         ;   Verdict = false
-         )),
+    memo(evaluable(Shape, Key), Verdict, truth(relation_group(Ns, Key, _), Verdict)),
     Verdict == true.
 
 %!  relation_group(+Ns, +Key, -Members:list(pair)) is semidet.
@@ -151,7 +148,7 @@ setting(Ns, Owner, setting(Ns, Owner, Group, kb_relations:accepts(Ns, Group))) :
     accepts/3,
     rules/3.
 
-% A member of the group stands or falls with it.
+% A key of the same group is accepted for now, since the group is evaluable only if all its members are.
 accepts(Ns, Group, Key) :-
     (   Key = some(_, _)
     ->  is_worth_projecting(Ns, none, Key)

@@ -4,6 +4,7 @@
             calls_goals/3,              % +Goal, -Module, -Arguments
             has_trait/3,                % +Name, +Arity, -Trait
             swi_defines/3,              % +Name, +Arity, -Where
+            is_built_in/1,              % +Goal
             reserved/3                  % +Name, +Arity, -Reason
           ]).
 :- use_module(library(apply), [maplist/4]).
@@ -165,10 +166,6 @@ table_of(has_trait(Name, Arity, Trait),
 table_of(swi_defines(Name, Arity, Where),
          existing(Name, Arity, Where)).
 
-%!  reserved(+Name, +Arity, -Reason) is semidet.
-%
-%   No knowledge base may define Name/Arity, so it means the same in all.
-
 reserved_for(Name, Arity, Reason) :-
     named_reserved(Reason, Predicates),
     member(Name/Arity, Predicates).
@@ -194,8 +191,20 @@ named_reserved(hook,
 named_reserved(syntax,
                [ (:)/2, (:-)/1, (:-)/2, (?-)/1, (-->)/2, (=>)/2, '[|]'/2 ]).
 
+%!  reserved(+Name, +Arity, -Reason) is semidet.
+%
+%   No knowledge base may define Name/Arity, so it means the same in all.
+
 table_of(reserved(Name, Arity, Reason),
          ( findall(N/A-R, reserved_for(N, A, R), Pairs),
            sort(1, @<, Pairs, Distinct),
            member(Name/Arity-Reason, Distinct)
          )).
+
+%!  is_built_in(+Goal:callable) is semidet.
+%
+%   Goal is of a pure or a reserved predicate, and so probably not of the user's own.
+
+is_built_in(Goal) :-
+    functor(Goal, Name, Arity, _),
+    once(( pure_predicate(Name, Arity, _, _, _) ; reserved(Name, Arity, _) )).

@@ -7,10 +7,10 @@
 :- use_module('../text/operators', [check_operator/1]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [library_module/2]).
+:- use_module(definable, [check_definable/1]).
 :- use_module(mark_directives, [mark_directive/3]).
 :- use_module(source_directives, [source_declaration/2]).
 :- use_module(textbook, [textbook_clause/2]).
-:- use_module(error_messages, [check_definable/1]).
 
 /** <module> The accepted directives
 

@@ -263,12 +263,16 @@ applied(Closure, Extra, Goal) :-
 %   Body calls Goal, at any depth. Control constructs are left out. Any other
 %   goal that takes goals comes after those inside it.
 
+% A control construct leaves no choice behind, or each goal of a long body would return through all.
 body_goal(Body, Goal) :-
-    subgoal(Body, _, Subgoal, _),
-    body_goal(Subgoal, Goal).
-body_goal(Body, Body) :-
-    callable(Body),
-    \+ control(Body, _).
+    (   control(Body, Form)
+    ->  form_part(Form, _, Part, _),
+        body_goal(Part, Goal)
+    ;   subgoal(Body, _, Subgoal, _),
+        body_goal(Subgoal, Goal)
+    ;   callable(Body),
+        Goal = Body
+    ).
 
 %!  has_unknown_goal(+Body) is semidet.
 %

@@ -134,7 +134,8 @@ guarded([ apply/2, b_getval/2, b_setval/2, clause/2, copy_term/3, current_op/3,
 %!  trait_of(?Trait, -Predicates:list) is nondet.
 %
 %   What tabling and integrity rules must know of a predicate. library(Name)
-%   stands for all of a library.
+%   stands for all of a library. `tables` is for one that keeps a table of its own, as pcre
+%   does of its compiled patterns.
 
 trait_of(computes,
          [ (is)/2, '#='/2 ]).

@@ -6,8 +6,8 @@
 :- use_module('../base/refusal', [refuse_syntax/2]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module(builtins, [pure_predicate/5, reserved/3]).
-:- use_module(error_messages, [refuse_unsafe/1]).
 :- use_module(safety_walk, [body_sites/3, site_node/3]).
+:- use_module(unsafe_goals, [refuse_unsafe/1]).
 
 /** <module> Refusing calls that are wrong in every knowledge base */
 

@@ -1,13 +1,11 @@
 :- module(kb_answers, []).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../base/refusal', [refuse/2]).
-:- use_module('../policy/error_messages', [check_definable/1]).
 :- use_module('../eval/goal_checks', [refuse_undefined/3]).
 :- use_module('../analyse/goal_reach', [undefined/2]).
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1]).
 :- use_module('../eval/solutions', [distinct_solution/3]).
-:- use_module(arguments, [parse_term/5]).
+:- use_module(arguments, [parse_predicate/4]).
 
 /** <module> The `answers` request: a predicate's answers, as the text of a program */
 
@@ -15,16 +13,8 @@ kb_hooks:request(answers, [predicate], kb_answers:answers).
 
 answers(Ns, Request, _{text: Text, goal: GoalText, warnings: Warnings}) :-
     get_dict(predicate, Request, Given),
-    parse_term(Ns, Request, Given, Indicator, _),
-    (   ground(Indicator),
-        Indicator = Name/Arity,
-        atom(Name),
-        integer(Arity),
-        between(0, 10000, Arity)
-    ->  functor(Goal, Name, Arity)
-    ;   refuse(invalid_argument, [detail("~w does not name a predicate"-[Given]), hint("Write Name/Arity, as in imports/2.")])
-    ),
-    check_definable(Goal),
+    parse_predicate(Ns, Request, Given, Name/Arity),
+    functor(Goal, Name, Arity),
     format(string(GoalText), "~k", [Goal]),
     run_query(Ns, [certain, strict_negation([])], all_answers(Ns, Name/Arity, Goal, Answers)),
     take_warnings(Warnings),

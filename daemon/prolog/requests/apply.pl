@@ -14,7 +14,8 @@ kb_hooks:request(apply, [], kb_apply:apply).
 apply(Ns, Request, _{}) :-
     argument(Request, steps, [], Steps),
     apply_steps(Ns, Steps),
-    % A worker is replaced instead, since its code names the evaluator's groups.
+    % Only a process with no compiled fragments, which name the evaluator's groups, can restart it.
+    % A worker that has some is replaced instead.
     (   evaluator_is_bloated,
         flag(kb_fragments, 0, 0)
     ->  evaluator_change(restart)

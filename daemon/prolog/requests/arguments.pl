@@ -1,12 +1,14 @@
 :- module(kb_arguments,
           [ request_quotes/2,           % +Request, -Quotes
             parse_goal/5,               % +Ns, +Request, +Text, -Goal, -Names
+            parse_predicate/4,          % +Ns, +Request, +Text, -Predicate
             parse_term/5                % +Ns, +Request, +Text, -Term, -Names
           ]).
-:- use_module('../base/limits', [daemon_limit/2]).
+:- use_module('../base/limits', [daemon_limit/2, tuning/2]).
 :- use_module('../base/refusal', [refuse/2, refuse_syntax/2]).
 :- use_module('../base/request_keys', [argument/4]).
 :- use_module('../text/reading', [bind_names/3, check_no_dots/2, checked_id/2, read_text/5]).
+:- use_module('../policy/definable', [check_definable/1]).
 :- use_module('../analyse/source_clauses', [namespace_syntax/3]).
 
 /** <module> The arguments that several requests share */
@@ -60,4 +62,24 @@ parse_goal(Ns, Request, Text, Goal, Names) :-
                       "Store the rule with <<prolog_assert>>, or pass it as `<<assume>>`; then ask for \c
                        its head.")
     ;   Goal = Term
+    ).
+
+%!  parse_predicate(+Ns, +Request:dict, +Text, -Predicate) is det.
+%
+%   Text is Name/Arity, of a predicate that a knowledge base may define.
+
+parse_predicate(Ns, Request, Text, Name/Arity) :-
+    parse_term(Ns, Request, Text, Term, _),
+    tuning(arity, Max),
+    (   Term = Name/Arity,
+        atom(Name),
+        integer(Arity),
+        between(0, Max, Arity)
+    ->  functor(Head, Name, Arity),
+        check_definable(Head)
+    ;   refuse(invalid_argument,
+               [ detail("~w does not name a predicate"-[Text]),
+                 hint("Write its name and its number of arguments, as in imports/2. Quote a name that \c
+                       starts with a capital.")
+               ])
     ).

@@ -2,6 +2,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../policy/directives', [directive_effects/2]).
@@ -22,12 +23,12 @@ description(Text, _{predicates: Predicates, changes_meaning: Changes}) :-
     findall(Named, named(Goal, Effects, Named), Found),
     sort(Found, Sorted),
     maplist(predicate_text, Sorted, Predicates),
-    (   (   mark_directive(Goal, _, _)
-        ;   member(Effect, Effects),
-            memberchk(Effect, [table(_, _), op(_, _, _)])
-        )
-    ->  Changes = true
-    ;   Changes = false
+    truth(changes_meaning(Goal, Effects), Changes).
+
+changes_meaning(Goal, Effects) :-
+    (   mark_directive(Goal, _, _)
+    ;   member(Effect, [table(_, _), op(_, _, _)]),
+        memberchk(Effect, Effects)
     ).
 
 named(Goal, Effects, Name/Arity) :-

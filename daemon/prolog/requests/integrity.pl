@@ -7,15 +7,20 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/refusal', [catch_refusal/3, refuse/2]).
 :- use_module('../base/request_keys', [argument/4]).
+:- use_module('../base/tries', [distinct_instances/4, with_trie/2]).
 :- use_module('../text/printing', [brief/2]).
 :- use_module('../store/store', [with_steps/3]).
 :- use_module('../eval/delta', [may_change/3, rule_seeds/5, steps_changes/3]).
 :- use_module('../eval/integrity_rules',
-              [check_answers/4, checking/3, checks/3, current_violations/4, distinct_instances/4,
-               violation_texts/2]).
+              [check_answers/4, checking/3, checks/3, current_violations/4, violation_texts/2]).
 :- use_module('../eval/query_state', [take_warnings/1]).
 
-/** <module> The `integrity` request: refuse a change that breaks an integrity rule */
+/** <module> The `integrity` request: refuse a change that breaks an integrity rule
+
+A rule is checked only from the _seeds_ of the change (eval/delta.pl). A rule that throws on the
+clauses that are already stored is _suspended_: it is still checked from each seed on which it does
+not throw, which is called _sound_.
+*/
 
 kb_hooks:request(integrity, [change, skip, throwing, peers], kb_integrity:integrity).
 
@@ -53,7 +58,7 @@ candidates(Ns, seeding(Changes, Sound, Reports), Check, Id-Candidates) :-
     Check = check(Id, Text, _, Steady, Body, _),
     (   memberchk(Id-Seeds, Sound)
     ->  memberchk([Id, Report], Reports),
-        unthrown(Ns, Check, stored_error(Report, Changes), Seeds, _, Answers)
+        sound_answers(Ns, Check, stored_error(Report, Changes), Seeds, _, Answers)
     ;   checking(Ns, Check,
                  ( seeds(Ns, Changes, Steady, Body, Seeds),
                    check_answers(Check, Seeds, inf, Answers)
@@ -69,13 +74,13 @@ seeds(Ns, Changes, Steady, Body, Seeds) :-
     ;   Seeds = []
     ).
 
-% For a rule that throws on the stored clauses: the seeds of the change on which it does not.
 sound_seeds(Ns, Steps, Changes, Check, Id-Sound) :-
     arg(1, Check, Id),
     with_steps(Ns, Steps, narrow_seeds(Ns, Changes, Check, Seeds)),
-    unthrown(Ns, Check, any_error, Seeds, Sound, _).
+    sound_answers(Ns, Check, any_error, Seeds, Sound, _).
 
-% One fact can cost the whole change its seeds, and then the others give theirs singly.
+% If one fact leaves the whole change with only the seed that binds nothing, each fact is also
+% asked for its seeds by itself.
 narrow_seeds(Ns, Changes, Check, Seeds) :-
     seeds_or_all(Ns, Changes, Check, Together),
     (   Together = [Free],
@@ -102,7 +107,7 @@ seeds_or_all(Ns, Changes, Check, Seeds) :-
 
 % Sound is the Seeds on which the rule does not throw, and Answers is what it gives for them.
 % An error is passed on, unless call(Excuse, Seed, Error) holds.
-unthrown(Ns, Check, Excuse, Seeds, Sound, Answers) :-
+sound_answers(Ns, Check, Excuse, Seeds, Sound, Answers) :-
     catch_refusal(checking(Ns, Check, check_answers(Check, Seeds, inf, Answers)), Error, true),
     (   var(Error)
     ->  Sound = Seeds
@@ -111,7 +116,7 @@ unthrown(Ns, Check, Excuse, Seeds, Sound, Answers) :-
         Half is Count // 2,
         length(Front, Half),
         append(Front, Back, Seeds),
-        maplist(unthrown(Ns, Check, Excuse), [Front, Back], Sounds, Lists),
+        maplist(sound_answers(Ns, Check, Excuse), [Front, Back], Sounds, Lists),
         append(Sounds, Sound),
         append(Lists, Answers)
     ;   Seeds = [Seed],
@@ -124,8 +129,8 @@ unthrown(Ns, Check, Excuse, Seeds, Sound, Answers) :-
 
 any_error(_, _).
 
-% A sound fact can meet the stored one that suspends the rule. Then the error is the one in
-% Report, and some value that the rule reads is not from the change.
+% The change is not to blame for an error that the stored clauses cause: it is the one in Report,
+% and some value of the seed is not from the change.
 stored_error(Report, Changes, Seed, Error) :-
     get_dict(detail, Error, Detail),
     sub_string(Report, _, _, _, Detail),
@@ -149,14 +154,13 @@ not_given_by(Ns, Throwing, Check, Candidates, Left) :-
     Check = check(_, _, Why, Steady, _, _),
     distinct_instances(Steady, member(Why-_, Candidates), inf, Seeds),
     (   is_among(Throwing, Check)
-    ->  unthrown(Ns, Check, any_error, Seeds, _, Answers)
+    ->  sound_answers(Ns, Check, any_error, Seeds, _, Answers)
     ;   checking(Ns, Check, check_answers(Check, Seeds, inf, Answers))
     ),
-    trie_new(Old),
-    forall(member(Answer, Answers),
-           ignore(trie_insert(Old, Answer))),
-    exclude(known_in(Old), Candidates, Left),
-    trie_destroy(Old).
+    with_trie(Old,
+              ( forall(member(Answer, Answers), ignore(trie_insert(Old, Answer))),
+                exclude(known_in(Old), Candidates, Left)
+              )).
 
 known_in(Old, Answer-_) :-
     trie_lookup(Old, Answer, _).

@@ -19,8 +19,8 @@
 :- use_module('../text/printing', [brief/3, clause_text/4, portable_text/4, predicate_text/2]).
 :- use_module('../text/reading', [checked_id/2]).
 :- use_module('../policy/builtins', [pure_predicate/5]).
+:- use_module('../policy/definable', [check_definable/1]).
 :- use_module('../policy/directives', [directive_effects/2]).
-:- use_module('../policy/error_messages', [check_definable/1]).
 :- use_module('../policy/mark_directives', [mark_directive/3]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../policy/static_checks', [check_site/1]).

@@ -1,5 +1,6 @@
 :- module(kb_match, []).
 :- use_module(library(apply), [maplist/3]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/refusal', [catch_refusal/3]).
 :- use_module('../base/request_keys', [argument/4]).
@@ -22,9 +23,8 @@ match(Ns, Request, _{predicate: Predicate, matches: Matches}) :-
     maplist(matches(Pattern, Syntax), Texts, Matches).
 
 matches(Pattern, Syntax, Text, Matches) :-
-    (   catch_refusal(read_text(Text, Syntax, Term, _, _), _, fail),
-        clause_form(Term, Form),
-        takes(Pattern, Form, Term)
-    ->  Matches = true
-    ;   Matches = false
-    ).
+    truth(( catch_refusal(read_text(Text, Syntax, Term, _, _), _, fail),
+            clause_form(Term, Form),
+            takes(Pattern, Form, Term)
+          ),
+          Matches).

@@ -1,16 +1,16 @@
 :- module(kb_query, []).
-:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../base/host', [send/1]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/request_keys', [argument/4]).
-:- use_module('../text/printing', [predicate_text/2]).
+:- use_module('../base/tries', [with_trie/2]).
 :- use_module('../text/row_values', [columns/2, row/4, shown_names/2, value_style/2]).
 :- use_module('../policy/static_checks', [check_goal/1]).
 :- use_module('../store/indexes', [new_indexes/3]).
 :- use_module('../store/store', [stored_edges/4]).
-:- use_module('../analyse/goal_reach', [goal_depends/3, likeliest_endless/2, sites_traits/3]).
+:- use_module('../analyse/goal_reach',
+              [depends_for_reply/3, goal_depends/3, likeliest_endless/2, sites_traits/3]).
 :- use_module('../eval/gates', [gate_options/4, noting_constraints/1]).
 :- use_module('../eval/plan_report', [plan_report/5]).
 :- use_module('../eval/query_state', [rethrow_abort/0, run_query/3, take_warnings/1]).
@@ -102,12 +102,10 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     ;   Last is Offset + Limit
     ),
     value_style(Request, Style),
-    setup_call_cleanup(
-        trie_new(Seen),
-        catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
-              Ball,
-              stopped(Ball, Last, Progress)),
-        trie_destroy(Seen)),
+    with_trie(Seen,
+              catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
+                    Ball,
+                    stopped(Ball, Last, Progress))),
     (   argument(Request, plan, false, true)
     ->  get_time(End),
         Seconds is End - Start,
@@ -172,11 +170,7 @@ may_restart(Ns, Traits) :-
 
 reply_pair(Ns, Request, Goal, _, depends-Depends) :-
     argument(Request, want_depends, false, true),
-    goal_depends(Ns, Goal, Predicates),
-    (   Predicates == any
-    ->  Depends = null
-    ;   maplist(predicate_text, Predicates, Depends)
-    ).
+    depends_for_reply(Ns, Goal, Depends).
 reply_pair(Ns, _, Goal, Seconds, indexes-Indexes) :-
     tuning(slow_seconds, Slow),
     Seconds > Slow,

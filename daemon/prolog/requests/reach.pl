@@ -1,9 +1,7 @@
 :- module(kb_reach, []).
-:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../text/printing', [predicate_text/2]).
-:- use_module('../policy/builtins', [reserved/3]).
-:- use_module('../analyse/goal_reach', [goal_depends/3]).
+:- use_module('../analyse/goal_reach', [depends_for_reply/3]).
 :- use_module('../eval/gates', [is_yes_or_no/2]).
 :- use_module(arguments, [parse_goal/5]).
 
@@ -17,16 +15,5 @@ kb_hooks:request(reach, [condition, bind], kb_reach:reach).
 reach(Ns, Request, _{is_yes_or_no: YesOrNo, depends: Depends}) :-
     get_dict(condition, Request, Text),
     parse_goal(Ns, Request, Text, Goal, Names),
-    (   is_yes_or_no(Goal, Names)
-    ->  YesOrNo = true
-    ;   YesOrNo = false
-    ),
-    goal_depends(Ns, Goal, Predicates),
-    (   Predicates == any
-    ->  Depends = null
-    ;   exclude(is_reserved, Predicates, Definable),
-        maplist(predicate_text, Definable, Depends)
-    ).
-
-is_reserved(Name/Arity) :-
-    reserved(Name, Arity, _).
+    truth(is_yes_or_no(Goal, Names), YesOrNo),
+    depends_for_reply(Ns, Goal, Depends).

@@ -3,18 +3,17 @@
 :- use_module(library(lists), [member/2, nth1/3, nth1/4, reverse/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module('../base/hooks', []).
-:- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/refusal', [catch_refusal/3, in_argument/2, refuse/2]).
 :- use_module('../text/operators', [operator_module/2]).
 :- use_module('../text/printing', [brief/3, portable_text/4, predicate_text/2]).
 :- use_module('../text/reading', [base_syntax/1, read_positions/4, read_text/5]).
+:- use_module('../policy/definable', [check_definable/1]).
 :- use_module('../policy/directives', [directive_effects/2]).
-:- use_module('../policy/error_messages', [check_definable/1]).
 :- use_module('../policy/mark_directives', [mark_directive/3]).
 :- use_module('../policy/safety_walk', [body_sites/3, site_node/3]).
 :- use_module('../store/clause_forms', [clause_form/2]).
 :- use_module('../eval/query_state', [take_warnings/1, warn/1]).
-:- use_module(arguments, [parse_term/5]).
+:- use_module(arguments, [parse_predicate/4, parse_term/5]).
 :- use_module(items, [file_operators/2]).
 
 /** <module> The `rename` request: the text of clauses, with another name for a predicate
@@ -27,7 +26,8 @@ declares a predicate of that name and the right arity, the place is renamed.
 kb_hooks:request(rename, [from, to, pieces, operators], kb_rename:rename).
 
 rename(Ns, Request, _{from: From, to: To, texts: Texts, warnings: Warnings}) :-
-    in_argument(predicate, old_name(Ns, Request, Old/Arity)),
+    get_dict(from, Request, Given),
+    in_argument(predicate, parse_predicate(Ns, Request, Given, Old/Arity)),
     in_argument(name, new_name(Ns, Request, Old/Arity, New)),
     predicate_text(Old/Arity, From),
     predicate_text(New/Arity, To),
@@ -36,23 +36,6 @@ rename(Ns, Request, _{from: From, to: To, texts: Texts, warnings: Warnings}) :-
     get_dict(pieces, Request, Pieces),
     maplist(renamed(Old/Arity, New, syntax(Module, string)), Pieces, Texts),
     take_warnings(Warnings).
-
-old_name(Ns, Request, Name/Arity) :-
-    get_dict(from, Request, Text),
-    parse_term(Ns, Request, Text, Term, _),
-    tuning(arity, Max),
-    (   Term = Name/Arity,
-        atom(Name),
-        integer(Arity),
-        between(0, Max, Arity)
-    ->  functor(Head, Name, Arity),
-        check_definable(Head)
-    ;   refuse(invalid_argument,
-               [ detail("~w does not name a predicate"-[Text]),
-                 hint("Write its name and its number of arguments, as in dependsOn/2. \c
-                       Quote a name that starts with a capital.")
-               ])
-    ).
 
 new_name(Ns, Request, Old/Arity, New) :-
     get_dict(to, Request, Text),
@@ -178,7 +161,7 @@ calls(Body, Predicate) :-
         has_predicate(Clause, Predicate)
     ).
 
-% A term that looks like a call may become one when the rule runs, and so may one that lacks arguments.
+% Data that looks like a call of the predicate, or like a closure for it, may be called when the rule runs.
 warn_of_data(Others, Term, Names, Name/Arity) :-
     (   Arity > 0,
         member(_-Path, Others),

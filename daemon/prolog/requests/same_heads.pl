@@ -1,5 +1,6 @@
 :- module(kb_same_heads, []).
 :- use_module(library(apply), [convlist/3, maplist/3]).
+:- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/hooks', []).
 :- use_module('../store/clause_forms', [text_form/2]).
 
@@ -16,8 +17,4 @@ head(Text, Head) :-
     text_form(Text, rule(Head, _)).
 
 unifies_with(Heads, Text, Same) :-
-    (   head(Text, Head),
-        \+ \+ memberchk(Head, Heads)
-    ->  Same = true
-    ;   Same = false
-    ).
+    truth(( head(Text, Head), memberchk(Head, Heads) ), Same).

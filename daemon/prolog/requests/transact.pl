@@ -17,10 +17,10 @@
 :- use_module('../eval/query_state', [run_query/3, take_warnings/1, warn/1]).
 :- use_module('../eval/runtime', [solve/3]).
 :- use_module('../eval/solutions', [distinct_solution/3]).
-:- use_module('../lint/clause_lint', [lint_literals/3]).
 :- use_module('../lint/lossy_numbers', [lint_numbers/2]).
 :- use_module('../lint/empty_answers', [lint_outcome/4]).
 :- use_module('../lint/body_lint', [lint_body/3]).
+:- use_module('../lint/misread_literals', [lint_literals/3]).
 :- use_module('../lint/unquoted_values', [lint_arithmetic/3, lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, parse_term/5]).
 :- use_module(items, [file_operators/2, term_item/5]).

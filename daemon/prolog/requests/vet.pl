@@ -10,7 +10,7 @@
 :- use_module('../text/printing', [predicate_text/2]).
 :- use_module('../text/spelling', [did_you_mean/2]).
 :- use_module('../policy/directives', [directive_effects/2]).
-:- use_module('../policy/error_messages', [refuse_unsafe/1, table_detail/2]).
+:- use_module('../policy/unsafe_goals', [refuse_unsafe/1, table_detail/2]).
 :- use_module('../store/clause_forms', [text_form/2]).
 :- use_module('../store/store', [defined/2, stored_edges/4, with_steps/3]).
 :- use_module('../analyse/call_graph', [blocked_rule/3, blocked_table/3, chance_rule/2, meaning/3]).

@@ -135,7 +135,7 @@ facts_erased(Name/Arity, Ns, Segment) :-
     segment_goal(Segment, Head, kb_data:Stored),
     reshape_for(Reliance, Stored).
 
-% When compiled code relies on the facts of a predicate themselves.
+% Reliance says when a change to the facts of Head's predicate outdates compiled code.
 reliance(Head, Ns, Reliance) :-
     functor(Head, Name, Arity),
     (   \+ \+ kb_hooks:claims(Head, _)

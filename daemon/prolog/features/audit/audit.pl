@@ -86,7 +86,7 @@ binding_text(Name=Value, Text) :-
     goal_text(Value, [], Written),
     format(string(Text), "~w = ~w", [Name, Written]).
 
-% Every violation gets its first place before any gets the rest, which can be far dearer.
+% Every violation gets its first place before any gets its related places, which can take far longer.
 with_clauses(Ns, Deadline, Found, Violations) :-
     justifier(stored_program(Ns), [deadline(Deadline)], Justifier),
     maplist(proof_clauses(Ns, Justifier, Deadline, gives_place(Ns)), Found, Firsts),
@@ -109,8 +109,8 @@ described(found(Text, _, _), First, Others, _{what: Text, facts: Facts, rules: R
     clause_ids(fact(_, _), Clauses, Facts),
     clause_ids(rule(_), Clauses, Rules).
 
-% Clauses are those of the proof up to the first that IsLast. The goal is tried with its answer filled in
-% first, since the goal as it was asked passes all earlier answers.
+% Clauses are those of the proof, up to the first for which IsLast holds. The answer is tried before the
+% goal as it was asked, which would have to go through all earlier answers again.
 proof_clauses(Ns, Justifier, Deadline, IsLast, found(_, Call, Answer), Clauses) :-
     (   get_time(Now),
         Now < Deadline,

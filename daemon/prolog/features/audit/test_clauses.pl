@@ -7,6 +7,7 @@
 :- use_module(library(apply), [include/3, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [contains_var/2]).
+:- use_module(library(prolog_code), [comma_list/2]).
 :- use_module('../../api', [brief/2, catch_refusal/3, parse_term/5, refuse/2]).
 
 /** <module> The `read_tests` request: what each clause of a file in plunit's syntax is */
@@ -31,7 +32,7 @@ item(Clause, _, _{test: _{name: Text, goal: Goal, assume: Assume, without: Witho
     check_fixed_setup(Options),
     format(string(Text), "~w", [Name]),
     findall(Called, ( member(Option, Options), option_goal(Option, Called) ), Goals),
-    conjunction([Body|Goals], All),
+    comma_list(All, [Body|Goals]),
     written(All, Goal),
     maplist(option_texts(Options), [assume, without], [Assume, Without]),
     (   member(Option, Options),
@@ -76,11 +77,6 @@ directive_item(use_module(Library), "ignored") :-
 
 option_goal(forall(Goal), Goal).
 option_goal(true(Goal), Goal).
-
-conjunction([Goal], Goal) :-
-    !.
-conjunction([Goal|Goals], (Goal, Rest)) :-
-    conjunction(Goals, Rest).
 
 option_texts(Options, Name, Texts) :-
     findall(Text, ( option_term(Options, Name, Term), written(Term, Text) ), Texts).
@@ -161,7 +157,7 @@ comparison(Test) :-
 expectation(Options, Expectation) :-
     include(expects, Options, Given),
     (   maplist(true_goal, Given, Goals)
-    ->  conjunction([true|Goals], Goal),
+    ->  comma_list(Goal, [true|Goals]),
         Expectation = true(Goal)
     ;   Given = [Expectation]
     ->  true

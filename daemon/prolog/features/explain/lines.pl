@@ -7,7 +7,7 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4]).
 :- use_module(library(terms), [mapsubterms/3]).
-:- use_module('../../api', [excerpt/3, goal_text/3, rule_text/3, source_id/2]).
+:- use_module('../../api', [excerpt/3, goal_text/3, rule_text/3, source_id/2, truth/2]).
 
 /** <module> A proof or a failure as a list of lines, each with its depth
 
@@ -82,10 +82,7 @@ failure(Ns, Above, failed(Held, Goal, Cause)) -->
     steps(Held, Above),
     { Depth is Above+1,
       once(remark(Cause, Remark)),
-      (   Cause == elided
-      ->  Elided = true
-      ;   Elided = false
-      )
+      truth(Cause == elided, Elided)
     },
     line(Depth, Goal, failed, _{remark:Remark, elided:Elided}),
     cause(Cause, Ns, Depth).

@@ -5,7 +5,7 @@
 :- use_module('../../api',
               [argument/4, brief/2, check_goal/1, columns/2, goal_depends/3, new_solution/2,
                parse_goal/5, parse_term/5, refuse/2, row/4, run_query/3, shown_names/2, solve/3,
-               take_warnings/1, value_style/2, warn/1]).
+               take_warnings/1, truth/2, value_style/2, warn/1]).
 :- use_module('../explain/explanation', [explanation/5, proof_deadline/3]).
 :- use_module(asking,
               [askable_predicates/2, decimal_number/2, told_program/2, unused_answers/1,
@@ -149,10 +149,7 @@ described(Ns, Text, Tool) :-
             ),
             Inputs),
     findall(Key, (member(out(Output, _), Parameters), atom_string(Output, Key)), Outputs),
-    (   can_ask(Ns, Goal)
-    ->  Asks = true
-    ;   Asks = false
-    ),
+    truth(can_ask(Ns, Goal), Asks),
     maplist(atom_string, [Name, Description], [Called, About]),
     Tool = _{name:Called, description:About, inputs:Inputs, outputs:Outputs, asks:Asks}.
 

@@ -53,7 +53,8 @@ constraint_name(fact(Head), Name) :-
 constraint_name(rule(Head, Body), Name) :-
     clause_name(Head, Body, Name).
 
-% A name replaces its last rule, so `X-low` and `X-high` must not both be called `-`.
+% A new constraint replaces the one of the same name, so never(X-low) and never(X-high) must not
+% both be called `-`.
 clause_name(Head, Body, Name) :-
     (   Head \= never(_)
     ->  functor(Head, Atom, _, _)

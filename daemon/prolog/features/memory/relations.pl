@@ -8,7 +8,7 @@
 :- use_module(library(assoc), [get_assoc/3, list_to_assoc/2, put_assoc/4]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../../api', [prepare/4]).
+:- use_module('../../api', [prepare/4, with_trie/2]).
 
 /** <module> The graph of relation/3
 
@@ -135,9 +135,7 @@ node(Graph, Direction, Node) :-
 %   Breadth first, a level at a time. Start is reached only through a cycle.
 
 reached(Graph, Direction, Start, Max, Node, Depth) :-
-    setup_call_cleanup(trie_new(Seen),
-                       levels([Start], 1, search(Graph, Direction, Max, Seen), Node, Depth),
-                       trie_destroy(Seen)).
+    with_trie(Seen, levels([Start], 1, search(Graph, Direction, Max, Seen), Node, Depth)).
 
 levels(Frontier, Level, Search, Node, Depth) :-
     Search = search(Graph, Direction, Max, Seen),

@@ -8,7 +8,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(slips, [slip/1]).
-:- use_module('../../api', [trie_put/3]).
+:- use_module('../../api', [trie_put/3, with_trie/2]).
 
 /** <module> The nodes of a ground model
 
@@ -25,10 +25,11 @@ The table outlasts backtracking, so a findall/3 can add to it.
 %   Nodes are those that Goal made, in the order of their ids.
 
 with_nodes(Goal, Nodes) :-
-    setup_call_cleanup(
-        ( trie_new(Table), nb_setval(optimize_nodes, table(Table, 0)) ),
-        ( once(Goal), findall(Id-Node, trie_gen(Table, node(Node), Id), Pairs) ),
-        trie_destroy(Table)),
+    with_trie(Table,
+              ( nb_setval(optimize_nodes, table(Table, 0)),
+                once(Goal),
+                findall(Id-Node, trie_gen(Table, node(Node), Id), Pairs)
+              )),
     keysort(Pairs, Sorted),
     pairs_values(Sorted, Terms),
     maplist(node_dict, Terms, Nodes).

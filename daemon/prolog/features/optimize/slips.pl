@@ -4,7 +4,7 @@
             at_rule/2                   % +Rule, :Goal
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module('../../api', [brief/2, catch_refusal/3, refuse/2]).
+:- use_module('../../api', [brief/2, catch_refusal/3, refuse/2, throw_refusal/1]).
 
 /** <module> What can be wrong with a model, in words
 
@@ -43,17 +43,7 @@ at_rule(Rule, Goal) :-
 
 refuse_in(Context, Position, Error) :-
     format(string(Detail), "~w: ~w", [Context, Error.detail]),
-    dict_pairs(Error.put(Position).put(detail, Detail), _, Pairs),
-    fields(Pairs, Fields),
-    refuse(Error.code, Fields).
-
-fields([], []).
-fields([code-_|Pairs], Fields) :-
-    !,
-    fields(Pairs, Fields).
-fields([Key-Value|Pairs], [Field|Fields]) :-
-    Field =.. [Key, Value],
-    fields(Pairs, Fields).
+    throw_refusal(Error.put(Position).put(detail, Detail)).
 
 words(unbound(Term), Detail,
       "Give it a value in the rule's body, or in the goal of the sum/2, count/2, minimum/2 or maximum/2 around it. \c

@@ -2,9 +2,8 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module('../../api',
-              [ abort_query/1, ask/2, defined/2, refuse/2, run_option/1, source_clause/4, source_id/2,
-                stored_directive/3, stored_rule/5, warn/1
-              ]).
+              [abort_refusing/1, ask/2, defined/2, refuse/2, run_option/1, source_clause/4, source_id/2,
+               stored_directive/3, stored_rule/5, warn/1]).
 :- use_module('../../base/hooks', []).
 
 /** <module> stored_by/4: who stored a clause, when, and in which layer
@@ -36,7 +35,7 @@ stored_by(Ns, Clause, Agent, Time, Layer) :-
 % The write that is being checked has no author yet.
 refuse_in_integrity_rule :-
     (   run_option(repeatable)
-    ->  catch(refuse(unsafe_goal, [detail("never/1 reaches stored_by/4")]), Ball, abort_query(Ball))
+    ->  abort_refusing(refuse(unsafe_goal, [detail("never/1 reaches stored_by/4")]))
     ;   true
     ).
 
