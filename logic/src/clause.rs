@@ -55,6 +55,19 @@ pub(crate) fn is_ground(term: &[Cell]) -> bool {
     variables(term).next().is_none()
 }
 
+/// The symbol of each cell of the clauses, with repeats.
+pub(crate) fn symbols_in(clauses: &[&InputClause]) -> impl Iterator<Item = Head> {
+    let cells = clauses.iter().flat_map(|clause| &clause.literals).flat_map(|literal| &literal.atom);
+    cells.map(|cell| cell.head).filter(|&head| head >= 0)
+}
+
+/// Each item once, in order.
+pub(crate) fn sorted_set<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
 /// Appends `head` with the arguments that `fill` appends.
 pub(crate) fn write_application(head: Head, out: &mut Vec<Cell>, fill: impl FnOnce(&mut Vec<Cell>)) {
     let start = out.len();

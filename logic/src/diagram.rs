@@ -1,10 +1,9 @@
 //! States "these two paths of a diagram commute" as premises and a conclusion.
 
 use crate::axioms::{CATEGORY, VOCABULARY};
-use crate::syntax::{self, ErrorKind, Formula, InputError, Role, Statement, Term, Vocabulary};
+use crate::syntax::{self, ErrorKind, Formula, InputError, MAX_WARNINGS, Role, Statement, Term, Vocabulary};
 
 const GIVEN_FORM: &str = "Composition is a predicate: for \"g after f is h\", write compose(g, f, h).";
-const MAX_WARNINGS: usize = 20;
 
 /// Two paths from `start` to `end`. Each lists its morphisms in the order applied; an empty one is the identity.
 pub struct Diagram<'a> {

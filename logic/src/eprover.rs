@@ -2,14 +2,14 @@
 
 use std::fmt::Write as _;
 use std::io::{Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::clause::{Cell, Head, InputClause, Literal, Origin, Symbols, arguments};
+use crate::clause::{Cell, InputClause, Literal, Origin, Symbols, arguments};
+use crate::process::{KillOnDrop, spawn_reader};
 use crate::proof::{Proof, ProofWriter, Rule};
 use crate::syntax::{self, Formula, Problem, variable_name};
 
@@ -17,7 +17,6 @@ use crate::syntax::{self, Formula, Problem, variable_name};
 const MAX_NESTING: usize = 10_000;
 /// With less, E does not start.
 const MIN_MEBIBYTES: usize = 128;
-const THREAD_STACK_BYTES: usize = 128 << 10;
 
 pub(crate) enum Stop {
     Refuted(Proof),
@@ -30,7 +29,7 @@ pub(crate) struct Eprover<'a> {
     problem: &'a Problem,
     symbols: &'a Symbols,
     clauses: Vec<&'a InputClause>,
-    child: Child,
+    _process: KillOnDrop,
     output: Receiver<String>,
 }
 
@@ -51,9 +50,9 @@ impl<'a> Eprover<'a> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (pipes, input) = (child.stdin.take().zip(child.stdout.take()), tptp(&clauses));
         let (sender, output) = mpsc::channel();
-        let running = Self { problem, symbols, clauses, child, output };
+        let running = Self { problem, symbols, clauses, _process: KillOnDrop(child), output };
         // E reads all of its input before it writes more than a pipe holds, so one thread can do both.
-        thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn(move || {
+        spawn_reader(move || {
             let (mut stdin, mut stdout) = pipes?;
             stdin.write_all(input.as_bytes()).ok()?;
             drop(stdin);
@@ -148,14 +147,6 @@ impl<'a> Eprover<'a> {
     }
 }
 
-impl Drop for Eprover<'_> {
-    fn drop(&mut self) {
-        // Either fails only if the process has ended already.
-        self.child.kill().ok();
-        self.child.wait().ok();
-    }
-}
-
 fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
     if !items.contains(&item) {
         items.push(item);
@@ -207,7 +198,7 @@ fn tptp_literal(literal: &Literal) -> String {
 }
 
 fn tptp_term(term: &[Cell]) -> String {
-    let head: Head = term[0].head;
+    let head = term[0].head;
     match term[0].as_variable() {
         Some(number) => format!("X{number}"),
         None if term.len() == 1 => format!("s{head}"),

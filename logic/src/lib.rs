@@ -25,6 +25,7 @@ pub mod diagram;
 mod eprover;
 mod finder;
 mod model;
+mod process;
 mod proof;
 mod prover;
 mod search;
@@ -34,8 +35,8 @@ pub use arithmetic::Numbers;
 pub use model::{Model, Rows, Table};
 pub use proof::{Line, Proof, Rule};
 pub use search::{
-    Answer, Budget, Conflict, Fault, Judgement, ModelOutcome, ModelSearch, Shortage, Verdict, clause_form, find_model,
-    find_models, prove,
+    Answer, Budget, Conflict, Fault, Judgement, ModelOutcome, ModelSearch, Shortage, Verdict, clause_form, find_models,
+    prove,
 };
 pub use syntax::{Formula, InputError, Problem, Term};
 

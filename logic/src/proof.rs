@@ -48,6 +48,14 @@ pub enum Rule {
 }
 
 impl Proof {
+    /// A proof that only names the formulas which cannot hold together.
+    pub(crate) fn in_one_step(problem: &Problem, blamed: impl IntoIterator<Item = Origin>, rule: Rule) -> Self {
+        let mut writer = ProofWriter::new(problem);
+        let parents = blamed.into_iter().map(|origin| writer.source(origin)).collect();
+        writer.step(Formula::Truth(false), rule, parents);
+        writer.proof
+    }
+
     /// The indexes of the premises that the proof rests on, in order.
     pub fn premises_used(&self) -> Vec<usize> {
         let premise = |line: &Line| if let Rule::Premise(at) = line.rule { Some(at) } else { None };
@@ -119,7 +127,7 @@ impl<'a> ProofWriter<'a> {
     }
 
     /// The line of a formula of the problem.
-    pub fn source(&mut self, origin: Origin) -> usize {
+    fn source(&mut self, origin: Origin) -> usize {
         if let Some(&line) = self.stated.get(&origin) {
             return line;
         }

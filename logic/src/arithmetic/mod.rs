@@ -8,7 +8,7 @@ mod valuation;
 mod z3;
 
 pub(crate) use self::questions::{find_models, prove};
-pub(crate) use self::sorts::Sorted;
+pub(crate) use self::sorts::SortedProblem;
 use crate::syntax::{Operator, Order};
 
 /// What the numbers of a problem are.

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use super::script::{Script, spaced};
 use super::solver::{Outcome, Query, Solver, share};
 use super::valuation::Value;
-use super::{Node, Sort, Sorted};
+use super::{Node, Sort, SortedProblem};
 use crate::clause::Origin;
 use crate::model::Model;
-use crate::proof::{Proof, ProofWriter, Rule};
+use crate::proof::{Proof, Rule};
 use crate::search::conflict::{self, Conflict, Consistency};
-use crate::search::{Answer, Budget, Fault, Judgement, ModelOutcome, ModelSearch, Shortage, Verdict};
-use crate::syntax::{Formula, Problem, Term};
+use crate::search::{Answer, Budget, Fault, Judgement, MAX_ANSWERS, ModelOutcome, ModelSearch, Shortage, Verdict};
+use crate::syntax::{Problem, Term};
 
 /// Once the verdict is known: for each thing that would add to it.
 const EVIDENCE_TIME: Duration = Duration::from_millis(1_500);
@@ -21,22 +21,22 @@ const CONSISTENCY_TIME: Duration = Duration::from_millis(500);
 /// Between these two lists comes one individual for each constant, which is most often enough.
 const SMALL_SIZES: [usize; 3] = [1, 2, 3];
 const LARGER_SIZES: [usize; 9] = [4, 5, 6, 7, 8, 12, 16, 32, 64];
-/// A short round comes first, so that a question which z3 cannot settle does not hold up one that it can.
+/// Each round gets one of this many parts of the time. A short one comes first, so that a question which z3 cannot
+/// settle does not hold up one that it can.
 const ROUNDS: [u32; 2] = [8, 1];
-const MAX_ANSWERS: usize = 100;
 /// Candidates for an answer that may fail to be proved. There may be no end of them.
 const MAX_MISSES: usize = 8;
 
 struct Inquiry<'a> {
     problem: &'a Problem,
-    sorted: &'a Sorted,
+    sorted: &'a SortedProblem,
     solver: Solver<'a>,
     /// The index of every premise.
     all: &'a [usize],
     deadline: Instant,
 }
 
-pub(crate) fn prove(problem: &Problem, sorted: &Sorted, budget: &Budget) -> Result<Judgement, Fault> {
+pub(crate) fn prove(problem: &Problem, sorted: &SortedProblem, budget: &Budget) -> Result<Judgement, Fault> {
     let all = Vec::from_iter(0..sorted.premises.len());
     let mut inquiry = Inquiry::new(problem, sorted, &all, budget);
     let assumed = closed_conclusion(sorted).unwrap_or(Node::Truth(false));
@@ -69,7 +69,7 @@ pub(crate) fn prove(problem: &Problem, sorted: &Sorted, budget: &Budget) -> Resu
 
 pub(crate) fn find_models(
     problem: &Problem,
-    sorted: &Sorted,
+    sorted: &SortedProblem,
     sizes: RangeInclusive<usize>,
     count: usize,
     budget: &Budget,
@@ -92,13 +92,13 @@ pub(crate) fn find_models(
     Ok(search)
 }
 
-fn closed_conclusion(sorted: &Sorted) -> Option<Node> {
+fn closed_conclusion(sorted: &SortedProblem) -> Option<Node> {
     let close = |body, (_, variable): &(String, usize)| Node::Exists(*variable, Box::new(body));
     Some(sorted.asked.iter().fold(sorted.conclusion.clone()?, close))
 }
 
 impl<'a> Inquiry<'a> {
-    fn new(problem: &'a Problem, sorted: &'a Sorted, all: &'a [usize], budget: &'a Budget) -> Self {
+    fn new(problem: &'a Problem, sorted: &'a SortedProblem, all: &'a [usize], budget: &'a Budget) -> Self {
         let solver = Solver::new(Script { sorted, numbers: sorted.numbers }, budget);
         Self { problem, sorted, solver, all, deadline: Instant::now() + budget.time }
     }
@@ -183,11 +183,8 @@ impl<'a> Inquiry<'a> {
     }
 
     fn proof(&self, premises: &[usize], goal: Option<Origin>) -> Proof {
-        let mut writer = ProofWriter::new(self.problem);
-        let origins = premises.iter().map(|&at| Origin::Premise(at)).chain(goal);
-        let parents = origins.map(|origin| writer.source(origin)).collect();
-        writer.step(Formula::Truth(false), Rule::Arithmetic, parents);
-        writer.proof
+        let blamed = premises.iter().map(|&at| Origin::Premise(at)).chain(goal);
+        Proof::in_one_step(self.problem, blamed, Rule::Arithmetic)
     }
 
     /// Values for which the conclusion can hold are candidates, and each is then proved by itself.

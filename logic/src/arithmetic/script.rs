@@ -1,11 +1,11 @@
 //! Formulas as SMT-LIB. Symbols are `s0`, `s1`…, variables `v0`…, and the individuals of a finite model `e0`….
 
-use super::{Node, Numbers, Operation, Sort, Sorted};
+use super::{Node, Numbers, Operation, Sort, SortedProblem};
 use crate::syntax::Operator;
 
 #[derive(Clone, Copy)]
 pub(super) struct Script<'a> {
-    pub sorted: &'a Sorted,
+    pub sorted: &'a SortedProblem,
     pub numbers: Numbers,
 }
 

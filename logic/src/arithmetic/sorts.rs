@@ -14,7 +14,7 @@ const FAMILIAR: [&str; 8] = ["abs", "min", "max", "div", "sqrt", "pow", "floor",
 
 /// An arithmetic problem, with a sort for every name and variable.
 #[derive(Clone, Debug)]
-pub(crate) struct Sorted {
+pub(crate) struct SortedProblem {
     pub numbers: Numbers,
     /// Whether the other kind of numbers is worth trying: nobody chose, and the formulas make sense with it.
     pub(super) is_kind_open: bool,
@@ -67,7 +67,7 @@ struct Inference<'a> {
     fractional_argument: Option<Place<'a>>,
 }
 
-impl Sorted {
+impl SortedProblem {
     /// Any statement after the premises is the conclusion. Each name has one role and one number of arguments.
     pub fn of(
         statements: &[(String, Statement)],
@@ -117,7 +117,22 @@ impl Sorted {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.undefined.iter().map(|name| format!("{name} is not built in: it means only what the premises say of it."))
+        let undefined = |name| format!("{name} is not built in: it means only what the premises say of it.");
+        self.undefined.iter().map(undefined).chain(self.version_warning())
+    }
+
+    /// Beside `3.9`, `3.10` is probably meant as the later version. Prices would all have two decimal places.
+    fn version_warning(&self) -> Option<String> {
+        let decimals = || self.numerals.iter().filter_map(|numeral| numeral.split_once('.'));
+        let with_one_place = BTreeSet::from_iter(decimals().filter(|(_, it)| it.len() == 1).map(|(whole, _)| whole));
+        let (whole, fraction) = decimals().find(|(whole, fraction)| {
+            matches!(fraction.as_bytes(), [b'1'..=b'9', b'0']) && with_one_place.contains(whole)
+        })?;
+        let (whole, tenths) = (excerpt(whole), &fraction[..1]);
+        Some(format!(
+            "{whole}.{fraction} is the number {whole}.{tenths}. If these are versions, write each as a whole number, \
+             such as 309 for 3.9 and 310 for 3.10."
+        ))
     }
 
     /// The symbols that name one individual each.

@@ -1,14 +1,13 @@
 //! z3 as a child process that is sent commands. It has no clock of its own: when time is up it is killed.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, Stdio};
+use std::process::{ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
 use std::time::Instant;
 
+use crate::process::{KillOnDrop, spawn_reader};
 use crate::search::{Budget, Fault, Shortage};
 
-const THREAD_STACK_BYTES: usize = 128 << 10;
 /// z3 is told to print this after each reply.
 const END: &str = "end-of-reply";
 
@@ -18,9 +17,8 @@ pub(super) struct Z3<'a> {
     process: Option<Process>,
 }
 
-/// Dropping it kills the process.
 struct Process {
-    child: Child,
+    _child: KillOnDrop,
     input: ChildStdin,
     lines: Receiver<String>,
 }
@@ -71,18 +69,10 @@ impl Process {
         let (output, writer) = std::io::pipe()?;
         let mut child = command.arg("-in").stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
         let (sender, lines) = mpsc::channel();
-        let process = Self { input: child.stdin.take().expect("the input is piped"), child, lines };
-        let forward =
-            move || BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line));
-        thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn(forward)?;
+        let process = Self { input: child.stdin.take().expect("the input is piped"), _child: KillOnDrop(child), lines };
+        spawn_reader(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        })?;
         Ok(process)
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Either fails only if the process has ended already.
-        self.child.kill().ok();
-        self.child.wait().ok();
     }
 }

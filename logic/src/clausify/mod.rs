@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use self::normal::{Junction, Node, Normalizer};
 use crate::clause::{ANSWER, Cell, InputClause, Literal, Origin, Symbols};
-use crate::clause::{application, renumber, variables, write_substituted};
+use crate::clause::{application, renumber, sorted_set, variables, write_substituted};
 use crate::syntax::{Problem, Role};
 
 /// A problem as clauses.
@@ -108,9 +108,7 @@ impl Expander<'_> {
 
     fn bind_existential(&mut self, variable: usize, body: &Node) {
         let outer = body.free_variables().into_iter().filter(|&free| free != variable);
-        let mut depends: Vec<usize> = outer.flat_map(|free| variables(&self.values[&free])).collect();
-        depends.sort_unstable();
-        depends.dedup();
+        let depends = sorted_set(outer.flat_map(|free| variables(&self.values[&free])).collect());
         let head = self.symbols.invent(Role::Function, depends.len());
         self.values.insert(variable, application(head, depends.into_iter().map(|one| [Cell::variable(one)])));
     }

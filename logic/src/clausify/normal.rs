@@ -1,6 +1,6 @@
 //! Formulas with negation at the atoms, no truth values inside, and each quantifier as far in as it can go.
 
-use crate::clause::{Cell, EQUAL, Head, Literal, Symbols, variables, write_application};
+use crate::clause::{Cell, EQUAL, Head, Literal, Symbols, sorted_set, variables, write_application};
 use crate::syntax::{Formula, Role, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,15 +100,12 @@ impl Node {
     }
 
     pub fn free_variables(&self) -> Vec<usize> {
-        let mut free: Vec<usize> = match self {
+        sorted_set(match self {
             Self::Literal(literal) => variables(&literal.atom).collect(),
             Self::List(_, parts) => parts.iter().flat_map(Self::free_variables).collect(),
             Self::Iff(left, right) => [left.free_variables(), right.free_variables()].concat(),
             Self::Quantified(_, bound, body) => body.free_variables().into_iter().filter(|one| one != bound).collect(),
-        };
-        free.sort_unstable();
-        free.dedup();
-        free
+        })
     }
 }
 

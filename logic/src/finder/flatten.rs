@@ -4,7 +4,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::clause::{Cell, InputClause, Literal, Origin, Symbols, arguments, is_ground, is_variable, variables};
+use crate::clause::{
+    Cell, InputClause, Literal, Origin, Symbols, arguments, is_ground, is_variable, sorted_set, variables,
+};
 use crate::syntax::Role;
 
 /// A predicate, or a function as the relation between its arguments and, in the last column, its value.
@@ -173,10 +175,7 @@ impl<'a> Flattener<'a> {
 }
 
 fn variables_of(literals: &[FlatLiteral]) -> Vec<usize> {
-    let mut all: Vec<usize> = literals.iter().flat_map(|literal| &literal.variables).copied().collect();
-    all.sort_unstable();
-    all.dedup();
-    all
+    sorted_set(literals.iter().flat_map(|literal| &literal.variables).copied().collect())
 }
 
 /// The fewest variables that some variable shares its literals with, itself included, if that is not all.
@@ -189,10 +188,6 @@ fn smallest_neighbourhood(literals: &[FlatLiteral]) -> Option<Vec<usize>> {
             .for_each(|&variable| neighbours.entry(variable).or_default().extend(&literal.variables));
     }
     let all = neighbours.len();
-    let distinct = neighbours.into_values().map(|mut near| {
-        near.sort_unstable();
-        near.dedup();
-        near
-    });
+    let distinct = neighbours.into_values().map(sorted_set);
     distinct.min_by(|one, other| (one.len(), one).cmp(&(other.len(), other))).filter(|near| near.len() < all)
 }

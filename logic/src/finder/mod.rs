@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use self::encode::Encoding;
 use self::flatten::{Flat, flatten};
-use crate::clause::{Cell, InputClause, Literal, Origin, Symbols, is_ground, is_variable};
+use crate::clause::{Cell, InputClause, Literal, Origin, Symbols, is_ground, is_variable, symbols_in};
 use crate::model::Model;
 use crate::syntax::Role;
 
@@ -100,8 +100,7 @@ impl<'a> Finder<'a> {
 
 /// A size that some model does not exceed if there is any, and the formula that says so, if one does.
 fn size_bound(symbols: &Symbols, clauses: &[&InputClause]) -> Option<(usize, Option<Origin>)> {
-    let cells = clauses.iter().flat_map(|clause| &clause.literals).flat_map(|literal| &literal.atom);
-    let heads: BTreeSet<_> = cells.map(|cell| cell.head).filter(|&head| head >= 0).collect();
+    let heads = BTreeSet::from_iter(symbols_in(clauses));
     let functions: Vec<_> =
         heads.into_iter().map(|head| symbols.get(head)).filter(|one| one.role == Role::Function).collect();
     // With no function but constants, the individuals that they name are a model by themselves.

@@ -34,7 +34,7 @@ use crate::syntax::Problem;
 
 /// No derived atom is larger, unless the input's own are. It bounds the depth of every recursion on terms.
 const MAX_CELLS: usize = 4_000;
-/// So few input clauses are all made active before any derived one.
+/// With at most this many input clauses, all of them are made active before any derived one.
 const FEW_INPUTS: usize = 400;
 /// Work between two looks at the clock, and so the least that a turn does.
 const BATCH: usize = 16;
@@ -160,10 +160,10 @@ impl<'a> Prover<'a> {
     fn advance(&mut self) -> Result<(), Stop> {
         if let Some(&input) = self.inputs.get(self.inputs_read) {
             self.inputs_read += 1;
-            self.admit((input.literals.clone(), Derivation::Input(input.origin)), self.inputs.len() <= FEW_INPUTS)
+            self.add_passive((input.literals.clone(), Derivation::Input(input.origin)), self.inputs.len() <= FEW_INPUTS)
         } else if let Some(inferred) = self.fresh.pop_front() {
             self.steps.take()?;
-            self.admit(inferred, false)
+            self.add_passive(inferred, false)
         } else if let Some(given) = self.passive.pop(&self.store) {
             self.process(given)
         } else {
@@ -172,7 +172,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Lets a new clause wait, unless the cheap simplifications leave nothing of it.
-    fn admit(&mut self, (literals, derivation): Inferred, urgent: bool) -> Result<(), Stop> {
+    fn add_passive(&mut self, (literals, derivation): Inferred, urgent: bool) -> Result<(), Stop> {
         let parents = match derivation {
             Derivation::Resolution(one, other) | Derivation::Superposition(one, other) => Some([one, other]),
             _ => None,

@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use crate::clause::{ANSWER, Cell, Head, InputClause, Literal, Symbols, arguments, is_variable};
+use crate::clause::{ANSWER, Cell, Head, InputClause, Literal, Symbols, arguments, is_variable, symbols_in};
 use crate::syntax::Role;
 
 pub(super) struct Order {
@@ -22,8 +22,7 @@ impl Order {
     /// Rare and invented symbols rank high, so they are the first to be rewritten or resolved away.
     pub fn new(symbols: &Symbols, clauses: &[&InputClause], by_predicate: bool) -> Self {
         let mut uses = vec![0_u32; symbols.all.len()];
-        let cells = clauses.iter().flat_map(|clause| &clause.literals).flat_map(|literal| &literal.atom);
-        cells.filter(|cell| cell.head >= 0).for_each(|cell| uses[cell.head as usize] += 1);
+        symbols_in(clauses).for_each(|head| uses[head as usize] += 1);
         let is_unary = |at: usize| symbols.all[at].role == Role::Function && symbols.all[at].arity == 1 && uses[at] > 0;
         let mut sorted: Vec<usize> = (0..uses.len()).collect();
         sorted.sort_by_key(|&at| {

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::clause::{ANSWER, InputClause, Origin, Symbols};
+use crate::clause::{ANSWER, InputClause, Origin, Symbols, sorted_set, symbols_in};
 
 /// The conclusion's clauses, and then those of the premises that they reach, the nearest first.
 pub(crate) fn ranked<'a>(symbols: &Symbols, clauses: &[&'a InputClause]) -> Vec<&'a InputClause> {
@@ -39,10 +39,6 @@ pub(crate) fn ranked<'a>(symbols: &Symbols, clauses: &[&'a InputClause]) -> Vec<
 }
 
 fn user_symbols(formula: &[&InputClause], symbols: &Symbols) -> Vec<usize> {
-    let cells = formula.iter().flat_map(|clause| &clause.literals).flat_map(|literal| &literal.atom);
-    let heads = cells.map(|cell| cell.head).filter(|&head| head > ANSWER && !symbols.get(head).invented);
-    let mut found: Vec<usize> = heads.map(|head| head as usize).collect();
-    found.sort_unstable();
-    found.dedup();
-    found
+    let heads = symbols_in(formula).filter(|&head| head > ANSWER && !symbols.get(head).invented);
+    sorted_set(heads.map(|head| head as usize).collect())
 }

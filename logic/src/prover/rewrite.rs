@@ -6,7 +6,9 @@ use super::index::Index;
 use super::order::Order;
 use super::store::{Id, Store};
 use super::unify::Matcher;
-use crate::clause::{Cell, Head, Literal, application, arguments, is_variable, subterm, variables, write_application};
+use crate::clause::{
+    Cell, Head, Literal, application, arguments, is_variable, sorted_set, subterm, variables, write_application,
+};
 
 /// One direction of an equation.
 #[derive(Clone, Copy)]
@@ -117,9 +119,7 @@ impl Rewriter {
                 let at = |atom, at| direction.apply(subterm(atom, at), rival(literals, at), store, order).is_some();
                 literals.iter().any(|Literal { atom, .. }| (1..atom.len()).any(|place| at(atom, place)))
             };
-            let mut found = self.subterms.instances(direction.sides(store).0);
-            found.sort_unstable();
-            found.dedup();
+            let found = sorted_set(self.subterms.instances(direction.sides(store).0));
             victims.extend(
                 found.into_iter().filter(|&id| id != given && store.is_active(id) && rewrites(&store[id].literals)),
             );

@@ -86,11 +86,7 @@ impl Store {
         let clause = Clause { literals, derivation, state: State::Retired, from_goal };
         self.bytes += clause.bytes();
         self.clauses.push(clause);
-        self.next_id() - 1
-    }
-
-    pub fn next_id(&self) -> Id {
-        self.clauses.len() as Id
+        self.clauses.len() as Id - 1
     }
 
     /// Forgets `first` and the clauses after it, which nothing may refer to.

@@ -3,7 +3,7 @@
 use super::index::Index;
 use super::store::{Id, Store};
 use super::unify::Matcher;
-use crate::clause::{Cell, EQUAL, Literal, application, arguments, variables};
+use crate::clause::{Cell, EQUAL, Literal, application, arguments, sorted_set, variables};
 
 /// Subsumption is NP-complete. Giving up after so many matches only keeps a clause that could have gone.
 const MAX_MATCHES: u32 = 2_000;
@@ -83,9 +83,7 @@ impl Subsumers {
     pub fn victims(&self, given: Id, store: &Store) -> Vec<Id> {
         let literals = &store[given].literals;
         let Some(key) = key(literals) else { return Vec::new() };
-        let mut found: Vec<Id> = self.literals.iter().flat_map(|tree| tree.instances(&key.atom)).collect();
-        found.sort_unstable();
-        found.dedup();
+        let mut found = sorted_set(self.literals.iter().flat_map(|tree| tree.instances(&key.atom)).collect());
         found.retain(|&id| {
             id != given && store.is_active(id) && redundancy(given, literals, &store[id].literals).is_some()
         });

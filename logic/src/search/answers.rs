@@ -6,12 +6,12 @@
 use std::time::{Duration, Instant};
 
 use super::Setting;
-use crate::clause::{Cell, arguments};
+use crate::clause::{Cell, arguments, write_substituted};
 use crate::prover::{Prover, Strategy};
-use crate::syntax::Term;
+use crate::syntax::{Term, variable_name};
 
 /// There may be infinitely many.
-const MAX_ANSWERS: usize = 100;
+pub(crate) const MAX_ANSWERS: usize = 100;
 /// For the first answer, beyond some times what the proof took.
 const FIRST_TIME: Duration = Duration::from_millis(500);
 /// For the others.
@@ -47,6 +47,12 @@ pub(super) fn find(setting: &Setting) -> Vec<Answer> {
     let mut atoms: Vec<_> =
         best.iter().flat_map(|prover| prover.answers()).filter(is_named).take(MAX_ANSWERS).collect();
     atoms.sort_by_key(|&atom| (atom.len(), atom));
-    let answer = |atom: &[Cell]| asked.iter().cloned().zip(arguments(atom).map(|value| symbols.term(value))).collect();
+    // A value's variables avoid the names that were asked for, since `x = f(x)` would read as an equation.
+    let unasked = |number: usize| (0..).filter(|&other| !asked.contains(&variable_name(other))).nth(number);
+    let answer = |atom: &[Cell]| {
+        let mut renamed = Vec::new();
+        write_substituted(atom, &mut renamed, &|number, out| out.extend(unasked(number).map(Cell::variable)));
+        asked.iter().cloned().zip(arguments(&renamed).map(|value| symbols.term(value))).collect()
+    };
     atoms.into_iter().map(answer).collect()
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::answers::{self, Answer};
 use super::conflict::{self, Conflict, Consistency};
-use super::race::{Findings, Plan, Race};
+use super::race::{Findings, Race, Schedule};
 use super::{Budget, Fault, Setting, Shortage};
 use crate::arithmetic;
 use crate::model::Model;
@@ -84,9 +84,9 @@ pub fn prove(problem: &Problem, budget: &Budget) -> Result<Judgement, Fault> {
     Ok(Judgement { inferences: setting.steps.taken(), ..judgement })
 }
 
-fn plan(setting: &Setting, eprover_from: Option<Duration>) -> Plan {
+fn schedule(setting: &Setting, eprover_from: Option<Duration>) -> Schedule {
     let Budget { time, memory_bytes, .. } = *setting.budget;
-    Plan {
+    Schedule {
         sizes: 1..=LARGEST_COUNTERMODEL,
         finder_share: 4,
         finder_bytes: memory_bytes / 5,
@@ -97,8 +97,8 @@ fn plan(setting: &Setting, eprover_from: Option<Duration>) -> Plan {
 
 fn decide(setting: &Setting) -> (Verdict, Option<Proof>, Option<Model>) {
     let time = setting.budget.time;
-    let mut denial = Race::new(setting, &setting.form.denial, plan(setting, Some(EPROVER_DELAY.min(time / 10))));
-    let lesser = Plan { prover_bytes: setting.budget.memory_bytes / 24, ..plan(setting, Some(time / 3)) };
+    let mut denial = Race::new(setting, &setting.form.denial, schedule(setting, Some(EPROVER_DELAY.min(time / 10))));
+    let lesser = Schedule { prover_bytes: setting.budget.memory_bytes / 24, ..schedule(setting, Some(time / 3)) };
     let mut assumption = Race::new(setting, &setting.form.assumption, lesser);
 
     let mut until = setting.deadline;
@@ -162,7 +162,7 @@ fn is_false_by_itself(setting: &Setting, refutation: &Proof) -> bool {
     problem.conclusion.clone_from(&setting.problem.conclusion);
     let budget = Budget { steps: None, ..*setting.budget };
     let alone = Setting::new(&problem, &budget);
-    let mut race = Race::new(&alone, &alone.form.assumption, plan(&alone, None));
+    let mut race = Race::new(&alone, &alone.form.assumption, schedule(&alone, None));
     race.run(alone.grace(CONSISTENCY_TIME), is_open);
     race.findings.refutation().is_some()
 }
@@ -174,7 +174,7 @@ fn is_open(race: &Race) -> bool {
 /// The premises that contradict each other, if a refutation or a short search shows that some do.
 pub(super) fn conflict_behind(setting: &Setting, refutation: &Proof) -> Option<Conflict> {
     let blamed = if refutation.needs_conclusion() {
-        let mut race = Race::new(setting, &[], plan(setting, None));
+        let mut race = Race::new(setting, &[], schedule(setting, None));
         race.run(setting.grace(CONSISTENCY_TIME), is_open);
         race.findings.refutation()?.premises_used()
     } else {
@@ -189,7 +189,7 @@ fn consistency(whole: &Setting, premises: &[usize], until: Instant) -> Consisten
     problem.premises.extend(premises.iter().map(|&at| whole.problem.premises[at].clone()));
     let budget = Budget { steps: None, ..*whole.budget };
     let setting = Setting::new(&problem, &budget);
-    let mut race = Race::new(&setting, &[], Plan { finder_share: 10, ..plan(&setting, None) });
+    let mut race = Race::new(&setting, &[], Schedule { finder_share: 10, ..schedule(&setting, None) });
     race.run(until, is_open);
     match race.findings.refutation() {
         Some(proof) => Consistency::Inconsistent(proof.premises_used().into_iter().map(|at| premises[at]).collect()),

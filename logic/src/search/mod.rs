@@ -10,9 +10,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use self::answers::Answer;
+pub(crate) use self::answers::MAX_ANSWERS;
 pub use self::conflict::Conflict;
 pub use self::judge::{Judgement, Verdict, prove};
-pub use self::models::{ModelOutcome, ModelSearch, find_model, find_models};
+pub use self::models::{ModelOutcome, ModelSearch, find_models};
 use crate::clausify::ClauseForm;
 use crate::model::Model;
 use crate::prover::Steps;

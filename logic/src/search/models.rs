@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 use std::time::{Duration, Instant};
 
 use super::judge::conflict_behind;
-use super::race::{Plan, Race};
+use super::race::{Race, Schedule};
 use super::{Budget, Conflict, Fault, Setting, Shortage};
 use crate::arithmetic;
 use crate::clause::ANSWER;
@@ -56,12 +56,7 @@ impl ModelSearch {
     }
 }
 
-/// Searches `sizes` from the smallest, which is at least 1.
-pub fn find_model(problem: &Problem, sizes: RangeInclusive<usize>, budget: &Budget) -> Result<ModelSearch, Fault> {
-    find_models(problem, sizes, 1, budget)
-}
-
-/// As [`find_model`], for up to `count` different models.
+/// Looks for up to `count` different models. It searches `sizes` from the smallest, which is at least 1.
 pub fn find_models(
     problem: &Problem,
     sizes: RangeInclusive<usize>,
@@ -73,14 +68,14 @@ pub fn find_models(
         return arithmetic::find_models(problem, sorted, sizes, count, budget);
     }
     let setting = Setting::new(problem, budget);
-    let plan = Plan {
+    let schedule = Schedule {
         sizes: sizes.clone(),
         finder_share: 60,
         finder_bytes: budget.memory_bytes / 4 * 3,
         prover_bytes: budget.memory_bytes / 20,
         eprover: setting.eprover_between(budget.time / 4, budget.time / 2),
     };
-    let mut race = Race::new(&setting, &setting.form.denial, plan);
+    let mut race = Race::new(&setting, &setting.form.denial, schedule);
     race.run(setting.deadline, |race| race.is_finder_running() || race.finder_ran_out_of_memory);
     race.run(setting.grace(PROOF_TIME), |race| !race.findings.is_decided());
 

@@ -6,13 +6,12 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use super::{Setting, Shortage};
-use crate::clause::{InputClause, Origin};
+use crate::clause::InputClause;
 use crate::eprover::{self, Eprover};
 use crate::finder::{self, Finder};
 use crate::model::Model;
-use crate::proof::{Proof, ProofWriter, Rule};
+use crate::proof::{Proof, Rule};
 use crate::prover::{self, Prover, Strategy, relevance};
-use crate::syntax::Formula;
 
 /// Turns grow from the shortest to the longest, so that an easy problem waits for no other search.
 const SHORTEST_TURN: Duration = Duration::from_micros(500);
@@ -23,7 +22,7 @@ const FIRST_SELECTION: usize = 64;
 const TIME_PER_SELECTED: Duration = Duration::from_micros(200);
 
 /// How a race spends its time.
-pub(super) struct Plan {
+pub(super) struct Schedule {
     pub sizes: RangeInclusive<usize>,
     /// The model finder's share, where the provers have about 10 together.
     pub finder_share: u32,
@@ -84,7 +83,7 @@ struct Lane<'a> {
 pub(super) struct Race<'a> {
     setting: &'a Setting<'a>,
     clauses: Vec<&'a InputClause>,
-    plan: Plan,
+    schedule: Schedule,
     lanes: Vec<Lane<'a>>,
     eprover: Option<Eprover<'a>>,
     pub findings: Findings,
@@ -96,23 +95,23 @@ pub(super) struct Race<'a> {
 
 impl<'a> Race<'a> {
     /// A race on the premises and `goal`.
-    pub fn new(setting: &'a Setting<'a>, goal: &'a [InputClause], plan: Plan) -> Self {
+    pub fn new(setting: &'a Setting<'a>, goal: &'a [InputClause], schedule: Schedule) -> Self {
         let clauses = setting.form.with(goal);
-        let finder = Finder::new(&setting.form.symbols, clauses.clone(), plan.sizes.clone(), plan.finder_bytes);
+        let finder = Finder::new(&setting.form.symbols, clauses.clone(), schedule.sizes.clone(), schedule.finder_bytes);
         let [first, second, third] = Strategy::PORTFOLIO.map(|strategy| Runner::Prover(strategy, None));
         let selection =
             (clauses.len() > FIRST_SELECTION && !goal.is_empty()).then(|| (Runner::Selection(Box::default()), 3));
-        let runners = [(first, 5), (Runner::Finder(Box::new(finder)), plan.finder_share), (second, 3), (third, 2)];
+        let runners = [(first, 5), (Runner::Finder(Box::new(finder)), schedule.finder_share), (second, 3), (third, 2)];
         Self {
             lanes: selection
                 .into_iter()
                 .chain(runners)
                 .map(|(runner, share)| Lane { runner, share, spent: Duration::ZERO })
                 .collect(),
-            next_size: *plan.sizes.start(),
+            next_size: *schedule.sizes.start(),
             setting,
             clauses,
-            plan,
+            schedule,
             eprover: None,
             findings: Findings::default(),
             spent: Duration::ZERO,
@@ -122,7 +121,7 @@ impl<'a> Race<'a> {
 
     /// Whether any search could still add to the findings.
     pub fn is_running(&self) -> bool {
-        !self.lanes.is_empty() || self.plan.eprover.is_some()
+        !self.lanes.is_empty() || self.schedule.eprover.is_some()
     }
 
     pub fn is_finder_running(&self) -> bool {
@@ -202,7 +201,7 @@ impl<'a> Race<'a> {
     }
 
     fn prover(&self, clauses: Vec<&'a InputClause>, strategy: Strategy) -> Prover<'a> {
-        Prover::new(&self.setting.form.symbols, clauses, strategy, &self.setting.steps, self.plan.prover_bytes)
+        Prover::new(&self.setting.form.symbols, clauses, strategy, &self.setting.steps, self.schedule.prover_bytes)
     }
 
     fn note_proof(&mut self, prover: &Prover, stop: Option<prover::Stop>) {
@@ -216,21 +215,17 @@ impl<'a> Race<'a> {
             finder::Stop::Found(model) => self.findings.model = Some(*model),
             // A caller who counts the steps of a proof is not given one that has no steps to count.
             finder::Stop::NoneAtAll(..) if self.setting.steps.limit.is_some() => {}
-            finder::Stop::NoneAtAll(size, blamed) => self.findings.exhaustion = Some(self.exhaustion(size, blamed)),
+            finder::Stop::NoneAtAll(size, blamed) => {
+                self.findings.exhaustion =
+                    Some(Proof::in_one_step(self.setting.problem, blamed, Rule::Exhaustion(size)));
+            }
             finder::Stop::TooLarge => self.finder_ran_out_of_memory = true,
             finder::Stop::NoneOfTheseSizes => {}
         }
     }
 
-    fn exhaustion(&self, size: usize, blamed: impl IntoIterator<Item = Origin>) -> Proof {
-        let mut writer = ProofWriter::new(self.setting.problem);
-        let parents = blamed.into_iter().map(|origin| writer.source(origin)).collect();
-        writer.step(Formula::Truth(false), Rule::Exhaustion(size), parents);
-        writer.proof
-    }
-
     fn attend_to_eprover(&mut self, wait: Duration) {
-        let Some((start, end)) = self.plan.eprover else { return };
+        let Some((start, end)) = self.schedule.eprover else { return };
         let (now, setting) = (Instant::now(), self.setting);
         if self.eprover.is_none() && now < start && !self.lanes.is_empty() {
             return;
@@ -238,15 +233,8 @@ impl<'a> Race<'a> {
         if self.eprover.is_none() && !self.findings.is_decided() {
             self.eprover = setting.budget.eprover.and_then(|command| {
                 let (symbols, time) = (&setting.form.symbols, end.saturating_duration_since(now));
-                Eprover::start(
-                    command(),
-                    setting.problem,
-                    symbols,
-                    self.clauses.clone(),
-                    time,
-                    setting.budget.memory_bytes / 2,
-                )
-                .ok()
+                let max_bytes = setting.budget.memory_bytes / 2;
+                Eprover::start(command(), setting.problem, symbols, self.clauses.clone(), time, max_bytes).ok()
             });
         }
         match self.eprover.as_mut().map_or(Some(eprover::Stop::GaveUp), |eprover| eprover.poll(wait)) {
@@ -255,14 +243,14 @@ impl<'a> Race<'a> {
             Some(eprover::Stop::Saturated) => self.findings.is_saturated = true,
             None | Some(eprover::Stop::GaveUp) => {}
         }
-        (self.eprover, self.plan.eprover) = (None, None);
+        (self.eprover, self.schedule.eprover) = (None, None);
     }
 
     /// After a saturation only a model can add anything, and after an exhaustion only a proof by inference.
     fn retire_needless(&mut self) {
         let findings = &self.findings;
         if findings.is_decided() {
-            (self.eprover, self.plan.eprover) = (None, None);
+            (self.eprover, self.schedule.eprover) = (None, None);
         }
         let is_needed = |lane: &Lane| match lane.runner {
             _ if findings.proof.is_some() || findings.model.is_some() => false,

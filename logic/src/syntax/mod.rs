@@ -12,8 +12,14 @@ mod problem;
 pub(crate) use error::excerpt;
 pub use error::{ErrorKind, InputError, Span};
 pub use parser::{Statement, parse};
-pub(crate) use problem::Role;
+pub(crate) use problem::{MAX_WARNINGS, Role};
 pub use problem::{Problem, Vocabulary, check_sorts};
+
+/// The error is boxed to keep the frames of a parser's recursion small.
+type Parsed<T> = Result<T, Box<InputError>>;
+
+/// [`Formula::All`] or [`Formula::Exists`].
+pub type Quantifier = fn(String, Box<Formula>) -> Formula;
 
 /// What names an individual or a number.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -171,7 +177,7 @@ impl Formula {
     }
 
     /// The formula under `quantifier` for each of its free variables.
-    pub fn closed(&self, quantifier: fn(String, Box<Self>) -> Self) -> Self {
+    pub fn closed(&self, quantifier: Quantifier) -> Self {
         self.free_variables().into_iter().rfold(self.clone(), |body, name| quantifier(name.to_owned(), Box::new(body)))
     }
 
@@ -219,6 +225,11 @@ impl Formula {
 /// Whether a name is a variable even with no quantifier: one letter from `u` to `z`, and at most one digit.
 pub(crate) fn is_variable_name(name: &str) -> bool {
     matches!(name.as_bytes(), [b'u'..=b'z'] | [b'u'..=b'z', b'0'..=b'9'])
+}
+
+/// Marks the innermost variable of this name as used. False if none is in scope.
+fn use_bound(scope: &mut [(&str, bool)], name: &str) -> bool {
+    scope.iter_mut().rfind(|(bound, _)| *bound == name).map(|(_, is_used)| *is_used = true).is_some()
 }
 
 /// Whether a name is all digits.

@@ -8,7 +8,8 @@ use super::advice::{self, Wanted};
 use super::error::excerpt;
 use super::lexer::{self, Kind, Token};
 use super::lookahead::Lookahead;
-use super::{Formula, InputError, Operator, Role, Term, is_capital_variable_name, is_numeral, is_variable_name};
+use super::{Formula, InputError, Operator, Parsed, Quantifier, Role, Term};
+use super::{is_capital_variable_name, is_numeral, is_variable_name, use_bound};
 
 /// One formula as it was read.
 #[derive(Clone, Debug)]
@@ -87,17 +88,13 @@ pub fn parse(text: &str, max_nesting: usize) -> Result<Statement<'_>, InputError
     Ok(Statement { text, formula, warnings, uses, negates_bare_equation })
 }
 
-/// The error is boxed to keep the frames of the recursion small.
-type Parsed<T> = Result<T, Box<InputError>>;
-
 /// A tree and its height.
 type Tall<T> = (T, usize);
-
-type Quantifier = fn(String, Box<Formula>) -> Formula;
 
 /// From the loosest to the tightest.
 const CONNECTIVES: [Kind; 5] = [Kind::Iff, Kind::Implies, Kind::Xor, Kind::Or, Kind::And];
 
+/// For one formula.
 const MAX_WARNINGS: usize = 10;
 
 struct Parser<'a> {
@@ -331,8 +328,7 @@ impl<'a> Parser<'a> {
 
     /// Whether a bare name is a variable here.
     fn note_variable(&mut self, name: &'a str) -> bool {
-        if let Some((_, used)) = self.bound.iter_mut().rfind(|(bound, _)| *bound == name) {
-            *used = true;
+        if use_bound(&mut self.bound, name) {
             return true;
         }
         if is_variable_name(name) && !self.free.contains(&name) {

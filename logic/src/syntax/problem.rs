@@ -6,17 +6,17 @@ use rustc_hash::FxHashMap;
 
 use super::error::excerpt;
 use super::{Formula, InputError, Span, Statement, parse};
-use crate::arithmetic::{Numbers, Sorted};
+use crate::arithmetic::{Numbers, SortedProblem};
 
 /// More would bury the answer.
-const MAX_WARNINGS: usize = 20;
+pub(crate) const MAX_WARNINGS: usize = 20;
 
 /// Premises, and perhaps a conclusion. Free variables are still free.
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
     pub(crate) premises: Vec<Formula>,
     pub(crate) conclusion: Option<Formula>,
-    pub(crate) arithmetic: Option<Sorted>,
+    pub(crate) arithmetic: Option<SortedProblem>,
     warnings: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ impl Problem {
             statements.push((label, statement));
         }
         let is_arithmetic = numbers.is_some() || statements.iter().any(|(_, one)| one.formula.has_arithmetic());
-        let arithmetic = is_arithmetic.then(|| Sorted::of(&statements, premises.len(), numbers)).transpose()?;
+        let arithmetic = is_arithmetic.then(|| SortedProblem::of(&statements, premises.len(), numbers)).transpose()?;
         let (mut premises, mut warnings) = (Vec::new(), Vec::new());
         for (label, mut statement) in statements {
             if is_arithmetic {
@@ -56,7 +56,7 @@ impl Problem {
         if warnings.len() > MAX_WARNINGS {
             warnings.splice(MAX_WARNINGS.., ["Further warnings were left out.".into()]);
         }
-        warnings.extend(arithmetic.iter().flat_map(Sorted::warnings));
+        warnings.extend(arithmetic.iter().flat_map(SortedProblem::warnings));
         let conclusion = conclusion.and_then(|_| premises.pop());
         Ok(Self { premises, conclusion, arithmetic, warnings })
     }
@@ -148,5 +148,5 @@ fn describe(role: Role, arity: usize, text: &str, bytes: &Range<usize>) -> Strin
 /// Refuses labelled premises in which a name is both a number and an individual.
 pub fn check_sorts(premises: &[(String, Statement)]) -> Result<(), InputError> {
     let is_arithmetic = premises.iter().any(|(_, premise)| premise.formula.has_arithmetic());
-    if is_arithmetic { Sorted::of(premises, premises.len(), None).map(drop) } else { Ok(()) }
+    if is_arithmetic { SortedProblem::of(premises, premises.len(), None).map(drop) } else { Ok(()) }
 }

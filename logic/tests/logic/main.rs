@@ -10,15 +10,20 @@ mod replay;
 mod semantics;
 mod syntax;
 
+use std::ops::RangeInclusive;
 use std::process::Command;
 use std::time::Duration;
 
-use plkb_logic::{Budget, Problem};
+use plkb_logic::{Budget, Fault, ModelSearch, Problem, find_models};
 
 const MAX_NESTING: usize = 1_000;
 
 fn problem(premises: &[impl AsRef<str>], conclusion: Option<&str>) -> Problem {
     Problem::parse(premises, conclusion, MAX_NESTING).unwrap()
+}
+
+fn find_model(problem: &Problem, sizes: RangeInclusive<usize>, budget: &Budget) -> Result<ModelSearch, Fault> {
+    find_models(problem, sizes, 1, budget)
 }
 
 /// Far more than any test needs, so that a loaded machine changes no result.

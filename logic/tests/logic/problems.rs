@@ -2,10 +2,10 @@
 
 use plkb_logic::axioms::{CONCEPTS, axioms};
 use plkb_logic::diagram::Diagram;
-use plkb_logic::{Budget, Formula, ModelOutcome, Rule, Shortage, Verdict, find_model, prove};
+use plkb_logic::{Budget, Formula, ModelOutcome, Rule, Shortage, Verdict, prove};
 
 use crate::semantics::Structure;
-use crate::{MAX_NESTING, ample, eprover, oracle, problem, replay};
+use crate::{MAX_NESTING, ample, eprover, find_model, oracle, problem, replay};
 
 #[test]
 fn textbook_problems() {
@@ -47,11 +47,12 @@ fn every_set_of_axioms_is_closed_and_has_a_model() {
 
 #[test]
 fn only_definite_and_named_answers_are_given() {
-    let cases: [(&[&str], &str, &[&str]); 6] = [
+    let cases: [(&[&str], &str, &[&str]); 7] = [
         (&["p(a)", "q(b)", "all x (q(x) -> p(x))"], "p(x)", &["x=a", "x=b"]),
         (&["r(a, f(b))"], "r(y, x)", &["y=a x=f(b)"]),
         (&["f(a) = b"], "f(a) = x", &["x=b"]),
         (&["all y p(y)"], "p(z)", &["z=x"]),
+        (&["all y r(f(y), y)"], "r(x, y)", &["x=f(z) y=z"]),
         (&["p(a) | p(b)"], "p(x)", &[]),
         (&["exists y p(y)"], "p(x)", &[]),
     ];

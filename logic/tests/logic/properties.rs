@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use plkb_logic::syntax::parse;
-use plkb_logic::{Budget, Formula, ModelOutcome, Problem, Rule, Verdict, clause_form, find_model, find_models, prove};
+use plkb_logic::{Budget, Formula, ModelOutcome, Problem, Rule, Verdict, clause_form, find_models, prove};
 
 use crate::random::{AWKWARD, SMALL};
 use crate::semantics::{Structure, have_model};
-use crate::{MAX_NESTING, ample, for_seeds, oracle, replay};
+use crate::{MAX_NESTING, ample, find_model, for_seeds, oracle, replay};
 
 /// Running out of it gives "unknown", which contradicts nothing.
 const TIME: Duration = Duration::from_millis(400);

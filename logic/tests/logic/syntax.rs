@@ -58,6 +58,8 @@ fn a_constant_that_was_meant_as_a_variable_gets_a_warning() {
     assert!(warnings("-a = b & a > 0").contains("(-a) = b"));
     assert!(warnings("abs(a + 1) < 0").contains("abs is not built in"));
     assert!(warnings("a < 30d").contains("30d is a name"));
+    assert!(warnings("python >= 3.9 & python >= 3.10").contains("3.10 is the number 3.1"));
+    assert_eq!(warnings("price >= 3.50 & price < 3.75 & rate = 0.2"), "");
     assert!(warnings("all x p").contains("binds nothing"));
     assert_eq!(warnings("∀X(p(X, A, \"Y\") -> Z) & ∀thing(q(thing))"), "");
 }

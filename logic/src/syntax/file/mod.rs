@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::lexer::is_name_character;
-use super::{Formula, InputError, Term, Vocabulary, parse};
+use super::{Formula, InputError, Quantifier, Term, Vocabulary, parse};
 
 /// Each is said to differ from each other, so the formulas grow with the square of this.
 const MAX_DISTINCT: usize = 1_000;
@@ -143,6 +143,6 @@ fn variable(name: &str) -> String {
 }
 
 /// A quantifier that binds nothing is left out, since it would get a warning.
-fn quantified(quantifier: fn(String, Box<Formula>) -> Formula, name: String, body: Formula, is_used: bool) -> Formula {
+fn quantified(quantifier: Quantifier, name: String, body: Formula, is_used: bool) -> Formula {
     if is_used { quantifier(name, Box::new(body)) } else { body }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Contents, Reading, Translated, all_different, quantified, variable, without_bare_returns};
 use crate::syntax::lexer::{quoted_length, word};
-use crate::syntax::{Formula, InputError, Term, excerpt};
+use crate::syntax::{Formula, InputError, Parsed, Quantifier, Term, excerpt, use_bound};
 
 const LANGUAGES: [&str; 5] = ["fof", "cnf", "tff", "thf", "tcf"];
 const PREMISES: [&str; 9] =
@@ -16,8 +16,6 @@ const SIGNS: [&str; 7] = ["<=>", "<~>", "=>", "<=", "~|", "~&", "!="];
 /// Counted with repeats, so that files which each include the next twice cannot multiply without end.
 const MAX_INCLUDES: usize = 256;
 const FORM: &str = "Write each formula as fof(name, axiom, ! [X] : (p(X) => q(X))). or cnf(name, axiom, ~p(X) | q(X)).";
-
-type Parsed<T> = Result<T, Box<InputError>>;
 
 /// Whether a text starts as a TPTP file does, and as no formula of ours is likely to.
 pub(super) fn is_in(text: &str) -> bool {
@@ -61,26 +59,16 @@ impl Files<'_> {
                 "fof" | "cnf" => formulas.push(parser.annotated(bytes)?),
                 "include" => {
                     let (name, selection) = parser.include()?;
-                    let included = self.include(name, selection).map_err(|message| {
-                        InputError::at(
-                            text,
-                            bytes.clone(),
-                            message,
-                            "Mend the included file, or the line that includes it.",
-                        )
-                    })?;
+                    let advice = "Mend the included file, or the line that includes it.";
+                    let included = self.include(name, selection);
+                    let included = included.map_err(|message| InputError::at(text, bytes.clone(), message, advice))?;
                     formulas.extend(
                         included.into_iter().map(|(name, one)| (name, Translated { bytes: bytes.clone(), ..one })),
                     );
                 }
                 other if LANGUAGES.contains(&other) => {
-                    return Err(InputError::at(
-                        text,
-                        bytes,
-                        format!("Of TPTP, fof and cnf are read, but not {other}."),
-                        FORM,
-                    )
-                    .into());
+                    let message = format!("Of TPTP, fof and cnf are read, but not {other}.");
+                    return Err(InputError::at(text, bytes, message, FORM).into());
                 }
                 _ => return Err(InputError::at(text, bytes, "Expected fof, cnf or include.", FORM).into()),
             }
@@ -288,7 +276,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn bind(&mut self, quantifier: fn(String, Box<Formula>) -> Formula) -> Parsed<Formula> {
+    fn bind(&mut self, quantifier: Quantifier) -> Parsed<Formula> {
         if !self.next().starts_with(char::is_uppercase) {
             return Err(self.unexpected("a variable"));
         }
@@ -323,7 +311,7 @@ impl<'a> Parser<'a> {
     fn term(&mut self) -> Parsed<Term> {
         let token = self.next();
         if token.starts_with(char::is_uppercase) {
-            self.bound.iter_mut().rfind(|(name, _)| *name == token).into_iter().for_each(|(_, used)| *used = true);
+            use_bound(&mut self.bound, token);
             return Ok(Term::Variable(variable(self.advance())));
         }
         let number = token.strip_prefix('+').unwrap_or(token);

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::tree::{Kind, Parsed, Tree};
+use super::tree::{Kind, Tree};
 use super::{Calculation, File, Use};
 use crate::syntax::file::{Translated, all_different, quantified, variable};
-use crate::syntax::{Formula, InputError, Operator, Order, Term, excerpt, is_numeral, is_variable_name, variable_name};
+use crate::syntax::{Formula, InputError, Operator, Order, Parsed, Term};
+use crate::syntax::{excerpt, is_numeral, is_variable_name, use_bound, variable_name};
 
 /// What Mace4's arithmetic has built in beyond its operators.
 const BUILT_IN: [(&str, usize, &str); 3] = [
@@ -184,18 +185,13 @@ impl<'f, 'a> Translator<'f, 'a> {
         formulas.extend(contents.largest.map(|largest| bound(Order::AtMost, largest)));
         let is_own = |((name, arity), _): &(&(&str, usize), _)| *arity > 0 || !is_numeral(name);
         for (&(name, arity), bytes) in self.functions.iter().filter(is_own) {
-            formulas.push(
-                match BUILT_IN
-                    .iter()
-                    .find(|known| (known.0, known.1) == (name, arity) && self.file.calculation == Calculation::Exact)
-                {
-                    Some((.., definition)) => crate::syntax::parse(definition, usize::from(u8::MAX))?.formula,
-                    None => {
-                        let arguments = (0..arity).map(|at| Term::Variable(variable_name(at))).collect();
-                        self.closed(self.in_domain(Term::Apply(name.to_owned(), arguments)), bytes)?
-                    }
-                },
-            );
+            formulas.push(match self.definition(name, arity) {
+                Some(definition) => crate::syntax::parse(definition, usize::from(u8::MAX))?.formula,
+                None => {
+                    let arguments = (0..arity).map(|at| Term::Variable(variable_name(at))).collect();
+                    self.closed(self.in_domain(Term::Apply(name.to_owned(), arguments)), bytes)?
+                }
+            });
         }
         Ok(formulas)
     }
@@ -285,8 +281,14 @@ impl<'f, 'a> Translator<'f, 'a> {
         }
     }
 
+    /// The formula that defines a function, if it is built in.
+    fn definition(&self, name: &str, arity: usize) -> Option<&'static str> {
+        let known = BUILT_IN.iter().find(|known| (known.0, known.1) == (name, arity))?;
+        (self.file.calculation == Calculation::Exact).then_some(known.2)
+    }
+
     fn is_built_in(&self, name: &str, arity: usize) -> bool {
-        self.file.calculation == Calculation::Exact && BUILT_IN.iter().any(|known| (known.0, known.1) == (name, arity))
+        self.definition(name, arity).is_some()
     }
 
     /// A table has no rows outside the domain, so an atom holds only where its arguments are inside.
@@ -395,8 +397,7 @@ impl<'f, 'a> Translator<'f, 'a> {
 
     /// Whether a bare name is a variable here.
     fn note_variable(&mut self, name: &str) -> bool {
-        if let Some((_, used)) = self.bound.iter_mut().rfind(|(bound, _)| *bound == name) {
-            *used = true;
+        if use_bound(&mut self.bound, name) {
             return true;
         }
         name.starts_with(|c| {

@@ -6,9 +6,9 @@ mod tree;
 use std::ops::Range;
 
 use self::meaning::Translator;
-use self::tree::{Fixity, Kind, Parsed, Parser, Tree};
+use self::tree::{Fixity, Kind, Parser, Tree};
 use super::{Contents, MAX_WARNINGS, Reading, Source, without_bare_returns};
-use crate::syntax::{InputError, excerpt};
+use crate::syntax::{InputError, Parsed, excerpt};
 
 /// Commands and lists that tune a search, and change nothing of what follows.
 const TUNING: [&str; 5] = ["predicate_order", "function_order", "relation_order", "lex", "skolem"];

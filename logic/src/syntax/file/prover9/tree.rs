@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::syntax::lexer::{is_name_character, quoted_length};
-use crate::syntax::{InputError, excerpt};
+use crate::syntax::{InputError, Parsed, excerpt};
 
 /// Runs of these are symbols.
 const SPECIAL: &str = "+-*/\\^<>=`~?@&|!#';";
@@ -39,8 +39,6 @@ const QUANTIFIER_LEVEL: u16 = 750;
 const LOOSEST: u16 = 998;
 const GROUP: &str = "Put parentheses around each operation, declare any new operator with op(500, infix, \"**\"), \
                      and end each formula with a period.";
-
-pub(super) type Parsed<T> = Result<T, Box<InputError>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fixity {
