@@ -3,6 +3,7 @@
 //!
 //! Paths are relative to the root, with `/` between names. The root itself is `""`.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
-use parking_lot::Mutex;
+use globset::{Glob, GlobBuilder};
 use plkb_common::locate::STATE_FOLDER;
 
 use crate::{Fault, FaultKind};
@@ -21,12 +22,10 @@ const MAX_LINKS: usize = 40;
 /// File times advance in ticks, so a second edit this soon after the first may leave them as they are.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 
-/// Clones share what has been seen.
-#[derive(Clone)]
 pub struct Tree {
-    root: Arc<Path>,
+    root: PathBuf,
     max_file_bytes: u64,
-    seen: Arc<Mutex<Seen>>,
+    seen: RefCell<Seen>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +85,7 @@ struct Content {
 impl Tree {
     /// `root` must be absolute, with no link in it.
     pub fn new(root: &Path, max_file_bytes: u64) -> Self {
-        Self { root: root.into(), max_file_bytes, seen: Arc::default() }
+        Self { root: root.into(), max_file_bytes, seen: RefCell::default() }
     }
 
     pub fn root(&self) -> &Path {
@@ -145,11 +144,11 @@ impl Tree {
 
     pub fn list(&self, folder: &str) -> Result<Listing, Fault> {
         let real = self.real_path(folder)?;
-        if let Some(known) = self.seen.lock().listings.get(&real) {
+        if let Some(known) = self.seen.borrow_mut().listings.get(&real) {
             return Ok(known.clone());
         }
         let listing = self.list_now(&real).map_err(unreadable)?;
-        let mut seen = self.seen.lock();
+        let mut seen = self.seen.borrow_mut();
         seen.has_grown = true;
         seen.listings.insert(real, listing.clone());
         Ok(listing)
@@ -157,13 +156,13 @@ impl Tree {
 
     pub fn read(&self, file: &str) -> Result<Vec<u8>, Fault> {
         self.version(file)?;
-        let opened = File::open(self.root.join(self.real_path(file)?)).map_err(unreadable)?;
+        let mut opened = File::open(self.root.join(self.real_path(file)?)).map_err(unreadable)?;
         let mut bytes = Vec::new();
         if opened.metadata().map_err(unreadable)?.size() > self.max_file_bytes {
             let detail = format!("it is over the limit of {} bytes (maxSourceFileBytes)", self.max_file_bytes);
             return Err(Fault::new(FaultKind::TooLarge, detail));
         }
-        { opened }.read_to_end(&mut bytes).map_err(unreadable)?;
+        opened.read_to_end(&mut bytes).map_err(unreadable)?;
         Ok(bytes)
     }
 
@@ -178,7 +177,7 @@ impl Tree {
                 false => Fault::new(FaultKind::Missing, "there is no such file"),
             });
         }
-        let seen = &mut *self.seen.lock();
+        let seen = &mut *self.seen.borrow_mut();
         let is_shared = seen.reading.as_ref().is_none_or(|(own, _)| *own != real);
         let path = self.root.join(&real);
         let unread = Content { stamp: None, version: 0, is_current: false, is_shared };
@@ -196,14 +195,14 @@ impl Tree {
 
     /// Runs what makes one file's rows. Also says whether that looked at any other path.
     pub fn for_file<T>(&self, file: &str, work: impl FnOnce() -> T) -> (T, bool) {
-        self.seen.lock().reading = Some((file.to_owned(), false));
+        self.seen.borrow_mut().reading = Some((file.to_owned(), false));
         let outcome = work();
-        (outcome, self.seen.lock().reading.take().is_some_and(|(_, looked_further)| looked_further))
+        (outcome, self.seen.borrow_mut().reading.take().is_some_and(|(_, looked_further)| looked_further))
     }
 
     /// The folders in which a change can matter, unless they are the same as when last asked for.
     pub fn new_folders(&self) -> Option<Vec<String>> {
-        let mut seen = self.seen.lock();
+        let mut seen = self.seen.borrow_mut();
         std::mem::take(&mut seen.has_grown).then(|| {
             let is_folder =
                 |path: &&str| path.is_empty() || matches!(seen.entries.get(*path), Some(Entry::Folder { .. }));
@@ -216,7 +215,7 @@ impl Tree {
 
     /// Takes in that something happened to these paths. With `None`, it compares all that it has seen with the disk.
     pub fn update(&self, changed: Option<&[String]>) -> Stale {
-        let seen = &mut *self.seen.lock();
+        let seen = &mut *self.seen.borrow_mut();
         // A folder may have been made anew with its old inode, and then it needs a new watch.
         seen.has_grown |= changed.is_none();
         let is_rearranged = match changed {
@@ -252,7 +251,7 @@ impl Tree {
 
     fn has_come_or_gone(&self, seen: &Seen, path: &str) -> bool {
         let now = self.entry_now(path);
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = last_name(path);
         let listed = |listing: &Listing| {
             listing.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|at| listing[at].1)
         };
@@ -263,13 +262,13 @@ impl Tree {
     }
 
     fn note_use(&self, path: &str) {
-        if let Some((own, looked_further)) = &mut self.seen.lock().reading {
+        if let Some((own, looked_further)) = &mut self.seen.borrow_mut().reading {
             *looked_further |= own != path;
         }
     }
 
     fn entry(&self, path: &str) -> Entry {
-        let mut seen = self.seen.lock();
+        let mut seen = self.seen.borrow_mut();
         if let Some(known) = seen.entries.get(path) {
             return known.clone();
         }
@@ -320,6 +319,16 @@ impl Entry {
 /// The folder that holds a path.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The name of the file or folder itself.
+pub fn last_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// A pattern of paths, in which `*` stays within one folder.
+pub fn glob(pattern: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(pattern).literal_separator(true).build()
 }
 
 pub fn join(folder: &str, name: &str) -> String {

@@ -144,6 +144,7 @@ fn own_keys_win_over_merged_ones_and_earlier_maps_over_later() {
 #[test]
 fn a_custom_tag_is_a_step_of_the_path() {
     gives(Yaml, "a: !Ref b\nc: !Join [d]\n", &["1 'a'.'!Ref' 'b' @1", "1 'c'.'!Join'.0 'd' @2"]);
+    gives(Yaml, "a: !reset\nb: !!str\n", &["1 'a'.'!reset' '' @1", "1 'b' '' @2"]);
 }
 
 #[test]
@@ -160,6 +161,16 @@ fn a_template_gets_a_hint() {
     refused(Yaml, "a: 1\nb: {{ .Values.b }}\n", 2, "helm template");
     refused(Yaml, "{% if a %}\nb: 1\n", 1, "Jinja");
     gives(Yaml, "a: ${{ b }}\n", &["1 'a' '${{ b }}' @1"]);
+}
+
+#[test]
+fn the_later_lines_of_brackets_and_quotes_need_no_indentation() {
+    let rest = ["1 'a'.'b'.0 'c' @3", "1 'a'.'d' 1 @5"];
+    gives(Yaml, "a:\n  b: [\n      \"c\", # why\n  ]\n  d: 1\n", &rest);
+    gives(Yaml, "a:\n  b: [\n  c\n]\n  d: 1\n", &rest);
+    gives(Yaml, "a: {\n  'b': 'c'\n}\n", &["1 'a'.'b' 'c' @2"]);
+    gives(Yaml, "a:\n  b: 'c\n  d'\n", &["1 'a'.'b' 'c d' @2"]);
+    refused(Yaml, "a:\n  b: ['c',\nd: 1\n", 2, "unclosed");
 }
 
 #[test]

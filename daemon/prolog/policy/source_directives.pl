@@ -83,8 +83,8 @@ option_pair(Options, Option, Key-Value) :-
                 value(Type, Given, Value)
             )
         ->  true
-        ;   type_advice(Type, Example, Advice),
-            malformed(Option, "is not as that option is written", Advice)
+        ;   value_advice(Key, Type, Example, Advice),
+            malformed(Option, "is not a valid form of that option", Advice)
         )
     ;   options_advice(Options, Advice),
         malformed(Option, "is no option of a source", Advice)
@@ -166,10 +166,14 @@ value(character, Given, Text) :-
         \+ memberchk(Code, `"\r\n`)
     ).
 
-type_advice(one_of(Choices), _, "Use one of ~w."-[Listed]) :-
+value_advice(Key, one_of(Choices), _, "Use one of ~w.~w"-[Listed, Code]) :-
     !,
-    atomic_list_concat(Choices, ', ', Listed).
-type_advice(_, Example, "Write it like ~w."-[Example]).
+    atomic_list_concat(Choices, ', ', Listed),
+    (   Key == format
+    ->  Code = " For code in any language, use imports."
+    ;   Code = ""
+    ).
+value_advice(_, _, Example, "Write it like ~w."-[Example]).
 
 malformed(Term, Problem, Hint) :-
     brief(Term, Text),

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use granit_parser::ScalarStyle::{Folded, Literal, Plain};
+use granit_parser::{ErrorKind, Event, Parser, Span, StrInput, options};
 use plkb_common::limits::{MAX_ALIASED_LEAVES, MAX_DOCUMENT_NESTING};
 use plkb_common::text::excerpt;
-use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 
 use super::lines::Lines;
 use super::yaml_scalars::Meaning;
@@ -21,19 +22,11 @@ pub fn read(file: &str, output: &mut Output) -> Result<(), Fault> {
     if let Some(position) = file.find('\0') {
         return Err(Fault::malformed(Lines::new(file).at(position), "not valid YAML: there is a zero byte"));
     }
-    let mut reader = Reader {
-        parser: Parser::new_from_str(file),
-        open_end: open_end(file),
-        anchors: HashMap::new(),
-        aliased_leaves: 0,
-    };
+    // As the programs that read these files do, and unlike the specification.
+    let options = options! { strict_indentation: false, block_scalar_eof_without_line_feed: true };
+    let parser = Parser::new_from_str_with_options(file, options);
+    let mut reader = Reader { parser, anchors: HashMap::new(), aliased_leaves: 0 };
     reader.documents(output).map_err(|fault| with_template_hint(fault, file))
-}
-
-/// The line and column at which the file ends, if that is in a line with text.
-fn open_end(file: &str) -> Option<(usize, usize)> {
-    let last_line = file.rsplit(['\r', '\n']).next().filter(|line| !line.trim().is_empty())?;
-    Some((Lines::new(file).at(file.len()), last_line.chars().count()))
 }
 
 fn with_template_hint(fault: Fault, file: &str) -> Fault {
@@ -45,7 +38,6 @@ fn with_template_hint(fault: Fault, file: &str) -> Fault {
 
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
-    open_end: Option<(usize, usize)>,
     /// The anchors whose nodes have ended, by the parser's numbers for them.
     anchors: HashMap<usize, Rc<Node>>,
     aliased_leaves: usize,
@@ -55,54 +47,41 @@ impl<'a> Reader<'a> {
     fn documents(&mut self, output: &mut Output) -> Result<(), Fault> {
         loop {
             match self.next()? {
-                (Event::StreamEnd, _) => return Ok(()),
-                (Event::DocumentStart(_), _) => output.document += 1,
-                (Event::StreamStart | Event::DocumentEnd, _) => self.anchors.clear(),
+                (Event::StreamEnd { .. }, _) => return Ok(()),
+                (Event::DocumentStart { .. }, _) => output.document += 1,
+                (Event::StreamStart { .. } | Event::DocumentEnd { .. }, _) => self.anchors.clear(),
                 // An empty document, as after a last `---`.
-                (Event::Scalar(written, ScalarStyle::Plain, _, None), _) if written.is_empty() => {}
+                (Event::Scalar { style: Plain { implicit: true, .. }, tag: None, .. }, _) => {}
                 (event, span) => self.node(event, span.start.line(), 0)?.give_leaves(output),
             }
         }
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
-        let (mut event, span) =
-            self.parser.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default()))).map_err(|error| {
-                let line = error.marker().line();
-                match error.info() {
-                    "recursion limit exceeded" => too_deep(line),
-                    problem if problem.starts_with("invalid indentation") => {
-                        Fault::malformed(line, format!("not valid YAML: {problem}"))
-                            .hint("Close the bracket or quote, and indent its later lines further than its key.")
-                    }
-                    problem => Fault::malformed(line, format!("not valid YAML: {problem}")),
-                }
-            })?;
-        // The parser ends a block of text with a line end even where the file has none. Other programs do not.
-        if let Event::Scalar(block, ScalarStyle::Literal | ScalarStyle::Folded, ..) = &mut event
-            && self.open_end == Some((span.end.line(), span.end.col()))
-            && block.ends_with('\n')
-        {
-            block.to_mut().pop();
-        }
-        Ok((event, span))
+        let next = self.parser.next_event().ok_or_else(|| Fault::malformed(0, "not valid YAML: it ends too soon"))?;
+        next.map_err(|error| match error.kind() {
+            ErrorKind::RecursionLimitExceeded => too_deep(error.marker().line()),
+            problem => Fault::malformed(error.marker().line(), format!("not valid YAML: {problem}")),
+        })
     }
 
     /// Reads the node that starts with `first`, inside `depth` lists and maps.
     fn node(&mut self, first: Event<'a>, line: usize, depth: usize) -> Result<Rc<Node>, Fault> {
         let (content, anchor, tag) = match first {
-            Event::Alias(anchor) => return self.alias(anchor, line, depth),
-            Event::SequenceStart(..) | Event::MappingStart(..) if depth >= MAX_DOCUMENT_NESTING => {
+            Event::Alias { anchor_id, .. } => return self.alias(anchor_id, line, depth),
+            Event::SequenceStart { .. } | Event::MappingStart { .. } if depth >= MAX_DOCUMENT_NESTING => {
                 return Err(too_deep(line));
             }
-            Event::SequenceStart(anchor, tag) => (self.list(depth + 1)?, anchor, tag),
-            Event::MappingStart(anchor, tag) => (self.map(depth + 1)?, anchor, tag),
-            Event::Scalar(written, style, anchor, tag) => {
-                let value = Meaning::of(tag.as_deref()).value(&written, style == ScalarStyle::Plain);
+            Event::SequenceStart { anchor_id, tag, .. } => (self.list(depth + 1)?, anchor_id, tag),
+            Event::MappingStart { anchor_id, tag, .. } => (self.map(depth + 1)?, anchor_id, tag),
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                // The parser gives a `~` where nothing is written.
+                let written = if matches!(style, Plain { implicit: true, .. }) { "".into() } else { value };
+                let value = Meaning::of(tag.as_deref()).value(&written, matches!(style, Plain { .. }));
                 let misfit = || Fault::malformed(line, format!("{:?} is not what its tag says", excerpt(&written)));
                 let value =
                     Some(value.ok_or_else(misfit)?).filter(|it| !matches!(it, Value::Text(text) if *text == written));
-                (Content::Scalar { value, written: written.into() }, anchor, tag)
+                (Content::Scalar { value, written: written.into() }, anchor_id, tag)
             }
             _ => return Err(Fault::malformed(line, "not valid YAML: a value is missing")),
         };
@@ -136,7 +115,7 @@ impl<'a> Reader<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Content::List(items)),
+                (Event::SequenceEnd { .. }, _) => return Ok(Content::List(items)),
                 (event, span) => items.push(self.node(event, span.start.line(), depth)?),
             }
         }
@@ -148,8 +127,8 @@ impl<'a> Reader<'a> {
             let (event, span) = self.next()?;
             let line = span.start.line();
             let is_merge = match &event {
-                Event::MappingEnd => break,
-                Event::Scalar(written, ScalarStyle::Plain, _, tag) if written == "<<" => {
+                Event::MappingEnd { .. } => break,
+                Event::Scalar { value, style: Plain { .. }, tag, .. } if value == "<<" => {
                     Meaning::of(tag.as_deref()) == Meaning::Untagged
                 }
                 _ => false,
@@ -185,8 +164,7 @@ impl<'a> Reader<'a> {
     fn value(&mut self, key_line: usize, depth: usize) -> Result<Rc<Node>, Fault> {
         let (event, span) = self.next()?;
         let line = match &event {
-            Event::Scalar(_, ScalarStyle::Literal | ScalarStyle::Folded, ..) => key_line,
-            Event::Scalar(written, ScalarStyle::Plain, ..) if written.is_empty() => key_line,
+            Event::Scalar { style: Literal { .. } | Folded { .. } | Plain { implicit: true, .. }, .. } => key_line,
             _ => span.start.line(),
         };
         self.node(event, line, depth)

@@ -1,6 +1,6 @@
 //! What a YAML scalar means, by the core schema of YAML 1.2 and by its tag.
 
-use saphyr_parser::Tag;
+use granit_parser::Tag;
 
 use super::{numbers, text};
 use crate::Value;
@@ -23,7 +23,7 @@ pub enum Meaning {
 
 impl Meaning {
     pub fn of(tag: Option<&Tag>) -> Self {
-        let Some(Tag { handle, suffix }) = tag else { return Self::Untagged };
+        let Some((handle, suffix)) = tag.map(Tag::parts) else { return Self::Untagged };
         let name = format!("{handle}{suffix}");
         match name.strip_prefix(STANDARD_PREFIX) {
             Some("map" | "seq" | "set" | "omap" | "pairs" | "merge") => Self::Untagged,

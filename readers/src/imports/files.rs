@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use toml_edit::{DocumentMut, Item};
 
 use crate::Fault;
-use crate::tree::{Kind, Tree, join, parent};
+use crate::tree::{Kind, Tree, join, last_name, parent};
 
 /// What was made of each file's own content.
 pub struct Parses<T> {
@@ -50,12 +50,8 @@ impl<T> Parses<T> {
     }
 }
 
-pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 pub fn extension(path: &str) -> &str {
-    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    last_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 /// The folder, then each one above it, up to the root.

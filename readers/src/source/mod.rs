@@ -47,6 +47,7 @@ pub struct Source {
     /// Each selected file, with the version that was read, if its rows depend on nothing else.
     files: BTreeMap<String, Option<u64>>,
     summary: Summary,
+    /// The table whose header gave `summary.columns`, if the declaration did not.
     gave_columns: Option<String>,
     has_selected: bool,
 }
@@ -75,7 +76,7 @@ impl Source {
             }
         };
         unread.retain(|file| self.files.contains_key(file) && self.summary.fault.is_none());
-        if (selected.is_some() || !unread.is_empty()) && self.takes_other_columns(&unread) {
+        if (selected.is_some() || !unread.is_empty()) && self.have_columns_changed(&unread) {
             unread = self.files.keys().cloned().collect();
         }
         for (file, number) in unread.iter().zip(1..) {
@@ -122,8 +123,8 @@ impl Source {
         Some(selected)
     }
 
-    /// With no `columns`, the first sound table gives those of all. Says whether every file must be read again for that.
-    fn takes_other_columns(&mut self, unread: &[String]) -> bool {
+    /// With no `columns`, the first sound table gives the columns of all. If those change, every file must be read again.
+    fn have_columns_changed(&mut self, unread: &[String]) -> bool {
         let first = self.files.keys().next();
         let is_settled = first == self.gave_columns.as_ref() && first.is_some_and(|first| !unread.contains(first));
         if self.summary.shape != Some(Shape::Table) || !self.spec.columns.is_empty() || is_settled {
@@ -140,8 +141,12 @@ impl Source {
     fn check_options(&self) -> Result<(), Fault> {
         if self.spec.is_for_tables() && self.summary.shape != Some(Shape::Table) {
             let detail = format!("{} is no table, so an option such as columns does not apply", self.spec.pattern);
-            return Err(Fault::malformed(0, detail)
-                .hint("Leave the option out. To read a JSON array of records as a table, give the format csv."));
+            return Err(Fault::malformed(0, detail).hint(match self.summary.shape {
+                Some(Shape::Imports) => {
+                    "Leave it out. Imports take exclude([Pattern]), skip_type_only and skip_deferred."
+                }
+                _ => "Leave the option out. To read a JSON array of records as a table, give the format csv.",
+            }));
         }
         if (self.spec.skip_type_only || self.spec.skip_deferred) && self.summary.shape != Some(Shape::Imports) {
             return Err(Fault::malformed(0, "skip_type_only and skip_deferred apply only to the format imports")
@@ -172,8 +177,8 @@ impl Source {
         let mut readers = Readers { spec: &self.spec, tree: &self.tree, imports: &mut self.imports };
         let (outcome, looked_further) =
             self.tree.for_file(file, || readers.read(file, format, &self.summary.columns, take));
-        let may_pass = outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::Unreadable);
-        self.files.insert(file.to_owned(), version.filter(|_| !looked_further && !may_pass));
+        let may_be_temporary = outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::Unreadable);
+        self.files.insert(file.to_owned(), version.filter(|_| !looked_further && !may_be_temporary));
         let about = outcome?;
         if self.summary.columns.is_empty() {
             (self.summary.columns, self.gave_columns) = (about.columns, Some(file.to_owned()));

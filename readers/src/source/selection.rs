@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobSet};
+use globset::GlobSet;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use plkb_common::names::nearest;
 
 use super::spec::{Format, Spec};
 use crate::imports::Imports;
-use crate::tree::{Kind, Tree, join, parent};
+use crate::tree::{Kind, Tree, glob, join, last_name, parent};
 use crate::{Fault, FaultKind};
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
@@ -49,7 +49,7 @@ pub fn select(
         rules: Vec::new(),
         files: Vec::new(),
         ignored: None,
-        unreadable: None,
+        of_other_format: None,
     };
     if tree.kind(&base) == Some(Kind::Folder) && walk.reach(&base)? {
         walk.folder(&base, if below.iter().any(|name| name.contains("**")) { usize::MAX } else { below.len() })?;
@@ -63,16 +63,17 @@ struct Walk<'a> {
     tree: &'a Tree,
     ignore_files: &'a mut IgnoreFiles,
     max_files: usize,
-    /// `wanted` is for the paths without their first so many bytes.
+    /// The length of the pattern's folders before its first wildcard. `wanted` matches the rest of a path.
     base_length: usize,
     wanted: GlobSet,
     excluded: GlobSet,
-    /// Those of the folders above the present place, each with the length of its folder's path.
+    /// The `.gitignore` of each folder above the present place, each with the length of its folder's path.
     rules: Vec<(usize, Arc<Gitignore>)>,
     files: Vec<String>,
-    /// A path that was passed over because git ignores it, and one of no known format.
+    /// A path that was passed over because git ignores it.
     ignored: Option<String>,
-    unreadable: Option<String>,
+    /// One that was passed over because it has no format that the source can read.
+    of_other_format: Option<String>,
 }
 
 impl Walk<'_> {
@@ -116,7 +117,7 @@ impl Walk<'_> {
             return Ok(());
         }
         if !can_read(self.spec, &path) {
-            self.unreadable.get_or_insert(path);
+            self.of_other_format.get_or_insert(path);
         } else if self.is_ignored(&path, false) {
             self.ignored.get_or_insert(path);
         // A link that leaves the root is selected, so that reading it is a fault.
@@ -158,7 +159,7 @@ impl Walk<'_> {
     }
 
     fn no_match(&self, base: &str) -> Fault {
-        if let Some(file) = self.unreadable.as_ref().filter(|_| self.ignored.is_none()) {
+        if let Some(file) = self.of_other_format.as_ref().filter(|_| self.ignored.is_none()) {
             return no_format(self.spec, file);
         }
         let hint = match (&self.ignored, self.near_path(base)) {
@@ -172,7 +173,7 @@ impl Walk<'_> {
 
     fn near_path(&self, missing: &str) -> Option<String> {
         let listing = self.tree.list(parent(missing)).ok().filter(|_| self.tree.kind(missing).is_none())?;
-        let near = nearest(missing.rsplit('/').next()?, listing.iter().map(|(name, _)| name.as_str()))?;
+        let near = nearest(last_name(missing), listing.iter().map(|(name, _)| name.as_str()))?;
         Some(join(parent(missing), near))
     }
 }
@@ -183,7 +184,7 @@ fn can_read(spec: &Spec, file: &str) -> bool {
 
 /// What Excel keeps beside an open workbook.
 fn is_lock_file(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| name.starts_with("~$"))
+    last_name(path).starts_with("~$")
 }
 
 fn no_format(spec: &Spec, file: &str) -> Fault {
@@ -197,8 +198,8 @@ fn no_format(spec: &Spec, file: &str) -> Fault {
 }
 
 fn globs(patterns: impl IntoIterator<Item = String>) -> Result<GlobSet, Fault> {
-    let glob = |pattern: String| GlobBuilder::new(&pattern).literal_separator(true).build();
-    let globs = patterns.into_iter().map(glob).collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
+    let globs =
+        patterns.into_iter().map(|pattern| glob(&pattern)).collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
     globs.map_err(|cause| Fault::malformed(0, cause.to_string()).hint("A pattern may have *, **, ?, [a-z] and {a,b}."))
 }
 

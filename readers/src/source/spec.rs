@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::documents::Syntax;
 use crate::imports::Kinds;
 use crate::tables::{self, Decimal, EqualRows, Header};
+use crate::tree::last_name;
 
 /// Files that a tool names, whose extension does not give their format.
 const KNOWN_NAMES: [(&str, Format); 8] = [
@@ -68,8 +69,8 @@ pub enum Shape {
 }
 
 impl Format {
-    pub fn of_file(path: &str) -> Option<Self> {
-        let name = path.rsplit('/').next()?;
+    fn of_file(path: &str) -> Option<Self> {
+        let name = last_name(path);
         if let Some((_, format)) = KNOWN_NAMES.iter().find(|(known, _)| *known == name) {
             return Some(*format);
         }

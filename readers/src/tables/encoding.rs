@@ -5,21 +5,13 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8};
 use plkb_common::text;
 
-use super::TableError;
+use super::{Container, TableError, container_of};
 
 const ADVICE: &str = "save the file as UTF-8, or name its encoding, such as --encoding windows-1252";
-const BINARY_STARTS: [(&[u8], &str); 6] = [
-    (b"SQLite format 3\0", "a SQLite database"),
-    (b"PK\x03\x04", "a workbook (.xlsx or .ods) or a zip archive"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook (.xls)"),
-    (b"\x1f\x8b", "compressed with gzip"),
-    (b"\xff\xfe\0\0", "in UTF-32"),
-    (b"\0\0\xfe\xff", "in UTF-32"),
-];
 
 /// The text without a byte-order mark, and a note if its encoding had to be guessed.
 pub fn decode<'a>(bytes: &'a [u8], named: Option<&str>) -> Result<(Cow<'a, str>, Option<String>), TableError> {
-    if let Some((_, kind)) = BINARY_STARTS.iter().find(|(start, _)| bytes.starts_with(start)) {
+    if let Some(kind) = unreadable_kind(bytes) {
         return Err(TableError::whole(format!("the file is {kind}"), "save the table as CSV in UTF-8"));
     }
     let unknown =
@@ -34,4 +26,15 @@ pub fn decode<'a>(bytes: &'a [u8], named: Option<&str>) -> Result<(Cow<'a, str>,
     let is_guess = named.is_none() && encoding.output_encoding() != UTF_8;
     let name = encoding.name().replace("windows", "Windows");
     Ok((text, is_guess.then(|| format!("read as {name}; if the letters look wrong, add --encoding"))))
+}
+
+/// What a file is, if its first bytes show that it is no text in an encoding that can be read.
+fn unreadable_kind(bytes: &[u8]) -> Option<&'static str> {
+    match (container_of(bytes), bytes) {
+        (Some(Container::Database), _) => Some("a SQLite database"),
+        (Some(Container::Workbook), _) => Some("a workbook (.xlsx, .xls or .ods) or a zip archive"),
+        (_, [0x1f, 0x8b, ..]) => Some("compressed with gzip"),
+        (_, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) => Some("in UTF-32"),
+        _ => None,
+    }
 }

@@ -2,8 +2,9 @@
 
 use crate::Value;
 
-/// Words in a column's name which say that `3.10` is a label, or else an amount that equals `3.1`.
+/// Words in a column's name which say that `3.10` is a label, whose last zero matters.
 const LABEL_WORDS: [&str; 7] = ["ver", "release", "section", "chapter", "clause", "code", "id"];
+/// Words which say that it is an amount, and equals `3.1`.
 const AMOUNT_WORDS: [&str; 9] = ["price", "cost", "amount", "total", "rate", "fee", "tax", "balance", "percent"];
 
 /// The mark between a number's whole part and its fraction.

@@ -14,7 +14,7 @@ use self::tsconfig::{Config, Configs};
 use super::files::{self, Parses, below, follow, is_file, is_folder};
 use super::{Kinds, Target};
 use crate::Fault;
-use crate::tree::{Tree, join, parent};
+use crate::tree::{Tree, join, last_name, parent};
 
 /// Node's modules that can be named without `node:`.
 const BUILT_IN: &str = include_str!("built_in.txt");
@@ -127,7 +127,7 @@ impl Importer<'_> {
 
     fn relative(&mut self, text: &str) -> Found {
         let Some(path) = follow(self.folder, text) else { return Ok(None) };
-        if matches!(files::name(text), "" | "." | "..") {
+        if matches!(last_name(text), "" | "." | "..") {
             return self.folder_entry(&path);
         }
         let config = self.config.clone();

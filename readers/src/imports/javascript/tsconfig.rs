@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::GlobSet;
 use serde_json::Value as Json;
 
 use super::packages::{Packages, split_name};
 use crate::Fault;
 use crate::imports::files::{blame, follow, is_file, json_strings, read_json, upwards};
-use crate::tree::{Tree, join, parent};
+use crate::tree::{Tree, glob, join, parent};
 
 /// The longest chain of `extends`. A circle reaches it too.
 const MAX_EXTENDS: usize = 32;
@@ -135,11 +135,6 @@ fn gather(tree: &Tree, packages: &mut Packages, file: &str, depth: usize, into: 
 
 /// Each pattern also matches all that is below what it names.
 fn globs(patterns: &[String]) -> GlobSet {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns.iter().flat_map(|pattern| [pattern.clone(), join(pattern, "**")]) {
-        if let Ok(glob) = GlobBuilder::new(&pattern.replace('[', "[[]")).literal_separator(true).build() {
-            set.add(glob);
-        }
-    }
-    set.build().unwrap_or_default()
+    let patterns = patterns.iter().flat_map(|pattern| [pattern.clone(), join(pattern, "**")]);
+    GlobSet::new(patterns.filter_map(|pattern| glob(&pattern.replace('[', "[[]")).ok())).unwrap_or_default()
 }

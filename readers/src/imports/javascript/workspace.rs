@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobMatcher};
-use saphyr_parser::{Event, Parser};
+use globset::GlobMatcher;
 
 use super::packages::{Package, Packages};
-use crate::Fault;
+use crate::documents::{self, Syntax};
 use crate::imports::files::{self, blame, follow, json_strings, read_text};
-use crate::tree::{Kind, Tree, join};
+use crate::tree::{Kind, Tree, glob, join, last_name};
+use crate::{Fault, Value};
 
 pub struct Workspace {
     /// By name.
@@ -54,13 +54,13 @@ impl Workspace {
 }
 
 fn matcher(pattern: &str) -> Option<GlobMatcher> {
-    Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
+    Some(glob(pattern).ok()?.compile_matcher())
 }
 
 /// The folders that a pattern matches. It lists no more of them than it must, since each is then watched.
 fn expand(tree: &Tree, pattern: &str) -> Vec<String> {
     let inside = |folder: &String| {
-        files::entries(tree, folder, Kind::Folder).into_iter().filter(|it| files::name(it) != "node_modules")
+        files::entries(tree, folder, Kind::Folder).into_iter().filter(|it| last_name(it) != "node_modules")
     };
     let mut found = vec![String::new()];
     for part in pattern.split('/') {
@@ -71,7 +71,7 @@ fn expand(tree: &Tree, pattern: &str) -> Vec<String> {
                 next += 1;
             }
         } else if let Some(glob) = part.contains(['*', '?', '[', '{']).then(|| matcher(part)).flatten() {
-            found = found.iter().flat_map(inside).filter(|folder| glob.is_match(files::name(folder))).collect();
+            found = found.iter().flat_map(inside).filter(|folder| glob.is_match(last_name(folder))).collect();
         } else {
             found = found.iter().map(|folder| join(folder, part)).collect();
         }
@@ -79,27 +79,13 @@ fn expand(tree: &Tree, pattern: &str) -> Vec<String> {
     found
 }
 
-/// Each top-level key, with the scalars below it.
+/// Each top-level key, with the texts below it.
 fn yaml_settings(text: &str) -> Result<HashMap<String, Vec<String>>, Fault> {
     let mut settings = HashMap::<_, Vec<_>>::new();
-    let (mut depth, mut key) = (0, None::<String>);
-    for event in Parser::new_from_str(text) {
-        let (event, _) = event.map_err(|error| {
-            Fault::malformed(error.marker().line(), format!("this is not valid YAML: {}", error.info()))
-        })?;
-        match (event, &key) {
-            (Event::MappingStart(..) | Event::SequenceStart(..), _) => depth += 1,
-            (Event::MappingEnd | Event::SequenceEnd, _) => depth -= 1,
-            (Event::Scalar(text, ..), Some(key)) => settings.entry(key.clone()).or_default().push(text.to_string()),
-            (Event::Scalar(text, ..), None) => {
-                key = Some(text.to_string());
-                continue;
-            }
-            _ => {}
+    documents::read(Syntax::Yaml, text.as_bytes(), &mut |leaf| {
+        if let ([Value::Text(key), ..], Value::Text(text)) = (leaf.path, leaf.value) {
+            settings.entry(key.clone()).or_default().push(text);
         }
-        if depth <= 1 {
-            key = None;
-        }
-    }
+    })?;
     Ok(settings)
 }

@@ -13,7 +13,7 @@ use self::project::{Project, find_projects, holds_code, is_package, is_project, 
 use super::files::{self, Parses, is_file, is_folder, upwards};
 use super::{Kinds, Target};
 use crate::Fault;
-use crate::tree::{Tree, join, parent};
+use crate::tree::{Tree, join, last_name, parent};
 
 static STANDARD: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("standard.txt").split_whitespace().collect());
 
@@ -218,7 +218,7 @@ impl Layout {
                     is_in_package: false,
                 }));
                 search.requires.extend(project.requires.iter().cloned());
-            } else if !is_package(tree, folder) || files::name(folder) == "src" {
+            } else if !is_package(tree, folder) || last_name(folder) == "src" {
                 let is_in_package = upwards(parent(folder)).any(|above| !above.is_empty() && is_package(tree, above));
                 search.roots.push(Root { folder: folder.to_owned(), is_declared: false, is_in_package });
             }

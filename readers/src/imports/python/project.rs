@@ -6,7 +6,7 @@ use toml_edit::Item;
 
 use crate::Fault;
 use crate::imports::files::{self, follow, is_file, read_text, read_toml, toml_at, toml_pairs, toml_tables};
-use crate::tree::{Kind, Tree, join, parent};
+use crate::tree::{Kind, Tree, join, last_name, parent};
 
 /// How far below the root other projects are looked for. Each folder looked into must be watched.
 const SEARCH_DEPTH: usize = 4;
@@ -39,7 +39,7 @@ impl Project {
         project.roots = project.roots.iter().filter_map(|root| follow(folder, root)).collect();
         project.roots.retain(|root| files::is_folder(tree, root));
         if project.name.is_empty() {
-            project.name = plain_name(files::name(folder));
+            project.name = plain_name(last_name(folder));
         }
         Ok(project)
     }
@@ -138,6 +138,6 @@ fn source_folders(tree: &Tree, folder: &str) -> Vec<String> {
     let is_environment =
         |folder: &str| ["pyvenv.cfg", "conda-meta"].iter().any(|it| tree.kind(&join(folder, it)).is_some());
     let mut folders = files::entries(tree, folder, Kind::Folder);
-    folders.retain(|folder| !NOT_SOURCE.contains(&files::name(folder)) && !is_environment(folder));
+    folders.retain(|folder| !NOT_SOURCE.contains(&last_name(folder)) && !is_environment(folder));
     folders
 }

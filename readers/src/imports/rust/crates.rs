@@ -7,7 +7,7 @@ use super::cargo::Package;
 use super::outline::{self, Outline};
 use crate::Fault;
 use crate::imports::files::{self, Parses, blame, follow, is_file};
-use crate::tree::{Tree, join, parent};
+use crate::tree::{Tree, join, last_name, parent};
 
 /// With `#[path]`, a few files can make a tree of any size.
 const MAX_PLACES_OF_A_FILE: usize = 256;
@@ -107,7 +107,7 @@ type Declared = (String, bool, Option<(Place, usize)>);
 
 fn module_files(tree: &Tree, file: &str, owns_folder: bool, outline: &Outline, unit: usize) -> Vec<Declared> {
     let beside = parent(file);
-    let own = if owns_folder || files::name(file) == "mod.rs" { beside } else { file.trim_end_matches(".rs") };
+    let own = if owns_folder || last_name(file) == "mod.rs" { beside } else { file.trim_end_matches(".rs") };
     let mut found = Vec::new();
     // The folders of the inline modules that exist on disk. A scope comes after the one that holds it.
     let mut folders = HashMap::from([(0, own.to_owned())]);

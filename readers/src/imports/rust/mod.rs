@@ -27,7 +27,8 @@ pub struct Rust {
 
 impl Rust {
     pub fn read(&mut self, tree: &Tree, file: &str) -> Result<Vec<(usize, Target)>, Fault> {
-        // The module trees hold the last file's content, which the tree has so far counted as that file's own affair.
+        // The module trees now hold the last file's content, so an edit of it must make the other files stale too.
+        // Asking for its version tells the tree that. If it is read again itself, it has changed.
         match self.last_read.replace(file.to_owned()) {
             Some(last) if last == file => {
                 self.crates.forget_layout();

@@ -45,7 +45,7 @@ pub struct Names<'a> {
     pub crates: &'a mut Crates,
     settled: &'a mut Answers,
     /// Answers that met a circle, and so hold only for the path in hand. An open question has an empty one.
-    passing: HashMap<Question, Vec<Meaning>>,
+    provisional: HashMap<Question, Vec<Meaning>>,
     circles_met: usize,
     /// A circle led back to the path in hand, so an answer may lack what that path itself brings in.
     has_met_own_path: bool,
@@ -69,7 +69,7 @@ impl<'a> Names<'a> {
             tree,
             crates,
             settled,
-            passing: HashMap::new(),
+            provisional: HashMap::new(),
             has_met_own_path: false,
             circles_met: 0,
             following: Vec::new(),
@@ -77,7 +77,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn route(&mut self, unit: usize, index: usize) -> Result<Route, Fault> {
-        if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
+        if self.is_in_circle(unit, index) {
             self.circles_met += 1;
             self.has_met_own_path |= self.following.first() == Some(&(unit, index));
             return Ok(Route::default());
@@ -86,8 +86,11 @@ impl<'a> Names<'a> {
         self.following.push((unit, index));
         let route = self.follow(unit, &outline.mentions[index]);
         self.following.pop();
-
         route
+    }
+
+    fn is_in_circle(&self, unit: usize, index: usize) -> bool {
+        self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index))
     }
 
     fn follow(&mut self, unit: usize, mention: &Mention) -> Result<Route, Fault> {
@@ -192,22 +195,22 @@ impl<'a> Names<'a> {
         let question = Question { place, name: name.to_owned(), is_prefix, is_inside: self.is_within(from, place) };
         if let Some(known) = self.settled.members.get(&question) {
             return Ok(known.clone());
-        } else if let Some(known) = self.passing.get(&question) {
+        } else if let Some(known) = self.provisional.get(&question) {
             self.circles_met += 1;
             return Ok(known.clone());
         }
-        let (is_outermost, circles_before) = (self.passing.is_empty(), self.circles_met);
-        self.passing.insert(question.clone(), Vec::new());
+        let (is_outermost, circles_before) = (self.provisional.is_empty(), self.circles_met);
+        self.provisional.insert(question.clone(), Vec::new());
         let found = self.answer(&question)?;
         // The outermost question has seen every part of the circles below it.
         if self.circles_met == circles_before || (is_outermost && !self.has_met_own_path) {
-            self.passing.remove(&question);
+            self.provisional.remove(&question);
             self.settled.members.insert(question, found.clone());
         } else {
-            self.passing.insert(question, found.clone());
+            self.provisional.insert(question, found.clone());
         }
         if is_outermost {
-            self.passing.clear();
+            self.provisional.clear();
             self.has_met_own_path = false;
         }
         Ok(found)
@@ -257,7 +260,7 @@ impl<'a> Names<'a> {
     }
 
     fn glob_sources(&mut self, unit: usize, index: usize) -> Meanings {
-        if self.following.len() > MAX_CHAIN || self.following.contains(&(unit, index)) {
+        if self.is_in_circle(unit, index) {
             return Ok(self.route(unit, index)?.ends);
         } else if let Some(known) = self.settled.globs.get(&(unit, index)) {
             return Ok(known.clone());

@@ -156,7 +156,7 @@ impl Reader {
             ("mod", [Word(name, _), Mark(mark @ (';' | '{')), ..]) => {
                 let ItemStart { is_public, paths, has_usual_path, .. } = std::mem::take(&mut self.item);
                 let body = (*mark == '{').then_some(next_scope);
-                scope.modules.push(Module { name: plain(name), is_public, paths, has_usual_path, body });
+                scope.modules.push(Module { name: without_raw_prefix(name), is_public, paths, has_usual_path, body });
                 if body.is_some() {
                     self.open.push((self.scope, self.is_in_macro));
                     self.enter(false);
@@ -176,24 +176,25 @@ impl Reader {
             },
             ("extern", [Word(keyword, _), Word(name, _), rest @ ..]) if keyword == "crate" => {
                 let alias = rest.get(1).and_then(Token::word).filter(|_| rest[0].word() == Some("as"));
-                let path = if name == "self" { vec!["crate".into()] } else { vec![GLOBAL.into(), plain(name)] };
-                self.mention(line, path, Form::Use, Some(plain(alias.unwrap_or(name))));
+                let path =
+                    if name == "self" { vec!["crate".into()] } else { vec![GLOBAL.into(), without_raw_prefix(name)] };
+                self.mention(line, path, Form::Use, Some(without_raw_prefix(alias.unwrap_or(name))));
                 return Ok(2);
             }
             ("macro_rules", [Mark('!'), Word(name, _), ..]) => {
-                scope.values.insert(plain(name));
-                self.outline.exported_macros.extend(self.item.is_exported.then(|| plain(name)));
+                scope.values.insert(without_raw_prefix(name));
+                self.outline.exported_macros.extend(self.item.is_exported.then(|| without_raw_prefix(name)));
                 self.item.has_body = true;
             }
             ("struct" | "enum" | "union" | "trait" | "type", [Word(name, _), ..]) => {
-                scope.types.insert(plain(name));
+                scope.types.insert(without_raw_prefix(name));
                 self.item.has_body = true;
             }
             ("fn" | "const" | "static", [Word(name, _), rest @ ..]) => {
                 let name =
                     rest.first().and_then(Token::word).filter(|_| name == "mut" || name == "ref").unwrap_or(name);
                 if !matches!(before.last(), Some(Mark('\'' | '*'))) {
-                    scope.values.insert(plain(name));
+                    scope.values.insert(without_raw_prefix(name));
                 }
                 self.item.has_body = true;
             }
@@ -213,10 +214,10 @@ impl Reader {
             [.., Colons] => vec![GLOBAL.into()],
             _ => Vec::new(),
         };
-        path.push(plain(first));
+        path.push(without_raw_prefix(first));
         let mut length = 0;
         while let [Colons, Word(name, _), ..] = &after[length..] {
-            path.push(plain(name));
+            path.push(without_raw_prefix(name));
             length += 2;
         }
         self.mention(line, path, Form::Code, None);
@@ -241,6 +242,6 @@ fn is_keyword(word: &str) -> bool {
     )
 }
 
-pub fn plain(name: &str) -> String {
+pub fn without_raw_prefix(name: &str) -> String {
     name.strip_prefix("r#").unwrap_or(name).to_owned()
 }

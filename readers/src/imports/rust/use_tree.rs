@@ -1,6 +1,6 @@
 //! The paths of one `use` declaration.
 
-use super::outline::{GLOBAL, plain};
+use super::outline::{GLOBAL, without_raw_prefix};
 use super::tokens::Token::{self, Colons, Mark, Word};
 
 /// No real path has more names. The limit keeps nested `use` lists from costing the square of their depth.
@@ -21,9 +21,9 @@ pub fn use_tree(mut line: usize, tokens: &[Token]) -> Option<(Vec<Leaf>, usize)>
         let previous = index.checked_sub(1).map(|index| &tokens[index]);
         match token {
             Word(word, _) if word == "as" => {}
-            Word(name, _) if previous.and_then(Token::word) == Some("as") => alias = Some(plain(name)),
+            Word(name, _) if previous.and_then(Token::word) == Some("as") => alias = Some(without_raw_prefix(name)),
             Word(name, at) if !is_complete && path.len() < MAX_PATH => {
-                path.push(plain(name));
+                path.push(without_raw_prefix(name));
                 (line, is_complete) = (*at, true);
             }
             Mark('$') if tokens.get(index + 1).and_then(Token::word) == Some("crate") => {}
