@@ -3,14 +3,15 @@
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [exclude/3, maplist/3]).
-:- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/printing', [brief/2, brief/3]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/path_index', [has_index/1, source_name/3]).
-:- use_module('../store/store', [more_facts_than/3, part/4, segment_fact/3, stored_edges/4, stored_rule/5]).
+:- use_module('../store/store',
+              [defined/2, more_facts_than/3, part/4, segment_closure/2, stored_edges/4, stored_rule/5]).
 :- use_module('../eval/query_state', [warn/1]).
 
 /** <module> Warnings for a path that leads to no leaf of a document
@@ -28,6 +29,9 @@ A _source_ here is source(Ns, Name, Document).
 %   Asker is a `rule`, or a query that is `empty` or `answered`.
 
 lint_paths(Ns, Asker, Body) :-
+    forall(lacks_source(Ns, Body),
+           warn("No source is named compose, so compose/3 is the predicate of library(ugraphs) here, and \c
+                 reads no file. Declare one, as in :- source(compose, 'compose.yml').")),
     forall(( once(source_name(_, Ns, _)),
              body_sites(Body, _, Sites),
              member(site(goal(Call, 0), _, Via, _), Sites),
@@ -46,6 +50,14 @@ lint_paths(Ns, Asker, Body) :-
              warn("No leaf of ~q has the path ~w. ~w"-[Name/Arity, Shown, Advice])
            )).
 
+% The usual name for a compose file's source is also a library predicate's, so it is never undefined.
+lacks_source(Ns, Body) :-
+    body_goal(Body, Goal),
+    subsumes_term(compose(_, [_|_], _), Goal),
+    Goal = compose(_, [Key|_], _),
+    atom(Key),
+    \+ defined(Ns, compose/3).
+
 unmatched(Ns, Call, source(Ns, Name, Document), Path) :-
     Call =.. [Name, Document, Path, _],
     once(source_name(Name, Ns, _)),
@@ -60,8 +72,8 @@ unmatched(Ns, Call, source(Ns, Name, Document), Path) :-
 
 leaf(source(Ns, Name, Document), Path) :-
     part(Name, 3, Ns, facts(Segment)),
-    Head =.. [Name, Document, Path, _],
-    segment_fact(Segment, Head, _).
+    segment_closure(Segment, Closure),
+    call(Closure, Document, Path, _).
 
 % End is `open` for [a, b|_], and else `closed`. Text such as 'a.b[0]' is taken apart.
 steps(Path, Steps, End) :-
@@ -81,18 +93,28 @@ steps(Path, Steps, End) :-
 % The quick lookup finds the leaves inside a map or a list, however late they come in a large source.
 nearest(Source, Steps, End, Mended, Leaf) :-
     maplist(spellings, Steps, Wanted),
+    exclude(==(any), [[]|Wanted], Known),
+    last(Known, Last),
     append(Steps, _, Inside),
     tuning(compared_leaves, Max),
     aggregate_all(min(Length, Path-Found),
                   ( (   once(leaf(Source, Inside)),
                         Found = Inside
-                    ;   limit(Max, leaf(Source, Found))
+                    ;   limit(Max, leaf(Source, Found)),
+                        has_one_of(Last, Found)
                     ),
                     aligned(Wanted, Found, End, Path),
-                    steps(Path, Known, _),
-                    length(Known, Length)
+                    steps(Path, Shown, _),
+                    length(Shown, Length)
                   ),
                   min(_, Mended-Leaf)).
+
+% A quick test, which most leaves fail.
+has_one_of(Spellings, Path) :-
+    (   Spellings == []
+    ->  true
+    ;   once(( member(Step, Spellings), memberchk(Step, Path) ))
+    ).
 
 % A key may be written as a string, as a number, without its quotes, or with _ for -.
 spellings(Step, Spellings) :-
@@ -106,7 +128,8 @@ spellings(Step, Spellings) :-
                     atomic_list_concat(Words, Separator, Spelling)
                 ;   catch(atom_number(Written, Spelling), error(_, _), fail)
                 ),
-                Spellings)
+                All),
+        sort(All, Spellings)
     ;   Spellings = any
     ).
 
