@@ -181,7 +181,8 @@ fn a_no_break_space_gets_a_hint() {
 
 #[test]
 fn a_zero_byte_does_not_end_a_yaml_file() {
-    refused(Yaml, "key: 1\n\0b: 2\n", 2, "zero byte");
+    refused(Yaml, "key: 1\n\0b: 2\n", 2, "unexpected character");
+    refused(Yaml, "key: |\n  a\0b\n", 2, "unexpected character");
 }
 
 #[test]

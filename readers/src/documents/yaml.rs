@@ -8,7 +8,6 @@ use granit_parser::{ErrorKind, Event, Parser, Span, StrInput, options};
 use plkb_common::limits::{MAX_ALIASED_LEAVES, MAX_DOCUMENT_NESTING};
 use plkb_common::text::excerpt;
 
-use super::lines::Lines;
 use super::yaml_scalars::Meaning;
 use super::yaml_tree::{Content, Node};
 use super::{Output, repeated_key, too_deep};
@@ -18,10 +17,6 @@ const TEMPLATE_HINT: &str = "A Helm or Jinja template is not YAML until it is re
     Read the rendered file, such as the output of `helm template`, or put the {{ }} in quotes.";
 
 pub fn read(file: &str, output: &mut Output) -> Result<(), Fault> {
-    // The parser would take it for the end of the file.
-    if let Some(position) = file.find('\0') {
-        return Err(Fault::malformed(Lines::new(file).at(position), "not valid YAML: there is a zero byte"));
-    }
     // As the programs that read these files do, and unlike the specification.
     let options = options! { strict_indentation: false, block_scalar_eof_without_line_feed: true };
     let parser = Parser::new_from_str_with_options(file, options);
