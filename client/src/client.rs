@@ -10,6 +10,7 @@ use plkb_common::names;
 use tonic::transport::Channel;
 use uuid::Uuid;
 
+use crate::budget::Budget;
 use crate::proto::{Caller, LayerKinds, Reader};
 use crate::{Error, Result, socket};
 
@@ -40,8 +41,7 @@ pub struct Client {
     namespace: String,
     note: String,
     autostart: bool,
-    whole_replies: bool,
-    leaves_room: bool,
+    budget: Budget,
     dry_run: bool,
     reader: Reader,
     /// Empty if it may declare no source.
@@ -83,15 +83,14 @@ impl Client {
             .filter(|it| it.parent().is_some() && home().canonicalize().ok().as_ref() != Some(it));
         let root = config.project.clone().or(here).unwrap_or_default().display().to_string();
         let id = Uuid::new_v4().simple().to_string();
-        let values_as_text = options.values_as_text;
+        let (values_as_text, budget) = (options.values_as_text, Budget::configured(&config.limits));
         let shared = Arc::new(Shared { place, config, agent, id, values_as_text, channel: OnceLock::new() });
         Ok(Self {
             shared,
             namespace: options.namespace.or_else(|| std::env::var("PLKB_NAMESPACE").ok()).unwrap_or_default(),
             note: String::new(),
             autostart,
-            whole_replies: false,
-            leaves_room: false,
+            budget,
             dry_run: false,
             reader: Reader::Tools,
             root,
@@ -118,6 +117,13 @@ impl Client {
         self.dry_run
     }
 
+    /// For whatever writes elsewhere than to the layers, and so cannot show its change without making it.
+    pub fn refuse_dry_run(&self, what: &str) -> Result<()> {
+        let refusal =
+            || Error::invalid(format!("{what} has no dry run")).with_hint("Only writes to the layers have one.");
+        if self.dry_run { Err(refusal()) } else { Ok(()) }
+    }
+
     /// The same client, which may declare sources below this folder. At first that is the project's, or else the
     /// working directory unless it is `/` or the home directory.
     pub fn with_root(&self, root: &Path) -> Self {
@@ -131,7 +137,7 @@ impl Client {
 
     /// The same client, for which models and lists of handles are never cut.
     pub fn with_whole_replies(&self) -> Self {
-        Self { whole_replies: true, ..self.clone() }
+        self.with_budget(Budget::UNLIMITED)
     }
 
     /// The same client, whose hints and warnings name what this reader can use: tools, or commands and flags.
@@ -139,20 +145,21 @@ impl Client {
         Self { reader, ..self.clone() }
     }
 
-    /// The same client, whose rows leave a tenth of `maxReplyBytes` for the rest of a reply.
-    pub fn leaving_room(&self) -> Self {
-        Self { leaves_room: true, ..self.clone() }
+    /// The same client, whose tools keep each whole reply under the size at which MCP hosts cut it.
+    pub fn for_host(&self) -> Self {
+        self.with_budget(self.budget.for_host())
+    }
+
+    pub(crate) fn with_budget(&self, budget: Budget) -> Self {
+        Self { budget, ..self.clone() }
     }
 
     pub(crate) fn reader(&self) -> Reader {
         self.reader
     }
 
-    /// The most rows and bytes in a reply to a call that gave no `limit`.
-    pub(crate) fn reply_cap(&self) -> (u64, u64) {
-        let limits = &self.config().limits;
-        let bytes = limits.max_reply_bytes - if self.leaves_room { limits.max_reply_bytes / 10 } else { 0 };
-        if self.whole_replies { (u64::MAX, u64::MAX) } else { (limits.max_reply_rows, bytes) }
+    pub(crate) fn budget(&self) -> Budget {
+        self.budget
     }
 
     /// The `caller` for a request that only reads.
@@ -188,6 +195,11 @@ impl Client {
     /// The agent's name, or nothing for the operator.
     pub fn agent(&self) -> Option<&str> {
         Some(self.shared.agent.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// The namespace of its calls, or an empty text for the default one.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
     }
 
     /// Whether tools give values as quoted Prolog text.

@@ -22,6 +22,7 @@
 //! since later versions add fields.
 
 mod autostart;
+mod budget;
 mod calls;
 #[doc(hidden)]
 pub mod certificates;

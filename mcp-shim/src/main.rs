@@ -2,7 +2,6 @@
 
 mod changes;
 mod elicit;
-mod fit;
 mod input;
 mod offer;
 mod prompts;
@@ -101,7 +100,7 @@ async fn serve(
     // Bad settings do not stop the server: hosts hide its log, so they are told in each call's reply.
     let client =
         Client::new(Options { kb, socket, agent, namespace, values_as_text: values == Values::Text, config: None });
-    let client = client.map(|client| client.leaving_room());
+    let client = client.map(|client| client.for_host());
     let client = client.map(|client| root.map_or(client.clone(), |root| client.with_root(&expand_home(&root))));
     match &client {
         Ok(client) => client.config().warnings.iter().for_each(|warning| eprintln!("plkb-mcp: warning: {warning}")),

@@ -10,24 +10,6 @@ use serde_json::json;
 /// Some hosts refuse or drop a longer list of tools.
 const LIST_BYTES: usize = 32_000;
 
-/// The tools that cover the main jobs, each with the main keys of its reply and their types.
-const ESSENTIAL: [(&str, &str); 14] = [
-    ("prolog_schema", "predicates:array undefined:array disputes:array revision:integer"),
-    ("prolog_query", "solutions:array exhausted:boolean next_offset:integer revision:integer"),
-    ("prolog_assert", "ok:boolean added:integer revision:integer"),
-    ("prolog_retract", "ok:boolean removed:integer disputed:integer revision:integer"),
-    ("prolog_transact", "ok:boolean added:integer removed:integer bindings:object revision:integer"),
-    ("prolog_explain", "holds:boolean text:string"),
-    ("prolog_import", "ok:boolean predicate:string facts:integer files:integer columns:array sample:array"),
-    ("prolog_audit", "violations:array total:integer"),
-    ("prolog_optimize", "status:string unmet:array conflict:array"),
-    ("execute_prolog", "success:boolean output:string solutions:array"),
-    ("prove", "verdict:string conflict:array"),
-    ("find-model", "result:string conflict:array"),
-    ("logic_remember", "handles:array"),
-    ("logic_query", "results:array"),
-];
-
 /// What `--toolsets` can name.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Group {
@@ -60,7 +42,7 @@ impl Offer {
     pub fn includes(&self, tool: &Tool) -> bool {
         let is_published = || tools::built_in().iter().all(|ours| ours.name != tool.name);
         self.has_all(tool.toolset)
-            || (self.groups.contains(&Group::Essential) && (reply_keys(&tool.name).is_some() || is_published()))
+            || (self.groups.contains(&Group::Essential) && (tool.essential.is_some() || is_published()))
     }
 
     pub fn allows(&self, tool: &Tool) -> bool {
@@ -69,14 +51,13 @@ impl Offer {
 
     /// With output schemas, if the list has room for them.
     pub fn list(&self, published: &[Tool]) -> Vec<model::Tool> {
-        let plain =
-            Vec::from_iter(tools::built_in().iter().chain(published).filter(|it| self.allows(it)).map(describe));
-        let with_schema = |tool: &model::Tool| match reply_keys(&tool.name) {
-            Some(keys) => tool.clone().with_raw_output_schema(output_schema(keys)),
-            None => tool.clone(),
+        let offered = || tools::built_in().iter().chain(published).filter(|tool| self.allows(tool));
+        let with_schema = |tool: &Tool| match tool.essential {
+            Some(keys) => describe(tool).with_raw_output_schema(output_schema(keys)),
+            None => describe(tool),
         };
-        let fuller = Vec::from_iter(plain.iter().map(with_schema));
-        if json!(fuller).to_string().len() < LIST_BYTES { fuller } else { plain }
+        let fuller = Vec::from_iter(offered().map(with_schema));
+        if json!(fuller).to_string().len() < LIST_BYTES { fuller } else { offered().map(describe).collect() }
     }
 
     fn has_all(&self, toolset: Toolset) -> bool {
@@ -87,10 +68,6 @@ impl Offer {
             Toolset::Memory => Group::Memory,
         })
     }
-}
-
-fn reply_keys(tool: &str) -> Option<&'static str> {
-    ESSENTIAL.iter().find(|(name, _)| *name == tool).map(|(_, keys)| *keys)
 }
 
 /// No key is required, since some hosts check a failure against it too.

@@ -14,7 +14,6 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use crate::changes::{Changes, Sink, Topic};
-use crate::fit::Asked;
 use crate::input::Ended;
 use crate::offer::Offer;
 use crate::{elicit, prompts, resources};
@@ -80,7 +79,6 @@ impl Server {
             (Ok(tool), Err(error)) => return Ok(self.result(tool.refuse(error.clone()))),
             (Err(refusal), _) => return Ok(self.result(refusal)),
         };
-        let asked = Asked::of(request.arguments.as_ref());
         let ending = if tool.effect == Effect::Reads {
             drop(timeout(READ_AFTER_WRITE_WAIT, self.write_turn.lock()).await);
             tokio::select! {
@@ -97,7 +95,7 @@ impl Server {
             ending
         };
         Ok(match ending? {
-            elicit::Ending::Reply(reply) => self.result(asked.fit(reply, client.config().limits.max_reply_bytes)),
+            elicit::Ending::Reply(reply) => self.result(reply),
             elicit::Ending::InputRequired(question) => question.into(),
         })
     }

@@ -52,7 +52,6 @@ const NAMES: &[(&str, &str, Option<&str>)] = &[
     ("dispute", "--dispute", None),
     ("ttl", "--ttl", None),
     ("all", "--all", None),
-    ("replaces", "--replaces", None),
 ];
 
 impl Reader {

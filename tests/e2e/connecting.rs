@@ -159,3 +159,24 @@ fn a_deleted_socket_is_made_again_by_the_same_daemon() {
         assert!(!rig.socket().exists());
     }
 }
+
+#[test]
+fn a_dry_run_client_refuses_each_call_that_cannot_make_one() {
+    let rig = Rig::started();
+    let (kb, socket, config) = (Some(rig.kb()), Some(rig.socket()), Some(Default::default()));
+    let client = plkb::Client::new(plkb::Options { kb, socket, config, ..Default::default() }).unwrap();
+    let (real, dry) = (client.without_autostart(), client.without_autostart().with_dry_run());
+    rig.grpc().block_on(async {
+        real.save_rule_base("kept", "a.".into()).await.unwrap();
+        let session = real.create_session(0.0).await.unwrap().session_id;
+        let refusals = [
+            dry.save_rule_base("new", "a.".into()).await.unwrap_err(),
+            dry.delete_rule_base("kept").await.unwrap_err(),
+            dry.delete_session(session.clone()).await.unwrap_err().error,
+            dry.stop().await.unwrap_err(),
+        ];
+        assert!(refusals.iter().all(|error| error.code == "invalid_argument"), "{refusals:?}");
+        assert_eq!(dry.list_rule_bases().await.unwrap().rule_bases.len(), 1);
+        real.list_premises(session).await.unwrap();
+    });
+}

@@ -112,3 +112,71 @@ fn prompts_name_only_tools_that_are_offered() {
     assert!(text.starts_with("Seat the guests") && text.contains("prolog_optimize"), "{text}");
     assert_eq!(rig.mcp(&[]).request("prompts/get", json!({"name": "none"}))["error"]["code"], -32602);
 }
+
+#[test]
+fn pages_of_a_listing_have_the_details_of_each_clause() {
+    let rig = Rig::started();
+    let facts = String::from_iter((0..100).map(|n| format!("wide({n}, {}). ", "x".repeat(500))));
+    for agent in ["ann", "bob"] {
+        rig.plkb(&["--agent", agent, "assert", &facts]).ok();
+    }
+    let (mut host, mut offset, mut listed) = (rig.mcp(&[]), json!(0), 0);
+    while !offset.is_null() {
+        let page = host.call("prolog_list_facts", json!({"details": true, "offset": offset}));
+        let [facts, details] = ["facts", "details"].map(|key| page[key].as_array().unwrap().len());
+        assert_eq!((details, page.get("warnings")), (2 * facts, None));
+        (listed, offset) = (listed + facts, page["next_offset"].clone());
+    }
+    assert_eq!(listed, 100);
+}
+
+#[test]
+fn text_that_grows_as_json_still_fits_and_pages_whole() {
+    let rig = Rig::started();
+    let mut host = rig.mcp(&[]);
+    let fact = |n| json!({"entity": format!("e{n}"), "attribute": "says", "value": "\"".repeat(200)});
+    host.call("logic_assert", json!({"facts": Vec::from_iter((0..200).map(fact))}));
+    for format in ["csv", "markdown", "json"] {
+        let text = text_of(&mut host, "logic_tabulate", json!({"format": format}));
+        assert!(text.len() < 39_000 && text.starts_with(r#"{"truncated":true"#), "{format}: {}", text.len());
+    }
+    let (mut offset, mut exported) = (json!(0), 0);
+    while !offset.is_null() {
+        let page = host.call("logic_export", json!({"format": "csv", "offset": offset}));
+        assert!(page.to_string().len() < 39_000);
+        let rows = page["content"].as_str().unwrap().lines().count() - 1;
+        assert_eq!(page["count"], rows);
+        (exported, offset) = (exported + rows, page["next_offset"].clone());
+    }
+    assert_eq!(exported, 200);
+}
+
+#[test]
+fn a_cut_suggests_only_an_argument_that_the_tool_has() {
+    let rig = Rig::started();
+    let mut host = rig.mcp(&[]);
+    let mut arguments = json!({"prolog_code": "", "query": "format('~*c', [50000, 120])"});
+    let cut = host.call("execute_prolog", arguments.clone());
+    assert_matches(&cut, json!({"warnings": ["~pass `max_results`"], "solutions": [{}]}));
+    assert!(rig.plkb(&["call", "execute_prolog", &arguments.to_string()]).ok().len() > 50_000, "a script is no host");
+    arguments["max_results"] = json!(1);
+    assert!(text_of(&mut host, "execute_prolog", arguments).len() > 50_000);
+
+    let statements = Vec::from_iter((0..900).map(|n| format!("p(c{n})")));
+    let cut = host.call("check-well-formed", json!({"statements": statements, "limit": 900}));
+    assert_matches(&cut, json!({"valid": true, "truncated": true, "warnings": ["~unknown", "~Ask for less."]}));
+}
+
+#[test]
+fn a_conflict_that_was_cut_comes_whole_with_the_limit_that_is_suggested() {
+    let rig = Rig::stopped();
+    rig.write_config(r#"{"maxReplyRows": 2}"#);
+    rig.start();
+    let model = "choose(x(N), 0..1) :- between(1, 3, N). must(on(N), x(N) #= 1) :- between(1, 3, N).
+                 must(few, sum(x(N), between(1, 3, N)) #< 3).";
+    let mut host = rig.mcp(&[]);
+    let cut = host.call("prolog_optimize", json!({"model": model}));
+    assert_matches(&cut, json!({"status": "infeasible", "truncated": true, "warnings": ["~a limit of 4 "]}));
+    let whole = host.call("prolog_optimize", json!({"model": model, "limit": 4}));
+    assert_eq!((whole["conflict"].as_array().unwrap().len(), whole.get("truncated")), (4, None));
+}

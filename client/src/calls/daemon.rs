@@ -37,6 +37,11 @@ impl Client {
         Ok(())
     }
 
+    /// For a request that may use such a field.
+    pub async fn require_current_daemon_if(&self, is_needed: bool) -> Result<()> {
+        if is_needed { self.require_current_daemon().await } else { Ok(()) }
+    }
+
     /// Describes the daemon.
     pub async fn status(&self) -> Result<StatusReply> {
         self.call(StatusRequest {}, 0, rpc!(DaemonClient::status)).await
@@ -44,6 +49,7 @@ impl Client {
 
     /// Ends the daemon and waits until it is gone. Gives its pid, or nothing if none ran.
     pub async fn stop(&self) -> Result<Option<u32>> {
+        self.refuse_dry_run("stopping the daemon")?;
         let Some(pid) = self.ask_to_stop().await? else { return Ok(None) };
         let began = Instant::now();
         while is_running(pid) {

@@ -54,18 +54,15 @@ impl Client {
     /// Whether a conclusion follows from premises, or from those of a session.
     pub async fn prove(&self, request: ProveRequest) -> Result<ProveReply> {
         let timeout_ms = search_time(request.timeout_ms);
-        if request.numbers() != Numbers::Unspecified {
-            self.require_current_daemon().await?;
-        }
+        self.require_current_daemon_if(request.numbers() != Numbers::Unspecified).await?;
         ask!(self.prove(ProveRequest { caller: self.caller(), ..request }), timeout_ms)
     }
 
     /// The smallest model of premises, in which the conclusion is false if there is one.
     pub async fn find_model(&self, request: FindModelRequest) -> Result<FindModelReply> {
         let timeout_ms = search_time(request.timeout_ms);
-        if request.numbers() != Numbers::Unspecified || request.count > 0 || request.min_domain_size > 0 {
-            self.require_current_daemon().await?;
-        }
+        let is_new = request.numbers() != Numbers::Unspecified || request.count > 0 || request.min_domain_size > 0;
+        self.require_current_daemon_if(is_new).await?;
         ask!(self.find_model(FindModelRequest { caller: self.caller(), ..request }), timeout_ms)
     }
 
@@ -95,19 +92,24 @@ impl Client {
         ask!(self.get_axioms(GetAxiomsRequest { caller: self.caller(), ..request }), 0)
     }
 
+    fn session_writer(&self) -> Result<Option<Caller>> {
+        self.refuse_dry_run("changing a session of premises")?;
+        Ok(self.writer())
+    }
+
     /// Starts a session of premises. 0 minutes means the default.
     pub async fn create_session(&self, ttl_minutes: f64) -> Result<SessionReply> {
-        ask!(self.create_session(CreateSessionRequest { caller: self.writer(), ttl_minutes }), 0)
+        ask!(self.create_session(CreateSessionRequest { caller: self.session_writer()?, ttl_minutes }), 0)
     }
 
     /// Adds a premise to a session.
     pub async fn assert_premise(&self, session_id: String, formula: String) -> Result<SessionReply> {
-        ask!(self.assert_premise(PremiseRequest { caller: self.writer(), session_id, formula }), 0)
+        ask!(self.assert_premise(PremiseRequest { caller: self.session_writer()?, session_id, formula }), 0)
     }
 
     /// Removes a premise from a session.
     pub async fn retract_premise(&self, session_id: String, formula: String) -> Result<SessionReply> {
-        ask!(self.retract_premise(PremiseRequest { caller: self.writer(), session_id, formula }), 0)
+        ask!(self.retract_premise(PremiseRequest { caller: self.session_writer()?, session_id, formula }), 0)
     }
 
     /// A session with its premises.
@@ -117,11 +119,11 @@ impl Client {
 
     /// Removes a session's premises.
     pub async fn clear_session(&self, session_id: String) -> Result<SessionReply> {
-        ask!(self.clear_session(SessionRequest { caller: self.writer(), session_id }), 0)
+        ask!(self.clear_session(SessionRequest { caller: self.session_writer()?, session_id }), 0)
     }
 
     /// Removes a session.
     pub async fn delete_session(&self, session_id: String) -> Result<SessionReply> {
-        ask!(self.delete_session(SessionRequest { caller: self.writer(), session_id }), 0)
+        ask!(self.delete_session(SessionRequest { caller: self.session_writer()?, session_id }), 0)
     }
 }

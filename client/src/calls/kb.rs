@@ -103,17 +103,10 @@ pub fn revision_or_when(when: &str) -> (u64, String) {
 }
 
 impl Client {
-    /// For a request that uses a field which an older daemon would ignore.
-    pub async fn require_current_daemon_if(&self, is_needed: bool) -> Result<()> {
-        if is_needed { self.require_current_daemon().await } else { Ok(()) }
-    }
-
     /// The `view` of a request that assumes these clauses, leaves out these patterns, and is `as_of` this time.
     pub async fn view(&self, assume: Vec<String>, without: Vec<String>, as_of: String) -> Result<Option<View>> {
         let [(assume, more_assume), (without, more_without)] = [assume, without].map(first_and_rest);
-        if !more_assume.is_empty() || !more_without.is_empty() {
-            self.require_current_daemon().await?;
-        }
+        self.require_current_daemon_if(!more_assume.is_empty() || !more_without.is_empty()).await?;
         let view = View { assume, more_assume, without, more_without, as_of, ..View::default() };
         Ok(Some(view).filter(|view| *view != View::default()))
     }
@@ -161,15 +154,16 @@ impl Client {
     calls! {
         KbClient:
         /// Stored facts and rules, as text.
-        list(ListRequest) -> ListReply, as caller;
+        list(ListRequest) -> ListReply, as caller, new if |it| it.details || !it.pattern.is_empty();
         /// The predicates, with their sizes, comments and an example each.
         schema(SchemaRequest) -> SchemaReply, as caller;
         /// Past revisions, newest first.
-        history(HistoryRequest) -> HistoryReply, as caller;
+        history(HistoryRequest) -> HistoryReply, as caller,
+            new if |it| !it.since_when.is_empty() || !it.before_when.is_empty();
         /// Adds clauses to an agent's or a session's layer.
-        assert(AssertRequest) -> WriteReply, as writer;
+        assert(AssertRequest) -> WriteReply, as writer, new if |it| !it.ttl.is_empty();
         /// Removes a layer's clauses by pattern.
-        retract(RetractRequest) -> WriteReply, as writer;
+        retract(RetractRequest) -> WriteReply, as writer, new if |it| it.all_layers || !it.dispute.is_empty();
         /// Replaces one layer file.
         write_file(WriteFileRequest) -> WriteReply, as writer;
         /// Has the daemon read a layer file from disk now.
@@ -177,7 +171,8 @@ impl Client {
         /// Deletes a session's files, or the scratch files.
         reset_layer(ResetLayerRequest) -> WriteReply, as writer;
         /// Requires, retracts and asserts in one revision, or undoes one.
-        transact(TransactRequest) -> WriteReply, as writer;
+        transact(TransactRequest) -> WriteReply, as writer,
+            new if |it| it.all || !it.ttl.is_empty() || !it.revert_when.is_empty();
         /// Takes back all that one agent did after a time.
         undo_by(UndoByRequest) -> WriteReply, as writer;
         /// Makes the layers as they were at a time.
@@ -185,7 +180,7 @@ impl Client {
         /// Gives a predicate another name, in facts, rules and directives.
         rename(RenameRequest) -> WriteReply, as writer;
         /// Drops old history for good.
-        prune(PruneRequest) -> PruneReply, as writer;
+        prune(PruneRequest) -> PruneReply, as writer, new if |it| !it.before_when.is_empty();
     }
 
     /// Stores text that may be too large for one request. `progress` is told how many bytes have been sent.
@@ -199,7 +194,8 @@ impl Client {
         if text.len() as u64 > max {
             return Err(Error::too_large("the text", max, "maxUploadBytes").with_hint("Split it into several files."));
         }
-        self.require_current_daemon_if(self.is_dry_run()).await?;
+        let has_ttl = matches!(&target, Upload::Assert(request) if !request.ttl.is_empty());
+        self.require_current_daemon_if(self.is_dry_run() || has_ttl).await?;
         let head = match target {
             Upload::Assert(request) => Part::Assert(AssertRequest { caller: self.writer(), ..request }),
             Upload::File(request) => Part::WriteFile(WriteFileRequest { caller: self.writer(), ..request }),

@@ -38,9 +38,15 @@ impl Export {
     }
 }
 
+fn has_new_fields(request: &RememberRequest) -> bool {
+    !request.replaces.is_empty() || !request.ttl.is_empty()
+}
+
 impl Client {
     calls! {
         MemoryClient:
+        /// Stores facts and constraints as one revision.
+        remember(RememberRequest) -> RememberReply, as writer, new if |it| has_new_fields(it);
         /// Removes facts by handle or by pattern.
         forget(ForgetRequest) -> ForgetReply, as writer;
         /// The facts that match patterns, or that best match a question.
@@ -51,20 +57,6 @@ impl Client {
         hydrate(HydrateRequest) -> HydrateReply, as caller;
         /// The namespaces and their sizes.
         worlds(WorldsRequest) -> WorldsReply, as caller;
-    }
-
-    /// Stores facts and constraints as one revision.
-    pub async fn remember(&self, request: RememberRequest) -> Result<RememberReply> {
-        self.require_support(&request).await?;
-        let request = RememberRequest { caller: self.writer(), ..request };
-        let mut reply = self.call(request, 0, rpc!(MemoryClient::remember)).await?;
-        Error::check(&mut reply.error, &mut reply.warnings)?;
-        Ok(reply)
-    }
-
-    /// An older daemon would pass over these fields, and store the facts without what they ask.
-    async fn require_support(&self, request: &RememberRequest) -> Result<()> {
-        if request.replaces.is_empty() && request.ttl.is_empty() { Ok(()) } else { self.require_current_daemon().await }
     }
 
     /// Every fact, in the order of the files.
@@ -108,7 +100,7 @@ impl Client {
         progress: impl Fn(u64) + Clone + Send + 'static,
     ) -> Result<RememberReply> {
         use import_request::Part;
-        self.require_support(&request).await?;
+        self.require_current_daemon_if(self.is_dry_run() || has_new_fields(&request)).await?;
         let content = Arc::new((std::mem::take(&mut request.facts), std::mem::take(&mut request.prolog)));
         let start = Part::Start(RememberRequest { caller: self.writer(), ..request });
         let attempt = |channel| {
@@ -141,12 +133,8 @@ impl Client {
         layer: &str,
         progress: impl Fn(u64) + Clone + Send + 'static,
     ) -> Result<ImportTableReply> {
-        self.store_table(
-            table,
-            TableStart { predicate: predicate.into(), layer: layer.into(), ..Default::default() },
-            progress,
-        )
-        .await
+        let start = TableStart { predicate: predicate.into(), layer: layer.into(), ..Default::default() };
+        self.store_table(table, start, progress).await
     }
 
     /// As [`Client::import_table`], and can also replace the earlier rows. The table gives the `columns`.
@@ -157,9 +145,7 @@ impl Client {
         progress: impl Fn(u64) + Clone + Send + 'static,
     ) -> Result<ImportTableReply> {
         use import_table_request::Part;
-        if start.replace {
-            self.require_current_daemon().await?;
-        }
+        self.require_current_daemon_if(self.is_dry_run() || start.replace).await?;
         let columns = table.columns.iter().map(|column| column.name.clone()).collect();
         let start = TableStart { caller: self.writer(), columns, ..start };
         let attempt = |channel| {

@@ -15,9 +15,7 @@ impl Client {
     /// An error in the program itself is not an `Err`. It is in the reply's `error`, with the solutions found before it.
     pub async fn execute(&self, request: ExecuteRequest) -> Result<ExecuteReply> {
         let timeout_ms = self.config().limits.timeout_or(request.timeout_ms, DEFAULT_PROGRAM_TIMEOUT_MS);
-        if !request.using.is_empty() {
-            self.require_current_daemon().await?;
-        }
+        self.require_current_daemon_if(!request.using.is_empty()).await?;
         let request = ExecuteRequest { caller: self.caller(), ..request };
         let mut reply: ExecuteReply = self.call(request, timeout_ms, rpc!(SolveClient::execute)).await?;
         if reply.failed_in() == Stage::Unspecified {
@@ -37,6 +35,7 @@ impl Client {
 
     /// Stores a rule base, unless it has a syntax error. True if it is new.
     pub async fn save_rule_base(&self, name: &str, content: String) -> Result<bool> {
+        self.refuse_dry_run("saving a rule base")?;
         let request = SaveRuleBaseRequest { caller: self.writer(), name: name.into(), content };
         let mut reply = self.call(request, 0, rpc!(SolveClient::save_rule_base)).await?;
         Error::check(&mut reply.error, &mut Vec::new())?;
@@ -61,6 +60,7 @@ impl Client {
 
     /// Deletes a rule base's file.
     pub async fn delete_rule_base(&self, name: &str) -> Result<()> {
+        self.refuse_dry_run("deleting a rule base")?;
         let request = DeleteRuleBaseRequest { caller: self.writer(), name: name.into() };
         let mut reply = self.call(request, 0, rpc!(SolveClient::delete_rule_base)).await?;
         Error::check(&mut reply.error, &mut Vec::new())

@@ -5,7 +5,7 @@ use plkb::llm::{self, Model, Source};
 use plkb::{Outcome, Result, values};
 
 use super::context::Context;
-use super::memory::show_objects;
+use super::memory::show;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -30,7 +30,7 @@ pub async fn run(Command::Ask { question, from_kb }: Command, context: &Context)
     }
     Ok(context.show(reply, |body| {
         match body["solutions"].get(0) {
-            Some(_) => show_objects(context, &body["solutions"], None),
+            Some(_) => show::objects(context, &body["solutions"], None),
             None => context.line("false"),
         }
         if body["truncated"] == true {

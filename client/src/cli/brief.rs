@@ -7,6 +7,7 @@ use plkb::{Client, Outcome, Result};
 use plkb_common::names::OPERATOR;
 use serde_json::json;
 
+use super::console::place_text;
 use super::context::Context;
 
 const BYTES_PER_TOKEN: u64 = 4;
@@ -93,7 +94,7 @@ fn one_line(text: &str) -> String {
 }
 
 fn disputes(client: &Client, schema: &SchemaReply) -> Vec<String> {
-    let own = client.caller().map(|caller| caller.agent).filter(|agent| !agent.is_empty() && agent != OPERATOR);
+    let own = client.agent().filter(|agent| *agent != OPERATOR).map(String::from);
     let is_own = |owners: &[String], by| own.as_ref().is_none_or(|agent| owners.contains(agent) || agent == by);
     let open = schema.disputes.iter().filter(|it| is_own(&it.owners, &it.by));
     open.map(|it| format!("{} disputes {} of {}: {}", it.by, it.clause, it.owners.join(" and "), it.reason)).collect()
@@ -108,7 +109,7 @@ async fn violations(client: &Client, schema: &SchemaReply) -> Section {
     match client.audit(AuditRequest { limit: MOST_VIOLATIONS, timeout_ms, ..Default::default() }).await {
         Ok(audit) => {
             let lines = audit.violations.iter().map(|found| match found.places.first() {
-                Some(place) => format!("{}:{}: {}", place.file, place.line, found.what),
+                Some(place) => format!("{}: {}", place_text(place), found.what),
                 None => found.what.clone(),
             });
             Section { heading, lines: lines.collect(), total: audit.total as usize }

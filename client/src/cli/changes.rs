@@ -5,15 +5,14 @@ use plkb::values;
 use serde_json::Value;
 
 use super::context::Context;
+use super::json::items;
 use super::terminal::Style;
 
 /// Prints what a write would change, from its reply's JSON.
 pub fn print_dry_run(body: &Value, context: &Context) {
-    for change in body["changes"].as_array().into_iter().flatten() {
-        let texts = |key: &str| {
-            Vec::from_iter(change[key].as_array().into_iter().flatten().map(|it| values::plain(it).to_string()))
-        };
-        let mut spans = vec![(Style::Yellow, values::plain(&change["layer"]).to_string())];
+    for change in items(&body["changes"]) {
+        let texts = |key: &str| Vec::from_iter(items(&change[key]).map(values::plain));
+        let mut spans = vec![(Style::Yellow, values::plain(&change["layer"]))];
         spans.extend(clause_lines(&texts("added"), &texts("removed"), change["omitted"].as_u64().unwrap_or(0)));
         context.print_styled(spans.into_iter().chain([(Style::Plain, "\n".into())]));
     }

@@ -256,7 +256,8 @@ impl Console {
             None if error.line > 0 => self.note(format_args!("  at line {}", error.line)),
             _ => {}
         }
-        for violation in &error.violations {
+        // The detail names the first.
+        for violation in error.violations.iter().filter(|_| error.violations.len() > 1) {
             self.labelled("violation", Style::Bold, violation);
         }
         if !error.hint.is_empty() {

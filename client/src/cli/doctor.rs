@@ -123,13 +123,13 @@ fn daemon(status: &StatusReply, place: &Place) -> Vec<Check> {
     let mut checks = vec![running, check("SWI-Prolog", Health::Ok, format!("{}, embedded", status.swipl_version), "")];
     let confinement = status.confinement.unwrap_or_default();
     let guards = [
-        ("Landlock", confinement.landlock, "Use Linux 5.13 or later, with landlock in the lsm= boot parameter."),
-        ("seccomp", confinement.seccomp, "Use a kernel, and a container profile, that allow seccomp filters."),
-        ("rlimits", confinement.rlimits, "Allow the daemon to call setrlimit."),
+        ("Landlock is", confinement.landlock, "Use Linux 5.13 or later, with landlock in the lsm= boot parameter."),
+        ("seccomp is", confinement.seccomp, "Use a kernel, and a container profile, that allow seccomp filters."),
+        ("rlimits are", confinement.rlimits, "Allow the daemon to call setrlimit."),
     ];
     checks.extend(guards.map(|(guard, in_force, hint)| match in_force {
-        true => check("confinement", Health::Ok, format!("{guard} is in force"), ""),
-        false => check("confinement", Health::Fault, format!("{guard} is not in force"), hint),
+        true => check("confinement", Health::Ok, format!("{guard} in force"), ""),
+        false => check("confinement", Health::Fault, format!("{guard} not in force"), hint),
     }));
     checks.extend(status.solvers.iter().map(|SolverStatus { name, path, hint }| match path.is_empty() {
         false => check("solver", Health::Ok, format!("{name} is {path}"), ""),

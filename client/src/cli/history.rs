@@ -91,7 +91,6 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     match command {
         Command::Log { prune_before: Some(when), .. } => {
             let (before, before_when) = team::revision_or_when(&when);
-            context.client.require_current_daemon_if(!before_when.is_empty()).await?;
             let done = context.client.prune(PruneRequest { before, before_when, caller: None }).await?;
             let reply = Reply::new(json!({"ok": true, "pruned": done.pruned})).warn(done.warnings);
             Ok(context.show(reply, |_| {
@@ -115,7 +114,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             let (revert, revert_when) = team::revision_or_when(revision.as_deref().unwrap_or_default());
             let request =
                 TransactRequest { revert, revert_when, revert_last: revision.is_none(), ..Default::default() };
-            let written = team::send_transaction(&context.noting(note).client, request).await?;
+            let written = context.noting(note).client.transact(request).await?;
             let done = format!("undid revision {}", written.reverted);
             show_repair(written, Some(done), context).await
         }

@@ -25,7 +25,7 @@ pub struct Bind {
 }
 
 /// `--assume`, `--without` and `--as-of`.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 pub struct WhatIf {
     /// Add these clauses, for this call only; may be repeated
     #[arg(long, value_name = "CLAUSES")]

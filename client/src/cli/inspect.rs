@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::console::place_text;
 use super::context::Context;
 use super::gate;
+use super::json::items;
 use super::table::{Format, Table};
 use super::terminal::Style;
 
@@ -72,7 +73,6 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
                 text if is_pattern(&text) => (String::new(), text),
                 text => (text, String::new()),
             };
-            context.client.require_current_daemon_if(long || !pattern.is_empty()).await?;
             context.source("pattern", "", pattern.as_bytes());
             let (limit, layer) = (limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX), layer.unwrap_or_default());
             list(ListRequest { functor, pattern, layer, limit, offset, details: long, caller: None }, context).await
@@ -143,33 +143,24 @@ fn print_schema(body: &Value, format: Option<Format>, context: &Context) {
     let mut table = Table::new(context, format, &columns);
     let format = table.format;
     let cell = |value: &Value| match value {
-        Value::Array(items) if format != Format::Jsonl => joined(items).into(),
+        Value::Array(_) if format != Format::Jsonl => joined(value).into(),
         Value::String(text) if format == Format::Table => text.split_whitespace().collect::<Vec<_>>().join(" ").into(),
         other => other.clone(),
     };
-    let predicates = body["predicates"].as_array().into_iter().flatten();
-    table.print(predicates.map(|predicate| columns.iter().map(|key| cell(&predicate[key])).collect()));
-    for source in
-        body["predicates"].as_array().into_iter().flatten().filter_map(|it| it["sources"].as_array()).flatten()
-    {
+    let predicates = || items(&body["predicates"]);
+    table.print(predicates().map(|predicate| columns.iter().map(|key| cell(&predicate[key])).collect()));
+    for source in predicates().flat_map(|predicate| items(&predicate["sources"])) {
         let [name, pattern] = ["predicate", "pattern"].map(|key| values::plain(&source[key]));
-        context.note(format_args!(
-            "{name} is read from {pattern}: {}",
-            joined(source["columns"].as_array().map_or(&[], Vec::as_slice))
-        ));
-        source["paths"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .for_each(|path| context.note(format_args!("  {}", values::plain(path))));
+        context.note(format_args!("{name} is read from {pattern}: {}", joined(&source["columns"])));
+        items(&source["paths"]).for_each(|path| context.note(format_args!("  {}", values::plain(path))));
     }
-    if let Some(undefined) = body["undefined"].as_array().filter(|names| !names.is_empty()) {
-        context.note(format_args!("called but not defined: {}", joined(undefined)));
+    if items(&body["undefined"]).next().is_some() {
+        context.note(format_args!("called but not defined: {}", joined(&body["undefined"])));
     }
 }
 
-fn joined(texts: &[Value]) -> String {
-    texts.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
+fn joined(texts: &Value) -> String {
+    Vec::from_iter(items(texts).filter_map(Value::as_str)).join(", ")
 }
 
 async fn check(context: &Context) -> Result<Outcome> {
@@ -198,11 +189,8 @@ fn dispute_line(Dispute { clause, owners, by, reason, .. }: &Dispute) -> String 
 }
 
 fn print_finding(finding: &Finding, context: &Context) {
-    let place = match (finding.file.as_str(), finding.line) {
-        ("", _) => String::new(),
-        (file, 0) => format!("{file}: "),
-        (file, line) => format!("{file}:{line}: "),
-    };
+    let place = Place { file: finding.file.clone(), line: finding.line };
+    let place = if place.file.is_empty() { String::new() } else { format!("{}: ", place_text(&place)) };
     let detail = finding.detail.trim_end().replace('\n', "\n  ");
     context.print_styled([
         (Style::Plain, &place),

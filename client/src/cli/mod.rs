@@ -21,6 +21,7 @@ mod init;
 mod input;
 mod inspect;
 mod interview;
+mod json;
 mod manual;
 mod memory;
 mod negated_conclusion;
@@ -97,8 +98,11 @@ struct Global {
 }
 
 /// Defines [`Command`] and [`dispatch`] from the modules.
+///
+/// A module is marked `(dry run)` if it changes nothing except through the client, whose calls each make a dry run or
+/// refuse one. Any other could write a file or start a program, so it is refused before it runs.
 macro_rules! commands {
-    ($($variant:ident in $module:ident $(with $extra:expr)?),+ $(,)?) => {
+    ($($variant:ident in $module:ident $(($dry:ident run))? $(with $extra:expr)?),+ $(,)?) => {
         #[derive(Subcommand)]
         enum Command {
             $(#[command(flatten)] $variant($module::Command),)+
@@ -106,24 +110,32 @@ macro_rules! commands {
 
         async fn dispatch(command: Command, context: &Context) -> Result<Outcome> {
             match command {
-                $(Command::$variant(command) => $module::run(command, $($extra,)? context).await,)+
+                $(Command::$variant(command) => {
+                    if stringify!($($dry)?).is_empty() {
+                        context.client.refuse_dry_run("this command")?;
+                    }
+                    $module::run(command, $($extra,)? context).await
+                })+
             }
         }
     };
 }
 
 commands! {
-    Query in query, Write in write, Inspect in inspect, History in history, Why in why, Interview in interview,
-    Brief in brief, Init in init, Sources in sources, Audit in audit, Test in rule_tests,
-    Solve in solve, Optimize in optimize, Graph in graph, Repl in repl with run_words, Ui in ui,
-    Memory in memory, Transfer in transfer, Ask in ask,
-    Fol in fol, Call in call, Daemon in daemon, Setup in setup, Manual in manual with Cli::command(),
+    Query in query, Write in write (dry run), Inspect in inspect, History in history (dry run), Why in why,
+    Interview in interview, Brief in brief, Init in init, Sources in sources (dry run), Audit in audit,
+    Test in rule_tests, Solve in solve, Optimize in optimize, Graph in graph, Repl in repl with run_words, Ui in ui,
+    Memory in memory (dry run), Transfer in transfer (dry run), Ask in ask, Fol in fol, Call in call (dry run),
+    Daemon in daemon, Setup in setup, Manual in manual with Cli::command(),
 }
 
 pub fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let words = words.next().into_iter().chain(negated_conclusion::move_behind_flags(words.collect(), Cli::command));
-    let parsed = help::grouped(Cli::command()).try_get_matches_from(words).and_then(|it| Cli::from_arg_matches(&it));
+    let words = Vec::from_iter(words);
+    // Help comes as a failure to parse, so only then are the commands grouped.
+    let with_help = |_| Cli::from_arg_matches(&help::grouped(Cli::command()).try_get_matches_from(&words)?);
+    let parsed = Cli::try_parse_from(&words).or_else(with_help);
     let Cli { command, global } = parsed.unwrap_or_else(|error| refuse_usage(&error));
     let console = Console::new(global.json, global.strict);
     let outcome = run(command, global, &console).unwrap_or_else(|error| console.fail(error));
@@ -132,20 +144,6 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
     let Global { kb, socket, agent, namespace, dry_run, .. } = global;
-    if dry_run
-        && !matches!(
-            command,
-            Command::Write(_)
-                | Command::History(_)
-                | Command::Sources(_)
-                | Command::Memory(_)
-                | Command::Transfer(_)
-                | Command::Call(_)
-        )
-    {
-        return Err(Error::invalid("this command has no dry run")
-            .with_hint("--dry-run is for commands that change the layers."));
-    }
     let options = Options { kb, socket, agent: agent.clone(), namespace, ..Options::default() };
     let client = match Client::new(options.clone()) {
         Err(error) if error.code == "invalid_config" && matches!(command, Command::Daemon(daemon::Command::Stop)) => {
@@ -169,10 +167,7 @@ fn run(command: Command, global: Global, console: &Console) -> Result<Outcome> {
     let runtime = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(|error| Error::new("resource_limit", format!("cannot start: {error}")))?;
     let context = Context::new(if dry_run { client.with_dry_run() } else { client }, agent, chosen_by, console.clone());
-    let outcome = runtime.block_on(async {
-        context.client.require_current_daemon_if(dry_run).await?;
-        dispatch(command, &context).await
-    });
+    let outcome = runtime.block_on(dispatch(command, &context));
     // A thread may still be stuck connecting to a daemon that does not answer.
     runtime.shutdown_background();
     outcome

@@ -98,6 +98,7 @@ impl Goal {
 }
 
 pub async fn query(goal: Goal, format: Option<Format>, context: &Context) -> Result<Outcome> {
+    let is_about_present = goal.what_if == WhatIf::default();
     let mut rows = goal.start(context).await?;
     if context.json {
         return Ok(context.show_json(&kb::query_reply(rows.collect().await?)));
@@ -110,11 +111,22 @@ pub async fn query(goal: Goal, format: Option<Format>, context: &Context) -> Res
         }
         end.plan.iter().for_each(|line| context.note(line));
         context.warn_all(&end.warnings);
+        if is_about_present && end.revision == 0 && streamed == Ok(false) && !end.warnings.is_empty() {
+            note_empty(context);
+        }
     }
     match streamed {
         // The reader had all that it wanted before the query was cut short.
         Err(_) if context.is_closed() => Ok(Outcome::Yes),
         other => other.map(Outcome::of),
+    }
+}
+
+/// The likely cause is a command that was run outside its project. The daemon itself warns of an unused namespace.
+fn note_empty(context: &Context) {
+    if context.client.namespace().is_empty() {
+        let (folder, reason) = (context.client.place().kb_dir.display(), &context.chosen_by);
+        context.note(format_args!("Nothing is stored in the knowledge base at {folder} (chosen by {reason})."));
     }
 }
 

@@ -11,6 +11,7 @@ use plkb_common::limits::MAX_PROGRAM_RESULTS;
 use serde_json::{Value, json};
 
 use super::context::Context;
+use super::json::items;
 use super::table::{Format, Table};
 use super::{input, query};
 
@@ -142,10 +143,10 @@ async fn run_rules(command: Rules, context: &Context) -> Result<Outcome> {
         }
         Rules::List => context.show(context.tool(ListRuleBases {}).await, |body| {
             let row = |each: &Value| {
-                let tags: Vec<String> = each["tags"].as_array().into_iter().flatten().map(values::plain).collect();
+                let tags: Vec<String> = items(&each["tags"]).map(values::plain).collect();
                 vec![each["name"].clone(), each["description"].clone(), tags.join(", ").into()]
             };
-            let rows = body["rule_bases"].as_array().into_iter().flatten().map(row);
+            let rows = items(&body["rule_bases"]).map(row);
             Table::new(context, None, &["name", "description", "tags"]).print(rows);
         }),
         Rules::Get { name } => context.show(context.tool(GetRuleBase { name }).await, |body| {

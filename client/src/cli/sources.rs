@@ -12,6 +12,7 @@ use plkb_common::names::is_id;
 use serde_json::{Value, json};
 
 use super::context::Context;
+use super::json::items;
 use super::table::{Format, Table};
 use super::table_flags::TableFlags;
 
@@ -106,7 +107,7 @@ async fn add(
     };
     let reply = context.showing_loads(context.noting(note).tool(import)).await;
     context.show(reply, |body| {
-        body["sample"].as_array().into_iter().flatten().for_each(|fact| context.line(values::plain(fact)));
+        items(&body["sample"]).for_each(|fact| context.line(values::plain(fact)));
         let predicate = values::plain(&body["predicate"]);
         if !context.client.is_dry_run() {
             context.note(format_args!("{predicate}, facts: {}, files: {}", body["facts"], body["files"]));

@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 
 use super::context::Context;
 use super::input;
-use super::memory::show_displaced;
+use super::json::items;
+use super::memory::show;
 use super::table::Table;
 use super::table_flags::TableFlags;
 
@@ -129,12 +130,11 @@ async fn import_export(flags: &Import, bytes: &[u8], context: &Context) -> Resul
     Ok(context.show(import_reply(stored?), |body| {
         let done = if context.client.is_dry_run() { "would be imported" } else { "imported" };
         context.note(format_args!("{} facts {done}", body["imported"]));
-        show_displaced(context, body);
+        show::displaced(context, body);
         if let Some(conflicts) = body["conflicts"].as_array() {
             context.warn(&format!("{} values stand beside others; --json lists them.", conflicts.len()));
         }
-        let violations = body["violations"].as_array().into_iter().flatten();
-        violations.for_each(|broken| context.warn(&format!("already broken: {}", values::plain(broken))));
+        show::violations(context, body);
     }))
 }
 
@@ -191,8 +191,7 @@ async fn import_table(predicate: &str, flags: &Import, bytes: Vec<u8>, context: 
         .warn(table.warnings.clone());
     Ok(context.show(reply.warn(stored.warnings), |body| {
         let row = |column: &Value| ["name", "type", "empty"].map(|key| column[key].clone()).to_vec();
-        let columns = body["columns"].as_array().into_iter().flatten();
-        Table::new(context, None, &["column", "type", "empty cells"]).print(columns.map(row));
+        Table::new(context, None, &["column", "type", "empty cells"]).print(items(&body["columns"]).map(row));
         table.notes.iter().for_each(|note| context.note(note));
         let name = values::plain(&body["predicate"]);
         let removed = body.get("removed").map(|count| format!("; {count} removed")).unwrap_or_default();

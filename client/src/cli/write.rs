@@ -14,6 +14,7 @@ use super::changes::print_dry_run;
 use super::context::Context;
 use super::gate;
 use super::input::{self, Bind};
+use super::json::{items, text};
 use super::table::Table;
 
 #[derive(Subcommand)]
@@ -111,7 +112,6 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
     let reply = match command {
         Command::Assert { clauses, ttl, target: Target { layer, note, bind } } => {
             let [bind, bind_json] = bind.into_maps(context).await?;
-            context.client.require_current_daemon_if(ttl.is_some()).await?;
             let [layer, ttl] = [layer, ttl].map(Option::unwrap_or_default);
             let request = AssertRequest { layer, ttl, bind, bind_json, ..Default::default() };
             kb::write_reply(assert(clauses, request, &context.noting(note)).await?, &["added"])
@@ -147,7 +147,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             context.source("require", "", request.require.as_bytes());
             context.sources("retract", &request.retract);
             context.sources("assert", &request.assert);
-            team::transact_reply(team::send_transaction(&context.noting(note).client, request).await?)
+            team::transact_reply(context.noting(note).client.transact(request).await?)
         }
         Command::Load { file, path, note } => {
             kb::write_reply(load(&file, path, &context.noting(note)).await?, &["added", "removed"])
@@ -218,7 +218,7 @@ pub fn report(body: &Value, context: &Context) {
     if let Some(hint) = body["hint"].as_str() {
         context.note(format_args!("hint: {hint}"));
     }
-    for violation in body["violations"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+    for violation in items(&body["violations"]).map(text) {
         context.warn(&format!("The data already breaks the new integrity rule: {violation}"));
     }
 }

@@ -147,6 +147,10 @@ fn unreachable(model: &Model, cause: &ureq::Error) -> Failure {
             let detail = format!("the language model gave no answer within {} s", model.timeout.as_secs_f64());
             Failure::Permanent(Error::new("timeout", detail).with_hint("Raise PLKB_LLM_TIMEOUT_SECONDS."))
         }
+        // TLS reports its faults as ones of input and output, but another try would meet the same certificate.
+        _ if cause.to_string().contains("certificate") => Failure::Permanent(error.with_hint(
+            "Check the name in PLKB_LLM_BASE_URL. To trust a private certificate authority, set SSL_CERT_FILE to its PEM file.",
+        )),
         ureq::Error::Io(cause) if cause.kind() != std::io::ErrorKind::ConnectionRefused => {
             Failure::Temporary(error, None)
         }

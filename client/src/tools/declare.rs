@@ -22,6 +22,7 @@ pub trait ToolArguments: Serialize {
 ///
 /// `text` and its like are the constructors of [`Param`](super::Param), and each decides its field's type. An argument
 /// that is not given is empty, 0 or false; where that would be ambiguous, write `name as Option<T>: …`.
+/// A last field `..name: Other` takes in all the arguments of another tool.
 /// With `toolset Fol, through tool;` that function builds each tool, in place of [`Tool::typed`](super::Tool::typed).
 macro_rules! tools {
     (toolset $toolset:ident; $($rows:tt)+) => {
@@ -31,6 +32,7 @@ macro_rules! tools {
         $(#[doc = $description:literal])+
         $effect:ident $name:literal => $handler:ident($arguments:ident {
             $($field:ident $(as $type:ty)?: $kind:ident $about:tt $(.$rule:ident $value:tt)*),* $(,)?
+            $(..$rest:ident: $other:ident)?
         }) $(.$setting:ident $with:tt)*;
     )+) => {
         $(
@@ -39,6 +41,14 @@ macro_rules! tools {
             #[serde(default)]
             pub struct $arguments {
                 $(pub $field: $crate::tools::declare::field!($kind $($type)?),)*
+                $(#[serde(flatten)] pub $rest: $other,)?
+            }
+
+            impl $arguments {
+                fn params() -> Vec<$crate::tools::Param> {
+                    let own = [$($crate::tools::declare::param!($field $kind $about) $(.$rule $value)*),*];
+                    own.into_iter()$(.chain($other::params()))?.collect()
+                }
             }
 
             impl $crate::tools::declare::ToolArguments for $arguments {
@@ -50,7 +60,7 @@ macro_rules! tools {
             use $crate::tools::{Effect, Toolset};
             vec![$(
                 $build(Toolset::$toolset, Effect::$effect, concat!($($description),+).trim(), $handler)
-                    .params([$($crate::tools::declare::param!($field $kind $about) $(.$rule $value)*),*])
+                    .params($arguments::params())
                     $(.$setting $with)*
             ),+]
         }
@@ -70,6 +80,7 @@ macro_rules! field {
     (when) => { String };
     (choice) => { String };
     (limit) => { u64 };
+    (size) => { u64 };
     (count) => { u64 };
     (number) => { f64 };
     (flag) => { bool };

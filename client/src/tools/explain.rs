@@ -23,7 +23,8 @@ tools! {
         assume: text_or_list(ASSUME),
         without: text_or_list(WITHOUT),
         as_of: text(AS_OF),
-    }).in_namespace();
+    }).in_namespace()
+        .essential("holds:boolean text:string");
 }
 
 async fn explain(client: Client, given: Explain) -> Result<Reply> {

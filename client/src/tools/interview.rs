@@ -2,10 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::cut::Part;
 use super::declare::tools;
 use super::{AnswerForm, Call, Effect, Param, Question, Reply, Tool, Toolset};
 use crate::proto::{InterviewAnswer, InterviewQuestion, InterviewReply, InterviewRequest, PublishedTool};
 use crate::{Client, Error, Outcome, Result, values};
+
+const ROUND: &[Part] = &[Part::Kept("question"), Part::Kept("answers")];
 
 tools! {
     toolset Kb;
@@ -17,7 +20,8 @@ tools! {
         goal: text("").required(),
         answers: objects("", answer_schema()),
         timeout_ms: limit(""),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(ROUND);
 }
 
 /// The tools that the daemon lists as published.
@@ -38,6 +42,7 @@ fn publish(tool: PublishedTool) -> Tool {
     let name = tool.name.clone();
     Tool::new(&name, Toolset::Kb, Effect::Reads, &description, move |call| call_published(tool.clone(), call))
         .params(params)
+        .replies(ROUND)
 }
 
 fn answer_schema() -> Value {

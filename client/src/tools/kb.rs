@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::cut::Cut;
 use super::declare::tools;
-use super::size::MaxSize;
 use super::team::change;
 use super::{Arguments, Param, Reply};
 use crate::calls::kb::first_and_rest;
@@ -22,18 +22,24 @@ tools! {
 
     /// Ask the shared knowledge base: solves a Prolog goal over all layers and returns each solution's bindings.
     /// It only reads. Recursion over cyclic data ends. Variables starting with _ are not shown.
+    /// Built in, over any edge/2: strong_component(edge/2, Nodes), cycle_breakers(edge/2, Cut),
+    /// topological_stage(edge/2, Node, N), shortest_path(edge/2, From, To, Cost, Nodes). Also
+    /// cron_time(Schedule, From, To, Time), wildcard_match(Glob, Text), re_match(Regex, Text),
+    /// version_compare(Order, A, B).
     /// Example: {"goal": "owns(Who, billing), \\+ on_leave(Who)"}
     Reads "prolog_query" => query(Query {
         goal: text("One Prolog goal").required(),
         timeout_ms: limit("Default 5000"),
-        limit: limit("Most solutions to return"),
+        limit: size("Most solutions to return"),
         offset: count("Solutions to skip: the last reply's next_offset"),
         assume: text_or_list(ASSUME),
         without: text_or_list(WITHOUT),
         as_of: text(AS_OF),
         wait_ms: limit("With no solution, wait this long for one"),
         plan: flag("Also say how the goal ran: order, method, rows and time"),
-    }).in_namespace();
+    }).in_namespace()
+        .when_cut(end_page_of_solutions)
+        .essential("solutions:array exhausted:boolean next_offset:integer revision:integer");
 
     /// Store facts or rules durably, for every agent to query. For prose use logic_remember; for files,
     /// prolog_import; to replace a value, prolog_transact. All or none.
@@ -43,7 +49,8 @@ tools! {
         term: text_or_list("One or more clauses").required(),
         layer: text(OWN_LAYER),
         ttl: text(TTL),
-    }).in_namespace();
+    }).in_namespace()
+        .essential("ok:boolean added:integer revision:integer");
 
     /// Remove what is no longer true: one layer's facts and rules whose head is an instance of the pattern.
     /// `Head :- _` matches rules only. Example: {"term": "owns(ann, _)"}
@@ -51,7 +58,8 @@ tools! {
         term: text("The pattern").required(),
         layer: text(OWN_LAYER),
         dispute: text("Why another agent's matches are wrong: hides them and tells that agent"),
-    }).in_namespace();
+    }).in_namespace()
+        .essential("ok:boolean removed:integer disputed:integer revision:integer");
 
     /// Replace one layer file and load it, all or nothing. Unlike prolog_assert, for rules that you revise whole.
     /// Example: {"path": "scratch/deps.pl", "content": "uses(A, B) :- needs(A, B)."}
@@ -71,10 +79,11 @@ tools! {
         layer: text("Only core, scratch, agent:ID or session:ID"),
         functor: text(FUNCTOR),
         pattern: text("Only clauses that match, such as owns(ann, _)"),
-        limit: limit("Default 100"),
+        limit: size("Default 100"),
         offset: count(""),
         details: flag("Also each copy's file, line, author and time"),
-    }).in_namespace();
+    }).in_namespace()
+        .when_cut(end_page_of_facts);
 
     /// Delete a session layer, or all scratch files, when that work is over. Example: {"layer": "session:plan"}
     Removes "prolog_reset_layer" => reset_layer(ResetLayer {
@@ -83,7 +92,8 @@ tools! {
 
     /// Call this first: every predicate with its size, layers, comment and an example, so that you reuse the
     /// names that are there. Example: {}
-    Reads "prolog_schema" => schema(Schema { functor: text(FUNCTOR) }).in_namespace();
+    Reads "prolog_schema" => schema(Schema { functor: text(FUNCTOR) }).in_namespace()
+        .essential("predicates:array undefined:array disputes:array revision:integer");
 }
 
 /// The layer that an assert or a retract changes.
@@ -103,12 +113,11 @@ pub fn view(arguments: &Arguments) -> Option<View> {
 }
 
 async fn query(client: Client, given: Query) -> Result<Reply> {
-    let max = MaxSize::new(&client, given.limit);
     let request = QueryRequest {
         goal: given.goal,
         timeout_ms: given.timeout_ms,
-        limit: max.rows,
-        max_bytes: if given.limit == 0 { max.bytes } else { 0 },
+        limit: client.budget().rows,
+        max_bytes: client.budget().bytes,
         offset: given.offset,
         values_as_text: client.values_as_text(),
         view: client.view(given.assume, given.without, given.as_of).await?,
@@ -117,6 +126,17 @@ async fn query(client: Client, given: Query) -> Result<Reply> {
         ..Default::default()
     };
     Ok(query_reply(client.query(request).await?.collect().await?))
+}
+
+fn end_page_of_solutions(body: &mut Value, cut: &mut Cut) {
+    match cut.key.as_str() {
+        "solutions" => {
+            body["exhausted"] = false.into();
+            cut.end_page(body);
+        }
+        "output" => body["output_truncated"] = true.into(),
+        _ => {}
+    }
 }
 
 /// The JSON form of a query's answer.
@@ -161,7 +181,6 @@ pub fn write_reply(written: WriteReply, counts: &[&str]) -> Reply {
 
 async fn assert(client: Client, given: Assert) -> Result<Reply> {
     let (term, more) = first_and_rest(given.term);
-    client.require_current_daemon_if(!given.ttl.is_empty()).await?;
     let request = AssertRequest { term, more, layer: given.layer, ttl: given.ttl, ..Default::default() };
     Ok(write_reply(client.assert(request).await?, &["added"]))
 }
@@ -177,14 +196,13 @@ pub async fn send_retract(client: &Client, mut request: RetractRequest) -> Resul
     match request.dispute.trim().to_lowercase().as_str() {
         "false" | "0" => request.dispute.clear(),
         "true" | "1" => {
-            let mut error = crate::Error::invalid("dispute takes a reason, and is not a flag");
+            let mut error = Error::invalid("dispute takes a reason, and is not a flag");
             error.argument = "dispute".into();
             return Err(error.with_hint("Say why the clause is wrong, such as \"it moved in June\"."));
         }
         _ => {}
     }
     let disputes = !request.dispute.is_empty();
-    client.require_current_daemon_if(disputes || request.all_layers).await?;
     let written = client.retract(request).await?;
     let disputed = disputes.then_some(written.disputed);
     Ok(write_reply(written, &["removed"]).with_any("disputed", disputed))
@@ -212,11 +230,29 @@ async fn reset_layer(client: Client, given: ResetLayer) -> Result<Reply> {
 
 async fn list(client: Client, given: ListFacts) -> Result<Reply> {
     let ListFacts { layer, functor, pattern, limit, offset, details } = given;
-    client.require_current_daemon_if(details || !pattern.is_empty()).await?;
-    Ok(list_reply(
-        client.list(ListRequest { layer, functor, pattern, limit, offset, details, ..Default::default() }).await?,
-        offset,
-    ))
+    let request = ListRequest { layer, functor, pattern, limit, offset, details, ..Default::default() };
+    Ok(list_reply(client.list(request).await?, offset))
+}
+
+/// A page ends at the last clause that has all its details, so that the next page leaves none out.
+fn end_page_of_facts(body: &mut Value, cut: &mut Cut) {
+    if cut.key != "facts" && cut.key != "details" {
+        return;
+    }
+    let mut facts = body["facts"].as_array().cloned().unwrap_or_default();
+    if let Some(Value::Array(details)) = body.get_mut("details") {
+        let last = details.last().and_then(|copy| facts.iter().position(|fact| *fact == copy["clause"]));
+        // The last clause that has any may have lost some.
+        facts.truncate(last.filter(|_| cut.key == "details").map_or(usize::MAX, |last| last.max(1)));
+        details.retain(|copy| facts.contains(&copy["clause"]));
+    }
+    (cut.kept, body["facts"]) = (facts.len(), facts.into());
+    let warning = cut.warning.clone();
+    cut.end_page(body);
+    if cut.key == "details" && cut.kept == 1 {
+        // Not even one clause may have all of them.
+        cut.warning = warning;
+    }
 }
 
 /// The JSON form of a page of clauses that began at `offset`.

@@ -4,6 +4,7 @@
 //! module that declares its tools with the macro `tools!`, and a line in [`built_in`].
 
 mod arguments;
+mod cut;
 mod declare;
 pub mod explain;
 pub mod fol;
@@ -13,7 +14,6 @@ pub mod memory;
 pub mod optimize;
 mod param;
 pub mod projects;
-mod size;
 pub mod solve;
 pub mod team;
 mod tool;

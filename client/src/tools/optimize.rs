@@ -4,8 +4,9 @@ use plkb_common::limits::DEFAULT_PLAN_TIMEOUT_MS;
 use serde_json::{Value, json};
 
 use super::Reply;
+use super::cut::Cut;
+use super::cut::Part::Rows;
 use super::declare::tools;
-use super::size::MaxSize;
 use crate::proto::{OptimizeReply, OptimizeRequest};
 use crate::{Client, Outcome, Result, values};
 
@@ -19,21 +20,20 @@ tools! {
     Reads "prolog_optimize" => optimize(Optimize {
         model: text("A domain is Low..High or a list"),
         rule_bases: texts(""),
-        limit: limit(""),
+        limit: size(""),
         timeout_ms: limit("").daemon_default(DEFAULT_PLAN_TIMEOUT_MS),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(&[Rows("values"), Rows("unmet"), Rows("conflict")])
+        .when_cut(suggest_limit)
+        .essential("status:string unmet:array conflict:array");
 }
 
-async fn optimize(client: Client, Optimize { model, rule_bases, limit, timeout_ms }: Optimize) -> Result<Reply> {
-    let mut found = client.optimize(OptimizeRequest { model, rule_bases, timeout_ms, caller: None }).await?;
-    let mut max = MaxSize::new(&client, limit);
-    max.bytes /= if found.unmet.is_empty() { 1 } else { 2 };
-    let entry = |it: &crate::proto::Binding| values::bindings(std::slice::from_ref(it));
-    let (mut entries, total) = (Vec::from_iter(found.values.iter().map(entry)), found.values.len());
-    let is_cut = max.cut(&mut entries) | max.cut(&mut found.unmet) | max.cut(&mut found.conflict);
-    found.values.truncate(entries.len());
-    let warning = format!("The reply is cut short. Pass a limit of {} or more to get all of it.", total.max(1));
-    Ok(optimize_reply(found).with_any("truncated", is_cut).warn(is_cut.then_some(warning)))
+async fn optimize(client: Client, Optimize { model, rule_bases, timeout_ms, .. }: Optimize) -> Result<Reply> {
+    Ok(optimize_reply(client.optimize(OptimizeRequest { model, rule_bases, timeout_ms, caller: None }).await?))
+}
+
+fn suggest_limit(_: &mut Value, Cut { key, kept, total, warning, .. }: &mut Cut) {
+    *warning = Some(format!("Only {kept} are listed under {key}. Pass a limit of {total} or more to get them all."));
 }
 
 /// The JSON form of a plan, or of why there is none.

@@ -9,6 +9,7 @@ use crate::{Client, integers};
 pub struct Param {
     pub(super) name: String,
     pub(super) required: bool,
+    pub(super) lifts_budget: bool,
     pub(super) applies_to_client: Option<fn(&Client, &str) -> Client>,
     default: Option<Value>,
     /// The schema shows the default, but the handler is not given it.
@@ -60,6 +61,11 @@ impl Param {
     /// A limit, a size or a time: a whole number, where 0 means "not given".
     pub fn limit(name: &str, description: &str) -> Self {
         Self::new(name, description, Kind::Limit)
+    }
+
+    /// A [`Param::limit`] on the reply's size. A call that gives it gets that much, whatever the usual budget.
+    pub(super) fn size(name: &str, description: &str) -> Self {
+        Self { lifts_budget: true, ..Self::limit(name, description) }
     }
 
     /// A whole number from 0.

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Reply;
+use super::cut::Part::Rows;
 use super::declare::tools;
 use super::kb::{ASSUME, OWN_LAYER, WITHOUT};
-use super::size::MaxSize;
 use crate::proto::*;
 use crate::{Client, Outcome, Result};
 
@@ -14,7 +14,7 @@ tools! {
 
     /// Make files into facts that follow every edit, instead of pasting them. A table gives Name(Cell, ...); JSON,
     /// YAML and TOML give Name(File, Path, Value) for each leaf; format imports gives Name(From, To) for Python, JS,
-    /// TS, Rust and Go; lines gives Name(File, N, Text).
+    /// TS, Rust and Go, where To is a path, external(Package) or unresolved(Text); lines gives Name(File, N, Text).
     /// Example: {"path": "src/**", "predicate": "imports", "format": "imports"}
     Removes "prolog_import" => import(Import {
         path: text("A file or glob, from the project's root").required(),
@@ -26,7 +26,8 @@ tools! {
         exclude: texts("Globs to leave out"),
         options: texts("As an error suggests. To leave out imports that make no cycle at load time: skip_type_only, skip_deferred"),
         layer: text(OWN_LAYER),
-    }).in_namespace();
+    }).in_namespace()
+        .essential("ok:boolean predicate:string facts:integer files:integer columns:array sample:array");
 
     /// List what breaks the rules violation/1 and never/1, each at its file and line. Unlike a query, it fails if the
     /// answer cannot be trusted. Example: {}
@@ -34,15 +35,18 @@ tools! {
         goal: text("Audit this goal's answers instead"),
         assume: text_or_list(ASSUME),
         without: text_or_list(WITHOUT),
-        limit: limit(""),
+        limit: size(""),
         timeout_ms: limit(""),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(&[Rows("violations")])
+        .essential("violations:array total:integer");
 
     /// After changing rules, run the knowledge base's tests/*.plt. Example: {}
     Reads "prolog_test" => test(Test {
         pattern: text("Only tests whose name has this"),
         coverage: flag("Also list untested rules"),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(&[Rows("problems"), Rows("unused")]);
 }
 
 async fn import(client: Client, given: Import) -> Result<Reply> {
@@ -59,15 +63,11 @@ async fn import(client: Client, given: Import) -> Result<Reply> {
 }
 
 async fn audit(client: Client, given: Audit) -> Result<Reply> {
-    let max = MaxSize::new(&client, given.limit);
     let view = client.view(given.assume, given.without, String::new()).await?;
-    let request = AuditRequest { goal: given.goal, view, limit: max.rows, timeout_ms: given.timeout_ms, caller: None };
-    let mut reply = audit_reply(client.audit(request).await?);
-    if let Value::Array(violations) = &mut reply.body["violations"] {
-        max.cut(violations);
-    }
-    let is_cut = reply.body["violations"].as_array().map(|shown| shown.len() as u64) < reply.body["total"].as_u64();
-    Ok(reply.with_any("truncated", is_cut))
+    let (goal, limit, timeout_ms) = (given.goal, client.budget().rows, given.timeout_ms);
+    let audited = client.audit(AuditRequest { goal, view, limit, timeout_ms, caller: None }).await?;
+    let truncated = (audited.violations.len() as u64) < audited.total;
+    Ok(audit_reply(audited).with_any("truncated", truncated))
 }
 
 /// The JSON form of an audit.
@@ -79,14 +79,7 @@ pub fn audit_reply(AuditReply { violations, total, revision, warnings, .. }: Aud
 }
 
 async fn test(client: Client, Test { pattern, coverage }: Test) -> Result<Reply> {
-    let mut reply = test_reply(&client.test_rules(TestRulesRequest { pattern, coverage, ..Default::default() }).await?);
-    let mut is_cut = false;
-    for key in ["problems", "unused"] {
-        if let Some(Value::Array(items)) = reply.body.get_mut(key) {
-            is_cut |= MaxSize::new(&client, 0).cut(items);
-        }
-    }
-    Ok(reply.with_any("truncated", is_cut))
+    Ok(test_reply(&client.test_rules(TestRulesRequest { pattern, coverage, ..Default::default() }).await?))
 }
 
 /// The JSON form of a run of tests. Those that passed are only counted.

@@ -3,6 +3,8 @@
 use plkb_common::limits::{DEFAULT_PROGRAM_RESULTS, DEFAULT_PROGRAM_TIMEOUT_MS, MAX_PROGRAM_RESULTS};
 use serde_json::{Value, json};
 
+use super::cut::Cut;
+use super::cut::Part::{Group, Kept};
 use super::declare::tools;
 use super::{Arguments, Reply};
 use crate::proto::{ExecuteReply, ExecuteRequest, Stage};
@@ -19,10 +21,14 @@ tools! {
         query: text("").required(),
         rule_bases: texts("Saved rule bases to load first"),
         using: texts("Predicates such as imports/2, whose answers it gets as facts"),
-        max_results: limit(&format!("Default {DEFAULT_PROGRAM_RESULTS}")).at_most(MAX_PROGRAM_RESULTS),
+        max_results: size(&format!("Default {DEFAULT_PROGRAM_RESULTS}")).at_most(MAX_PROGRAM_RESULTS),
         trace: flag("Give each solution's proof").default(false),
         timeout_ms: limit("").daemon_default(DEFAULT_PROGRAM_TIMEOUT_MS),
-    }).in_namespace().fails_as(|error, given| execute_refusal(error, &given.typed::<Execute>().unwrap_or_default().query));
+    }).in_namespace()
+        .fails_as(|error, given| execute_refusal(error, &given.text("query")))
+        .replies(&[Group("metadata")])
+        .when_cut(mark_metadata)
+        .essential("success:boolean output:string solutions:array");
 
     /// Keep Prolog code for reuse in execute_prolog, replacing any of that name. Example: {"name": "tax",
     /// "content": "% description: Sales tax\n% tags: shop\nrate(book, 7)."}
@@ -33,21 +39,21 @@ tools! {
     Reads "list_rule_bases" => list(ListRuleBases {}).fails_as(rule_base_refusal);
 
     /// Read a rule base before using it. Example: {"name": "tax"}
-    Reads "get_rule_base" => get(GetRuleBase { name: text("").required() }).fails_as(rule_base_refusal);
+    Reads "get_rule_base" => get(GetRuleBase { name: text("").required() }).fails_as(rule_base_refusal)
+        .replies(&[Kept("content")]);
 
     /// Delete a rule base that is no longer needed. Example: {"name": "tax"}
     Removes "delete_rule_base" => delete(DeleteRuleBase { name: text("").required() }).fails_as(rule_base_refusal);
 }
 
 async fn execute(client: Client, given: Execute) -> Result<Reply> {
-    let max_results = given.max_results;
     let request = ExecuteRequest {
         prolog_code: given.prolog_code,
         query: given.query,
         rule_bases: given.rule_bases,
         using: given.using,
-        max_results,
-        max_bytes: if max_results == 0 { client.config().limits.max_reply_bytes } else { 0 },
+        max_results: given.max_results,
+        max_bytes: client.budget().bytes,
         trace: given.trace,
         timeout_ms: given.timeout_ms,
         values_as_text: client.values_as_text(),
@@ -55,6 +61,14 @@ async fn execute(client: Client, given: Execute) -> Result<Reply> {
     };
     let (query, trace) = (request.query.clone(), request.trace);
     Ok(execute_reply(client.execute(request).await?, &query, trace))
+}
+
+fn mark_metadata(body: &mut Value, cut: &mut Cut) {
+    match cut.key.as_str() {
+        "solutions" => body["metadata"]["truncated"] = true.into(),
+        "output" => body["metadata"]["output_truncated"] = true.into(),
+        _ => {}
+    }
 }
 
 /// The JSON form of a program's run, whether or not it had a fault.

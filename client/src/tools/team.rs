@@ -23,7 +23,8 @@ tools! {
         all: flag("For every solution of require, not just the first"),
         ttl: text(TTL),
         revert: when("Instead, undo this revision"),
-    }).in_namespace().not_idempotent();
+    }).in_namespace().not_idempotent()
+        .essential("ok:boolean added:integer removed:integer bindings:object revision:integer");
 
     /// Find who added or removed what, when and why, newest first. Example: {"pattern": "owns(_, billing)"}
     Reads "prolog_history" => history(History {
@@ -32,7 +33,7 @@ tools! {
         agent: text(""),
         since: when("Only after this revision, RFC 3339 time, or span ago such as \"3d\""),
         before: when("Only before it, likewise"),
-        limit: limit("Default 20"),
+        limit: size("Default 20"),
     }).in_namespace();
 }
 
@@ -51,13 +52,7 @@ async fn transact(client: Client, given: Transact) -> Result<Reply> {
         values_as_text,
         ..Default::default()
     };
-    Ok(transact_reply(send_transaction(&client, request).await?))
-}
-
-/// Makes a transaction, unless the daemon is too old for what it asks.
-pub async fn send_transaction(client: &Client, request: TransactRequest) -> Result<WriteReply> {
-    client.require_current_daemon_if(request.all || !request.ttl.is_empty() || !request.revert_when.is_empty()).await?;
-    client.transact(request).await
+    Ok(transact_reply(client.transact(request).await?))
 }
 
 /// The JSON form of a transaction's reply.
@@ -77,20 +72,8 @@ async fn history(client: Client, given: History) -> Result<Reply> {
 pub async fn past_revisions(client: &Client, given: History) -> Result<HistoryReply> {
     let History { pattern, layer, agent, since, before, limit } = given;
     let [(since, since_when), (before, before_when)] = [&since, &before].map(|when| revision_or_when(when));
-    client.require_current_daemon_if(!since_when.is_empty() || !before_when.is_empty()).await?;
-    client
-        .history(HistoryRequest {
-            pattern,
-            layer,
-            agent,
-            since,
-            before,
-            since_when,
-            before_when,
-            limit,
-            ..Default::default()
-        })
-        .await
+    let request = HistoryRequest { pattern, layer, agent, since, before, limit, ..Default::default() };
+    client.history(HistoryRequest { since_when, before_when, ..request }).await
 }
 
 /// The JSON form of past revisions.

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::cut::{Cut, Cutting, Part};
 use super::declare::ToolArguments;
 use super::{Arguments, Param};
+use crate::budget::Budget;
 use crate::reply::Reply;
 use crate::{Client, Error, Result};
 
@@ -28,7 +30,10 @@ pub struct Tool {
     pub idempotent: bool,
     /// Whether it may reach beyond this machine.
     pub open_world: bool,
+    /// Set for the few tools that cover the main jobs: the main keys of the reply, as in `ok:boolean added:integer`.
+    pub essential: Option<&'static str>,
     params: Vec<Param>,
+    cutting: Cutting,
     handler: Arc<Handler>,
     failure: fn(&Error, &Arguments) -> Value,
 }
@@ -38,7 +43,7 @@ pub struct Tool {
 pub enum Toolset {
     /// The prolog_* tools, and those that the knowledge base publishes
     Kb,
-    /// One-off programs and rule bases
+    /// One-off programs, plans and rule bases
     Solve,
     /// First-order logic
     Fol,
@@ -84,7 +89,9 @@ impl Tool {
             effect,
             idempotent: true,
             open_world: false,
+            essential: None,
             params: Vec::new(),
+            cutting: Cutting::default(),
             handler: Arc::new(move |call| Box::pin(handler(call))),
             failure: |error, _| error.to_json(),
         }
@@ -112,6 +119,21 @@ impl Tool {
     pub(super) fn in_namespace(self) -> Self {
         let note = (self.effect != Effect::Reads).then(Param::note);
         self.params(note).params([Param::namespace()])
+    }
+
+    /// Offers it with `--toolsets essential`.
+    pub(super) fn essential(self, reply_keys: &'static str) -> Self {
+        Self { essential: Some(reply_keys), ..self }
+    }
+
+    /// Says what the reply's keys hold, for cutting it to its budget.
+    pub(super) fn replies(self, parts: &'static [Part]) -> Self {
+        Self { cutting: Cutting { parts, ..self.cutting }, ..self }
+    }
+
+    /// Says what else changes in a reply when one of its keys is cut.
+    pub(super) fn when_cut(self, adjust: fn(&mut Value, &mut Cut)) -> Self {
+        Self { cutting: Cutting { adjust, ..self.cutting }, ..self }
     }
 
     /// Adds parameters.
@@ -150,24 +172,27 @@ impl Tool {
     pub async fn run(&self, client: &Client, mut given: Map<String, Value>) -> Reply {
         let dry_run = self.take_dry_run(&mut given);
         let is_asked = matches!(dry_run, Ok(true));
-        let client = &if is_asked { client.with_dry_run() } else { client.clone() };
+        let (limit, budget) = self.budget(client, &given);
+        let client = &if is_asked { client.with_dry_run() } else { client.clone() }.with_budget(budget);
         let (arguments, warnings, fault) = Arguments::read(&self.params, given);
         let result = match fault.or(dry_run.err()) {
             Some(error) => Err(error),
-            None if client.is_dry_run()
-                && self.effect != Effect::Reads
-                && !matches!(self.toolset, Toolset::Kb | Toolset::Memory) =>
-            {
-                Err(Error::invalid(format!("{} has no dry run", self.name))
-                    .with_hint("Only writes to the layers have one."))
-            }
             None => {
                 let client = self.client_for(client, &arguments);
                 let reply = (self.handler)(Call { client, arguments: arguments.clone() }).await;
                 reply.map(|reply| reply.with_any("dry_run", is_asked))
             }
         };
-        result.unwrap_or_else(|error| Reply::failure((self.failure)(&error, &arguments), error)).warn(warnings)
+        let reply = result.unwrap_or_else(|error| Reply::failure((self.failure)(&error, &arguments), error));
+        self.cutting.apply(reply.warn(warnings), budget, limit, arguments.whole("offset"))
+    }
+
+    /// The argument that lifts the budget, and the budget of this call. That argument's default lifts nothing.
+    fn budget(&self, client: &Client, given: &Map<String, Value>) -> (Option<&str>, Budget) {
+        let limit = self.params.iter().find(|param| param.lifts_budget);
+        let asked = limit.and_then(|param| param.read(given.get(&param.name)?)?.as_u64());
+        let budget = asked.map_or(client.budget(), |rows| Budget { rows, ..Budget::UNLIMITED });
+        (limit.map(|param| param.name.as_str()), budget)
     }
 
     /// A failure in this tool's shape, from before it could run.

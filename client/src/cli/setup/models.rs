@@ -4,8 +4,6 @@ use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
 use plkb::tools::Reply;
 use plkb::{Error, Outcome, Result};
 use plkb_common::config::Config;
@@ -59,7 +57,7 @@ impl Role {
             self.cached(&embedder, model, context)?
         };
         let file = Config::user_file();
-        let settings = with_key(&settings::read(&file)?, self.key, &folder.to_string_lossy())
+        let settings = settings::set_key(&settings::read(&file)?, self.key, &folder.to_string_lossy())
             .map_err(|cause| Error::invalid(format!("{} was left as it is: {cause}", file.display())))?;
         settings::replace(&file, &settings)?;
         let reply = Reply::new(json!({"ok": true, "model": model, "folder": folder, "file": file}));
@@ -131,15 +129,4 @@ impl Role {
         Error::invalid(format!("{model} cannot be used: {cause}"))
             .with_hint(format!("The config is as it was. `plkb setup {}` alone gets {}.", self.target, self.default))
     }
-}
-
-/// The other keys keep their order and layout.
-fn with_key(settings: &str, key: &str, value: &str) -> Result<String, String> {
-    let root = CstRootNode::parse(settings, &ParseOptions::default()).map_err(|error| error.to_string())?;
-    let object = root.object_value_or_create().ok_or("it is not an object")?;
-    match object.get(key) {
-        Some(old) => old.set_value(value.into()),
-        None => drop(object.append(key, value.into())),
-    }
-    Ok(root.to_string())
 }

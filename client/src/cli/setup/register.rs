@@ -118,8 +118,7 @@ pub fn run(host: &Host, flags: &Flags, context: &Context) -> Result<Outcome> {
 fn identity(host: &Host, flags: &Flags, project: &Path, context: &Context) -> Result<Vec<String>> {
     let (place, config) = (context.client.place(), context.client.config());
     let agent = (!flags.operator).then(|| context.agent_flag.clone().unwrap_or_else(|| host.name.into()));
-    let namespace =
-        context.client.caller().map(|it| it.namespace).filter(|it| !it.is_empty() && it != DEFAULT_NAMESPACE);
+    let namespace = Some(context.client.namespace().to_owned()).filter(|it| !it.is_empty() && it != DEFAULT_NAMESPACE);
     let (kb, socket) = (&place.kb_dir, &place.socket);
     let kb = (*kb != locate::default_kb_dir()).then(|| kb.display().to_string());
     let socket = (*socket != locate::default_socket(&place.kb_dir)).then(|| socket.display().to_string());

@@ -1,4 +1,4 @@
-//! Edits a host's settings. Comments, layout and all other keys stay, in our own entry too.
+//! Edits a host's settings, or plkb's own. Comments, layout and all other keys stay, in our own entry too.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -71,16 +71,26 @@ fn set_json(settings: &str, key: &str, typed: bool, server: Option<&Server>) -> 
         return Ok(root.to_string());
     };
     let entry = child(&child(&top(&root)?, key)?, NAME)?;
-    let set = |key: &str, value: CstInputValue| match entry.get(key) {
-        Some(old) => old.set_value(value),
-        None => drop(entry.append(key, value)),
-    };
     if typed {
-        set("type", "stdio".into());
+        set(&entry, "type", "stdio");
     }
-    set("command", server.command.as_str().into());
-    set("args", server.args.clone().into());
+    set(&entry, "command", server.command.as_str());
+    set(&entry, "args", server.args.clone());
     Ok(root.to_string())
+}
+
+/// JSON settings with this text under one of their own keys.
+pub fn set_key(settings: &str, key: &str, value: &str) -> Edited {
+    let root = parse(settings)?;
+    set(&top(&root)?, key, value);
+    Ok(root.to_string())
+}
+
+fn set(object: &CstObject, key: &str, value: impl Into<CstInputValue>) {
+    match object.get(key) {
+        Some(old) => old.set_value(value.into()),
+        None => drop(object.append(key, value.into())),
+    }
 }
 
 fn set_toml(settings: &str, server: Option<&Server>) -> Edited {

@@ -24,7 +24,8 @@ tools! {
         timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
         enable_equality: flag("Always on"),
         verbosity: choice("", VERBOSITIES),
-    });
+    })
+        .essential("verdict:string conflict:array");
 
     /// Check the syntax of formulas for prove. Example: {"statements": ["exists x p(x)"]}
     Reads "check-well-formed" => check_well_formed(CheckWellFormed { statements: texts("").required() });
@@ -40,20 +41,14 @@ tools! {
         max_domain_size: limit("").default(DEFAULT_MAX_DOMAIN_SIZE),
         timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
         verbosity: choice("", VERBOSITIES),
-    });
+    })
+        .essential("result:string conflict:array");
 
     /// Find the smallest model of the premises where the conclusion is false, such as an input on which two
     /// conditions differ. Example: {"premises": [], "conclusion": "n > 9 <-> n >= 9"}
     Reads "find-counterexample" => find_counterexample(FindCounterexample {
-        premises: texts("").required(),
         conclusion: text("").required(),
-        numbers: choice("", NUMBERS),
-        count: limit("How many models"),
-        domain_size as Option<u64>: count("Exactly this size").at_least(1),
-        min_domain_size: limit(""),
-        max_domain_size: limit("").default(DEFAULT_MAX_DOMAIN_SIZE),
-        timeout_ms: limit("").daemon_default(DEFAULT_SEARCH_TIMEOUT_MS),
-        verbosity: choice("", VERBOSITIES),
+        ..search: FindModel
     });
 
     /// Get axioms to use as premises. Example: {"concept": "group"}
@@ -90,20 +85,7 @@ async fn find_model(client: Client, given: FindModel) -> Result<Reply> {
 }
 
 async fn find_counterexample(client: Client, given: FindCounterexample) -> Result<Reply> {
-    let FindCounterexample {
-        premises,
-        conclusion,
-        numbers,
-        count,
-        domain_size,
-        min_domain_size,
-        max_domain_size,
-        timeout_ms,
-        verbosity,
-    } = given;
-    let given =
-        FindModel { premises, numbers, count, domain_size, min_domain_size, max_domain_size, timeout_ms, verbosity };
-    search(client, given, Some(conclusion)).await
+    search(client, given.search, Some(given.conclusion)).await
 }
 
 async fn search(client: Client, given: FindModel, conclusion: Option<String>) -> Result<Reply> {

@@ -9,6 +9,8 @@ use crate::proto::{
     Extension, FindModelReply, FiniteModel, FolAnswer, ModelResult, Numbers, NumericExtension, ProveReply,
 };
 use crate::proto::{Verdict, VerifyCommutativityReply};
+use crate::tools::cut::Cut;
+use crate::tools::cut::Part::{self, Rows, Spare, Whole};
 use crate::tools::{Effect, Reply, Tool, ToolArguments, Toolset};
 use crate::{Client, FormulaError, Outcome};
 
@@ -16,6 +18,9 @@ pub(super) type Result<T> = std::result::Result<T, FormulaError>;
 
 pub(super) const VERBOSITIES: &[&str] = &["minimal", "standard", "detailed"];
 pub(super) const NUMBERS: &[&str] = &["integer", "real"];
+
+/// A part of a model would be another model.
+const MODELS: &[Part] = &[Whole("model"), Whole("countermodel"), Spare("interpretation"), Rows("models")];
 
 /// Of a longer formula, an error repeats only this many characters, around the fault.
 const MAX_CONTEXT_CHARS: usize = 2_000;
@@ -51,20 +56,26 @@ fn name_of(numbers: Numbers) -> &'static str {
     }
 }
 
-/// A tool whose failures have the shape that all these tools share, and whose model is cut to the size of a reply.
+/// A tool whose failures have the shape that all these tools share, and whose reply may hold models.
 pub(super) fn tool<A, F>(toolset: Toolset, effect: Effect, description: &str, handler: fn(Client, A) -> F) -> Tool
 where
     A: ToolArguments + DeserializeOwned + Send + 'static,
     F: Future<Output = Result<Reply>> + Send + 'static,
 {
     let run = move |client: Client, given| async move {
-        let (_, max_bytes) = client.reply_cap();
-        Ok(match handler(client, given).await {
-            Ok(reply) => with_model_within(max_bytes, with_models_within(max_bytes, reply)),
-            Err(fault) => Reply::failure(failure(&fault), fault.error),
-        })
+        Ok(handler(client, given).await.unwrap_or_else(|fault| Reply::failure(failure(&fault), fault.error)))
     };
-    Tool::typed(toolset, effect, description, run).fails_as(|error, _| failure(&error.clone().into()))
+    let tool = Tool::typed(toolset, effect, description, run).fails_as(|error, _| failure(&error.clone().into()));
+    tool.replies(MODELS).when_cut(point_to_command)
+}
+
+fn point_to_command(_: &mut Value, Cut { key, kept, total, warning, .. }: &mut Cut) {
+    let left_out = match key.as_str() {
+        "models" => format!("{} models are", *total - *kept),
+        "model" | "countermodel" | "interpretation" => format!("The {key} is"),
+        _ => return,
+    };
+    *warning = Some(format!("{left_out} left out, past the limit of maxReplyBytes. `plkb model` prints everything."));
 }
 
 fn failure(FormulaError { error, context, span }: &FormulaError) -> Value {
@@ -186,35 +197,6 @@ pub(super) fn model_search(search: FindModelReply, verbosity: Verbosity) -> Repl
         .with_any("interpretation", tables.join("\n\n"))
         .with_any("statistics", statistics)
         .warn(search.warnings)
-}
-
-/// Keeps as many of `models` as fit.
-fn with_models_within(max_bytes: u64, mut reply: Reply) -> Reply {
-    let Some(models) = reply.body.get_mut("models").and_then(Value::as_array_mut) else { return reply };
-    let (found, mut bytes) = (models.len(), 0);
-    models.retain(|model| {
-        bytes += model.to_string().len() as u64;
-        bytes <= max_bytes
-    });
-    let left_out = found - models.len();
-    let warning = format!("{left_out} models are left out, past the limit of {max_bytes} bytes (maxReplyBytes).");
-    if left_out > 0 { reply.with_any("truncated", true).warn([warning]) } else { reply }
-}
-
-/// Leaves out a model's tables, and then the model, if they are too large. A part of one would be another model.
-fn with_model_within(max_bytes: u64, mut reply: Reply) -> Reply {
-    let Some(body) = reply.body.as_object_mut() else { return reply };
-    let key = if body.contains_key("countermodel") { "countermodel" } else { "model" };
-    let [model, tables] = [key, "interpretation"].map(|key| body.get(key).map_or(0, |it| it.to_string().len() as u64));
-    if model + tables <= max_bytes {
-        return reply;
-    }
-    body.shift_remove("interpretation");
-    let left_out = if model > max_bytes && body.shift_remove(key).is_some() { key } else { "interpretation" };
-    reply.with_any("truncated", true).warn([format!(
-        "The {left_out} is left out, since it would pass the limit of {max_bytes} bytes (maxReplyBytes). \
-         `plkb model` prints all of it."
-    )])
 }
 
 fn model(model: &FiniteModel) -> Value {

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::replies::{self, NUMBERS, Result, VERBOSITIES, Verbosity};
 use crate::proto::{ProveRequest, SessionReply};
 use crate::tools::Reply;
+use crate::tools::cut::Part::Rows;
 use crate::tools::declare::tools;
-use crate::tools::size::MaxSize;
 use crate::{Client, Outcome};
 
 tools! {
@@ -41,7 +41,8 @@ tools! {
     }).not_idempotent();
 
     /// See a session's premises. Example: {"session_id": "ID"}
-    Reads "list-premises" => list(ListPremises { session_id: text("").required(), limit: limit("") });
+    Reads "list-premises" => list(ListPremises { session_id: text("").required(), limit: size("") })
+        .replies(&[Rows("premises")]);
 
     /// Empty a session to start over. Example: {"session_id": "ID"}
     Removes "clear-session" => clear(ClearSession { session_id: text("").required() });
@@ -87,11 +88,10 @@ async fn retract(client: Client, given: RetractPremise) -> Result<Reply> {
 }
 
 async fn list(client: Client, given: ListPremises) -> Result<Reply> {
-    let SessionReply { session_id, premise_count, mut premises, warnings, .. } =
+    let SessionReply { session_id, premise_count, premises, warnings, .. } =
         client.list_premises(given.session_id).await?;
-    MaxSize::new(&client, given.limit).cut(&mut premises);
     let body = json!({"session_id": session_id, "premise_count": premise_count, "premises": premises});
-    Ok(Reply::new(body).with_any("truncated", premises.len() < premise_count as usize).warn(warnings))
+    Ok(Reply::new(body).warn(warnings))
 }
 
 async fn clear(client: Client, given: ClearSession) -> Result<Reply> {

@@ -8,9 +8,9 @@ use crate::proto::recalled::Kind;
 use crate::proto::{Count, HydrateRequest, QueryRequest, RecallRequest, Recalled, ReflectRequest, WorldsRequest};
 use crate::tools::Reply;
 use crate::tools::arguments::one_of;
+use crate::tools::cut::Part::Rows;
 use crate::tools::declare::tools;
 use crate::tools::param::any_object;
-use crate::tools::size::MaxSize;
 use crate::{Client, Outcome, Result, values};
 
 const DEFAULT_RESULTS: u64 = 50;
@@ -27,16 +27,19 @@ tools! {
         question: text("Plain words"),
         patterns: objects(PATTERNS, any_object()),
         prolog: text("A goal over entity/1, attribute/3, relation/3, metric/3, tag/2, context/2"),
-        limit: limit("Default 50"),
-    }).in_namespace().reaches_out();
+        limit: size("Default 50"),
+    }).in_namespace().reaches_out()
+        .replies(&[Rows("results")])
+        .essential("results:array");
 
     /// See all that is known of an entity, or without one, what memory holds. Example: {"entity": "Fjord"}
-    Reads "logic_reflect" => reflect(Reflect { entity: text(""), summary_only: flag(""), limit: limit("") })
-        .in_namespace();
+    Reads "logic_reflect" => reflect(Reflect { entity: text(""), summary_only: flag(""), limit: size("") })
+        .in_namespace()
+        .replies(&[Rows("facts")]);
 
     /// Call at the start of a task: the facts and rules that bear on it, within a token budget, and what is not
     /// known. Example: {"goal": "renew the Fjord contract"}
-    Reads "logic_hydrate" => hydrate(Hydrate { goal: text("").required(), max_tokens: limit("").default(2000) })
+    Reads "logic_hydrate" => hydrate(Hydrate { goal: text("").required(), max_tokens: size("").default(2000) })
         .in_namespace().reaches_out();
 
     /// List the namespaces, each a separate memory, to find one to work in. Example: {}
@@ -44,18 +47,15 @@ tools! {
 }
 
 async fn query(client: Client, given: Query) -> Result<Reply> {
-    let mut max = MaxSize::new(&client, given.limit);
-    if given.limit == 0 {
-        max.rows = max.rows.min(DEFAULT_RESULTS);
-    }
+    let limit = if given.limit == 0 { client.budget().rows.min(DEFAULT_RESULTS) } else { given.limit };
     one_of!(given: question, patterns, prolog)?;
     if !given.prolog.is_empty() {
-        Ok(solutions_reply(client.solutions(goal(&client, given.prolog), max.rows).await?, &max))
+        Ok(solutions_reply(client.solutions(goal(&client, given.prolog), limit).await?))
     } else if !given.patterns.is_empty() {
         let patterns = patterns::from_json(&given.patterns)?;
-        recall(&client, RecallRequest { patterns, ..Default::default() }, &max).await
+        recall(&client, RecallRequest { patterns, limit, ..Default::default() }).await
     } else {
-        answer(&client, given.question, &max).await
+        answer(&client, given.question, limit).await
     }
 }
 
@@ -64,27 +64,27 @@ pub(super) fn goal(client: &Client, goal: String) -> QueryRequest {
     QueryRequest { goal, strings_as_atoms: true, values_as_text: client.values_as_text(), ..Default::default() }
 }
 
-async fn answer(client: &Client, question: String, max: &MaxSize) -> Result<Reply> {
+async fn answer(client: &Client, question: String, limit: u64) -> Result<Reply> {
     const FALLBACK: &str = "these results are from a search for the question's words";
     let (mut warnings, mut translation) = (Vec::new(), None);
     if let Some(model) = translate::model(&mut warnings, FALLBACK) {
-        let translated = translate::question(client, &model, &question, max.rows).await;
+        let translated = translate::question(client, &model, &question, limit).await;
         if let Some((solved, goal)) = translate::or_fall_back(translated, &mut warnings, FALLBACK) {
             if solved.total > 0 {
-                return Ok(solutions_reply(solved, max).with_any("translation", goal));
+                return Ok(solutions_reply(solved).with_any("translation", goal));
             }
             // The answer may be in a statement, which no goal over typed facts can see into.
             warnings.push(format!("The translated goal has no solution, so {FALLBACK}."));
             translation = Some(goal);
         }
     }
-    let found = recall(client, RecallRequest { question, ..Default::default() }, max).await?;
+    let found = recall(client, RecallRequest { question, limit, ..Default::default() }).await?;
     Ok(found.with_any("translation", translation).warn(warnings))
 }
 
-async fn recall(client: &Client, request: RecallRequest, max: &MaxSize) -> Result<Reply> {
-    let found = client.recall(RecallRequest { limit: max.rows, ..request }).await?;
-    let reply = results_reply(found.results.iter().map(result).collect(), found.total, max);
+async fn recall(client: &Client, request: RecallRequest) -> Result<Reply> {
+    let found = client.recall(request).await?;
+    let reply = results_reply(found.results.iter().map(result).collect(), found.total);
     Ok(with_pending(reply, found.embedding_pending).warn(found.warnings))
 }
 
@@ -103,13 +103,12 @@ pub fn result(recalled: &Recalled) -> Value {
     }
 }
 
-fn solutions_reply(solved: Solutions, max: &MaxSize) -> Reply {
+fn solutions_reply(solved: Solutions) -> Reply {
     let results = solved.rows.iter().map(|row| values::row(&solved.columns, row)).collect();
-    results_reply(results, solved.total, max).warn(solved.warnings)
+    results_reply(results, solved.total).warn(solved.warnings)
 }
 
-fn results_reply(mut results: Vec<Value>, total: u64, max: &MaxSize) -> Reply {
-    max.cut(&mut results);
+fn results_reply(results: Vec<Value>, total: u64) -> Reply {
     let truncated = (results.len() as u64) < total;
     Reply::new(json!({"results": results, "total": total, "truncated": truncated})).with_outcome(Outcome::of(total > 0))
 }
@@ -129,11 +128,9 @@ async fn reflect(client: Client, given: Reflect) -> Result<Reply> {
         return Ok(Reply::new(body).warn(known.warnings));
     }
     let mut body = json!({"entity": entity, "fact_count": known.fact_count, "counts": by_name(&known.types)});
-    let mut facts: Vec<Value> = known.facts.iter().map(facts::to_json).collect();
-    MaxSize::new(&client, given.limit).cut(&mut facts);
-    let truncated = !summary_only && (facts.len() as u64) < known.fact_count;
+    let truncated = !summary_only && (known.facts.len() as u64) < known.fact_count;
     if !summary_only {
-        body["facts"] = facts.into();
+        body["facts"] = facts::all_to_json(&known.facts);
     }
     body["constraints_applied"] = facts::all_to_json(&known.constraints);
     body["tags"] = known.tags.into();

@@ -3,16 +3,17 @@
 use serde_json::{Value, json};
 
 use super::read;
-use super::write::with_findings;
+use super::write::{WRITTEN, say_write_is_whole, with_findings};
 use crate::memory::facts;
 use crate::memory::formats::{self, Format};
 use crate::proto::{ExportRequest, QueryRequest, RememberReply, RememberRequest, TableCell, TabulateRequest};
 use crate::tables::spreadsheet;
 use crate::tools::Reply;
 use crate::tools::arguments::{exactly_one, one_of};
+use crate::tools::cut::Cut;
+use crate::tools::cut::Part::{Lines, Rows};
 use crate::tools::declare::tools;
 use crate::tools::param::any_object;
-use crate::tools::size::MaxSize;
 use crate::{Client, Error, Result, values};
 
 tools! {
@@ -23,15 +24,19 @@ tools! {
         facts as Option<Vec<Value>>: objects("", any_object()),
         content: text(""),
         format: choice("", &Format::NAMES),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(WRITTEN)
+        .when_cut(say_write_is_whole);
 
     /// Get the typed facts and constraints, not other clauses, to back up or copy them. Example: {"format": "csv"}
     Reads "logic_export" => export(Export {
         format: choice("", &Format::NAMES).default("json"),
         tag: text("Only this label"),
-        limit: limit(""),
+        limit: size(""),
         offset: count(""),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(&[Rows("facts"), Lines("content")])
+        .when_cut(end_page_of_export);
 
     /// Compare entities in a table of their attributes and metrics, or tabulate a goal's solutions.
     /// Example: {"columns": ["plan", "seats"], "format": "markdown"}
@@ -40,30 +45,42 @@ tools! {
         entities: texts("Default: all"),
         columns: texts(""),
         format: choice("", &["json", "markdown", "csv"]).default("json"),
-        limit: limit(""),
-    }).in_namespace();
+        limit: size(""),
+    }).in_namespace()
+        .replies(&[Rows("rows"), Lines("content")]);
 }
 
 async fn export(client: Client, given: Export) -> Result<Reply> {
-    let (max, offset) = (MaxSize::new(&client, given.limit), given.offset);
+    let (limit, offset) = (client.budget().rows, given.offset);
     let format = Format::named(&given.format).unwrap_or(Format::Json);
     let (label, as_prolog) = (given.tag, format == Format::Prolog);
-    let mut parts = client.export(ExportRequest { caller: None, label, limit: max.rows, offset, as_prolog }).await?;
+    let mut parts = client.export(ExportRequest { caller: None, label, limit, offset, as_prolog }).await?;
     let mut all = parts.next().await?.unwrap_or_default();
     while let Some(part) = parts.next().await? {
         all.facts.extend(part.facts);
         all.prolog.extend(part.prolog);
     }
-    let mut entries = format.entries(&all);
-    max.cut(&mut entries);
     let mut body = match format {
-        Format::Json => json!({"facts": facts::all_to_json(&all.facts[..entries.len()])}),
-        _ => json!({"content": format.heading() + &entries.concat()}),
+        Format::Json => json!({"facts": facts::all_to_json(&all.facts)}),
+        _ => json!({"content": headed(format.heading(), format.entries(&all))}),
     };
-    let next_offset = Some(offset.saturating_add(entries.len() as u64)).filter(|&next| next < all.total);
-    body["count"] = entries.len().into();
+    let next_offset = Some(offset.saturating_add(all.facts.len() as u64)).filter(|&next| next < all.total);
+    body["count"] = all.facts.len().into();
     body["truncated"] = next_offset.is_some().into();
     Ok(Reply::new(body).with_any("next_offset", next_offset).warn(all.warnings))
+}
+
+fn end_page_of_export(body: &mut Value, cut: &mut Cut) {
+    if cut.key == "facts" || cut.key == "content" {
+        body["count"] = cut.kept.into();
+        cut.end_page(body);
+    }
+}
+
+/// The heading is joined to the first line, so that only rows are counted and cut.
+fn headed(heading: String, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut lines = lines.into_iter();
+    [heading + &lines.next().unwrap_or_default()].into_iter().chain(lines).collect()
 }
 
 async fn import(client: Client, given: Import) -> Result<Reply> {
@@ -78,7 +95,7 @@ async fn import(client: Client, given: Import) -> Result<Reply> {
     } else {
         formats::parse(&given.content, Format::named(&given.format))?
     };
-    Ok(MaxSize::new(&client, 0).fit(import_reply(client.remember(request).await?)))
+    Ok(import_reply(client.remember(request).await?))
 }
 
 /// The JSON form of an import's reply.
@@ -93,26 +110,27 @@ pub fn import_reply(stored: RememberReply) -> Reply {
 
 struct Table {
     columns: Vec<String>,
-    /// An array each.
-    rows: Vec<Value>,
+    rows: Vec<Vec<Value>>,
     truncated: bool,
     warnings: Vec<String>,
 }
 
 async fn tabulate(client: Client, given: Tabulate) -> Result<Reply> {
-    let max = MaxSize::new(&client, given.limit);
-    let mut table = if given.prolog.is_empty() {
-        of_entities(&client, given.entities, given.columns, max.rows).await?
+    let limit = client.budget().rows;
+    let table = if given.prolog.is_empty() {
+        of_entities(&client, given.entities, given.columns, limit).await?
     } else {
         one_of!(given: prolog, entities)?;
-        of_solutions(&client, given.prolog, given.columns, max.rows).await?
+        of_solutions(&client, given.prolog, given.columns, limit).await?
     };
-    table.truncated |= max.cut(&mut table.rows);
-    let header = json!(table.columns);
-    let lines = [&header].into_iter().chain(&table.rows).filter_map(Value::as_array);
+    let header = Vec::from_iter(table.columns.iter().map(|name| json!(name)));
+    let rows = table.rows.iter();
     let mut body = match given.format.as_str() {
-        "csv" => json!({"content": lines.map(spreadsheet::record).collect::<String>()}),
-        "markdown" => json!({"content": markdown(lines)}),
+        "csv" => json!({"content": headed(spreadsheet::record(&header), rows.map(spreadsheet::record))}),
+        "markdown" => {
+            let heading = format!("{}|{}\n", markdown_row(&header), " --- |".repeat(header.len()));
+            json!({"content": headed(heading, rows.map(|row| markdown_row(row)))})
+        }
         _ => json!({"columns": table.columns, "rows": table.rows}),
     };
     body["truncated"] = table.truncated.into();
@@ -131,7 +149,7 @@ async fn of_solutions(client: &Client, goal: String, asked: Vec<String>, limit: 
         })
     };
     let places = columns.iter().map(place).collect::<Result<Vec<_>>>()?;
-    let rows = found.rows.iter().map(|row| places.iter().map(|&at| values::json(&row.values[at])).collect::<Value>());
+    let rows = found.rows.iter().map(|row| places.iter().map(|&at| values::json(&row.values[at])).collect());
     Ok(Table { columns, rows: rows.collect(), truncated: !found.end.exhausted, warnings: found.end.warnings })
 }
 
@@ -142,20 +160,12 @@ async fn of_entities(client: &Client, entities: Vec<String>, columns: Vec<String
         [value] => facts::scalar_json(value),
         several => several.iter().map(facts::scalar_json).collect(),
     };
-    let rows = found.rows.iter().map(|row| row.cells.iter().map(cell).collect::<Value>()).collect();
+    let rows = found.rows.iter().map(|row| row.cells.iter().map(cell).collect()).collect();
     Ok(Table { columns: found.columns, rows, truncated: found.truncated, warnings: found.warnings })
 }
 
-/// The first line is the header.
-fn markdown<'a>(lines: impl Iterator<Item = &'a Vec<Value>>) -> String {
+fn markdown_row(cells: &[Value]) -> String {
     let cell =
         |value| values::plain(value).replace('\\', r"\\").replace('|', r"\|").replace('\r', "").replace('\n', "<br>");
-    let mut text = String::new();
-    for (index, line) in lines.enumerate() {
-        text += &format!("| {} |\n", line.iter().map(cell).collect::<Vec<_>>().join(" | "));
-        if index == 0 {
-            text += &format!("|{}\n", " --- |".repeat(line.len()));
-        }
-    }
-    text
+    format!("| {} |\n", Vec::from_iter(cells.iter().map(cell)).join(" | "))
 }

@@ -8,10 +8,11 @@ use crate::memory::facts;
 use crate::proto::{Fact, FactType, ForgetRequest, KeptFact, RememberReply, RememberRequest, Scalar};
 use crate::tools::Reply;
 use crate::tools::arguments::one_of;
+use crate::tools::cut::Cut;
+use crate::tools::cut::Part::{self, Rows};
 use crate::tools::declare::tools;
 use crate::tools::kb::TTL;
 use crate::tools::param::any_object;
-use crate::tools::size::MaxSize;
 use crate::{Client, Error, Outcome, Result};
 
 const NOTE_HINT: &str = "This is kept as a note, and nothing enforces it. To have writes refused, say what must never \
@@ -23,6 +24,8 @@ const CONFLICT_HINT_WHEN_REPLACING: &str = "The values under conflicts stay besi
 const LABEL: &str = "A label to find or forget these by";
 const REPLACE: &str = "Drop your old value of the same attribute, metric or key";
 const REPLACES: &str = "Handles of facts that go in the same write";
+pub(super) const WRITTEN: &[Part] =
+    &[Rows("displaced"), Rows("constraints"), Rows("conflicts"), Rows("kept"), Rows("handles")];
 
 tools! {
     toolset Memory;
@@ -38,7 +41,9 @@ tools! {
         replace: flag(REPLACE),
         replaces: texts(REPLACES),
         ttl: text(TTL),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(WRITTEN)
+        .when_cut(say_write_is_whole);
 
     /// Remember something for later sessions: a sentence, kept word for word, or facts.
     /// Example: {"statement": "Fjord pays within 30 days", "tag": "billing"}
@@ -49,20 +54,27 @@ tools! {
         replace: flag(REPLACE),
         replaces: texts(REPLACES),
         ttl: text(TTL),
-    }).in_namespace().reaches_out();
+    }).in_namespace().reaches_out()
+        .replies(WRITTEN)
+        .when_cut(say_write_is_whole)
+        .essential("handles:array");
 
     /// Store a Prolog rule over the facts, replacing your last one of its name. Use never(Why) to have writes
     /// that break it refused. Example: {"rule": "never(negative(E)) :- metric(E, stock, N), N < 0."}
     Removes "logic_constrain" => constrain(Constrain {
         rule: text("Prolog, or plain words").required(),
         tag: text(LABEL),
-    }).in_namespace().reaches_out();
+    }).in_namespace().reaches_out()
+        .replies(WRITTEN)
+        .when_cut(say_write_is_whole);
 
     /// Remove facts that no longer hold. Example: {"pattern": "entity:Fjord"}
     Removes "logic_forget" => forget(Forget {
         handles: texts(""),
         pattern: text("entity:NAME, tag:NAME, constraint:NAME, or text that a fact contains"),
-    }).in_namespace();
+    }).in_namespace()
+        .replies(WRITTEN)
+        .when_cut(say_write_is_whole);
 }
 
 async fn assert(client: Client, given: Assert) -> Result<Reply> {
@@ -73,7 +85,7 @@ async fn assert(client: Client, given: Assert) -> Result<Reply> {
     let done = if client.is_dry_run() { "would be stored" } else { "stored" };
     let message = format!("{} {} {done}.", stored.count, if stored.count == 1 { "fact" } else { "facts" });
     let body = json!({"handles": stored.handles, "count": stored.count, "message": message});
-    Ok(facts_reply(body, stored, &client, replace))
+    Ok(facts_reply(body, stored, replace))
 }
 
 async fn remember(client: Client, given: Remember) -> Result<Reply> {
@@ -112,7 +124,7 @@ async fn remember(client: Client, given: Remember) -> Result<Reply> {
         translation = None;
     }
     let reply = match stored {
-        Ok(stored) => facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, &client, replace),
+        Ok(stored) => facts_reply(json!({"stored": stored.count, "handles": stored.handles}), stored, replace),
         Err(error) => error.into(),
     };
     Ok(reply.with_any("translation", translation).warn(warnings))
@@ -135,8 +147,7 @@ async fn constrain(client: Client, given: Constrain) -> Result<Reply> {
         error.argument = "rule".into();
         error
     })?;
-    let reply = MaxSize::new(&client, 0).fit(constraint_reply(stored));
-    Ok(reply.with_any("hint", (!is_prolog(&rule)).then_some(NOTE_HINT)).warn(warnings))
+    Ok(constraint_reply(stored).with_any("hint", (!is_prolog(&rule)).then_some(NOTE_HINT)).warn(warnings))
 }
 
 async fn forget(client: Client, given: Forget) -> Result<Reply> {
@@ -150,7 +161,7 @@ async fn forget(client: Client, given: Forget) -> Result<Reply> {
     };
     let kept: Value = forgotten.kept.iter().map(entry).collect();
     let body = json!({"retracted": forgotten.retracted, "handles": forgotten.handles, "revision": forgotten.revision});
-    Ok(MaxSize::new(&client, 0).fit(Reply::new(body).with_any("kept", kept)).warn(forgotten.warnings))
+    Ok(Reply::new(body).with_any("kept", kept).warn(forgotten.warnings))
 }
 
 /// A fact of a type that has one field, which the tool takes under the same name.
@@ -160,9 +171,15 @@ fn single(kind: FactType, text: &str) -> Result<Fact> {
     Ok(fact)
 }
 
-fn facts_reply(body: Value, stored: RememberReply, client: &Client, replacing: bool) -> Reply {
+fn facts_reply(body: Value, stored: RememberReply, replacing: bool) -> Reply {
     let hint = (replacing && !stored.conflicts.is_empty()).then_some(CONFLICT_HINT_WHEN_REPLACING);
-    MaxSize::new(client, 0).fit(with_findings(body, stored).with_any("hint", hint))
+    with_findings(body, stored).with_any("hint", hint)
+}
+
+pub(super) fn say_write_is_whole(_: &mut Value, Cut { key, kept, total, warning, .. }: &mut Cut) {
+    if WRITTEN.iter().any(|part| part.key() == key) {
+        *warning = Some(format!("Only {kept} of {total} are listed under {key}; the write itself is whole."));
+    }
 }
 
 /// A rule's text may define several names. The reply's top level describes the enforced one.

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::context::Context;
 use super::input;
-use super::memory::items;
+use super::json::{items, text};
 use super::terminal::Style;
 
 mod files;
@@ -97,7 +97,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
             }))
         }
         Command::Model { problem, size: domain_size, max_size, count } => {
-            let (timeout_ms, verbosity) = (problem.timeout.unwrap_or(0), String::new());
+            let timeout_ms = problem.timeout.unwrap_or(0);
             let (min_domain_size, max_domain_size) = (domain_size.unwrap_or(0), domain_size.or(max_size).unwrap_or(0));
             let reading = ReadFormulasRequest {
                 for_model: true,
@@ -107,44 +107,27 @@ pub async fn run(command: Command, context: &Context) -> Result<Outcome> {
                 ..Default::default()
             };
             let Gathered { premises, conclusion, numbers, settings } = problem.gather(context, reading).await?;
-            let (min_domain_size, max_domain_size) =
-                (settings.min_domain_size, max_size.unwrap_or(settings.max_domain_size));
-            let (count, shown) = (count.unwrap_or(settings.count), premises.clone());
+            let count = count.unwrap_or(settings.count);
+            let search = FindModel {
+                premises: premises.clone(),
+                numbers,
+                count,
+                domain_size,
+                min_domain_size: settings.min_domain_size,
+                max_domain_size: max_size.unwrap_or(settings.max_domain_size),
+                timeout_ms,
+                ..FindModel::default()
+            };
             let reply = match conclusion {
-                Some(conclusion) => {
-                    let arguments = FindCounterexample {
-                        premises,
-                        conclusion,
-                        numbers,
-                        count,
-                        domain_size,
-                        min_domain_size,
-                        max_domain_size,
-                        timeout_ms,
-                        verbosity,
-                    };
-                    call(arguments, context).await
-                }
-                None => {
-                    let arguments = FindModel {
-                        premises,
-                        numbers,
-                        count,
-                        domain_size,
-                        min_domain_size,
-                        max_domain_size,
-                        timeout_ms,
-                        verbosity,
-                    };
-                    call(arguments, context).await
-                }
+                Some(conclusion) => call(FindCounterexample { conclusion, search }, context).await,
+                None => call(search, context).await,
             };
             Ok(context.show(reply, |body| {
                 body["interpretation"].as_str().into_iter().for_each(|tables| context.line(tables));
                 if body["interpretation"].is_null() || (items(&body["models"]).count() as u64) < count {
                     context.note(text(&body["message"]));
                 }
-                print_conflict(body, &shown, context);
+                print_conflict(body, &premises, context);
             }))
         }
     }
@@ -230,6 +213,8 @@ fn print_judgement(body: &Value, with_proof: bool, seeks_contradiction: bool, co
     context.styled_line(style, text(&body["verdict"]));
     if body["inconsistent_premises"] == true && !seeks_contradiction {
         context.warn(text(&body["message"]));
+    } else if body["verdict"] == "unknown" {
+        context.note(text(&body["message"]));
     } else {
         context.confirm(text(&body["message"]));
     }
@@ -251,8 +236,4 @@ fn print_conflict(body: &Value, premises: &[String], context: &Context) {
             context.note(format_args!("  {at}: {premise}"));
         }
     }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
