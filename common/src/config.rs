@@ -15,7 +15,7 @@ const LOCAL_FILE: &str = "prolog-mcp.json";
 const CLIENT_KEYS: [&str; 6] =
     ["kbDir", "defaultQueryTimeoutMs", "maxFileSizeBytes", "writeableLayers", "autoRestartSwipl", "swiplPort"];
 const FOLDER_KEYS: [&str; 4] = ["rulesDir", "bundledRulesDir", "embeddingModel", "rerankModel"];
-/// Those of the user's own, of which the first that exists is read.
+/// The user's own config, below the home directory. The first that exists is read.
 const PERSONAL_FILES: [&str; 2] = [".config/plkb/config.json", ".config/prolog-mcp.json"];
 
 /// The settings, with defaults for what the file leaves out.

@@ -1,4 +1,4 @@
-//! Every limit, with its default. The config file can change each by the key of its field.
+//! Every limit. The constants are fixed, and the config file can change each field of [`Limits`].
 
 use std::time::Duration;
 
@@ -14,6 +14,18 @@ pub const DEFAULT_QUERY_TIMEOUT_MS: u64 = 5_000;
 pub const DEFAULT_MAX_FILE_SIZE_BYTES: u64 = 512 * KIB;
 /// The CPU time for a transaction's `require` and the integrity check together, since they hold up other writes.
 pub const WRITE_CHECK_TIME: Duration = Duration::from_secs(1);
+/// The CPU time for the `require` of a transaction that acts on every solution. Other writes wait meanwhile.
+pub const EVERY_SOLUTION_TIME: Duration = Duration::from_secs(30);
+/// The CPU time in which `check` runs all the integrity rules on all the data.
+pub const FULL_CHECK_TIME: Duration = Duration::from_secs(30);
+/// A write's note, or the reason for a dispute.
+pub const MAX_NOTE_BYTES: usize = 4096;
+/// The id by which a write that is sent again is recognised.
+pub const MAX_REQUEST_ID_BYTES: usize = 128;
+/// The typed facts of one call, other than an import. The handles of more would not fit in one reply.
+pub const MAX_FACTS_IN_CALL: usize = 140_000;
+/// The added clauses, and the removed ones, that history or a dry run shows for one layer of one change.
+pub const MAX_CLAUSES_OF_CHANGE: usize = 100;
 /// An integrity rule is taken to be endless if it uses this much CPU time on at most this many clauses.
 pub const RULE_TRIAL_TIME: Duration = Duration::from_secs(3);
 pub const MAX_CLAUSES_OF_ENDLESS_RULE: usize = 20;
@@ -21,16 +33,18 @@ pub const MAX_CLAUSES_OF_ENDLESS_RULE: usize = 20;
 pub const IMMEDIATE_REWRITE_BYTES: usize = MIB as usize;
 /// The size that a reply which lists things is cut to: gRPC clients refuse 4 MiB by default.
 pub const MAX_LISTING_BYTES: usize = 3 * MIB as usize;
+
 /// A one-off program's time limit when the call gives none.
 pub const DEFAULT_PROGRAM_TIMEOUT_MS: u64 = 10_000;
 /// The solutions of a one-off program that are returned when the call does not say.
 pub const DEFAULT_PROGRAM_RESULTS: u64 = 100;
-/// The most that a call may ask for.
+/// The most solutions that a call may ask for.
 pub const MAX_PROGRAM_RESULTS: u64 = 10_000;
 /// What those solutions may take, which leaves room in one reply for output and traces.
 pub const MAX_SOLUTION_BYTES: u64 = 2 * MIB;
 /// One rule base.
 pub const MAX_RULE_BASE_BYTES: u64 = MIB;
+
 /// The levels of a proof that are shown when the call does not say.
 pub const DEFAULT_PROOF_DEPTH: u64 = 8;
 /// The most that are ever shown: each nests the JSON twice, and some hosts refuse a depth of 200.
@@ -38,11 +52,12 @@ pub const MAX_PROOF_DEPTH: u64 = 90;
 /// The steps past which a proof's deeper levels are left out, and the same for a call that asks for more depth.
 pub const DEFAULT_PROOF_STEPS: u64 = 200;
 pub const MAX_PROOF_STEPS: u64 = 2_000;
+
 /// The time limit of a search for a proof or a model when the call gives none.
 pub const DEFAULT_SEARCH_TIMEOUT_MS: u64 = 5_000;
 /// The largest model that is searched for when the call names no size.
 pub const DEFAULT_MAX_DOMAIN_SIZE: u64 = 10;
-/// The largest that a call may name.
+/// The largest model that a call may ask for.
 pub const MAX_DOMAIN_SIZE: u64 = 1_000;
 /// The most models that one call may ask for.
 pub const MAX_MODELS: u64 = 1_000;
@@ -57,7 +72,7 @@ pub const MAX_SESSION_TTL_MINUTES: u32 = 1_440;
 
 /// The time limit of a search for a plan when the call gives none.
 pub const DEFAULT_PLAN_TIMEOUT_MS: u64 = 10_000;
-/// How far the greatest value of an unknown may be from its least. Over wider ranges the solver loses plans to rounding.
+/// The widest range of an unknown's values. Over wider ranges the solver loses plans to rounding.
 pub const MAX_PLAN_WIDTH: u64 = 99_999_999;
 /// The same for each term of a sum, such as `3 * x`, and for its constant.
 pub const MAX_PLAN_VALUE: u64 = 10_000_000_000;
@@ -143,7 +158,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The time limit that a call gave, or for 0 a default that is never over the longest allowed.
+    /// The time limit that a call gave. For 0 it is the default, lowered to `maxTimeoutMs`.
     pub fn timeout_or(&self, given_ms: u64, default_ms: u64) -> u64 {
         if given_ms == 0 { default_ms.min(self.max_timeout_ms) } else { given_ms }
     }

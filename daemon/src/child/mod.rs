@@ -124,7 +124,7 @@ pub fn run(program: Program) -> io::Result<()> {
 /// The life of a fork.
 fn serve(
     prolog: &Prolog,
-    mut socket: UnixStream,
+    socket: UnixStream,
     program: Program,
     parent: Pid,
     home: &Path,
@@ -143,9 +143,7 @@ fn serve(
     let confinement = confine::confine(home, limits.max_memory_bytes);
     outbox::reply(&serde_json::to_vec(&Greeting { pid: std::process::id(), confinement })?);
     loop {
-        let mut header = [0; HEADER_BYTES];
-        socket.read_exact(&mut header)?;
-        let request = serde_json::from_slice(&frame::read_body(&socket, header)?.1)?;
+        let request = serde_json::from_slice(&frame::read(&socket)?)?;
         outbox::reply(&prolog.handle(&request));
     }
 }

@@ -3,7 +3,7 @@
 //! Frames gather, so that a small answer is one write and a large one is few. A timer's signal
 //! sends what has gathered, so a row is not stuck behind a goal that never returns.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, OnceLock};
@@ -95,8 +95,7 @@ pub fn ask(json: &[u8]) -> io::Result<Vec<u8>> {
     with(|outbox| {
         outbox.push(Kind::Ask, json);
         outbox.flush();
-        let mut header = [0; HEADER_BYTES];
-        answer = outbox.socket.read_exact(&mut header).and_then(|()| Ok(frame::read_body(&outbox.socket, header)?.1));
+        answer = frame::read(&outbox.socket);
     });
     answer
 }

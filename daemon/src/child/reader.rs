@@ -16,7 +16,7 @@ use crate::clause::fact;
 use crate::os::confine::confine_reader;
 use crate::os::heap;
 use crate::os::process::{become_child, volunteer_for_oom_kill};
-use crate::protocol::frame::{self, HEADER_BYTES, Kind};
+use crate::protocol::frame::{self, Kind};
 use crate::protocol::reading::{Assignment, Order, Report, write_fact};
 
 pub fn run(daemon: i32) -> io::Result<()> {
@@ -40,9 +40,9 @@ pub fn run(daemon: i32) -> io::Result<()> {
         if let Some(files) = &files {
             out.sent.retain(|file, _| files.binary_search(file).is_ok());
         }
-        let was_long = files.is_some();
+        let has_walked_folders = files.is_some();
         out.send(&Report::Done { summary: source.summary().clone(), files });
-        if was_long {
+        if has_walked_folders {
             heap::trim();
         }
     }
@@ -50,9 +50,7 @@ pub fn run(daemon: i32) -> io::Result<()> {
 }
 
 fn receive<T: DeserializeOwned>(socket: &mut impl Read) -> io::Result<T> {
-    let mut header = [0; HEADER_BYTES];
-    socket.read_exact(&mut header)?;
-    Ok(serde_json::from_slice(&frame::read_body(socket, header)?.1)?)
+    Ok(serde_json::from_slice(&frame::read(socket)?)?)
 }
 
 /// Makes facts of rows, and sends those of each file unless the daemon has them.

@@ -57,7 +57,8 @@ impl Kind {
 pub struct Predicate(Arc<String>);
 
 impl Predicate {
-    pub const LAPSES: &str = ":-lapse";
+    const LAPSES: &str = ":-lapse";
+    const INTEGRITY_RULES: &str = "never/1";
 
     pub fn new(name: &str, arity: usize) -> Self {
         Self(format!("{name}/{arity}").into())
@@ -70,6 +71,19 @@ impl Predicate {
     pub fn lapses() -> Self {
         static SHARED: LazyLock<Predicate> = LazyLock::new(|| Predicate::LAPSES.into());
         SHARED.clone()
+    }
+
+    /// `never/1`.
+    pub fn integrity_rules() -> Self {
+        Self::from(Self::INTEGRITY_RULES)
+    }
+
+    pub fn is_integrity_rule(&self) -> bool {
+        self.as_str() == Self::INTEGRITY_RULES
+    }
+
+    pub fn is_lapse(&self) -> bool {
+        self.as_str() == Self::LAPSES
     }
 
     /// `None` for directives.

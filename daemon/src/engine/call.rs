@@ -100,7 +100,7 @@ impl Call<'_> {
                 Some(Ok((Kind::OutputCut, _))) => self.output_cut = true,
                 Some(Ok((Kind::Ask, body))) if !self.overdue => {
                     let (lookup, revision) =
-                        self.lookup.ok_or_else(|| Error::engine("it asked a question unbidden"))?;
+                        self.lookup.ok_or_else(|| Error::engine("it asked a question that this call cannot answer"))?;
                     let answer = lookup.answer(parse(body)?, revision)?.to_string();
                     self.process.send(&frame::whole(Kind::Ask, answer.as_bytes())).await?;
                 }

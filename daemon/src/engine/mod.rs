@@ -15,6 +15,6 @@ pub use call::{Call, Lookup, Message};
 pub use idle::Idle;
 pub use pool::{Pool, Snapshot};
 pub use queue::{FairQueue, OWN_CLIENT};
-pub use reader::{FileFacts, Reader, Reading};
+pub use reader::{FileFacts, Reader, SourceReading};
 pub use worker::{INTERNAL_TIME_LIMIT, Worker};
 pub use zygote::{Fork, Zygote};

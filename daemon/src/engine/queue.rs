@@ -8,8 +8,8 @@ use tokio::sync::oneshot;
 
 use crate::error::{Code, Error, Result};
 
-/// The client of the daemon's own calls, which read a hand edit, or run a watcher's or a waiter's goal again. Nobody
-/// could repeat them, so they take no room in the queue and are never turned away.
+/// The client name for the daemon's own calls, such as reading a hand edit or running a watched goal again. No caller
+/// could retry those, so they take no room in the queue and are never refused.
 pub const OWN_CLIENT: &str = "\0own";
 
 pub struct FairQueue(Arc<Mutex<State>>);

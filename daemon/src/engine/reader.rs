@@ -7,13 +7,13 @@ use std::process::Stdio;
 use plkb_common::limits::{Limits, SOURCE_FILE_TIME};
 use plkb_readers::source::{Remarks, Summary};
 use plkb_readers::{Fault, FaultKind};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
 use crate::os::owned_child::OwnedChild;
 use crate::os::process::{own_binary, spawn_connected};
-use crate::protocol::frame::{self, HEADER_BYTES};
+use crate::protocol::frame;
 use crate::protocol::reading::{Assignment, Order, Report};
 
 /// Dropping it kills the process.
@@ -25,7 +25,7 @@ pub struct Reader {
 
 /// What a reader has reported, in answer to one order or several.
 #[derive(Default)]
-pub struct Reading {
+pub struct SourceReading {
     pub summary: Summary,
     /// All the selected files, unless they are as before.
     pub selected: Option<Vec<String>>,
@@ -62,7 +62,7 @@ impl Reader {
     pub async fn ask(
         &mut self,
         order: &Order,
-        reading: &mut Reading,
+        reading: &mut SourceReading,
         mut on_progress: impl FnMut(&Report),
     ) -> Result<(), Fault> {
         let (mut file, mut bytes) = (String::new(), 0);
@@ -93,12 +93,7 @@ impl Reader {
     }
 
     async fn next_frame(&mut self, file: &str) -> Result<Vec<u8>, Fault> {
-        let read = async {
-            let mut header = [0; HEADER_BYTES];
-            self.socket.read_exact(&mut header).await?;
-            let mut body = vec![0; frame::parse_header(header).ok_or(io::ErrorKind::InvalidData)?.1];
-            self.socket.read_exact(&mut body).await.map(|_| body)
-        };
+        let read = frame::read_async(&mut self.socket);
         let too_slow = |_| {
             let detail = format!("{} took over {} s", doing(file), SOURCE_FILE_TIME.as_secs());
             Fault::new(FaultKind::TooLarge, detail).hint("Narrow the pattern, or add exclude([Pattern]).")

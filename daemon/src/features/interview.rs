@@ -65,6 +65,9 @@ pub async fn round(kb: &Kb, caller: &Caller, request: &InterviewRequest) -> Resu
     let round: Round = worker.start(&ask, time_limit).await?.reply().await?;
     drop(worker);
 
+    if let Some(depends) = &round.depends {
+        namespace.drop_unrelated(&mut warnings, depends);
+    }
     warnings.extend(round.warnings);
     let explained =
         round.explanation.map(|found| with_sources(found, &namespace, revision)).transpose()?.unwrap_or_default();

@@ -48,13 +48,13 @@ impl Caller {
         let kind = if matches!(layer, Layer::Agent(_)) { "agent" } else { "session" };
         match &self.writeable_kinds {
             Some(kinds) if !kinds.iter().any(|allowed| allowed == kind) => {
-                let others =
-                    ["agent", "session"].into_iter().filter(|other| kinds.iter().any(|allowed| allowed == other));
-                let others = others.map(|other| format!("{other}:ID")).collect::<Vec<_>>().join(" or ");
-                let advice =
-                    if others.is_empty() { String::new() } else { format!("Pass a `<<layer>>` like {others}, or ") };
+                let other = if kind == "agent" { "session" } else { "agent" };
+                let advice = match kinds.iter().any(|allowed| allowed == other) {
+                    true => format!("Pass a `<<layer>>` like {other}:ID, or add"),
+                    false => "Add".into(),
+                };
                 Err(read_only(format!("the config's writeableLayers does not allow {layer}"))
-                    .hint(format!("{advice}add \"{kind}\" to writeableLayers.")))
+                    .hint(format!("{advice} \"{kind}\" to writeableLayers.")))
             }
             _ => Ok(file),
         }

@@ -10,6 +10,7 @@ use plkb_common::limits::{DEFAULT_QUERY_TIMEOUT_MS, Limits};
 use plkb_common::names::{DEFAULT_NAMESPACE, is_id};
 
 use super::namespace::extensions::Extensions;
+use super::namespace::notices::WithNotices;
 use super::namespace::watcher::Watcher;
 use super::namespace::{Namespace, Shared};
 use super::parse::text::check_size;
@@ -49,6 +50,7 @@ impl Kb {
             watcher: Watcher::start(),
             extensions,
             kb_dir: root.clone(),
+            with_notices: WithNotices::default(),
             activity: Mutex::default(),
             tasks,
         });
@@ -81,8 +83,7 @@ impl Kb {
 
     /// What an agent has not yet been told of disputes over its clauses, in the namespaces that are loaded.
     pub fn take_notices(&self, agent: &str) -> Vec<String> {
-        let all: Vec<_> = self.namespaces.lock().values().map(|(namespace, _)| namespace.clone()).collect();
-        all.iter().filter(|it| it.is_loaded()).flat_map(|namespace| namespace.take_notices(agent)).collect()
+        self.shared.with_notices.take(agent)
     }
 
     /// What long load is under way, if any.

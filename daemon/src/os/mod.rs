@@ -1,4 +1,4 @@
-//! What the daemon needs from Linux: confinement, processes, files and locks. Nothing here knows of clauses or of Prolog.
+//! What the daemon needs from Linux: confinement, processes, files and locks. It knows nothing of clauses.
 
 pub mod confine;
 pub mod daemon_lock;

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use tokio::io::{AsyncRead, AsyncReadExt};
+
 pub const HEADER_BYTES: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,4 +54,19 @@ pub fn read_body(mut socket: impl Read, header: [u8; HEADER_BYTES]) -> io::Resul
     let (kind, length) = parse_header(header).ok_or(io::ErrorKind::InvalidData)?;
     let mut body = vec![0; length];
     socket.read_exact(&mut body).map(|()| (kind, body))
+}
+
+/// The next frame's body, whatever its kind.
+pub fn read(mut socket: impl Read) -> io::Result<Vec<u8>> {
+    let mut header = [0; HEADER_BYTES];
+    socket.read_exact(&mut header)?;
+    Ok(read_body(socket, header)?.1)
+}
+
+/// As [`read`], for the daemon. If it is cancelled, a part of the frame is lost.
+pub async fn read_async(socket: &mut (impl AsyncRead + Unpin)) -> io::Result<Vec<u8>> {
+    let mut header = [0; HEADER_BYTES];
+    socket.read_exact(&mut header).await?;
+    let mut body = vec![0; parse_header(header).ok_or(io::ErrorKind::InvalidData)?.1];
+    socket.read_exact(&mut body).await.map(|_| body)
 }

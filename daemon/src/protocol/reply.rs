@@ -148,6 +148,8 @@ replies! {
     /// One round of an interview: a question, or else the rows.
     Round {
         columns: Vec<String>,
+        /// The predicates that the goal can depend on. `None`: any.
+        depends: Option<HashSet<Predicate>>,
         question: Option<Question>,
         #[serde(default)]
         rows: Vec<Solution>,
@@ -239,7 +241,7 @@ impl IntegrityRule {
 impl Survey {
     /// Whether a change to this predicate needs the integrity rules run.
     pub fn must_check(&self, predicate: &Predicate) -> bool {
-        predicate.as_str() == "never/1" || self.watched.as_ref().is_none_or(|watched| watched.contains(predicate))
+        predicate.is_integrity_rule() || self.watched.as_ref().is_none_or(|watched| watched.contains(predicate))
     }
 }
 

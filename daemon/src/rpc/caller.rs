@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
+use plkb_common::limits::{MAX_NOTE_BYTES, MAX_REQUEST_ID_BYTES};
 use plkb_common::names::{DEFAULT_NAMESPACE, ID_RULE, is_id};
 
 use crate::error::{Error, Result, excerpt};
 use crate::kb::Caller;
-
-const MAX_NOTE_BYTES: usize = 4096;
-const MAX_ID_BYTES: usize = 128;
 
 /// `process` stands in for a client that gave no id.
 pub fn caller_of(given: Option<plkb_proto::Caller>, process: Option<i32>) -> Result<Caller> {
@@ -19,7 +17,7 @@ pub fn caller_of(given: Option<plkb_proto::Caller>, process: Option<i32>) -> Res
             return Err(error.hint(format!("Use {ID_RULE}.")));
         }
     }
-    let sizes = [("note", &given.note, MAX_NOTE_BYTES), ("request_id", &given.request_id, MAX_ID_BYTES)];
+    let sizes = [("note", &given.note, MAX_NOTE_BYTES), ("request_id", &given.request_id, MAX_REQUEST_ID_BYTES)];
     if let Some((argument, _, max)) = sizes.into_iter().find(|(_, text, max)| text.len() > *max) {
         return Err(Error::too_large(argument, "bytes", max as u64).hint("Shorten it.").argument(argument));
     }

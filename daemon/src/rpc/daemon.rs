@@ -8,6 +8,7 @@ use plkb_proto::{
 use tonic::{Request, Response};
 
 use super::{Daemon, Prose, Reply};
+use crate::clause::Predicate;
 use crate::kb::Caller;
 use crate::kb::write::{rules_missing_clauses, suspended_rules};
 use crate::os::solver::Solver;
@@ -34,7 +35,8 @@ impl daemon_server::Daemon for Daemon {
         warnings.extend(confinement.into_iter().flat_map(|found| found.warnings()));
         let (idle, busy) = pool.workers();
         let (revision, clauses) = namespace.with_state(|state| {
-            (state.revision.0, state.files.values().map(|it| (it.len() - it.directives().count()) as u64).sum())
+            let directives = state.total(&Predicate::directives()) + state.total(&Predicate::lapses());
+            (state.revision.0, (state.clause_count() - directives) as u64)
         });
         Ok(Response::new(StatusReply {
             pid: std::process::id(),

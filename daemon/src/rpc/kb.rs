@@ -1,12 +1,12 @@
 //! The `Kb` service.
 
+use plkb_common::text;
 use plkb_proto::upload_request::Part;
 use plkb_proto::*;
 use tonic::{Request, Response, Streaming};
 
-use super::caller::caller_of;
-use super::wording::Audience;
-use super::{Daemon, Replies, Reply, process_of, reply_or_refusal, service};
+use super::upload::{Upload, out_of_order};
+use super::{Daemon, Replies, Reply, reply_or_refusal, service};
 use crate::error::{Error, Result};
 use crate::kb::{Receipt, read, write};
 
@@ -63,52 +63,34 @@ service! {
     }
 
     async fn upload(&self, request: Request<Streaming<UploadRequest>>) -> Reply<WriteReply> {
-        let mut audience = self.audience(&None);
-        let outcome = self.receive_upload(request, &mut audience).await;
-        Ok(Response::new(reply_or_refusal!(WriteReply, outcome, audience)))
+        let chunk_size = |it: &UploadRequest| if let Some(Part::Chunk(chunk)) = &it.part { chunk.len() } else { 0 };
+        let mut upload = Upload::new(self, request, chunk_size);
+        Ok(Response::new(reply_or_refusal!(WriteReply, self.receive_text(&mut upload).await, upload.audience)))
     }
 }
 
 impl Daemon {
-    /// Sets `audience` once the caller is known.
-    async fn receive_upload(
-        &self,
-        request: Request<Streaming<UploadRequest>>,
-        audience: &mut Audience,
-    ) -> Result<Receipt> {
-        let malformed = || {
-            Error::invalid_argument("part", "the upload was cut short, or its parts are out of order")
-                .hint("Nothing was stored. Send assert or write_file, then chunks, then end.")
-        };
-        let (process, max) = (process_of(&request), self.config.limits.max_upload_bytes);
-        let mut parts = request.into_inner();
-        let mut next =
-            async || parts.message().await.ok().flatten().and_then(|message| message.part).ok_or_else(malformed);
-        let (first, mut rest) = (next().await?, Vec::new());
+    async fn receive_text(&self, upload: &mut Upload<'_, UploadRequest>) -> Result<Receipt> {
+        let (first, mut rest) = (upload.next().await?.part, Vec::new());
         loop {
-            match next().await? {
-                Part::Chunk(chunk) if (rest.len() + chunk.len()) as u64 > max => {
-                    return Err(Error::too_large("the upload", "maxUploadBytes", max));
-                }
-                Part::Chunk(chunk) => rest.extend(chunk),
-                Part::End(true) => break,
-                _ => return Err(malformed()),
+            match upload.next().await?.part {
+                Some(Part::Chunk(chunk)) => rest.extend(chunk),
+                Some(Part::End(true)) => break,
+                _ => return Err(out_of_order()),
             }
         }
         match first {
-            Part::Assert(mut assert) => {
-                *audience = self.audience(&assert.caller);
+            Some(Part::Assert(mut assert)) => {
+                let caller = upload.caller(assert.caller.take())?;
                 let whole = [assert.term.into_bytes(), rest].concat();
-                assert.term =
-                    plkb_common::text::decode(&whole).map_err(|cause| Error::invalid_argument("term", cause))?.into();
-                write::assert(&self.kb, &caller_of(assert.caller.take(), process)?, assert).await
+                assert.term = text::decode(&whole).map_err(|cause| Error::invalid_argument("term", cause))?.into();
+                write::assert(&self.kb, &caller, assert).await
             }
-            Part::WriteFile(mut file) => {
-                *audience = self.audience(&file.caller);
+            Some(Part::WriteFile(mut file)) => {
                 file.content.append(&mut rest);
-                write::write_file(&self.kb, &caller_of(file.caller.take(), process)?, file).await
+                write::write_file(&self.kb, &upload.caller(file.caller.take())?, file).await
             }
-            _ => Err(malformed()),
+            _ => Err(out_of_order()),
         }
     }
 }

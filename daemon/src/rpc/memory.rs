@@ -1,20 +1,18 @@
 //! The `Memory` service.
 
+use plkb_common::limits::MAX_FACTS_IN_CALL;
 use plkb_common::sizes::next_part;
 use plkb_proto::*;
 use prost::Message;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Streaming};
 
-use super::caller::caller_of;
+use super::upload::{Upload, out_of_order};
 use super::wording::reader_of;
-use super::{Daemon, Replies, Reply, process_of, reply_or_refusal, service, unary};
+use super::{Daemon, Replies, Reply, reply_or_refusal, service, unary};
 use crate::error::{Error, Result};
 use crate::features::memory::{self, TableImport};
 use crate::kb::Caller;
-
-/// The handles of more facts than this would not fit in one reply.
-const MAX_FACTS: usize = 140_000;
 
 service! {
     memory_server::Memory,
@@ -31,13 +29,13 @@ service! {
     type TabulateStream = Replies<TabulateReply>;
 
     async fn import(&self, request: Request<Streaming<ImportRequest>>) -> Reply<RememberReply> {
-        let mut upload = Upload::of(self, request);
-        Ok(Response::new(reply_or_refusal!(RememberReply, self.receive_facts(&mut upload).await, upload.reader)))
+        let mut upload = Upload::new(self, request, Message::encoded_len);
+        Ok(Response::new(reply_or_refusal!(RememberReply, self.receive_facts(&mut upload).await, upload.audience)))
     }
 
     async fn import_table(&self, request: Request<Streaming<ImportTableRequest>>) -> Reply<ImportTableReply> {
-        let mut upload = Upload::of(self, request);
-        Ok(Response::new(reply_or_refusal!(ImportTableReply, self.receive_table(&mut upload).await, upload.reader)))
+        let mut upload = Upload::new(self, request, Message::encoded_len);
+        Ok(Response::new(reply_or_refusal!(ImportTableReply, self.receive_table(&mut upload).await, upload.audience)))
     }
 
     async fn tabulate(&self, request: Request<TabulateRequest>) -> Reply<Self::TabulateStream> {
@@ -72,14 +70,14 @@ service! {
 
 impl Daemon {
     async fn remember_within_limit(&self, caller: &Caller, request: RememberRequest) -> Result<RememberReply> {
-        if request.facts.len() > MAX_FACTS {
-            let error = Error::too_large("the number of facts", "facts in one call", MAX_FACTS as u64);
+        if request.facts.len() > MAX_FACTS_IN_CALL {
+            let error = Error::too_large("the number of facts", "facts in one call", MAX_FACTS_IN_CALL as u64);
             return Err(error.hint("Send them in several calls, or use `plkb import`."));
         }
         memory::remember(&self.kb, caller, request).await
     }
 
-    async fn receive_facts(&self, upload: &mut Upload<ImportRequest>) -> Result<RememberReply> {
+    async fn receive_facts(&self, upload: &mut Upload<'_, ImportRequest>) -> Result<RememberReply> {
         use import_request::Part;
         let Some(Part::Start(mut request)) = upload.next().await?.part else { return Err(out_of_order()) };
         let caller = upload.caller(request.caller.take())?;
@@ -94,7 +92,7 @@ impl Daemon {
         Ok(RememberReply { handles: Vec::new(), ..memory::remember(&self.kb, &caller, request).await? })
     }
 
-    async fn receive_table(&self, upload: &mut Upload<ImportTableRequest>) -> Result<ImportTableReply> {
+    async fn receive_table(&self, upload: &mut Upload<'_, ImportTableRequest>) -> Result<ImportTableReply> {
         use import_table_request::Part;
         let Some(Part::Start(mut start)) = upload.next().await?.part else { return Err(out_of_order()) };
         let caller = upload.caller(start.caller.take())?;
@@ -107,36 +105,4 @@ impl Daemon {
             }
         }
     }
-}
-
-/// A streamed request, held to the limit on uploads.
-struct Upload<T> {
-    parts: Streaming<T>,
-    process: Option<i32>,
-    reader: Reader,
-    bytes: u64,
-    max: u64,
-}
-
-impl<T: Message> Upload<T> {
-    fn of(daemon: &Daemon, request: Request<Streaming<T>>) -> Self {
-        let (process, max) = (process_of(&request), daemon.config.limits.max_upload_bytes);
-        Self { parts: request.into_inner(), process, reader: Reader::default(), bytes: 0, max }
-    }
-
-    fn caller(&mut self, given: Option<plkb_proto::Caller>) -> Result<Caller> {
-        self.reader = reader_of(&given);
-        caller_of(given, self.process)
-    }
-
-    async fn next(&mut self) -> Result<T> {
-        let part = self.parts.message().await.ok().flatten().ok_or_else(out_of_order)?;
-        self.bytes += part.encoded_len() as u64;
-        if self.bytes > self.max { Err(Error::too_large("the import", "maxUploadBytes", self.max)) } else { Ok(part) }
-    }
-}
-
-fn out_of_order() -> Error {
-    Error::invalid_argument("part", "the import was cut short, or its parts are out of order")
-        .hint("Nothing was stored. Send start, then the data, then end.")
 }

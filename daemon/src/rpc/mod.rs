@@ -7,6 +7,7 @@ mod kb;
 mod memory;
 mod projects;
 mod solve;
+mod upload;
 mod wording;
 
 use std::pin::Pin;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashTable};
 
-use super::encoding::Encoding;
+use super::encoding::{Encoding, encode};
 use super::split::{line_end, line_start};
 use crate::clause::{Clause, ClauseId, Kind, Mark, Predicate};
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 /// A clause's place among its file's clauses, which it keeps for as long as it is there. New
 /// positions rise across all files, with gaps for what is later put between.
@@ -160,10 +160,27 @@ impl Document {
     }
 
     pub fn text_of<'a>(&'a self, entry: &'a Entry) -> Cow<'a, str> {
-        match &entry.own_text {
-            Some(text) => Cow::Borrowed(text),
-            None => String::from_utf8_lossy(&self.text[entry.start as usize..entry.end as usize]),
+        entry.own_text.as_deref().map_or_else(|| self.as_written(entry), Cow::Borrowed)
+    }
+
+    /// A clause as the file spells it, which may need the file's operators.
+    pub fn as_written(&self, entry: &Entry) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.text[entry.start as usize..entry.end as usize])
+    }
+
+    /// The file's bytes with other text in place of some clauses, which must come in the order of the file.
+    pub fn bytes_with<'a>(
+        &self,
+        replacements: impl IntoIterator<Item = (&'a Entry, impl AsRef<str>)>,
+    ) -> Result<Vec<u8>> {
+        let (mut text, mut copied) = (Vec::with_capacity(self.text.len()), 0);
+        for (entry, replacement) in replacements {
+            text.extend_from_slice(&self.text[copied..entry.start as usize]);
+            text.extend_from_slice(replacement.as_ref().as_bytes());
+            copied = entry.end as usize;
         }
+        text.extend_from_slice(&self.text[copied..]);
+        Ok(encode(self.encoding, &text)?.into_owned())
     }
 
     pub fn clause(&self, entry: &Entry) -> Clause {
@@ -174,11 +191,6 @@ impl Document {
     /// The fault to name: the first merge conflict, or else the first of all.
     pub fn main_fault(&self) -> Option<&Fault> {
         self.faults.iter().find(|fault| fault.is_conflict).or(self.faults.first())
-    }
-
-    /// The line end that this file uses.
-    pub fn newline(&self) -> &'static str {
-        if self.text[..line_end(&self.text, 0)].ends_with(b"\r") { "\r\n" } else { "\n" }
     }
 
     /// The comment directly above a clause, without its markers.

@@ -7,7 +7,7 @@ use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
 use super::align::{align, compare, fresh};
 use super::disk::Digest;
 use super::document::{Document, Position};
-use super::encoding::{Encoding, encode};
+use super::encoding::Encoding;
 use super::layer::LayerFile;
 use super::splice::{AppendedText, Insertion, appended_text, spliced, spliced_back};
 use super::state::{Change, Row, State};
@@ -106,11 +106,7 @@ impl Plan {
         let plan = self.file_plan(file);
         plan.add.iter_mut().filter(|it| it.clause.id == id).for_each(|it| it.clause = other.clone());
         let Some(Some(whole)) = &plan.whole else { return Ok(None) };
-        let mut text = whole.text.clone();
-        for entry in whole.entries().rev().filter(|entry| entry.id == id) {
-            text.splice(entry.start as usize..entry.end as usize, other.text.bytes());
-        }
-        Ok(Some(encode(whole.encoding, &text)?.into_owned()))
+        whole.bytes_with(whole.entries().filter(|entry| entry.id == id).map(|entry| (entry, &other.text))).map(Some)
     }
 
     fn file_plan(&mut self, file: &LayerFile) -> &mut FilePlan {
@@ -148,14 +144,9 @@ impl Draft {
         for (file, file_plan) in plan.files {
             let old = state.document(&file);
             let edit = match file_plan.whole {
-                Some(Some(mut new)) => {
-                    align(old, &mut new, &mut draft.next_position);
-                    compare(&file, old, &new, revision, &mut draft.change);
-                    Some(Edit::Replace(new))
-                }
-                Some(None) => {
-                    compare(&file, old, &Document::default(), revision, &mut draft.change);
-                    Some(Edit::Delete)
+                Some(mut new) => {
+                    draft.add_difference(&file, old, new.as_mut(), revision);
+                    Some(new.map_or(Edit::Delete, Edit::Replace))
                 }
                 None => draft.amend(&file, old, &file_plan.remove, file_plan.add, revision),
             };
@@ -164,6 +155,19 @@ impl Draft {
         draft
     }
 
+    /// Gives a new version of a file its positions, and adds what differs from the old one. `None`: the file is gone.
+    pub fn add_difference(
+        &mut self,
+        file: &LayerFile,
+        old: &Document,
+        mut new: Option<&mut Document>,
+        revision: Revision,
+    ) {
+        new.iter_mut().for_each(|new| align(old, new, &mut self.next_position));
+        compare(file, old, new.as_deref().unwrap_or(&Document::default()), revision, &mut self.change);
+    }
+
+    /// Removes and adds single clauses. `None` if that changes nothing.
     fn amend(
         &mut self,
         file: &LayerFile,

@@ -44,10 +44,6 @@ pub fn can_be_disputed(file: &LayerFile) -> bool {
     matches!(file.layer(), Layer::Agent(owner) if owner != OPERATOR)
 }
 
-pub fn is_integrity_rule(predicate: &Predicate) -> bool {
-    predicate.as_str() == "never/1"
-}
-
 impl Placed {
     fn of(Row { file, position, clause, .. }: &Row) -> Option<Self> {
         Some(Self { mark: clause.mark.clone()?, file: file.clone(), position: *position, id: clause.id })
@@ -55,14 +51,14 @@ impl Placed {
 
     /// Whether this dispute hides its target's copy in a file.
     pub fn hides(&self, file: &LayerFile) -> bool {
-        matches!(&*self.mark, Mark::Dispute { predicate, .. } if !is_integrity_rule(predicate))
+        matches!(&*self.mark, Mark::Dispute { predicate, .. } if !predicate.is_integrity_rule())
             && self.file != *file
             && can_be_disputed(file)
     }
 }
 
 impl Marks {
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.disputes.is_empty() && self.lapses.is_empty()
     }
 
@@ -225,7 +221,7 @@ impl State {
         all
     }
 
-    /// What a change does to the clauses in force: a new dispute takes its target out, and a withdrawn one puts it back.
+    /// What a change does to the clauses in force. A new dispute takes its target out, and a withdrawal puts it back.
     pub fn in_force<'a>(&self, change: &'a Change) -> Cow<'a, Change> {
         let concerns = |row: &Row| row.clause.disputes().is_some() || !self.marks.disputes_of(row.clause.id).is_empty();
         let after = change.rows().any(concerns).then(|| DisputesAfter::new(self, change)).flatten();

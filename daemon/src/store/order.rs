@@ -17,7 +17,7 @@ use crate::protocol::Step;
 /// A stored change splits the engine's facts wherever it inserts. Past this many places, adding them anew is quicker.
 const MAX_STORED_INSERTIONS: usize = 32;
 /// Removing more clauses than this, and more than half of a predicate, is slower than adding the rest anew.
-const CLEARING_PAYS: usize = 100;
+const MAX_SINGLE_REMOVALS: usize = 100;
 /// So many lookups are never worth avoiding.
 const FEW_LOOKUPS: usize = 1_000;
 /// Facts between rules are held apart. Looking for one past this many rules costs about as much as adding a clause.
@@ -25,7 +25,7 @@ const RULES_PER_LOOKUP: usize = 16;
 
 /// A copy of a clause, as far as ordering needs it.
 #[derive(Clone)]
-struct Copy<'a> {
+struct ClauseCopy<'a> {
     file: &'a LayerFile,
     position: Position,
     id: ClauseId,
@@ -43,7 +43,7 @@ struct Delta<'a> {
     removed: Vec<&'a Row>,
 }
 
-impl<'a> Copy<'a> {
+impl<'a> ClauseCopy<'a> {
     fn stored(file: &'a LayerFile, document: &'a Document, entry: &'a Entry) -> Self {
         Self { file, position: entry.position, id: entry.id, kind: entry.kind, text: document.text_of(entry) }
     }
@@ -65,8 +65,8 @@ fn rank(file: &LayerFile, position: Position, has_rules: bool) -> Rank<'_> {
 /// The steps that load a whole namespace.
 pub fn load_steps(state: &State) -> Vec<Step> {
     let mut steps = Vec::new();
-    for predicate in BTreeSet::from_iter(state.predicates.keys().filter(|it| it.as_str() != Predicate::LAPSES)) {
-        add_copies(&mut steps, predicate, &in_force(all_copies(state, predicate)), None);
+    for predicate in BTreeSet::from_iter(state.predicates.keys().filter(|it| !it.is_lapse())) {
+        add_copies(&mut steps, predicate, &first_copies(all_copies(state, predicate)), None);
     }
     steps
 }
@@ -84,16 +84,12 @@ pub fn view_steps(state: &State, change: &Change) -> Vec<Step> {
 fn steps_within(state: &State, change: &Change, max_insertions: usize) -> Vec<Step> {
     let change = state.in_force(change);
     let mut deltas: BTreeMap<&Predicate, Delta<'_>> = BTreeMap::new();
-    change
-        .removed
-        .iter()
-        .filter(is_loaded)
-        .for_each(|row| deltas.entry(&row.clause.predicate).or_default().removed.push(row));
-    change
-        .added
-        .iter()
-        .filter(is_loaded)
-        .for_each(|row| deltas.entry(&row.clause.predicate).or_default().added.push(row));
+    for row in change.removed.iter().filter(is_loaded) {
+        deltas.entry(&row.clause.predicate).or_default().removed.push(row);
+    }
+    for row in change.added.iter().filter(is_loaded) {
+        deltas.entry(&row.clause.predicate).or_default().added.push(row);
+    }
     let mut steps = Vec::new();
     for (predicate, delta) in deltas {
         let edited = Editor::new(state, predicate, &delta).and_then(|it| it.edit(&delta, max_insertions, &mut steps));
@@ -126,14 +122,14 @@ impl<'a> Editor<'a> {
     /// `None` if the change is too large, or reorders the clauses that it leaves.
     fn new(state: &'a State, predicate: &'a Predicate, delta: &Delta<'_>) -> Option<Self> {
         let counts = state.predicates.get(predicate)?;
-        let (rules, total) = (counts.rules, counts.files.values().sum::<usize>());
+        let (rules, total) = (counts.rules, state.total(predicate));
         let rules_in = |rows: &[&Row]| rows.iter().filter(|row| row.clause.kind != Kind::Fact).count();
         let has_rules = rules + rules_in(&delta.added) > rules_in(&delta.removed);
         let reorders =
             has_rules != (rules > 0) && counts.files.keys().filter(|file| file.is_agent_or_session()).count() > 1;
         // The counts take in a rule that a dispute hides, and the order does not.
         let may_hide_rules = rules > 0 && state.marks.disputed_of(predicate).next().is_some();
-        if reorders || may_hide_rules || delta.removed.len() > CLEARING_PAYS.max(total / 2) {
+        if reorders || may_hide_rules || delta.removed.len() > MAX_SINGLE_REMOVALS.max(total / 2) {
             return None;
         }
         let lookups = (4 * total + FEW_LOOKUPS) / (counts.files.len() + rules / RULES_PER_LOOKUP);
@@ -147,11 +143,11 @@ impl<'a> Editor<'a> {
         let (mut rest, mut runs) = (&added[..], Vec::new());
         while let Some(first) = rest.first() {
             let next = self.next_after(first)?;
-            let precedes = |copy: &Copy<'_>| next.as_ref().is_none_or(|next| self.precedes(copy, next));
+            let precedes = |copy: &ClauseCopy<'_>| next.as_ref().is_none_or(|next| self.precedes(copy, next));
             let run = rest.split_off(..rest.partition_point(precedes))?;
             // For each insertion the engine rewrites its list of the predicate's rules.
-            let is_dear = runs.len() >= max_insertions || runs.len() * self.rules > FEW_LOOKUPS;
-            if next.is_some() && (is_dear || first.kind.is_directive()) {
+            let is_costly = runs.len() >= max_insertions || runs.len() * self.rules > FEW_LOOKUPS;
+            if next.is_some() && (is_costly || first.kind.is_directive()) {
                 return None;
             }
             runs.push((run, next));
@@ -162,10 +158,10 @@ impl<'a> Editor<'a> {
     }
 
     /// The copies that stop counting, and in order those that start to.
-    fn moves(&mut self, delta: &Delta<'a>) -> (Vec<Copy<'a>>, Vec<Copy<'a>>) {
+    fn moves(&mut self, delta: &Delta<'a>) -> (Vec<ClauseCopy<'a>>, Vec<ClauseCopy<'a>>) {
         let has_rules = self.has_rules;
         let gone: HashSet<_> = delta.removed.iter().map(|row| (&row.file, row.position)).collect();
-        let mut coming: Vec<_> = delta.added.iter().map(|row| Copy::added(row)).collect();
+        let mut coming: Vec<_> = delta.added.iter().map(|row| ClauseCopy::added(row)).collect();
         coming.sort_by_key(|copy| copy.rank(has_rules));
         let coming = coming.into_iter().map(|copy| (copy.id, Some(copy)));
         let (mut erased, mut added, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
@@ -188,7 +184,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The first clause after a new one that keeps its place, if any. The outer `None`: it is too far to seek.
-    fn next_after(&mut self, new: &Copy<'a>) -> Option<Option<Copy<'a>>> {
+    fn next_after(&mut self, new: &ClauseCopy<'a>) -> Option<Option<ClauseCopy<'a>>> {
         let (state, has_rules) = (self.state, self.has_rules);
         let mut passed = new.rank(has_rules);
         if passed.0 && new.position >= state.next_position {
@@ -198,7 +194,7 @@ impl<'a> Editor<'a> {
             self.lookups_left = self.lookups_left.checked_sub(1)?;
             let firsts = state.files_of(self.predicate).filter_map(|(file, document)| {
                 let is_passed = |position| rank(file, position, has_rules) <= passed;
-                Some(Copy::stored(file, document, document.entries_after(self.predicate, &is_passed).next()?))
+                Some(ClauseCopy::stored(file, document, document.entries_after(self.predicate, &is_passed).next()?))
             });
             let Some(next) = firsts.min_by_key(|copy| copy.rank(has_rules)) else { return Some(None) };
             passed = next.rank(has_rules);
@@ -211,25 +207,26 @@ impl<'a> Editor<'a> {
     }
 
     /// A clause's stored copies, in order.
-    fn copies(&self, id: ClauseId) -> Vec<Copy<'a>> {
+    fn copies(&self, id: ClauseId) -> Vec<ClauseCopy<'a>> {
         let found = self.state.copies(self.predicate, id).filter(|(file, _)| !self.state.is_disputed(file, id));
-        let mut copies: Vec<_> = found.map(|(file, it)| Copy::stored(file, self.state.document(file), it)).collect();
+        let mut copies: Vec<_> =
+            found.map(|(file, it)| ClauseCopy::stored(file, self.state.document(file), it)).collect();
         copies.sort_by_key(|copy| copy.rank(self.has_rules));
         copies
     }
 
-    fn precedes(&self, one: &Copy<'_>, other: &Copy<'_>) -> bool {
+    fn precedes(&self, one: &ClauseCopy<'_>, other: &ClauseCopy<'_>) -> bool {
         one.rank(self.has_rules) < other.rank(self.has_rules)
     }
 }
 
 /// Keeps the longest start of the new order that the engine already has, and adds the rest.
-fn rebuild<'a>(predicate: &Predicate, before: Vec<Copy<'a>>, delta: &Delta<'a>, steps: &mut Vec<Step>) {
+fn rebuild<'a>(predicate: &Predicate, before: Vec<ClauseCopy<'a>>, delta: &Delta<'a>, steps: &mut Vec<Step>) {
     let gone: HashSet<_> = delta.removed.iter().map(|row| (&row.file, row.position)).collect();
     let staying = before.iter().filter(|copy| !gone.contains(&(copy.file, copy.position))).cloned();
-    let after = in_force(staying.chain(delta.added.iter().map(|row| Copy::added(row))).collect());
+    let after = first_copies(staying.chain(delta.added.iter().map(|row| ClauseCopy::added(row))).collect());
     let (mut kept, mut erased, mut rules) = (0, Vec::new(), 0);
-    for copy in in_force(before) {
+    for copy in first_copies(before) {
         rules += usize::from(copy.kind == Kind::Rule);
         if after.get(kept).is_some_and(|next| next.id == copy.id) { kept += 1 } else { erased.push(copy.text) }
     }
@@ -242,13 +239,18 @@ fn rebuild<'a>(predicate: &Predicate, before: Vec<Copy<'a>>, delta: &Delta<'a>, 
     add_copies(steps, predicate, &after[kept..], None);
 }
 
-fn add_copies(steps: &mut Vec<Step>, predicate: &Predicate, copies: &[Copy<'_>], before: Option<&Copy<'_>>) {
+fn add_copies(
+    steps: &mut Vec<Step>,
+    predicate: &Predicate,
+    copies: &[ClauseCopy<'_>],
+    before: Option<&ClauseCopy<'_>>,
+) {
     let texts = Vec::from_iter(copies.iter().map(|copy| &*copy.text));
     Step::add_all(steps, predicate, &texts, before.map(|copy| &*copy.text));
 }
 
-/// The clauses that count, in order.
-fn in_force(mut copies: Vec<Copy<'_>>) -> Vec<Copy<'_>> {
+/// The first copy of each clause, in order.
+fn first_copies(mut copies: Vec<ClauseCopy<'_>>) -> Vec<ClauseCopy<'_>> {
     let has_rules = copies.iter().any(|copy| copy.kind != Kind::Fact);
     copies.sort_by_key(|copy| copy.rank(has_rules));
     let mut seen = hashbrown::HashSet::with_capacity(copies.len());
@@ -256,15 +258,12 @@ fn in_force(mut copies: Vec<Copy<'_>>) -> Vec<Copy<'_>> {
     copies
 }
 
-fn all_copies<'a>(state: &'a State, predicate: &Predicate) -> Vec<Copy<'a>> {
-    let in_file = |(file, document): (_, &'a Document)| {
-        let entries = document.entries_of(predicate).filter(move |entry| !state.is_disputed(file, entry.id));
-        entries.map(move |entry| Copy::stored(file, document, entry))
-    };
-    state.files_of(predicate).flat_map(in_file).collect()
+fn all_copies<'a>(state: &'a State, predicate: &Predicate) -> Vec<ClauseCopy<'a>> {
+    let undisputed = state.entries_of(predicate).filter(|(file, _, entry)| !state.is_disputed(file, entry.id));
+    undisputed.map(|(file, document, entry)| ClauseCopy::stored(file, document, entry)).collect()
 }
 
-/// Steps to the right clauses in any order, for checks that do not run them.
+/// As [`steps`], but the clauses may end up in any order. For checks that do not run them.
 pub fn unordered_steps(state: &State, change: &Change) -> Vec<Step> {
     let change = state.in_force(change);
     let gone: HashSet<_> = change.removed.iter().map(|row| (&row.file, row.position)).collect();

@@ -39,11 +39,18 @@ impl SourceStatus {
         self.summary.arity.map(|arity| Predicate::new(&self.declared.name, arity))
     }
 
-    pub fn is_selected_by(&self, functor: &str) -> bool {
-        self.predicate().unwrap_or_else(|| Predicate::new(&self.declared.name, 0)).is_selected_by(functor)
+    /// By its name alone, since a source that cannot be read may have no arity yet.
+    pub fn may_give(&self, predicate: &Predicate) -> bool {
+        predicate.name() == self.declared.name
     }
 
-    /// For each answer that depends on it, if it has a fault or a grave doubt.
+    pub fn is_selected_by(&self, functor: &str) -> bool {
+        // Until a file has been read, the arity may be any that is asked for.
+        let arity = self.summary.arity.or_else(|| Predicate::from(functor).arity()).unwrap_or_default();
+        Predicate::new(&self.declared.name, arity).is_selected_by(functor)
+    }
+
+    /// For each answer that depends on it, if it has a fault or may have been misread.
     pub fn warning(&self) -> Option<String> {
         let Some((path, fault)) = self.faults.first_key_value() else {
             let (path, doubt) = self.doubts().next()?;
@@ -54,7 +61,11 @@ impl SourceStatus {
             0 => String::new(),
             more => format!(" `plkb check` lists {more} more."),
         };
-        let advice = format!("Its last good facts stay, so answers may be wrong. {}", error.hint);
+        let effect = match self.summary.arity {
+            Some(_) => "Its last good facts stay, so answers may be wrong.",
+            None => "Answers may be wrong until it can be read.",
+        };
+        let advice = format!("{effect} {}", error.hint);
         Some(format!("{}. {}{more}", error.detail.trim_end_matches('.'), advice.trim_end()))
     }
 
@@ -63,7 +74,7 @@ impl SourceStatus {
         self.remarks.iter().filter_map(|(path, remarks)| Some((path, remarks.doubt.as_ref()?)))
     }
 
-    /// Those that close no gate.
+    /// The remarks that are too slight to make a gate fail.
     pub fn lesser_warnings(&self) -> impl Iterator<Item = String> {
         let each =
             self.remarks.iter().flat_map(|(path, all)| all.warnings.iter().map(move |it| format!("{path}: {it}")));

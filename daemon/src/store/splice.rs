@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::document::{Document, Entry, Fault, Position};
-use super::split::{BYTE_ORDER_MARK, count_lines, line_end, line_start};
+use super::split::{BYTE_ORDER_MARK, count_lines, line_end, line_start, newline_of};
 use super::state::Row;
 use crate::clause::{Clause, Kind};
 
@@ -49,8 +49,13 @@ pub fn spliced(document: &Document, removed: &HashSet<Position>, insertions: &[I
     splice(document, removed, insertions, &HashMap::new())
 }
 
-/// The same for clauses that are put back. Where a run of them takes the place of as many that were reworded, as by
-/// a rename, each goes where its counterpart stands, among the same comments.
+/// The document without the clauses that were retracted and are still in its text.
+pub fn compacted(document: &Document) -> Document {
+    spliced(document, &HashSet::new(), &[])
+}
+
+/// As [`spliced`], for clauses that an undo puts back. If they replace as many reworded ones, as after a rename, each
+/// takes the exact place of its counterpart, so that the comments still fit.
 pub fn spliced_back(document: &Document, removed: &HashSet<Position>, insertions: &[Insertion<'_>]) -> Document {
     let leaves = |entry: &Entry| !entry.live || removed.contains(&entry.position);
     let (mut in_place, mut others, mut rest) = (HashMap::new(), Vec::new(), insertions);
@@ -135,7 +140,7 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn new(old: &'a Document, capacity: usize) -> Self {
         let (text, entries, faults) = (Vec::with_capacity(capacity), Vec::new(), Vec::new());
-        Self { old, newline: old.newline(), copied: 0, offset: 0, line: 1, text, entries, faults }
+        Self { old, newline: newline_of(&old.text), copied: 0, offset: 0, line: 1, text, entries, faults }
     }
 
     fn push(&mut self, bytes: &[u8]) {

@@ -266,6 +266,11 @@ pub fn line_end(text: &[u8], at: usize) -> usize {
     memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length)
 }
 
+/// The line end that a text uses.
+pub fn newline_of(text: &[u8]) -> &'static str {
+    if text[..line_end(text, 0)].ends_with(b"\r") { "\r\n" } else { "\n" }
+}
+
 pub fn line_start(text: &[u8], at: usize) -> usize {
     memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1)
 }

@@ -1,6 +1,7 @@
 //! A namespace's clauses at its newest revision, and the changes between revisions.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
 use std::sync::LazyLock;
 
 use super::document::{Document, Entry, POSITION_GAP, Position};
@@ -90,10 +91,32 @@ pub struct State {
     pub predicates: HashMap<Predicate, PredicateCounts>,
     /// Rules and directives, in all files.
     pub rule_count: usize,
-    /// A sentence for each file with faults, and for anything else that every answer should tell.
-    pub warnings: BTreeMap<String, String>,
+    /// The sentences that every answer carries.
+    pub warnings: BTreeMap<Trouble, String>,
     pub sources: BTreeMap<SourceId, SourceStatus>,
     pub marks: Marks,
+}
+
+/// What a warning of the state is about. They are shown in this order.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trouble {
+    JournalCorrupt,
+    JournalUnopened,
+    /// The kernel will not report changes to the files.
+    Unwatched,
+    /// The directives that declare sources could not be read.
+    UnreadSources,
+    UnreadFolder(&'static str),
+    UnreadFile(LayerFile),
+    /// Some of the file's lines were skipped.
+    Faults(LayerFile),
+}
+
+impl Trouble {
+    /// Whether something could not be read at all, so that any clause may be missing.
+    pub fn is_unread(&self) -> bool {
+        matches!(self, Self::UnreadSources | Self::UnreadFolder(_) | Self::UnreadFile(_))
+    }
 }
 
 /// How many clauses a predicate has, and where.
@@ -135,7 +158,7 @@ impl State {
         Self::new(Revision::ZERO, POSITION_GAP, BTreeMap::new())
     }
 
-    /// In all files, with every copy.
+    /// In all files, with every copy and every directive.
     pub fn clause_count(&self) -> usize {
         self.files.values().map(Document::len).sum()
     }
@@ -146,15 +169,23 @@ impl State {
         self.files.get(file).unwrap_or(&ABSENT)
     }
 
-    /// The files of a source that have facts, or its predicate's declaration.
+    /// The files of a source that have facts.
     pub fn files_of_source<'a>(&'a self, source: &'a SourceId) -> impl Iterator<Item = (&'a LayerFile, &'a Document)> {
-        self.files.range(source.file("")..).take_while(|(file, _)| source.has(file))
+        let after_declaration = (Bound::Excluded(source.file("")), Bound::Unbounded);
+        self.files.range(after_declaration).take_while(|(file, _)| source.has(file))
     }
 
     /// The files that hold clauses of a predicate, in order.
     pub fn files_of(&self, predicate: &Predicate) -> impl Iterator<Item = (&LayerFile, &Document)> + use<'_> {
         let files = self.predicates.get(predicate).into_iter().flat_map(|counts| counts.files.keys());
         files.map(|file| (file, self.document(file)))
+    }
+
+    /// Every copy of a predicate's clauses, file by file.
+    pub fn entries_of(&self, predicate: &Predicate) -> impl Iterator<Item = (&LayerFile, &Document, &Entry)> + use<'_> {
+        let predicate = predicate.clone();
+        self.files_of(&predicate)
+            .flat_map(move |(file, document)| document.entries_of(&predicate).map(move |entry| (file, document, entry)))
     }
 
     /// Every copy of a clause, file by file.
@@ -180,6 +211,11 @@ impl State {
         self.predicates.get(predicate).map_or(0, |counts| counts.files.values().sum())
     }
 
+    /// Whether any copy of the predicate's clauses is a rule.
+    pub fn has_rules(&self, predicate: &Predicate) -> bool {
+        predicate.arity().is_some() && self.predicates.get(predicate).is_some_and(|counts| counts.rules > 0)
+    }
+
     /// How many copies of the predicate's clauses a file holds.
     pub fn count(&self, predicate: &Predicate, file: &LayerFile) -> usize {
         self.predicates.get(predicate).and_then(|counts| counts.files.get(file)).copied().unwrap_or(0)
@@ -202,7 +238,7 @@ impl State {
     /// Puts a new version of a file in place, or none.
     pub fn set_document(&mut self, file: &LayerFile, document: Option<Document>) {
         const SHOWN: usize = 10;
-        self.warnings.remove(file.as_str());
+        self.warnings.remove(&Trouble::Faults(file.clone()));
         let Some(document) = document else {
             self.files.remove(file);
             return;
@@ -216,7 +252,7 @@ impl State {
                 if first.is_conflict { first.error.line } else { first.line },
                 first.error
             );
-            self.warnings.insert(file.to_string(), warning);
+            self.warnings.insert(Trouble::Faults(file.clone()), warning);
         }
         self.files.insert(file.clone(), document);
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use plkb_common::text::unicode_encoding;
 
-use super::split::{line_end, split};
+use super::split::{newline_of, split};
 
 /// The file without the half-written text, or `None` if it has none. `appended` are the texts of the
 /// clauses that may not have reached it, in order; the caller adds those that are then missing. A
@@ -36,7 +36,7 @@ fn without_hole(bytes: &[u8], appended: &[&str]) -> Option<Vec<u8>> {
 fn without_half_clause(bytes: &[u8], appended: &[&str], is_stored: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     let pieces = split(bytes);
     let present: HashSet<&[u8]> = pieces.iter().map(|piece| &bytes[piece.start..piece.end]).collect();
-    let newline = if bytes[..line_end(bytes, 0)].ends_with(b"\r") { "\r\n" } else { "\n" };
+    let newline = newline_of(bytes);
     let mut missing =
         appended.iter().map(|text| text.replace('\n', newline)).filter(|text| !present.contains(text.as_bytes()));
     // After a hole, the half clause at the very end may be of any of them.

@@ -33,16 +33,29 @@ interview(Ns, Request, Reply) :-
         get_dict(tool, Request, Name),
         Name \== null
     ->  tool_goal(Ns, Request, Name, Texts, Goal, Shown),
+        depends(Ns, Goal, Depends),
         tool_reply(Ns, Request, Goal, Shown, Found)
     ;   get_dict(goal, Request, Text),
         parse_goal(Ns, Request, Text, Goal, Names),
         check_goal(Goal),
         shown_names(Names, Shown),
+        depends(Ns, Goal, Depends),
         round(Ns, Request, Goal, Shown, Found)
     ),
     columns(Shown, Columns),
     take_warnings(Warnings),
-    put_dict(_{columns:Columns, warnings:Warnings}, Found, Reply).
+    put_dict(_{columns:Columns, depends:Depends, warnings:Warnings}, Found, Reply).
+
+depends(Ns, Goal, Depends) :-
+    goal_depends(Ns, Goal, Predicates),
+    (   Predicates == any
+    ->  Depends = null
+    ;   findall(Text,
+                ( member(Name/Arity, Predicates),
+                  format(string(Text), "~w/~d", [Name, Arity])
+                ),
+                Depends)
+    ).
 
 % A goal that can reach an askable may have rows without asking. Several such rows
 % are the reply; with one or none, an interview round adds the proof or the question.

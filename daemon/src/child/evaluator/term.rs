@@ -9,8 +9,8 @@ use crate::child::fli::*;
 /// A deeper term, or a longer list, is left to Prolog.
 const MAX_DEPTH: usize = 500;
 
-/// An atom is its place in Prolog's table, above a tag of this many bits. Its symbol is then that place, which is small.
-/// With any other layout each atom still has a symbol of its own, at the cost of more memory.
+/// An `atom_t` is an index into Prolog's table, above a tag of this many bits. Dropping the tag makes a small symbol.
+/// If the layout changes, each atom still has a symbol of its own, at the cost of more memory.
 const TAG_BITS: u32 = 7;
 
 /// The first byte of a constant that is interned as bytes. Its text follows.

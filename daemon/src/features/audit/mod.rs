@@ -9,7 +9,7 @@ use plkb_proto::{AuditReply, AuditRequest, Violation};
 use self::places::Places;
 pub use self::rule_tests::test_rules;
 use crate::error::Result;
-use crate::kb::read::{self, Reading, Source};
+use crate::kb::read::{self, Origin, Reading};
 use crate::kb::{Caller, Kb};
 use crate::protocol::reply::{Audited, Found};
 use crate::protocol::{Bind, Request};
@@ -31,14 +31,14 @@ pub async fn audit(kb: &Kb, caller: &Caller, request: &AuditRequest) -> Result<A
     drop(worker);
     warnings.extend(more);
     let clauses = violations.iter().flat_map(|found| found.facts.iter().chain(&found.rules)).copied();
-    let (sources, places) = (read::sources(&namespace, clauses, revision)?, Places::of(&namespace));
+    let (origins, places) = (read::origins(&namespace, clauses, revision)?, Places::of(&namespace));
     let violation = |Found { what, facts, rules }| {
-        let mut stored: Vec<&Source> = facts.iter().filter_map(|id| sources.get(id)).collect();
-        stored.sort_by_key(|source| !source.file.is_of_source());
+        let mut stored: Vec<&Origin> = facts.iter().filter_map(|id| origins.get(id)).collect();
+        stored.sort_by_key(|origin| !origin.file.is_of_source());
         stored.extend(
-            rules.iter().find_map(|id| sources.get(id)).filter(|_| facts.iter().all(|id| !sources.contains_key(id))),
+            rules.iter().find_map(|id| origins.get(id)).filter(|_| facts.iter().all(|id| !origins.contains_key(id))),
         );
-        let distinct = indexmap::IndexSet::<_>::from_iter(stored.iter().map(|source| (&source.file, source.line)));
+        let distinct = indexmap::IndexSet::<_>::from_iter(stored.iter().map(|origin| (&origin.file, origin.line)));
         let places = distinct.into_iter().take(MAX_VIOLATION_PLACES).map(|(file, line)| places.of_clause(file, line));
         Violation { what, places: places.collect() }
     };

@@ -7,7 +7,7 @@ use plkb_proto::{Attempt, ClauseSource, ExplainReply, ProofStep};
 use crate::clause::{ClauseId, Revision};
 use crate::error::Result;
 use crate::kb::Namespace;
-use crate::kb::read::{self, Source};
+use crate::kb::read::{self, Origin};
 use crate::protocol::reply::{Explanation, Line, Tried};
 use crate::store::layer::Layer;
 
@@ -16,11 +16,11 @@ const ASSUMED: &str = "assume";
 const UNEXPLAINED: &str =
     "The answer stands, but a part of it is not explained. If time ran out, raise <<timeout_ms>>.";
 
-struct Sources(HashMap<ClauseId, Source>);
+struct Sources(HashMap<ClauseId, Origin>);
 
 pub fn with_sources(explanation: Explanation, namespace: &Namespace, revision: Revision) -> Result<ExplainReply> {
     let Explanation { holds, steps, attempts, near, mut warnings } = explanation;
-    let sources = Sources(read::sources(namespace, steps.iter().filter_map(|line| line.id), revision)?);
+    let sources = Sources(read::origins(namespace, steps.iter().filter_map(|line| line.id), revision)?);
     if steps.iter().any(|line| line.elided && line.id.is_none() && (line.by == "rule" || line.depth == 0 && !holds)) {
         warnings.push(UNEXPLAINED.into());
     }
@@ -53,7 +53,7 @@ impl Sources {
 }
 
 /// The file and line, with the author unless the file is one agent's own.
-fn place(source: &Source) -> String {
+fn place(source: &Origin) -> String {
     let line = if source.line > 0 { format!(":{}", source.line) } else { String::new() };
     let shared = matches!(source.file.layer(), Layer::Session(_) | Layer::Scratch) && !source.agent.is_empty();
     let author = if shared { format!(" by {}", source.agent) } else { String::new() };

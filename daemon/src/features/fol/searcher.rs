@@ -1,6 +1,6 @@
 //! The child process that searches for proofs and models, one job at a time, over its standard input.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -21,7 +21,7 @@ use crate::error::{Code, Error};
 use crate::os::confine;
 use crate::os::process::{become_child, volunteer_for_oom_kill};
 use crate::os::solver::Solver;
-use crate::protocol::frame::{self, HEADER_BYTES, Kind};
+use crate::protocol::frame::{self, Kind};
 
 /// A search stops early by one part in this many of its time, to free its memory and reply before it would be killed.
 const WINDING_UP: u32 = 25;
@@ -55,9 +55,8 @@ pub fn run(daemon: i32, limits: &str) -> io::Result<()> {
 
 fn serve(mut socket: UnixStream, limits: &Limits) -> io::Result<()> {
     confine::limit_memory(limits.max_memory_bytes)?;
-    let mut header = [0; HEADER_BYTES];
-    while socket.read_exact(&mut header).is_ok() {
-        let job: Job = serde_json::from_slice(&frame::read_body(&socket, header)?.1)?;
+    while let Ok(request) = frame::read(&socket) {
+        let job: Job = serde_json::from_slice(&request)?;
         let reply = match &job.sizes {
             Some(sizes) => (find_model(&job, sizes, limits).and_then(within_size))
                 .unwrap_or_else(|fault| FindModelReply { error: Some(fault.into()), ..Default::default() })

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use plkb_common::limits::Limits;
 use prost::Message;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
 use tokio::time::{Instant, timeout_at};
 
@@ -16,7 +16,7 @@ use crate::engine::{FairQueue, Idle};
 use crate::error::{Code, Error, Result};
 use crate::os::owned_child::OwnedChild;
 use crate::os::process::{own_binary, spawn_connected};
-use crate::protocol::frame::{self, HEADER_BYTES};
+use crate::protocol::frame;
 
 /// A searcher watches the deadline itself. It is killed if it has not replied this long after.
 const GRACE: Duration = Duration::from_millis(300);
@@ -86,10 +86,6 @@ impl Searchers {
 impl Searcher {
     async fn exchange(&mut self, request: &[u8]) -> io::Result<Vec<u8>> {
         self.socket.write_all(request).await?;
-        let mut header = [0; HEADER_BYTES];
-        self.socket.read_exact(&mut header).await?;
-        let mut reply = vec![0; frame::parse_header(header).ok_or(io::ErrorKind::InvalidData)?.1];
-        self.socket.read_exact(&mut reply).await?;
-        Ok(reply)
+        frame::read_async(&mut self.socket).await
     }
 }

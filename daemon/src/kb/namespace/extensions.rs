@@ -11,7 +11,7 @@ pub struct Extensions {
     /// Each makes one observer for each namespace, which [`super::Namespace::observer`] finds by its type.
     pub observers: &'static [fn() -> Box<dyn Observer>],
     pub declarations: &'static [Declaration],
-    /// Predicates whose facts name other clauses by their ids, or by the first digits of those. A rename keeps them true.
+    /// Predicates whose facts hold the ids of other clauses, or their first digits. A rename updates them.
     pub naming_by_id: &'static [&'static str],
 }
 

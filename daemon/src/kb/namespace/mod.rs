@@ -1,15 +1,17 @@
-//! One namespace: its state, and the gate that writers pass one at a time.
+//! One namespace: its state, and the write lock, which one writer holds at a time.
 //!
-//! Only this file locks the state for writing. Outside `kb`, it is read through [`Namespace::with_state`].
+//! Only this file can change the state. Outside `kb`, it is read through [`Namespace::with_state`].
 
 pub mod disputes;
 pub mod extensions;
 pub mod links;
+pub mod notices;
 pub mod provenance;
 pub mod skipped;
 pub mod sources;
 pub mod subscription;
 pub mod touched;
+mod unrelated;
 pub mod watcher;
 pub mod when;
 pub mod writer;
@@ -31,41 +33,32 @@ use crate::clause::{Predicate, Revision};
 use crate::engine::{Lookup, Pool, Snapshot, Worker};
 use crate::error::{Error, Result};
 use crate::protocol::Request;
-use crate::protocol::reply::{Blocked, Survey};
+use crate::protocol::reply::Survey;
 use crate::store::disk::Directory;
 use crate::store::draft::Draft;
 use crate::store::journal::{self, Journal};
 use crate::store::layer::{LayerFile, SourceId};
 use crate::store::order;
 use crate::store::sources::SourceStatus;
-use crate::store::state::{Change, State};
-use disputes::Notices;
+use crate::store::state::{Change, State, Trouble};
 use extensions::{Extensions, Observer};
+use notices::{Notices, WithNotices};
 use provenance::Authors;
 use sources::{Changes, Sources};
 use subscription::Subscribers;
 use touched::Touched;
-use watcher::{Watched, Watcher};
+use watcher::Watcher;
 use writer::{Queued, Writer};
-
-/// The key of the warning that the journal is corrupt.
-pub const CORRUPT: &str = "journal corrupt";
-
-/// Ends the key of the warning that a file cannot be read.
-pub const UNREAD: &str = " unread";
-
-pub fn unread_key(file: &LayerFile) -> String {
-    format!("{file}{UNREAD}")
-}
 
 /// What all the namespaces of a daemon have in common.
 pub struct Shared {
     pub limits: Limits,
     pub pool: Arc<Pool>,
-    pub watcher: Watcher<Namespace>,
+    pub watcher: Watcher,
     pub extensions: Extensions,
     /// The knowledge base's directory.
     pub kb_dir: PathBuf,
+    pub with_notices: WithNotices,
     /// What long load is under way, if any.
     pub activity: Mutex<String>,
     /// To `sync::background`. A namespace is not unloaded while a task holds it.
@@ -82,14 +75,14 @@ pub enum Task {
 pub struct Namespace {
     pub name: Arc<str>,
     pub directory: Directory,
-    /// Changed only by whoever holds the gate, but for its warnings.
+    /// Changed only by whoever holds the write lock, except for its warnings and its sources.
     state: RwLock<State>,
     observers: Vec<Box<dyn Observer>>,
     /// With the revision that it was made at.
     survey: Mutex<Option<(Revision, Arc<Survey>)>>,
     pub(super) shared: Arc<Shared>,
-    pub(super) gate: Arc<tokio::sync::Mutex<Writer>>,
-    /// Asserts that wait at the gate. Whoever gets through commits them together.
+    pub(super) write_lock: Arc<tokio::sync::Mutex<Writer>>,
+    /// Asserts that wait for the write lock. Whoever gets it commits them together.
     pub(super) queued: Mutex<Vec<Queued>>,
     pub(super) subscribers: Subscribers,
     pub(super) touched: Mutex<Touched>,
@@ -112,7 +105,7 @@ impl Namespace {
             observers: shared.extensions.observers.iter().map(|make| make()).collect(),
             survey: Mutex::default(),
             shared: shared.clone(),
-            gate: Arc::default(),
+            write_lock: Arc::default(),
             queued: Mutex::default(),
             subscribers: Subscribers::default(),
             touched: Mutex::default(),
@@ -155,7 +148,7 @@ impl Namespace {
         };
         let change = draft.apply(&mut state, revision);
         if in_force.is_some() {
-            self.notices.may_have_changed();
+            self.disputes_may_have_changed();
         }
         self.observers.iter().for_each(|observer| observer.changed(Some(in_force.as_ref().unwrap_or(&change))));
         self.shared.pool.publish(&self.name, revision, &steps);
@@ -165,16 +158,16 @@ impl Namespace {
     pub(super) fn replace_state(self: &Arc<Self>, new: State) {
         let mut state = self.state.write();
         *state = new;
-        self.notices.may_have_changed();
+        self.disputes_may_have_changed();
         self.observers.iter().for_each(|observer| observer.changed(None));
         self.shared.pool.unload(&self.name);
         *self.survey.lock() = None;
-        self.mark_sources(|changes| (changes.lost_facts, changes.declarations) = (true, true));
+        self.note_source_changes(|changes| (changes.lost_facts, changes.declarations) = (true, true));
     }
 
     /// Notes what the sources must take in before the next call, and has that done shortly in any case.
-    pub(super) fn mark_sources(self: &Arc<Self>, mark: impl FnOnce(&mut Changes)) {
-        if self.sources.mark(mark) {
+    pub(super) fn note_source_changes(self: &Arc<Self>, note: impl FnOnce(&mut Changes)) {
+        if self.sources.note(note) {
             let _ = self.shared.tasks.send((self.clone(), Task::ReadSources));
         }
     }
@@ -189,11 +182,11 @@ impl Namespace {
     }
 
     /// Sets or clears one of the warnings that every answer carries.
-    pub(super) fn set_warning(&self, key: &str, warning: Option<String>) {
+    pub(super) fn set_warning(&self, trouble: Trouble, warning: Option<String>) {
         let warnings = &mut self.state.write().warnings;
         match warning {
-            Some(warning) => warnings.insert(key.into(), warning),
-            None => warnings.remove(key),
+            Some(warning) => warnings.insert(trouble, warning),
+            None => warnings.remove(&trouble),
         };
     }
 
@@ -209,7 +202,7 @@ impl Namespace {
     pub(super) fn journal_failed(&self, cause: rusqlite::Error) -> Error {
         if journal::is_corrupt(&cause) {
             let warning = format!("The journal is corrupt ({cause}); the next write starts a new one from the files.");
-            self.set_warning(CORRUPT, Some(warning));
+            self.set_warning(Trouble::JournalCorrupt, Some(warning));
             return Error::from(cause)
                 .hint("No clause is lost, but history is. Try again: the next write starts a new journal.");
         }
@@ -251,14 +244,14 @@ impl Namespace {
     }
 
     /// Whether plkb takes a settled dispute out of this file by itself.
-    pub(super) fn may_tidy(&self, file: &LayerFile) -> bool {
+    pub(super) fn may_remove_disputes_from(&self, file: &LayerFile) -> bool {
         file.is_agent_or_session() && self.directory.refuse_links(file).is_ok()
     }
 
     /// The survey of the present rules, if no worker is needed for it.
     pub(super) fn known_survey(&self) -> Option<Arc<Survey>> {
         let state = self.state.read();
-        if state.rule_count == 0 && !state.predicates.contains_key(&Predicate::new("never", 1)) {
+        if state.rule_count == 0 && !state.predicates.contains_key(&Predicate::integrity_rules()) {
             return Some(Arc::new(Survey { watched: Some(HashSet::new()), rules: Vec::new(), blocked: Vec::new() }));
         }
         let known = self.survey.lock();
@@ -280,8 +273,13 @@ impl Namespace {
         Ok(survey)
     }
 
-    /// The warnings that every answer carries: that the namespace is missing, or that files have faults.
+    /// That the namespace is missing, or that files or sources have faults.
     pub fn warnings(&self) -> Vec<String> {
+        self.warnings_for(|_| true)
+    }
+
+    /// The same for a call that uses only some of the sources.
+    pub fn warnings_for(&self, uses: impl Fn(&SourceStatus) -> bool) -> Vec<String> {
         const SHOWN: usize = 10;
         if !self.exists() {
             return vec![format!("The namespace {} does not exist, so it is empty. A write would make it.", self.name)];
@@ -291,7 +289,7 @@ impl Namespace {
         if let more @ 1.. = state.warnings.len().saturating_sub(SHOWN) {
             warnings.push(format!("{more} more files have faults; `plkb check` lists them."));
         }
-        warnings.extend(state.sources.values().filter_map(SourceStatus::warning));
+        warnings.extend(state.sources.values().filter(|source| uses(source)).filter_map(SourceStatus::warning));
         warnings
     }
 
@@ -299,12 +297,7 @@ impl Namespace {
     pub(super) async fn query_warnings(&self, worker: &mut Worker) -> Result<Vec<String>> {
         let survey = self.survey(worker).await?;
         let mut warnings = self.warnings();
-        let state = self.state.read();
-        for Blocked { id, detail } in &survey.blocked {
-            if let Some((file, entry)) = state.find(*id) {
-                warnings.push(format!("{file} has a fault. Skipped: line {}: {detail}", entry.line));
-            }
-        }
+        warnings.extend(skipped::blocked_clauses(&self.state(), &survey).map(|clause| clause.fault));
         Ok(warnings)
     }
 }
@@ -326,12 +319,10 @@ impl Snapshot for Namespace {
     }
 }
 
-impl Watched for Namespace {
-    fn directory(&self) -> &Directory {
-        &self.directory
-    }
-
-    fn touch(self: &Arc<Self>, file: Option<LayerFile>, is_finished: bool) {
+/// What the watcher reports.
+impl Namespace {
+    /// Has a file read again shortly. `None`: all of them. If the save `is_finished`, no more steps of it will follow.
+    pub(super) fn touch(self: &Arc<Self>, file: Option<LayerFile>, is_finished: bool) {
         let mut touched = self.touched.lock();
         if !std::mem::replace(&mut touched.is_scheduled, true) {
             let _ = self.shared.tasks.send((self.clone(), Task::ReadTouchedFiles));
@@ -339,14 +330,15 @@ impl Watched for Namespace {
         touched.add(file, is_finished);
     }
 
+    /// The same for a path below a source's root. With `is_open`, it is still being written.
     fn touch_source(self: &Arc<Self>, source: &SourceId, path: Option<String>, is_open: bool) {
-        self.mark_sources(|changes| changes.touch(source, path, is_open));
+        self.note_source_changes(|changes| changes.touch(source, path, is_open));
     }
 
     fn cannot_be_watched(&self, cause: &str) {
         self.touched.lock().is_unwatched = true;
         let warning =
             format!("Every call reads the files again, and no hand edit wakes a waiter: cannot watch files: {cause}");
-        self.set_warning("unwatched", Some(warning));
+        self.set_warning(Trouble::Unwatched, Some(warning));
     }
 }

@@ -20,7 +20,7 @@ use crate::store::state::Row;
 const MAX_TEXT_CHARACTERS: usize = 2_000;
 
 /// Where a copy of a clause is from.
-pub struct Source {
+pub struct Origin {
     pub id: ClauseId,
     pub file: LayerFile,
     pub line: u32,
@@ -34,8 +34,8 @@ pub struct Source {
     stamp: Option<i64>,
 }
 
-impl From<&Source> for plkb_proto::ClauseSource {
-    fn from(Source { file, line, text, revision, agent, time, .. }: &Source) -> Self {
+impl From<&Origin> for plkb_proto::ClauseSource {
+    fn from(Origin { file, line, text, revision, agent, time, .. }: &Origin) -> Self {
         Self {
             layer: file.layer().to_string(),
             file: file.to_string(),
@@ -49,20 +49,20 @@ impl From<&Source> for plkb_proto::ClauseSource {
     }
 }
 
-/// Where the first copy of each clause was at a revision. One that was only assumed has no source.
-pub fn sources(
+/// Where the first copy of each clause was at a revision. One that was only assumed has no origin.
+pub fn origins(
     namespace: &Namespace,
     ids: impl IntoIterator<Item = ClauseId>,
     revision: Revision,
-) -> Result<HashMap<ClauseId, Source>> {
+) -> Result<HashMap<ClauseId, Origin>> {
     let mut all = copies(namespace, &ids.into_iter().collect(), revision)?;
     namespace.with_state(|state| all.sort_by_key(|copy| state.is_disputed(&copy.file, copy.id)));
     // In reverse, so that a clause's first copy in force is the one that stays.
-    Ok(all.into_iter().rev().map(|source| (source.id, source)).collect())
+    Ok(all.into_iter().rev().map(|origin| (origin.id, origin)).collect())
 }
 
 /// Every copy that these clauses had at a revision, in the order of the files.
-pub fn copies(namespace: &Namespace, ids: &HashSet<ClauseId>, revision: Revision) -> Result<Vec<Source>> {
+pub fn copies(namespace: &Namespace, ids: &HashSet<ClauseId>, revision: Revision) -> Result<Vec<Origin>> {
     let stored = stored_copies(namespace, ids);
     let find = |journal: &Journal| with_authors(journal, &stored, ids, revision);
     // Without its journal, a clause still has a file and a line.
@@ -83,7 +83,7 @@ fn with_authors(
     stored: &[Row],
     ids: &HashSet<ClauseId>,
     revision: Revision,
-) -> rusqlite::Result<Vec<Source>> {
+) -> rusqlite::Result<Vec<Origin>> {
     let gone = journal.gone_since(revision)?;
     let mut places = BTreeMap::<(&LayerFile, Position), (&Row, Revision)>::new();
     for row in stored {
@@ -92,7 +92,7 @@ fn with_authors(
     }
     let gone = gone.iter().filter(|row| ids.contains(&row.clause.id));
     places.extend(gone.map(|row| ((&row.file, row.position), (row, row.revision))));
-    let (mut sources, mut made) = (Vec::new(), (Revision::ZERO, None::<RevisionInfo>, String::new()));
+    let (mut origins, mut made) = (Vec::new(), (Revision::ZERO, None::<RevisionInfo>, String::new()));
     for (Row { file, line, clause, .. }, added) in places.into_values() {
         if made.0 != added {
             let info = journal.revision(added)?;
@@ -101,9 +101,9 @@ fn with_authors(
         }
         let (agent, stamp) = made.1.as_ref().map(|info| (info.agent.clone(), info.time)).unzip();
         let (file, text, agent, time) = (file.clone(), clause.text.clone(), agent.unwrap_or_default(), made.2.clone());
-        sources.push(Source { id: clause.id, file, line: *line, text, revision: added, agent, time, stamp });
+        origins.push(Origin { id: clause.id, file, line: *line, text, revision: added, agent, time, stamp });
     }
-    Ok(sources)
+    Ok(origins)
 }
 
 /// Answers one worker's `stored_by/4`. A goal may ask thousands of times, so the journal stays open.
@@ -117,7 +117,7 @@ impl Authors {
         Self { namespace, journal: Mutex::default() }
     }
 
-    fn copies(&self, ids: &HashSet<ClauseId>, revision: Revision) -> rusqlite::Result<Vec<Source>> {
+    fn copies(&self, ids: &HashSet<ClauseId>, revision: Revision) -> rusqlite::Result<Vec<Origin>> {
         let (stored, mut slot) = (stored_copies(&self.namespace, ids), self.journal.lock());
         let journal = slot.take().map_or_else(|| self.namespace.open_history(), Ok)?;
         let found = with_authors(&journal, &stored, ids, revision);
@@ -132,8 +132,8 @@ impl Lookup for Authors {
         let found = block_in_place(|| self.copies(&ids.iter().copied().collect(), revision));
         let found = found.map_err(|cause| self.namespace.journal_failed(cause))?;
         let (state, mut by_id) = (self.namespace.state(), HashMap::<_, Vec<_>>::new());
-        let counts = |copy: &Source| revision < state.revision || !state.is_disputed(&copy.file, copy.id);
-        for Source { id, file, agent, stamp, .. } in found.into_iter().filter(counts) {
+        let counts = |copy: &Origin| revision < state.revision || !state.is_disputed(&copy.file, copy.id);
+        for Origin { id, file, agent, stamp, .. } in found.into_iter().filter(counts) {
             let (agent, seconds) = stamp.map(|stamp| (agent, stamp as f64 / 1e6)).unzip();
             by_id.entry(id).or_default().push(json!([agent, seconds, file.layer().to_string()]));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Namespace, UNREAD, disputes};
+use super::Namespace;
 use crate::clause::{ClauseId, Predicate};
 use crate::engine::Worker;
 use crate::error::{Code, Error, Result, excerpt};
@@ -11,7 +11,7 @@ use crate::protocol::{Bind, Request};
 use crate::store::document::{Document, Fault};
 use crate::store::draft::{Draft, Edit};
 use crate::store::layer::LayerFile;
-use crate::store::state::State;
+use crate::store::state::{State, Trouble};
 
 /// What a directive can call to bring in the clauses of another file.
 const LOADERS: [&str; 7] = ["include", "ensure_loaded", "consult", "load_files", "use_module", "reexport", "autoload"];
@@ -47,30 +47,9 @@ pub async fn refuse_skipped(
         .hint("Mend the file. `plkb check` lists every fault."))
 }
 
-/// Takes out the warnings about sources and disputes that a goal does not depend on.
-pub async fn drop_unrelated(
-    namespace: &Namespace,
-    worker: &mut Worker,
-    (goal, bind): (&str, &Bind),
-    warnings: &mut Vec<String>,
-) {
-    let faulty = |state: &State| {
-        Vec::from_iter(state.sources.values().filter_map(|source| Some((source.warning()?, source.declared.clone()))))
-    };
-    let faulty = if warnings.is_empty() { Vec::new() } else { namespace.with_state(faulty) };
-    // A goal that cannot be read gets its error when it is run.
-    if (!faulty.is_empty() || warnings.iter().any(|warning| disputes::is_warning(warning)))
-        && let Ok(Reach { depends: Some(depends), .. }) = worker.ask(&Request::Reach { condition: goal, bind }).await
-    {
-        let is_related = |name: &str| depends.iter().any(|predicate| predicate.name() == name);
-        warnings.retain(|warning| !faulty.iter().any(|(text, source)| text == warning && !is_related(&source.name)));
-        warnings.retain(|warning| !disputes::is_unrelated(warning, &depends));
-    }
-}
-
 /// A warning for each fault that may keep an integrity rule from finding a violation, unless the `write` mends it.
 pub fn weakened_rules(state: &State, survey: &Survey, write: Option<&Draft>) -> Vec<String> {
-    let never = Predicate::new("never", 1);
+    let never = Predicate::integrity_rules();
     let warning = |skipped: Skipped| {
         let lost = skipped.text.lines().filter(|line| has_word(line, "never") && line.contains("never("));
         let lost = lost.filter(|line| !line.trim_start().starts_with('%')).map(|line| excerpt(line.trim()));
@@ -91,8 +70,8 @@ pub fn weakened_rules(state: &State, survey: &Survey, write: Option<&Draft>) -> 
 
 /// A file or a source that cannot be read, the skipped lines of a file, or a clause that is not in force.
 #[derive(Default)]
-struct Skipped {
-    fault: String,
+pub(super) struct Skipped {
+    pub fault: String,
     file: Option<LayerFile>,
     clause: Option<ClauseId>,
     text: String,
@@ -121,17 +100,17 @@ impl Skipped {
 }
 
 fn skipped<'a>(state: &'a State, survey: &'a Survey) -> impl Iterator<Item = Skipped> + 'a {
-    let in_files = state.warnings.iter().filter_map(|(key, warning)| {
-        if key.ends_with(UNREAD) {
+    let in_files = state.warnings.iter().filter_map(|(trouble, warning)| {
+        if trouble.is_unread() {
             return Some(Skipped { fault: warning.clone(), may_hold_anything: true, ..Skipped::default() });
         }
-        let file = LayerFile::new(key)?;
-        let document = state.document(&file);
+        let Trouble::Faults(file) = trouble else { return None };
+        let document = state.document(file);
         let texts: Vec<_> = document.faults.iter().map(|fault| text_of(document, fault)).collect();
         let may_hold_anything = texts.iter().any(|text| loads_a_file(text));
         Some(Skipped {
             fault: warning.clone(),
-            file: Some(file),
+            file: Some(file.clone()),
             clause: None,
             text: texts.concat(),
             may_hold_anything,
@@ -140,12 +119,17 @@ fn skipped<'a>(state: &'a State, survey: &'a Survey) -> impl Iterator<Item = Ski
     let in_sources = state.sources.values().filter_map(|source| {
         Some(Skipped { fault: source.warning()?, text: source.declared.name.clone(), ..Skipped::default() })
     });
-    in_files.chain(in_sources).chain(survey.blocked.iter().filter_map(|Blocked { id, detail }| {
+    in_files.chain(in_sources).chain(blocked_clauses(state, survey))
+}
+
+/// The stored rules and directives that the engine keeps out of force.
+pub(super) fn blocked_clauses<'a>(state: &'a State, survey: &'a Survey) -> impl Iterator<Item = Skipped> + 'a {
+    survey.blocked.iter().filter_map(|Blocked { id, detail }| {
         let (file, entry) = state.find(*id)?;
         let fault = format!("{file} has a fault. Skipped: line {}: {detail}", entry.line);
         let text = state.document(file).text_of(entry).into_owned();
         Some(Skipped { fault, file: Some(file.clone()), clause: Some(*id), text, may_hold_anything: false })
-    }))
+    })
 }
 
 fn text_of(document: &Document, fault: &Fault) -> String {

@@ -19,19 +19,19 @@ const MAX_PATHS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Sources {
-    marks: Mutex<Marks>,
-    /// Held while changes are taken in. Whoever holds the gate must not wait for it.
-    pub running: tokio::sync::Mutex<Running>,
+    pending: Mutex<Pending>,
+    /// Held while changes are taken in. Whoever holds the write lock must not wait for it.
+    pub following: tokio::sync::Mutex<Following>,
 }
 
 #[derive(Default)]
-struct Marks {
+struct Pending {
     changes: Changes,
-    /// Until it is cleared, a call cannot go ahead without [`Sources::running`].
+    /// Until it is cleared, a call cannot go ahead without [`Sources::following`].
     is_behind: bool,
     is_scheduled: bool,
-    /// The roots that directives name, and the project's file, with what each was at the last look. No watch covers them.
-    anchors: Arc<HashMap<PathBuf, Target>>,
+    /// What no watch covers: the roots that directives name, and the project's file. Each as it was at the last look.
+    unwatched: Arc<HashMap<PathBuf, Target>>,
 }
 
 #[derive(Default)]
@@ -46,15 +46,15 @@ pub struct Changes {
 }
 
 #[derive(Default)]
-pub struct Running {
+pub struct Following {
     /// What each directive that may declare a source says.
     pub directives: HashMap<ClauseId, Option<Arc<Declared>>>,
     pub project: Option<PathBuf>,
-    pub sources: BTreeMap<SourceId, Run>,
+    pub sources: BTreeMap<SourceId, FollowedSource>,
 }
 
 /// One declared source.
-pub struct Run {
+pub struct FollowedSource {
     pub directive: ClauseId,
     pub declared: Arc<Declared>,
     /// With the folder that it is confined to.
@@ -66,42 +66,42 @@ pub struct Run {
 }
 
 impl Sources {
-    /// Says whether a task must be started.
-    pub fn mark(&self, mark: impl FnOnce(&mut Changes)) -> bool {
-        let mut marks = self.marks.lock();
-        mark(&mut marks.changes);
-        marks.is_behind = true;
-        !std::mem::replace(&mut marks.is_scheduled, true)
+    /// Notes some changes, and says whether a task must be started to take them in.
+    pub fn note(&self, note: impl FnOnce(&mut Changes)) -> bool {
+        let mut pending = self.pending.lock();
+        note(&mut pending.changes);
+        pending.is_behind = true;
+        !std::mem::replace(&mut pending.is_scheduled, true)
     }
 
     pub fn unschedule(&self) {
-        self.marks.lock().is_scheduled = false;
+        self.pending.lock().is_scheduled = false;
     }
 
-    /// It costs one system call for each anchor.
+    /// It costs one system call for each of the `unwatched` paths.
     pub fn is_behind(&self) -> bool {
-        let anchors = self.marks.lock().anchors.clone();
-        let has_moved = anchors.iter().any(|(path, known)| Target::at(path) != *known);
-        let mut marks = self.marks.lock();
+        let unwatched = self.pending.lock().unwatched.clone();
+        let has_moved = unwatched.iter().any(|(path, known)| Target::at(path) != *known);
+        let mut pending = self.pending.lock();
         if has_moved {
-            (marks.changes.declarations, marks.changes.every_file, marks.is_behind) = (true, true, true);
+            (pending.changes.declarations, pending.changes.every_file, pending.is_behind) = (true, true, true);
         }
-        marks.is_behind
+        pending.is_behind
     }
 
-    pub fn set_anchors(&self, paths: impl Iterator<Item = PathBuf>) {
-        self.marks.lock().anchors = Arc::new(paths.map(|path| (path.clone(), Target::at(&path))).collect());
+    pub fn set_unwatched(&self, paths: impl Iterator<Item = PathBuf>) {
+        self.pending.lock().unwatched = Arc::new(paths.map(|path| (path.clone(), Target::at(&path))).collect());
     }
 
     pub fn with_changes<T>(&self, look: impl FnOnce(&mut Changes) -> T) -> T {
-        look(&mut self.marks.lock().changes)
+        look(&mut self.pending.lock().changes)
     }
 
     /// After the changes that were taken are in. With `look_again`, the next call must look at the sources too.
     pub fn caught_up(&self, look_again: bool) {
-        let mut marks = self.marks.lock();
-        let Changes { declarations, lost_facts, every_file, paths } = &marks.changes;
-        marks.is_behind = look_again || *declarations || *lost_facts || *every_file || !paths.is_empty();
+        let mut pending = self.pending.lock();
+        let Changes { declarations, lost_facts, every_file, paths } = &pending.changes;
+        pending.is_behind = look_again || *declarations || *lost_facts || *every_file || !paths.is_empty();
     }
 }
 

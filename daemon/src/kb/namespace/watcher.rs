@@ -9,26 +9,16 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use plkb_common::locate::STATE_FOLDER;
 
+use super::Namespace;
 use crate::os::inotify::{Event, Folder, Inotify};
-use crate::store::disk::Directory;
 use crate::store::layer::{FOLDERS, LayerFile, SourceId};
 
-/// A namespace, as the watcher needs it.
-pub trait Watched: Send + Sync + 'static {
-    fn directory(&self) -> &Directory;
-    /// Has a file read again shortly. `None`: all of them. If the save `is_finished`, no more steps of it will follow.
-    fn touch(self: &Arc<Self>, file: Option<LayerFile>, is_finished: bool);
-    /// The same for a path below a source's root. With `is_open`, it is still being written.
-    fn touch_source(self: &Arc<Self>, source: &SourceId, path: Option<String>, is_open: bool);
-    fn cannot_be_watched(&self, cause: &str);
-}
-
-pub struct Watcher<N> {
+pub struct Watcher {
     inotify: io::Result<Arc<Inotify>>,
-    folders: Arc<Mutex<Folders<N>>>,
+    folders: Arc<Mutex<Folders>>,
 }
 
-type Folders<N> = HashMap<Folder, Vec<(Weak<N>, Interest)>>;
+type Folders = HashMap<Folder, Vec<(Weak<Namespace>, Interest)>>;
 
 /// Why a namespace wants a folder's events.
 #[derive(Clone, PartialEq)]
@@ -41,9 +31,9 @@ enum Interest {
     Source { source: SourceId, prefix: String },
 }
 
-impl<N: Watched> Watcher<N> {
+impl Watcher {
     pub fn start() -> Self {
-        let folders = Arc::<Mutex<Folders<N>>>::default();
+        let folders = Arc::<Mutex<Folders>>::default();
         let inotify = Inotify::new().map(Arc::new);
         if let Ok(inotify) = &inotify {
             let (inotify, folders) = (inotify.clone(), folders.clone());
@@ -63,8 +53,8 @@ impl<N: Watched> Watcher<N> {
     }
 
     /// Watches the folders that a namespace has now. It is called again whenever one appears or goes.
-    pub fn watch(&self, namespace: &Arc<N>) {
-        let root = &namespace.directory().root;
+    pub fn watch(&self, namespace: &Arc<Namespace>) {
+        let root = &namespace.directory.root;
         if !root.is_dir() {
             if let Some(path) = root.ancestors().take_while(|above| !above.exists()).last() {
                 self.add_target(namespace, path, None);
@@ -78,8 +68,8 @@ impl<N: Watched> Watcher<N> {
     }
 
     /// Watches where a layer file leads, if it is a link, so that a save there wakes waiters.
-    pub fn watch_link(&self, namespace: &Arc<N>, file: &LayerFile) {
-        let path = namespace.directory().path(file);
+    pub fn watch_link(&self, namespace: &Arc<Namespace>, file: &LayerFile) {
+        let path = namespace.directory.path(file);
         if let Some(target) = path.is_symlink().then(|| path.canonicalize().ok()).flatten() {
             self.add_target(namespace, &target, Some(file.clone()));
         }
@@ -88,7 +78,7 @@ impl<N: Watched> Watcher<N> {
     /// Watches these folders below a source's root, in place of those before. Says whether any is new.
     pub fn watch_source(
         &self,
-        namespace: &Arc<N>,
+        namespace: &Arc<Namespace>,
         source: &SourceId,
         root: &Path,
         paths: &[String],
@@ -114,11 +104,11 @@ impl<N: Watched> Watcher<N> {
         Ok(has_new)
     }
 
-    pub fn forget(&self, namespace: &Arc<N>) {
+    pub fn forget(&self, namespace: &Arc<Namespace>) {
         self.forget_where(namespace, |_, _| true);
     }
 
-    fn forget_where(&self, namespace: &Arc<N>, is_over: impl Fn(Folder, &Interest) -> bool) {
+    fn forget_where(&self, namespace: &Arc<Namespace>, is_over: impl Fn(Folder, &Interest) -> bool) {
         self.folders.lock().retain(|&folder, wanted| {
             wanted.retain(|(other, interest)| other.as_ptr() != Arc::as_ptr(namespace) || !is_over(folder, interest));
             self.inotify.iter().filter(|_| wanted.is_empty()).for_each(|inotify| inotify.unwatch(folder));
@@ -126,20 +116,20 @@ impl<N: Watched> Watcher<N> {
         });
     }
 
-    fn add_target(&self, namespace: &Arc<N>, path: &Path, file: Option<LayerFile>) {
+    fn add_target(&self, namespace: &Arc<Namespace>, path: &Path, file: Option<LayerFile>) {
         if let Some(folder) = path.parent() {
             self.add(namespace, folder, Interest::Target { path: path.to_owned(), file });
         }
     }
 
-    fn add(&self, namespace: &Arc<N>, folder: &Path, interest: Interest) {
+    fn add(&self, namespace: &Arc<Namespace>, folder: &Path, interest: Interest) {
         if let Some(cause) = self.try_add(namespace, folder, interest).err().filter(|_| folder.is_dir()) {
             namespace.cannot_be_watched(&cause.to_string());
         }
     }
 
     /// Also says whether the interest is new.
-    fn try_add(&self, namespace: &Arc<N>, folder: &Path, interest: Interest) -> io::Result<(Folder, bool)> {
+    fn try_add(&self, namespace: &Arc<Namespace>, folder: &Path, interest: Interest) -> io::Result<(Folder, bool)> {
         let mut folders = self.folders.lock();
         let folder = self.inotify.as_ref().map_err(|cause| io::Error::other(cause.to_string()))?.watch(folder)?;
         let wanted = folders.entry(folder).or_default();
@@ -151,7 +141,7 @@ impl<N: Watched> Watcher<N> {
 }
 
 /// The lock is held from reading an event until it is passed on, so that [`Watcher::drain`] misses none.
-fn dispatch<N: Watched>(inotify: &Inotify, folders: &Mutex<Folders<N>>) {
+fn dispatch(inotify: &Inotify, folders: &Mutex<Folders>) {
     let mut folders = folders.lock();
     for event in inotify.events() {
         match event {
@@ -187,7 +177,7 @@ impl Interest {
     }
 }
 
-fn touch_all<'a, N: Watched>(wanted: impl Iterator<Item = &'a (Weak<N>, Interest)>) {
+fn touch_all<'a>(wanted: impl Iterator<Item = &'a (Weak<Namespace>, Interest)>) {
     for (namespace, interest) in wanted.filter_map(|(namespace, interest)| Some((namespace.upgrade()?, interest))) {
         match interest {
             Interest::Source { source, .. } => namespace.touch_source(source, None, false),

@@ -20,7 +20,7 @@ use crate::store::state::Change;
 /// How many of the latest writes can be sent again and still be applied only once.
 pub const REMEMBERED_REQUESTS: usize = 10_000;
 
-/// What only the holder of the gate touches.
+/// What only the holder of the write lock touches.
 #[derive(Default)]
 pub struct Writer {
     /// `None` until the namespace exists, and while the journal cannot be opened.
@@ -63,7 +63,7 @@ impl Trials {
     }
 }
 
-/// An assert that waits at the gate.
+/// An assert that waits for the write lock.
 pub struct Queued {
     pub caller: Caller,
     pub file: LayerFile,

@@ -35,8 +35,8 @@ pub async fn read_document(
     let (encoding, text) = encoding::decode(bytes);
     let mut stray = Vec::new();
     let FileReader { pieces, outcomes, mut warnings, .. } = loop {
-        let pieces = work_on(text.len(), || Pieces { text: &text, pieces: split_again(&text, &stray) });
-        let mut reader = work_on(text.len(), || FileReader::new(namespace, file, pieces, lint));
+        let pieces = block_if_long(text.len(), || Pieces { text: &text, pieces: split_again(&text, &stray) });
+        let mut reader = block_if_long(text.len(), || FileReader::new(namespace, file, pieces, lint));
         reader.read().await?;
         // A caller's file is refused at its first fault, so nothing needs saving from it.
         match reader.joined_by_stray_quote().filter(|_| !lint && stray.len() < MAX_STRAY_QUOTES) {
@@ -69,9 +69,9 @@ pub async fn read_document(
     let tail = pieces.pieces.iter().rev().take_while(|piece| piece.start >= last_clause).filter(stops_reading).last();
     let tail = tail.map(|piece| piece.start);
     if lint {
-        warnings.extend(work_on(text.len(), || equal_facts(&text, &entries)));
+        warnings.extend(block_if_long(text.len(), || equal_facts(&text, &entries)));
     }
-    let mut document = work_on(text.len(), || Document::new(text, encoding, entries));
+    let mut document = block_if_long(text.len(), || Document::new(text, encoding, entries));
     (document.faults, document.tail) = (faults, tail);
     Ok((document, warnings))
 }
@@ -92,8 +92,8 @@ fn equal_facts(text: &[u8], entries: &[Entry]) -> Option<String> {
     ))
 }
 
-/// Leaving the runtime's thread costs more than a short text does, and there may be thousands.
-fn work_on<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+/// `block_in_place`, except for a short text, where that costs more than the work. There may be thousands of those.
+fn block_if_long<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     if bytes <= SHORT_BYTES { work() } else { block_in_place(work) }
 }
 
@@ -154,12 +154,13 @@ impl<'a> FileReader<'a> {
         })
     }
 
-    /// Of each predicate's plain facts, the engine reads only the first, unless it refuses that, and the first whose
-    /// number it may warn of. If the predicate is stored already, it reads none, but for their warnings.
+    /// Reads the remaining pieces. To save time, the engine sees only the first plain fact of each predicate, and the
+    /// first with a number that it may warn of. If it refuses one, it sees the rest too. Without `lint`, it sees no
+    /// plain fact of a predicate that is stored already.
     async fn read(&mut self) -> Result<()> {
         let mut firsts = hashbrown::HashMap::<(&str, usize, bool), (Option<usize>, Predicate)>::new();
         let mut followers = Vec::new();
-        work_on(self.pieces.text.len(), || {
+        block_if_long(self.pieces.text.len(), || {
             for (index, outcome) in self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none()) {
                 let text = str::from_utf8(self.pieces.bytes_of(index)).ok();
                 let Some(fact) = text.and_then(|text| plain_fact(self.namespace, text)) else {

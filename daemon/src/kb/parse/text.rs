@@ -109,7 +109,7 @@ impl<'a> Pieces<'a> {
 
 impl Clauses {
     /// Adds what the engine made of some pieces. `locate` places the error of the piece at an index.
-    pub fn take(&mut self, reply: Parsed, locate: impl Fn(usize, Error) -> Error) -> Result<()> {
+    pub fn add_parsed(&mut self, reply: Parsed, locate: impl Fn(usize, Error) -> Error) -> Result<()> {
         self.clauses.extend(reply.implied.into_iter().map(Item::into_implied));
         for (index, outcome) in reply.items.into_iter().enumerate() {
             let mut clause = match outcome {
@@ -188,7 +188,7 @@ pub async fn read_clauses(
         let scope =
             Scope::Call { bind: &options.bind, strings_as_atoms: options.strings_as_atoms, operators: &operators };
         let reply = worker.ask(&Request::Read { pieces: &texts, lint: true, scope }).await?;
-        into.take(reply, |index, error| pieces.locate(first + index, error).argument(argument))?;
+        into.add_parsed(reply, |index, error| pieces.locate(first + index, error).argument(argument))?;
         first = end;
     }
     Ok(())

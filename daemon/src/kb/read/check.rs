@@ -1,17 +1,16 @@
 //! Everything that is wrong with a namespace, for a person or for CI.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_common::limits::{FULL_CHECK_TIME, MAX_LISTING_BYTES};
 use plkb_common::names::DEFAULT_NAMESPACE;
 use plkb_proto::{CheckReply, Finding};
 
 use crate::clause::{ClauseId, Predicate};
 use crate::error::{Code, Error, Result, excerpt};
-use crate::kb::namespace::{UNREAD, disputes};
+use crate::kb::namespace::disputes;
 use crate::kb::namespaces::{Kb, WORLDS};
 use crate::kb::sync::reconcile::reread_all;
 use crate::kb::sync::{lapses, sources};
@@ -24,10 +23,8 @@ use crate::protocol::reply::Schema;
 use crate::store::disk::names_in;
 use crate::store::layer::LayerFile;
 use crate::store::sources::source_error;
-use crate::store::state::State;
+use crate::store::state::{State, Trouble};
 
-/// The CPU time for all the integrity rules, from scratch.
-const RULES_TIME: Duration = Duration::from_secs(30);
 const MAX_FINDINGS: usize = 1_000;
 const MAX_STRAY_DEPTH: usize = 3;
 
@@ -41,7 +38,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     let mut transaction = begin(&namespace, caller, &[]).await?;
     reread_all(&namespace, &mut transaction.writer).await;
     drop(transaction);
-    namespace.mark_sources(|changes| (changes.declarations, changes.every_file) = (true, true));
+    namespace.note_source_changes(|changes| (changes.declarations, changes.every_file) = (true, true));
     sources::catch_up(&namespace).await;
     lapses::catch_up(&namespace).await;
     let mut worker = namespace.worker(&caller.client).await?;
@@ -51,7 +48,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
             let faults = document.faults.iter().take(MAX_FINDINGS);
             reply.findings.extend(faults.map(|fault| finding(fault.error.clone(), Some((file, fault.error.line)))));
         }
-        let unread = state.warnings.iter().filter(|(key, _)| key.ends_with(UNREAD));
+        let unread = state.warnings.iter().filter(|(trouble, _)| trouble.is_unread());
         reply.findings.extend(unread.map(|(_, why)| finding(Error::new(Code::StorageError, why), None)));
         for source in state.sources.values() {
             for (path, fault) in source.faults.iter().take(MAX_FINDINGS) {
@@ -87,7 +84,7 @@ pub async fn check(kb: &Kb, caller: &Caller) -> Result<CheckReply> {
     }
     namespace.with_state(|state| {
         // A file's own warning is among the findings already.
-        let others = state.warnings.iter().filter(|(key, _)| LayerFile::new(key).is_none() && !key.ends_with(UNREAD));
+        let others = state.warnings.iter().filter(|(it, _)| !it.is_unread() && !matches!(it, Trouble::Faults(_)));
         reply.warnings.extend(others.map(|(_, warning)| warning.clone()));
         reply.warnings.extend(spelt_alike(state).into_iter().chain(idle_disputes(state)).take(MAX_FINDINGS));
         reply.disputes = disputes::listed(state, "", MAX_LISTING_BYTES / 2, &mut reply.warnings);
@@ -121,9 +118,9 @@ fn spelt_alike(state: &State) -> Vec<String> {
     groups.into_values().filter(|group| group.len() > 1).map(warning).collect()
 }
 
+/// A warning for each dispute that hides nothing.
 fn idle_disputes(state: &State) -> Vec<String> {
-    let open: std::collections::HashSet<_> =
-        state.open_disputes().into_iter().map(|it| (it.placed.file, it.placed.position)).collect();
+    let open: HashSet<_> = state.open_disputes().into_iter().map(|it| (it.placed.file, it.placed.position)).collect();
     let all = state.marks.disputed().flat_map(|id| state.marks.disputes_of(id));
     let idle = all.filter(|it| !open.contains(&(it.file.clone(), it.position)));
     let lines = idle.filter_map(|it| Some((&it.file, state.document(&it.file).at(it.position)?.line)));
@@ -141,7 +138,7 @@ async fn broken_rules(namespace: &Arc<Namespace>, caller: &Caller) -> Result<Vec
     }
     loop {
         let request = Request::Violations { only: None, skip: &skip, is_gate: true };
-        let outcome = run_rules(&mut namespace.worker(&caller.client).await?, &request, RULES_TIME).await;
+        let outcome = run_rules(&mut namespace.worker(&caller.client).await?, &request, FULL_CHECK_TIME).await;
         match outcome {
             Ok(found) => {
                 let broken = |why| Error::new(Code::ConstraintViolation, format!("an integrity rule is broken: {why}"));
@@ -169,6 +166,7 @@ fn finding(error: Error, place: Option<(&LayerFile, u32)>) -> Finding {
     Finding { code, detail, hint, file, line }
 }
 
+/// The `.pl` files below a folder that are in no layer.
 fn stray_files(folder: &Path, prefix: &str, skipped: &[&str], depth: usize) -> Vec<String> {
     let mut names: Vec<_> =
         names_in(folder).filter(|name| !name.starts_with('.') && !skipped.contains(&name.as_str())).collect();

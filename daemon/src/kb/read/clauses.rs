@@ -21,6 +21,7 @@ use crate::protocol::reply::{Described, Match};
 use crate::store::document::{Document, Entry};
 use crate::store::layer::{Layer, LayerFile};
 use crate::store::marks::OpenDispute;
+use crate::store::sources::SourceStatus;
 use crate::store::state::State;
 
 const DEFAULT_LIMIT: u64 = 100;
@@ -47,7 +48,7 @@ pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<Lis
         max_bytes: if request.limit == 0 { kb.limits.max_reply_bytes as usize } else { MAX_LISTING_BYTES / 2 },
     };
     let namespace = kb.namespace(&caller.namespace).await;
-    let mut reply = ListReply { warnings: namespace.warnings(), ..ListReply::default() };
+    let mut reply = ListReply::default();
     let mut worker = namespace.worker(&caller.client).await?;
     let (clauses, predicate) = if pattern.is_empty() {
         (block_in_place(|| namespace.with_state(|state| page.of_functor(state, functor, &mut reply))), None)
@@ -55,6 +56,7 @@ pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<Lis
         let (clauses, predicate) = page.of_pattern(&namespace, &mut worker, &mut reply).await?;
         (clauses, Some(predicate))
     };
+    reply.warnings.splice(0..0, namespace.warnings_for(|source| page.could_show(source, predicate.as_ref())));
     let (directives, clauses): (Vec<_>, Vec<_>) = clauses.into_iter().partition(|clause| clause.kind.is_directive());
     let (marks, mut others) = namespace.with_state(|state| page.directives(state, &clauses, &mut reply));
     let is_about_clauses = predicate.as_ref().is_none_or(|predicate| predicate.arity().is_some());
@@ -83,6 +85,12 @@ pub async fn list(kb: &Kb, caller: &Caller, request: &ListRequest) -> Result<Lis
 impl Page<'_> {
     fn has(&self, file: &LayerFile) -> bool {
         self.layer.as_ref().is_none_or(|layer| file.layer() == *layer)
+    }
+
+    /// Whether the source's facts are among those asked for. `predicate` is the pattern's, if there is one.
+    fn could_show(&self, source: &SourceStatus, predicate: Option<&Predicate>) -> bool {
+        self.layer.as_ref().is_none_or(|layer| *layer == Layer::Source(source.declared.name.clone()))
+            && predicate.map_or_else(|| source.is_selected_by(self.request.functor.trim()), |it| source.may_give(it))
     }
 
     /// In the order of the files.
@@ -159,7 +167,7 @@ impl Page<'_> {
         clauses
     }
 
-    /// The disputes and lapses of these clauses, and for the first page all other directives. It warns of the disputes.
+    /// The disputes and lapses of these clauses, and on the first page all other directives. It warns of the disputes.
     fn directives(&self, state: &State, clauses: &[Clause], reply: &mut ListReply) -> (Vec<String>, Vec<String>) {
         let (mut marks, mut warnings, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for Clause { id, predicate, .. } in clauses.iter().filter(|clause| state.marks.concern(clause.id)) {

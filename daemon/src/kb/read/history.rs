@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_common::limits::{MAX_CLAUSES_OF_CHANGE, MAX_LISTING_BYTES};
+use plkb_common::sizes::first_within;
 use plkb_proto::{HistoryReply, HistoryRequest};
 
 use super::listing::show;
@@ -10,6 +11,7 @@ use crate::clause::{Predicate, Revision};
 use crate::engine::Worker;
 use crate::error::{Result, excerpt};
 use crate::kb::namespace::when::When;
+use crate::kb::write::matching::which_match;
 use crate::kb::{Caller, Kb, Namespace};
 use crate::protocol::Request;
 use crate::protocol::reply::Matches;
@@ -19,12 +21,9 @@ use crate::store::past::Filter;
 use crate::store::state::{Change, Row};
 
 const DEFAULT_LIMIT: u64 = 20;
-/// The most added clauses, and the most removed ones, that one entry shows.
-const SHOWN_CLAUSES: usize = 100;
 /// The rows of one revision past which a brief listing stops reading.
 const BRIEF_ROWS: usize = 1_000;
 const REVISIONS_AT_ONCE: usize = 64;
-const MATCHED_AT_ONCE: usize = 10_000;
 
 /// One call's listing.
 struct Listing<'a> {
@@ -43,7 +42,10 @@ pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Resu
         layer => layer.file().map_or_else(|| format!("{layer}*"), |file| file.to_string()),
     });
     let mut listing = Listing { worker: namespace.worker(&caller.client).await?, layer, pattern };
-    let predicate = if pattern.is_some() { Some(listing.matches(&[]).await?.predicate) } else { None };
+    let predicate = match pattern {
+        Some(pattern) => Some(predicate_of(&mut listing.worker, pattern).await?),
+        None => None,
+    };
     let newest = listing.worker.revision;
     let since = When::either("since", &request.since_when, request.since)?;
     let before = When::either("before", &request.before_when, request.before)?;
@@ -97,23 +99,26 @@ pub async fn history(kb: &Kb, caller: &Caller, request: &HistoryRequest) -> Resu
     }
 }
 
+async fn predicate_of(worker: &mut Worker, pattern: &str) -> Result<Predicate> {
+    let found = worker.ask::<Matches>(&Request::Match { pattern, texts: &[] }).await;
+    Ok(found.map_err(|error| error.argument("pattern"))?.predicate)
+}
+
 /// The advice for a pattern such as `todo` or `todo/1`.
 fn not_a_name(namespace: &Namespace, pattern: &str) -> String {
     let name = pattern.split('/').next().unwrap_or(pattern).trim().trim_end_matches('.');
     let arity = namespace.with_state(|state| {
         let known = state.predicates.keys().filter(|predicate| predicate.is_selected_by(name));
-        known
-            .filter_map(|predicate| predicate.as_str().rsplit('/').next()?.parse().ok())
-            .filter(|&arity| arity > 0)
-            .min()
+        known.filter_map(Predicate::arity).filter(|&arity| arity > 0).min()
     });
     let blanks = vec!["_"; arity.unwrap_or(1)].join(", ");
     let example = excerpt(&format!("{name}({blanks})"));
     format!("`<<pattern>>` is a term, not a name: send {example}, with a _ for each argument.")
 }
 
+/// As a term, `todo` has no arguments, and `todo/1` is the operator `/` with two.
 fn looks_like_a_name(predicate: &Predicate) -> bool {
-    predicate.as_str().ends_with("/0") || predicate.as_str() == "//2"
+    predicate.arity() == Some(0) || *predicate == Predicate::new("/", 2)
 }
 
 impl Listing<'_> {
@@ -157,22 +162,14 @@ impl Listing<'_> {
 
     /// The first clauses that match, and how many more do.
     async fn shown(&mut self, rows: &[&Row]) -> Result<(Vec<String>, usize)> {
-        let mut texts: Vec<&str> = Vec::new();
-        for rows in rows.chunks(MATCHED_AT_ONCE) {
-            let batch: Vec<&str> = rows.iter().map(|row| row.clause.text.as_str()).collect();
-            let matches =
-                if self.pattern.is_some() { self.matches(&batch).await?.matches } else { vec![true; batch.len()] };
-            texts.extend(batch.into_iter().zip(matches).filter(|(_, matches)| *matches).map(|(text, _)| text));
+        let mut texts: Vec<_> = rows.iter().map(|row| row.clause.text.as_str()).collect();
+        if let Some(pattern) = self.pattern {
+            let matches = which_match(&mut self.worker, pattern, &texts).await?;
+            texts = texts.into_iter().zip(matches).filter(|(_, matches)| *matches).map(|(text, _)| text).collect();
         }
-        let mut room = MAX_LISTING_BYTES / 8;
-        let fits = |text: &&&str| room.checked_sub(text.len()).map(|left| room = left).is_some();
-        let first: Vec<String> = texts.iter().take(SHOWN_CLAUSES).take_while(fits).map(|&text| text.into()).collect();
+        let max = (MAX_CLAUSES_OF_CHANGE as u64, MAX_LISTING_BYTES as u64 / 8);
+        let first: Vec<String> = first_within(&texts, max, |text| text.len()).map(|&text| text.into()).collect();
         let omitted = texts.len() - first.len();
         Ok((show(&mut self.worker, first).await?, omitted))
-    }
-
-    async fn matches(&mut self, texts: &[&str]) -> Result<Matches> {
-        let request = Request::Match { pattern: self.pattern.unwrap_or_default(), texts };
-        self.worker.ask(&request).await.map_err(|error| error.argument("pattern"))
     }
 }

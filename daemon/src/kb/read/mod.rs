@@ -9,7 +9,7 @@ mod query;
 mod source_reports;
 mod view;
 
-pub use super::namespace::provenance::{Source, sources};
+pub use super::namespace::provenance::{Origin, origins};
 pub use check::check;
 pub use clauses::list;
 pub use follow::{subscribe, watch};

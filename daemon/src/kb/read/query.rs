@@ -14,10 +14,9 @@ use crate::error::{Code, Error, Result};
 use crate::kb::parse::text::add_warnings;
 use crate::kb::sync::lapses;
 use crate::kb::{Caller, Kb, Namespace};
-use crate::protocol::Bind;
 use crate::protocol::event::QueryEvent;
 use crate::protocol::reply::QueryDone;
-use crate::protocol::{Request, value};
+use crate::protocol::{Bind, Request, value};
 
 /// A part is sent once it is about this large, far below what gRPC clients accept.
 const PART_BYTES: usize = 64 << 10;
@@ -73,7 +72,8 @@ async fn wait_for_rows(
         return run_goal(kb, &namespace, caller, request, Some(parts), false).await;
     }
     if request.view.as_ref().is_some_and(|view| !view.as_of.trim().is_empty()) {
-        return Err(Error::invalid_argument("wait_ms", "the past does not change").hint("Leave out as_of or wait_ms."));
+        return Err(Error::invalid_argument("wait_ms", "the past does not change")
+            .hint("Leave out `<<as_of>>`, or do not wait."));
     }
     let (changes, deadline) = (namespace.subscribers.subscribe(), Instant::now() + wait);
     let mut caller = caller.clone();

@@ -68,18 +68,18 @@ fn count_distinct(state: &State, id: &SourceId, status: &SourceStatus) -> usize 
     if matches!(status.summary.shape, Some(Shape::Document | Shape::Lines)) {
         return count_facts(state, id);
     }
-    let documents = state.files_of_source(id).filter(|(file, _)| !file.shown().is_empty());
+    let documents = state.files_of_source(id);
     hashbrown::HashSet::<_>::from_iter(documents.flat_map(|(_, it)| it.entries().map(|entry| entry.id))).len()
 }
 
 fn count_facts(state: &State, id: &SourceId) -> usize {
-    state.files_of_source(id).filter(|(file, _)| !file.shown().is_empty()).map(|(_, document)| document.len()).sum()
+    state.files_of_source(id).map(|(_, document)| document.len()).sum()
 }
 
 /// Each shape with its first fact, the commonest first. A document's is its path, and a row's the kinds of its values.
 fn shapes(state: &State, id: &SourceId, status: &SourceStatus) -> Vec<(String, String)> {
     let stride = RUN * (count_facts(state, id) / EXAMINED_FACTS + 1);
-    let documents = state.files_of_source(id).filter(|(file, _)| !file.shown().is_empty());
+    let documents = state.files_of_source(id);
     let facts = documents.flat_map(|(_, document)| document.entries().map(move |entry| (document, entry)));
     let examined = facts.enumerate().filter(|(index, _)| index % stride < RUN);
     let mut tree = Node::default();

@@ -8,7 +8,7 @@ use crate::clause::{Clause, Revision, fact};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
 use crate::kb::namespace::disputes;
-use crate::kb::namespace::skipped::{Gate, drop_unrelated, refuse_skipped};
+use crate::kb::namespace::skipped::{Gate, refuse_skipped};
 use crate::kb::namespace::when::When;
 use crate::kb::parse::text::{Clauses, ReadOptions, check_size, read_clauses};
 use crate::kb::sync::sources::declarations;
@@ -17,6 +17,7 @@ use crate::kb::{Caller, Namespace};
 use crate::protocol::reply::Match;
 use crate::protocol::{Bind, Request};
 use crate::store::align::fresh;
+use crate::store::document::Position;
 use crate::store::layer::LayerFile;
 use crate::store::order;
 use crate::store::state::{Change, Row, State};
@@ -31,7 +32,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// A pattern's variable matches anything, even if it has the name of one that the goal has a value for.
+    /// Warns if a `without` pattern has a variable that `bind` names, since `bind` does not apply there.
     pub fn warn_of_unbound(&mut self, view: Option<&View>, bind: &Bind) {
         let mut patterns = view.into_iter().flat_map(|view| std::iter::once(&view.without).chain(&view.more_without));
         self.warnings.extend(patterns.find_map(|pattern| bind.word_of(pattern)).map(|name| {
@@ -41,7 +42,7 @@ impl Reading {
         }));
     }
 
-    /// For a caller that reads only the outcome of a goal with no variable to show. The faults of the past are not known.
+    /// Refuses a yes-or-no goal that may depend on skipped clauses. History does not record those, so the past passes.
     pub async fn refuse_skipped(&mut self, namespace: &Namespace, goal: &str, bind: &Bind) -> Result<()> {
         if self.warnings.is_empty() || self.revision < self.worker.revision {
             return Ok(());
@@ -59,7 +60,7 @@ impl Reading {
 
     /// Keeps a warning about a source or a dispute only if the goal can depend on it.
     pub async fn narrow_warnings(&mut self, namespace: &Namespace, goal: &str, bind: &Bind) {
-        drop_unrelated(namespace, &mut self.worker, (goal, bind), &mut self.warnings).await;
+        namespace.drop_unrelated_to_goal(&mut self.warnings, &mut self.worker, goal, bind).await;
     }
 }
 
@@ -72,7 +73,7 @@ pub async fn prepare_reading(namespace: &Namespace, caller: &Caller, view: Optio
     let turn = namespace.shared.pool.reads.enter(&caller.client).await?;
     // A view's steps start from one revision, so writes wait while they are worked out, but not while they are used.
     let view = view.filter(is_given);
-    let _gate = if view.is_some() { Some(namespace.gate.lock().await) } else { None };
+    let _writer = if view.is_some() { Some(namespace.write_lock.lock().await) } else { None };
     let mut worker = namespace.shared.pool.lease(namespace, turn).await?;
     let warnings = namespace.query_warnings(&mut worker).await?;
     let mut reading = Reading { revision: worker.revision, worker, warnings };
@@ -96,7 +97,7 @@ async fn enter_view(namespace: &Namespace, caller: &Caller, view: &View, reading
         when.time().into_iter().for_each(|time| overlay.leave_out_lapsed(time));
     }
     for (argument, pattern) in given("without", &view.without, &view.more_without) {
-        check_size(&namespace.shared.limits, pattern.len())?;
+        check_size(&namespace.shared.limits, pattern.len()).map_err(|error| error.argument(&argument))?;
         reading.worker.view_steps = namespace.with_state(|state| order::view_steps(state, &overlay.change));
         let found = reading.worker.ask(&Request::Find { pattern, bind: &Bind::default() }).await;
         reading.worker.view_steps.clear();
@@ -137,7 +138,7 @@ fn given<'a>(argument: &str, first: &'a str, more: &'a [String]) -> Vec<(String,
 /// A change that is never committed.
 struct Overlay {
     change: Change,
-    next_position: i64,
+    next_position: Position,
 }
 
 impl Overlay {

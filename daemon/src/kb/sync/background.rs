@@ -46,7 +46,7 @@ async fn settle_until_done(namespace: Arc<Namespace>) {
     let mut delay = SETTLE_DELAY;
     loop {
         sleep(delay).await;
-        let mut writer = namespace.gate.lock().await;
+        let mut writer = namespace.write_lock.lock().await;
         match settle(&namespace, &mut writer).await {
             Ok(()) if writer.replaced.is_empty() => return writer.settling = false,
             Ok(()) => delay = SETTLE_DELAY,

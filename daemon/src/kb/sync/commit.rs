@@ -1,5 +1,5 @@
 //! The durable steps of every change: stage the files, commit to the journal, put the files in
-//! place, then tell the engine. Each is blocking, and runs under the namespace's gate.
+//! place, then tell the engine. Each is blocking, and runs under the namespace's write lock.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -13,10 +13,8 @@ use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
 use crate::kb::namespace::Namespace;
 use crate::kb::namespace::sources::may_declare_source;
-use crate::kb::namespace::watcher::Watched;
-use crate::kb::namespace::writer::{REMEMBERED_REQUESTS, Writer};
+use crate::kb::namespace::writer::{REMEMBERED_REQUESTS, Trials, Writer};
 use crate::os::{daemon_lock, failpoint, heap};
-
 use crate::store::applied::{self, Applied};
 use crate::store::disk::{Digest, Stamp, digest};
 use crate::store::document::Position;
@@ -75,7 +73,7 @@ pub fn commit(
     let next_position = draft.next_position;
     let change = namespace.apply(draft, revision);
     if change.rows().any(|row| may_declare_source(row.clause.kind, &row.clause.text)) {
-        namespace.mark_sources(|changes| changes.declarations = true);
+        namespace.note_source_changes(|changes| changes.declarations = true);
     }
     for file in &written {
         let committed = &mut namespace.touched.lock().committed;
@@ -94,7 +92,7 @@ pub fn commit(
     namespace.subscribers.tell(Some(&change), &written);
     namespace.settle_soon(writer);
     lapses::set_timer(namespace);
-    if change.added.len() + change.removed.len() > heap::MANY_CLAUSES {
+    if change.len() > heap::MANY_CLAUSES {
         // In the background, since freeing it takes a while too.
         tokio::task::spawn_blocking(move || {
             drop(change);
@@ -105,6 +103,19 @@ pub fn commit(
         let _ = failpoint::pass("applied");
     }
     Ok(())
+}
+
+/// The same for a change that no integrity rule has checked: a hand edit, a source's facts or a lapse.
+pub fn commit_unchecked(
+    namespace: &Arc<Namespace>,
+    writer: &mut Writer,
+    draft: Draft,
+    revisions: Vec<RevisionInfo>,
+) -> Result<()> {
+    if namespace.may_concern_integrity(&draft.change) {
+        writer.trials = Trials::default();
+    }
+    commit(namespace, writer, draft, revisions)
 }
 
 /// Records in the file `applied` how far the files are up to date.
@@ -139,9 +150,9 @@ fn store(namespace: &Arc<Namespace>, writer: &mut Writer, draft: &Draft, revisio
     for (Staged { file, .. }, outcome) in staged.iter().zip(outcomes) {
         writer.unsynced.insert((*file).clone());
         match outcome {
-            Placed::Done(Some(stamp)) => drop(writer.stamps.insert((*file).clone(), stamp)),
-            Placed::Done(None) => drop(writer.stamps.remove(file)),
-            Placed::EditedMeanwhile => {
+            Placement::Done(Some(stamp)) => drop(writer.stamps.insert((*file).clone(), stamp)),
+            Placement::Done(None) => drop(writer.stamps.remove(file)),
+            Placement::EditedMeanwhile => {
                 let retracted = awaiting_removal(namespace, file);
                 let (ours, unfinished) = (
                     draft.change.filtered(|row| row.file == **file),
@@ -227,14 +238,18 @@ fn record(
 }
 
 /// After an error the file is as it was.
-fn put_in_place(namespace: &Namespace, Staged { file, how }: &Staged<'_>, writer: &mut Writer) -> io::Result<Placed> {
+fn put_in_place(
+    namespace: &Namespace,
+    Staged { file, how }: &Staged<'_>,
+    writer: &mut Writer,
+) -> io::Result<Placement> {
     let known = writer.stamps.get(file).copied();
     match how {
         How::Append { opened, text } => {
             let mut opened = opened;
             let before = Stamp::from(&opened.metadata()?);
             if known.map_or(before.size > 0, |known| known != before) {
-                return Ok(Placed::EditedMeanwhile);
+                return Ok(Placement::EditedMeanwhile);
             }
             let half = || { opened }.write_all(&text[..text.len() / 2]);
             let appended = failpoint::pass_partly("append", half).and_then(|()| opened.write_all(text));
@@ -244,13 +259,13 @@ fn put_in_place(namespace: &Namespace, Staged { file, how }: &Staged<'_>, writer
             }
             let after = Stamp::from(&opened.metadata()?);
             let alone = after.size == before.size + text.len() as u64 && namespace.directory.stamp(file) == Some(after);
-            Ok(if alone { Placed::Done(Some(after)) } else { Placed::EditedMeanwhile })
+            Ok(if alone { Placement::Done(Some(after)) } else { Placement::EditedMeanwhile })
         }
         How::Swap { after, digests } => {
             let (first, last) = if after.is_some() { ("replace", "replaced") } else { ("delete", "deleted") };
             failpoint::pass(first)?;
             if namespace.directory.stamp(file) != known {
-                return Ok(Placed::EditedMeanwhile);
+                return Ok(Placement::EditedMeanwhile);
             }
             namespace.directory.swap(file)?;
             let placed =
@@ -264,14 +279,14 @@ fn put_in_place(namespace: &Namespace, Staged { file, how }: &Staged<'_>, writer
             {
                 namespace.directory.swap(file)?;
                 writer.replaced.hold(&namespace.directory, file, *after, digests.1);
-                return Ok(Placed::EditedMeanwhile);
+                return Ok(Placement::EditedMeanwhile);
             }
             if let Err(cause) = failpoint::pass(last).and_then(|()| namespace.directory.sync_name(file)) {
                 namespace.directory.swap(file)?;
                 return Err(cause);
             }
             writer.replaced.hold(&namespace.directory, file, known, digests.0);
-            Ok(Placed::Done(placed.or(*after)))
+            Ok(Placement::Done(placed.or(*after)))
         }
     }
 }
@@ -281,10 +296,10 @@ fn take_back(
     namespace: &Arc<Namespace>,
     writer: &mut Writer,
     staged: &[Staged<'_>],
-    placed: &[Placed],
+    placed: &[Placement],
     error: Error,
 ) -> Error {
-    let done = staged.iter().zip(placed).filter(|(_, placed)| matches!(placed, Placed::Done(_)));
+    let done = staged.iter().zip(placed).filter(|(_, placed)| matches!(placed, Placement::Done(_)));
     let files = done.map(|(Staged { file, how }, _)| match how {
         How::Append { opened, .. } => opened.set_len(writer.stamps.get(file).map_or(0, |stamp| stamp.size)),
         How::Swap { .. } => namespace.directory.swap(file).and_then(|()| namespace.directory.sync_name(file)),
@@ -308,7 +323,7 @@ fn remove_if_left_empty(namespace: &Namespace, writer: &Writer, file: &LayerFile
     }
 }
 
-enum Placed {
+enum Placement {
     /// With the file's stamp, unless it is gone.
     Done(Option<Stamp>),
     /// An editor saved the file meanwhile, so it may lack our edit. The two are merged next.

@@ -7,24 +7,22 @@ use std::sync::atomic::Ordering;
 
 use crate::clause::Revision;
 use crate::error::{Code, Error, InFile, Result};
+use crate::kb::namespace::Namespace;
 use crate::kb::namespace::writer::{REMEMBERED_REQUESTS, Writer};
-use crate::kb::namespace::{CORRUPT, Namespace};
 use crate::os::files::Identity;
 use crate::store::applied;
 use crate::store::disk::{create_folder, digest, sync_folder};
 use crate::store::journal::{self, Journal, Unsynced};
-use crate::store::state::State;
+use crate::store::state::{State, Trouble};
 
 /// Part of the file name of a corrupt journal that was set aside.
 pub const SET_ASIDE: &str = ".corrupt-";
-/// The key of the warning that the journal cannot be opened.
-pub const UNOPENED: &str = "journal unopened";
 
 /// Whether the journal is corrupt, has been replaced on disk, or should be open and is not.
 pub fn needs_recovery(namespace: &Namespace, writer: &Writer) -> bool {
     match writer.journal {
         Some(_) => {
-            namespace.state().warnings.contains_key(CORRUPT)
+            namespace.state().warnings.contains_key(&Trouble::JournalCorrupt)
                 || Identity::at(&namespace.directory.state_path(journal::FILE_NAME)).ok().flatten()
                     != writer.journal_identity
         }
@@ -43,7 +41,7 @@ pub fn ensure_journal(namespace: &Arc<Namespace>, writer: &mut Writer) -> Result
         return Ok(());
     }
     if namespace.exists() {
-        let cause = namespace.state().warnings.get(UNOPENED).cloned();
+        let cause = namespace.state().warnings.get(&Trouble::JournalUnopened).cloned();
         return Err(Error::storage("the journal", cause.as_deref().unwrap_or("it is not open")));
     }
     open_journal(namespace, writer)?;
@@ -60,7 +58,7 @@ pub fn open_journal(namespace: &Namespace, writer: &mut Writer) -> Result<State>
     writer.journal = None;
     create_folder(folder).in_file(folder.display())?;
     namespace.directory.hide_state_from_git();
-    let known_corrupt = namespace.state().warnings.contains_key(CORRUPT);
+    let known_corrupt = namespace.state().warnings.contains_key(&Trouble::JournalCorrupt);
     let state = match (!known_corrupt).then(|| load(namespace, writer, newest)) {
         Some(Ok(state)) => state,
         Some(Err(cause)) if !journal::is_corrupt(&cause) => return Err(cause.into()),

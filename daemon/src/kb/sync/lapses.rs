@@ -7,11 +7,12 @@ use std::time::Duration;
 use tokio::task::block_in_place;
 use tokio::time::sleep;
 
-use super::commit::commit;
-use super::reconcile::{reconcile, refresh};
+use super::commit::commit_unchecked;
+use super::reconcile::{finish_files, refresh};
+use crate::error::Result;
 use crate::kb::namespace::Namespace;
 use crate::kb::namespace::when::now;
-use crate::kb::namespace::writer::{Trials, Writer};
+use crate::kb::namespace::writer::Writer;
 use crate::store::draft::{Draft, Edit, Plan};
 use crate::store::journal::RevisionInfo;
 use crate::store::splice::spliced;
@@ -23,12 +24,13 @@ fn is_due(namespace: &Namespace) -> bool {
     namespace.state().marks.first_due().is_some_and(|due| due <= now())
 }
 
-/// Returns once the state has no lapsed clause. It waits for the gate only if it has one.
+/// Returns once the state has no lapsed clause. It waits for the write lock only if it has one.
 pub async fn catch_up(namespace: &Arc<Namespace>) {
     if is_due(namespace) {
         let namespace = namespace.clone();
         // A task of its own, so that a cancelled call cannot leave a file half merged.
-        let _ = tokio::spawn(async move { remove_lapsed(&namespace, &mut *namespace.gate.lock().await).await }).await;
+        let _ =
+            tokio::spawn(async move { remove_lapsed(&namespace, &mut *namespace.write_lock.lock().await).await }).await;
     }
 }
 
@@ -69,15 +71,14 @@ pub async fn remove_lapsed(namespace: &Arc<Namespace>, writer: &mut Writer) {
             let _ = commit_lapsed(namespace, writer, false);
         }
     });
-    for file in writer.unfinished.keys().cloned().collect::<Vec<_>>() {
-        let _ = reconcile(namespace, writer, &file).await;
-    }
+    finish_files(namespace, writer).await;
 }
 
-fn commit_lapsed(namespace: &Arc<Namespace>, writer: &mut Writer, writes_files: bool) -> crate::error::Result<()> {
+/// Without `writes_files`, the clauses leave only the state and the journal.
+fn commit_lapsed(namespace: &Arc<Namespace>, writer: &mut Writer, writes_files: bool) -> Result<()> {
     let state = namespace.state();
     let mut plan = Plan::of_lapsed(&state, now());
-    plan.settle_disputes(&state, |file| writes_files && namespace.may_tidy(file));
+    plan.settle_disputes(&state, |file| writes_files && namespace.may_remove_disputes_from(file));
     let mut draft = Draft::new(&state, plan);
     if draft.change.is_empty() {
         return Ok(());
@@ -97,8 +98,5 @@ fn commit_lapsed(namespace: &Arc<Namespace>, writer: &mut Writer, writes_files: 
     }
     let revision = RevisionInfo::now(state.revision.next(), EXPIRY_AGENT, "");
     drop(state);
-    if namespace.may_concern_integrity(&draft.change) {
-        writer.trials = Trials::default();
-    }
-    commit(namespace, writer, draft, vec![revision])
+    commit_unchecked(namespace, writer, draft, vec![revision])
 }

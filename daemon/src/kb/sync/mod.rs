@@ -1,6 +1,6 @@
 //! Keeps a namespace's state, its journal and its files in agreement. docs/storage.md has the steps.
 //!
-//! All of it needs the namespace's `Writer`, and so runs under the gate.
+//! All of it needs the namespace's `Writer`, and so runs under the write lock.
 
 pub mod background;
 pub mod commit;

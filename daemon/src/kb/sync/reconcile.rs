@@ -7,11 +7,11 @@ use std::sync::Arc;
 use plkb_common::limits::IMMEDIATE_REWRITE_BYTES;
 use tokio::task::block_in_place;
 
-use super::commit::{awaiting_removal, commit};
+use super::commit::{awaiting_removal, commit_unchecked};
 use crate::clause::Revision;
 use crate::error::{Error, InFile, Result};
-use crate::kb::namespace::writer::{Trials, Writer};
-use crate::kb::namespace::{Namespace, UNREAD, unread_key};
+use crate::kb::namespace::Namespace;
+use crate::kb::namespace::writer::Writer;
 use crate::kb::parse::file::read_document;
 use crate::store::align::{align, compare};
 use crate::store::disk::{DANGLING, Digest, Stamp, digest};
@@ -21,7 +21,7 @@ use crate::store::encoding::encode;
 use crate::store::journal::RevisionInfo;
 use crate::store::layer::{FOLDERS, LayerFile};
 use crate::store::splice::{Insertion, spliced};
-use crate::store::state::{Change, Row, State};
+use crate::store::state::{Change, Row, State, Trouble};
 use crate::store::torn_append::without_torn_append;
 
 /// The agent that history names for a hand edit.
@@ -50,11 +50,14 @@ pub async fn reread_all(namespace: &Arc<Namespace>, writer: &mut Writer) {
     for (folder, path) in FOLDERS.map(|folder| (folder, root.join(folder))) {
         namespace.touched.lock().links.note(path.clone(), None);
         let warning = (path.is_symlink() && !path.exists()).then(|| format!("{folder}/ cannot be read: {DANGLING}"));
-        namespace.set_warning(&format!("{folder}/{UNREAD}"), warning);
+        namespace.set_warning(Trouble::UnreadFolder(folder), warning);
     }
     namespace.shared.watcher.watch(namespace);
     let mut files = namespace.directory.layer_files();
-    files.extend(namespace.state().warnings.keys().filter_map(|key| LayerFile::new(key.strip_suffix(UNREAD)?)));
+    files.extend(namespace.state().warnings.keys().filter_map(|trouble| match trouble {
+        Trouble::UnreadFile(file) => Some(file.clone()),
+        _ => None,
+    }));
     files.extend(namespace.state().files.keys().filter(|file| !file.is_of_source()).cloned());
     files.extend(writer.unfinished.keys().cloned());
     reread(namespace, writer, files).await;
@@ -116,15 +119,24 @@ pub async fn reconcile(namespace: &Arc<Namespace>, writer: &mut Writer, file: &L
     note_outcome(namespace, writer, file, outcome)
 }
 
+/// Merges a write into the files that an editor saved meanwhile. The journal has it, so a failure only delays them.
+pub async fn finish_files(namespace: &Arc<Namespace>, writer: &mut Writer) {
+    for file in writer.unfinished.keys().cloned().collect::<Vec<_>>() {
+        if let Err(error) = reconcile(namespace, writer, &file).await {
+            tracing::warn!("{}: {error}", namespace.name);
+        }
+    }
+}
+
 /// Sets or clears the warning that a file could not be read.
 fn note_outcome(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile, outcome: Result<()>) -> Result<()> {
-    let key = unread_key(file);
+    let trouble = Trouble::UnreadFile(file.clone());
     match &outcome {
-        Ok(()) => namespace.set_warning(&key, None),
+        Ok(()) => namespace.set_warning(trouble, None),
         Err(error) => {
             writer.stamps.remove(file);
             let warning = format!("{file} and the loaded clauses may differ: {error}");
-            namespace.set_warning(&key, Some(warning));
+            namespace.set_warning(trouble, Some(warning));
             namespace.settle_soon(writer);
         }
     }
@@ -185,10 +197,7 @@ fn adopt(namespace: &Arc<Namespace>, writer: &mut Writer, batch: Vec<Found>) -> 
             draft.edits.push((file, edit));
         }
         drop(state);
-        if namespace.may_concern_integrity(&draft.change) {
-            writer.trials = Trials::default();
-        }
-        let committed = commit(namespace, writer, draft, revisions);
+        let committed = commit_unchecked(namespace, writer, draft, revisions);
         merged.retain(|(file, _)| committed.is_err() || writer.unfinished.contains_key(file));
         writer.unfinished.extend(merged);
         committed

@@ -7,20 +7,20 @@ use std::sync::atomic::Ordering;
 use plkb_common::names::DEFAULT_NAMESPACE;
 use tokio::task::block_in_place;
 
-use super::journal::{UNOPENED, open_journal};
+use super::journal::open_journal;
 use super::lapses;
 use super::reconcile::reread_all;
 use crate::engine::Snapshot;
 use crate::kb::namespace::Namespace;
 use crate::kb::namespace::writer::Writer;
 use crate::os::{daemon_lock, heap};
-use crate::store::state::State;
+use crate::store::state::{State, Trouble};
 
-/// Loads a new namespace in a task that holds its gate.
+/// Loads a new namespace in a task that holds its write lock.
 pub fn start_loading(namespace: &Arc<Namespace>) {
-    let (namespace, gate) = (namespace.clone(), namespace.gate.clone().try_lock_owned());
+    let (namespace, locked) = (namespace.clone(), namespace.write_lock.clone().try_lock_owned());
     tokio::spawn(async move {
-        if let Ok(mut writer) = gate {
+        if let Ok(mut writer) = locked {
             recover(&namespace, &mut writer).await;
             namespace.loaded.store(true, Ordering::Release);
             if namespace.with_state(State::clause_count) > heap::MANY_CLAUSES {
@@ -33,11 +33,11 @@ pub fn start_loading(namespace: &Arc<Namespace>) {
 /// Also notices a directory that was made by hand since the last call.
 pub async fn wait_until_loaded(namespace: &Arc<Namespace>) {
     if !namespace.is_loaded() {
-        drop(namespace.gate.lock().await);
+        drop(namespace.write_lock.lock().await);
     } else if !namespace.exists() && namespace.directory.root.is_dir() {
         let namespace = namespace.clone();
         let _ = tokio::spawn(async move {
-            let mut writer = namespace.gate.lock().await;
+            let mut writer = namespace.write_lock.lock().await;
             if !namespace.exists() {
                 recover(&namespace, &mut writer).await;
             }
@@ -65,7 +65,7 @@ pub async fn recover(namespace: &Arc<Namespace>, writer: &mut Writer) {
         Err(error) => {
             tracing::warn!("{}: {error}", namespace.name);
             let warning = format!("Only the files are loaded, and writes are refused: {error}");
-            namespace.set_warning(UNOPENED, Some(warning));
+            namespace.set_warning(Trouble::JournalUnopened, Some(warning));
         }
     }
     namespace.exists.store(true, Ordering::Release);

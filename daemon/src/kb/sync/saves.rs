@@ -9,15 +9,17 @@ use tokio::time::{Instant, sleep, timeout};
 use super::journal::needs_recovery;
 use super::reconcile::{has_content, reread, reread_all};
 use super::recover::recover;
+use crate::kb::namespace::Namespace;
 use crate::kb::namespace::touched::Touch;
-use crate::kb::namespace::{Namespace, unread_key};
 use crate::store::layer::LayerFile;
+use crate::store::state::Trouble;
 
 /// An editor's save is several steps. This is how long they get to end.
 pub const EDITOR_PAUSE: Duration = Duration::from_millis(100);
-const POLL: Duration = Duration::from_millis(2);
+/// How often a call looks whether a save has ended.
+pub const POLL: Duration = Duration::from_millis(2);
 
-/// Returns once the state has every save that has ended. It waits for the gate only after a hand edit.
+/// Returns once the state has every save that has ended. It waits for the write lock only after a hand edit.
 pub async fn catch_up(namespace: &Arc<Namespace>) {
     let links = namespace.touched.lock().links.clone();
     let changed_links = links.changed();
@@ -40,7 +42,7 @@ pub async fn catch_up(namespace: &Arc<Namespace>) {
             // A task of its own, so that a cancelled call cannot leave the namespace half loaded.
             reading = Some(tokio::spawn(read_touched(namespace.clone())));
         }
-        // The change may yet turn out to be a write that was under way, and then other writers need not be waited for.
+        // The change may turn out to be one of plkb's own writes. Then this call need not wait for the write lock.
         match &mut reading {
             Some(reading) => {
                 if timeout(POLL.max(began.elapsed() / 4), reading).await.is_ok() {
@@ -53,7 +55,7 @@ pub async fn catch_up(namespace: &Arc<Namespace>) {
 }
 
 pub async fn read_touched(namespace: Arc<Namespace>) {
-    let mut writer = namespace.gate.lock().await;
+    let mut writer = namespace.write_lock.lock().await;
     let touches = namespace.touched.lock().all();
     match touches.iter().map(|touch| touch.file.clone()).collect() {
         Some(files) => reread(&namespace, &mut writer, files).await,
@@ -88,5 +90,5 @@ fn is_as_committed(namespace: &Namespace, file: &LayerFile) -> bool {
         && (stamp.is_some_and(|stamp| stamp.size > SMALL) || reads_alike())
         // A link may lead somewhere new, which must then be watched.
         && !namespace.directory.path(file).is_symlink()
-        && !namespace.state().warnings.contains_key(&unread_key(file))
+        && !namespace.state().warnings.contains_key(&Trouble::UnreadFile(file.clone()))
 }

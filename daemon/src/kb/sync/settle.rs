@@ -1,7 +1,6 @@
 //! Settling, which follows a write within a second: large files lose their retracted clauses, files are
 //! synced, and the journal notes that nothing is left to redo.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use tokio::task::block_in_place;
@@ -14,7 +13,7 @@ use crate::kb::namespace::writer::Writer;
 use crate::os::{daemon_lock, failpoint, heap};
 use crate::store::draft::{Draft, Edit};
 use crate::store::layer::LayerFile;
-use crate::store::splice::spliced;
+use crate::store::splice::compacted;
 
 /// Leaves the files holding, durably, all that was committed.
 pub async fn settle(namespace: &Arc<Namespace>, writer: &mut Writer) -> Result<()> {
@@ -60,7 +59,7 @@ async fn settle_file(namespace: &Arc<Namespace>, writer: &mut Writer, file: &Lay
 
 fn rewrite(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile) -> Result<()> {
     let state = namespace.state();
-    let edit = Edit::Replace(spliced(state.document(file), &HashSet::new(), &[]));
+    let edit = Edit::Replace(compacted(state.document(file)));
     let draft = Draft { edits: vec![(file.clone(), edit)], ..Draft::empty(&state) };
     drop(state);
     commit(namespace, writer, draft, Vec::new())?;
@@ -72,7 +71,7 @@ fn rewrite(namespace: &Arc<Namespace>, writer: &mut Writer, file: &LayerFile) ->
 
 /// Settles the namespace and closes its journal, as the daemon stops.
 pub async fn close(namespace: &Arc<Namespace>) {
-    let mut writer = namespace.gate.lock().await;
+    let mut writer = namespace.write_lock.lock().await;
     if let Err(error) = settle(namespace, &mut writer).await {
         tracing::warn!("{}: the next start will bring the files up to date: {error}", namespace.name);
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use plkb_common::limits::MAX_NOTE_BYTES;
+
 use crate::clause::{Clause, Kind, Mark, fact};
 use crate::engine::Worker;
 use crate::error::{Error, Result, excerpt};
@@ -11,11 +13,10 @@ use crate::kb::parse::text::{Clauses, ReadOptions, read_clauses};
 use crate::protocol::reply::{Match, Survey};
 use crate::store::draft::Plan;
 use crate::store::layer::{Layer, LayerFile};
-use crate::store::marks::{can_be_disputed, is_integrity_rule};
+use crate::store::marks::can_be_disputed;
 use crate::store::state::{Change, Row, State};
 
-const MAX_REASON_BYTES: usize = 4096;
-const WHAT_CAN: &str = "Only another agent's facts and rules can be disputed. Tell the operator, or leave it out of a \
+const WHAT_CAN_BE_DISPUTED: &str = "Only another agent's facts and rules can be disputed. Tell the operator, or leave it out of a \
                         query with `<<without>>`.";
 
 /// One agent's objection to what a pattern matches.
@@ -32,8 +33,8 @@ impl<'a> Objection<'a> {
         if reason.trim().is_empty() {
             return Err(Error::invalid_argument("dispute", "it gives no reason").hint("Say why the clause is wrong."));
         }
-        if reason.len() > MAX_REASON_BYTES {
-            let error = Error::too_large("dispute", "bytes", MAX_REASON_BYTES as u64);
+        if reason.len() > MAX_NOTE_BYTES {
+            let error = Error::too_large("dispute", "bytes", MAX_NOTE_BYTES as u64);
             return Err(error.hint("Shorten it.").argument("dispute"));
         }
         let layer = Layer::parse_filter(layer)?.filter(|layer| *layer != file.layer());
@@ -48,7 +49,7 @@ impl<'a> Objection<'a> {
         }
     }
 
-    /// Adds a directive for each match that another agent holds, in place of the caller's earlier ones. Returns how many.
+    /// Disputes each match that another agent holds, replacing the caller's earlier dispute of it. Returns how many.
     pub async fn plan(
         &self,
         namespace: &Namespace,
@@ -80,16 +81,16 @@ impl<'a> Objection<'a> {
         let (mut targets, mut protected, mut is_own) = (Vec::new(), BTreeSet::new(), false);
         for &id in &found.ids {
             let (own, others): (Vec<_>, Vec<_>) = state.copies(&found.predicate, id).partition(|it| *it.0 == self.file);
-            let shields: Vec<_> = others.iter().map(|(file, _)| file.layer()).filter(is_protected).collect();
+            let protected_in: Vec<_> = others.iter().map(|(file, _)| file.layer()).filter(is_protected).collect();
             let is_meant =
                 |file: &LayerFile| can_be_disputed(file) && self.against.as_ref().is_none_or(|it| it == file);
             match others.iter().find(|(file, _)| is_meant(file)) {
                 Some((_, entry)) if entry.kind.is_directive() => {
-                    return Err(read_only("a directive cannot be disputed".into()).hint(WHAT_CAN));
+                    return Err(read_only("a directive cannot be disputed".into()).hint(WHAT_CAN_BE_DISPUTED));
                 }
-                Some(_) if is_integrity_rule(&found.predicate) => return Err(integrity_rule()),
-                Some((file, entry)) if shields.is_empty() => targets.push(state.document(file).clause(entry)),
-                _ => protected.extend(shields),
+                Some(_) if found.predicate.is_integrity_rule() => return Err(integrity_rule_refusal()),
+                Some((file, entry)) if protected_in.is_empty() => targets.push(state.document(file).clause(entry)),
+                _ => protected.extend(protected_in),
             }
             is_own |= !own.is_empty();
         }
@@ -107,7 +108,7 @@ pub(super) fn refuse_protected(state: &State, plan: &Plan) -> Result<()> {
         let others = state.copies(predicate, *target).filter(|(other, _)| **other != file);
         match others.map(|(other, _)| other.layer()).find(is_protected) {
             _ if plan.restores(&file, directive.id) => {}
-            _ if is_integrity_rule(predicate) => return Err(integrity_rule()),
+            _ if predicate.is_integrity_rule() => return Err(integrity_rule_refusal()),
             Some(layer) => return Err(not_disputable(&layer.to_string())),
             None => {}
         }
@@ -116,7 +117,7 @@ pub(super) fn refuse_protected(state: &State, plan: &Plan) -> Result<()> {
 }
 
 /// Refuses to hide a rule that an integrity rule rests on, since that would turn the check off.
-pub(super) fn keep_checks(state: &State, survey: &Survey, change: &Change) -> Result<()> {
+pub(super) fn refuse_hiding_checked_rules(state: &State, survey: &Survey, change: &Change) -> Result<()> {
     for Row { file, clause, .. } in change.added.iter().filter(|_| !survey.rules.is_empty()) {
         let Some(target) = clause.disputes().filter(|_| survey.must_check(clause.subject())) else { continue };
         let hides_rule = state.copies(clause.subject(), target).any(|(owner, entry)| {
@@ -132,7 +133,7 @@ pub(super) fn keep_checks(state: &State, survey: &Survey, change: &Change) -> Re
 }
 
 /// A warning if the change adds a dispute or a lapse that has no clause to act on.
-pub(super) fn idle_mark(state: &State, change: &Change) -> Option<String> {
+pub(super) fn idle_mark_warning(state: &State, change: &Change) -> Option<String> {
     let mut marks = change.added.iter().filter_map(|row| Some((row, row.clause.mark.as_deref()?))).peekable();
     marks.peek()?;
     let mut added = HashMap::<_, Vec<_>>::new();
@@ -154,14 +155,15 @@ pub(super) fn idle_mark(state: &State, change: &Change) -> Option<String> {
     })
 }
 
+/// Whether a copy in this layer counts whatever any agent disputes or retracts.
 fn is_protected(layer: &Layer) -> bool {
     !matches!(layer, Layer::Scratch | Layer::Session(_)) && !layer.file().is_some_and(|file| can_be_disputed(&file))
 }
 
 fn not_disputable(layers: &str) -> Error {
-    read_only(format!("the clauses of {layers} cannot be disputed")).hint(WHAT_CAN)
+    read_only(format!("the clauses of {layers} cannot be disputed")).hint(WHAT_CAN_BE_DISPUTED)
 }
 
-fn integrity_rule() -> Error {
+fn integrity_rule_refusal() -> Error {
     read_only("an integrity rule cannot be disputed".into()).hint("Ask its owner or the operator to retract it.")
 }

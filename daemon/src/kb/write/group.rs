@@ -1,4 +1,4 @@
-//! Group commit: asserts that wait at the gate together share one sync, each as a revision of its own.
+//! Group commit: asserts that wait for the write lock together share one sync, each as a revision of its own.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 use tokio::task::block_in_place;
 
-use super::transaction::{begin, finish_files, revision_for};
+use super::transaction::{begin, revision_for};
 use crate::clause::{Clause, Kind};
 use crate::error::{Error, Result};
 use crate::kb::namespace::skipped::weakened_rules;
@@ -15,7 +15,7 @@ use crate::kb::namespace::writer::{Dequeued, Queued, Writer};
 use crate::kb::parse::text::Clauses;
 use crate::kb::sync::commit::commit;
 use crate::kb::sync::journal::needs_recovery;
-use crate::kb::sync::reconcile::is_fresh;
+use crate::kb::sync::reconcile::{finish_files, is_fresh};
 use crate::kb::{Caller, Namespace, Receipt};
 use crate::store::draft::{Draft, Plan};
 use crate::store::layer::LayerFile;
@@ -31,12 +31,13 @@ pub async fn append(
     if ttl.is_some() || caller.dry_run {
         return append_alone(namespace, caller, file, read, ttl).await;
     }
-    let (Clauses { clauses, warnings }, (done, mut outcome)) = (read, oneshot::channel());
+    let Clauses { clauses, warnings } = read;
+    let (done, mut outcome) = oneshot::channel();
     namespace.queued.lock().push(Queued { caller: caller.clone(), file: file.clone(), clauses, done });
     let outcome = tokio::select! {
         biased;
         outcome = &mut outcome => outcome,
-        mut writer = namespace.gate.lock() => {
+        mut writer = namespace.write_lock.lock() => {
             block_in_place(|| commit_queued(namespace, &mut writer));
             drop(writer);
             outcome.await
@@ -113,7 +114,7 @@ fn commit_queued(namespace: &Arc<Namespace>, writer: &mut Writer) {
     // An editor saved a file meanwhile. The replies wait until the merge has put the clauses in it.
     let namespace = namespace.clone();
     tokio::spawn(async move {
-        finish_files(&namespace, &mut *namespace.gate.lock().await).await;
+        finish_files(&namespace, &mut *namespace.write_lock.lock().await).await;
         reply();
     });
 }

@@ -57,7 +57,7 @@ impl Cause {
     }
 }
 
-/// The integrity rules, for whoever holds the gate.
+/// The integrity rules, for whoever holds the write lock.
 pub(super) struct IntegrityCheck<'a, 'b> {
     pub namespace: &'a Namespace,
     pub writer: &'a mut Writer,
@@ -85,8 +85,8 @@ impl IntegrityCheck<'_, '_> {
         Ok(())
     }
 
-    /// A suspended rule is run like any other, at first. If it overruns again it goes into `skip`. If it throws again, it
-    /// is run on the parts of the change on which it did not throw before.
+    /// A suspended rule is first run like any other. If it overruns again, it goes into `skip`. If it throws again, it
+    /// is run only on the parts of the change on which it did not throw before.
     async fn check(
         &mut self,
         survey: &Survey,
@@ -116,7 +116,7 @@ impl IntegrityCheck<'_, '_> {
 
     /// The rules in groups, by the layers that hold them. No rule can excuse a violation in another group.
     fn peers(&self, survey: &Survey) -> Vec<Vec<ClauseId>> {
-        let (state, never) = (self.namespace.state(), Predicate::new("never", 1));
+        let (state, never) = (self.namespace.state(), Predicate::integrity_rules());
         let mut groups = BTreeMap::<BTreeSet<_>, Vec<_>>::new();
         for rule in &survey.rules {
             let layers = state.copies(&never, rule.id).map(|(file, _)| file.layer());

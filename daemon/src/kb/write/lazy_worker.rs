@@ -2,7 +2,10 @@
 
 use crate::engine::Worker;
 use crate::error::Result;
+use crate::kb::parse::file::read_document;
 use crate::kb::{Caller, Namespace};
+use crate::store::document::Document;
+use crate::store::layer::LayerFile;
 
 pub struct LazyWorker<'a> {
     namespace: &'a Namespace,
@@ -23,6 +26,12 @@ impl<'a> LazyWorker<'a> {
             None => self.namespace.writing_worker(self.client).await?,
         };
         Ok(self.leased.insert(worker))
+    }
+
+    /// Reads a new version of a file. That needs a turn of its own, and there may be only one, so this one is released.
+    pub async fn read_document(&mut self, file: &LayerFile, bytes: Vec<u8>) -> Result<Document> {
+        self.release();
+        Ok(read_document(self.namespace, file, bytes, false).await?.0)
     }
 
     /// Gives up its turn among the writers.

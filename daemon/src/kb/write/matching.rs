@@ -19,18 +19,24 @@ pub async fn add_unloaded(namespace: &Namespace, worker: &mut Worker, found: &mu
         let mut known: HashSet<_> = found.ids.iter().copied().collect();
         unloaded.retain(|clause| known.insert(clause.id));
     }
-    for clauses in unloaded.chunks(MATCHED_AT_ONCE) {
-        let texts: Vec<_> = clauses.iter().map(|clause| clause.text.as_str()).collect();
-        let Matches { matches, .. } = worker.ask(&Request::Match { pattern: &found.pattern, texts: &texts }).await?;
-        found.ids.extend(clauses.iter().zip(matches).filter(|(_, matches)| *matches).map(|(clause, _)| clause.id));
-    }
+    let texts: Vec<_> = unloaded.iter().map(|clause| clause.text.as_str()).collect();
+    let matches = which_match(worker, &found.pattern, &texts).await?;
+    found.ids.extend(unloaded.iter().zip(matches).filter(|(_, matches)| *matches).map(|(clause, _)| clause.id));
     Ok(())
 }
 
+/// For each of these clauses, which need not be stored, whether the pattern takes it.
+pub async fn which_match(worker: &mut Worker, pattern: &str, texts: &[&str]) -> Result<Vec<bool>> {
+    let mut matches = Vec::new();
+    for texts in texts.chunks(MATCHED_AT_ONCE) {
+        matches.extend(worker.ask::<Matches>(&Request::Match { pattern, texts }).await?.matches);
+    }
+    Ok(matches)
+}
+
 fn unloaded(state: &State, predicate: &Predicate) -> Vec<Clause> {
-    if predicate.as_str() == Predicate::LAPSES {
-        let documents = state.files_of(predicate).map(|(_, document)| document);
-        return documents.flat_map(|it| it.entries_of(predicate).map(|entry| it.clause(entry))).collect();
+    if predicate.is_lapse() {
+        return state.entries_of(predicate).map(|(_, document, entry)| document.clause(entry)).collect();
     }
     let firsts = state.marks.disputed_of(predicate).filter_map(|id| state.copies(predicate, id).next());
     firsts.map(|(file, entry)| state.document(file).clause(entry)).collect()

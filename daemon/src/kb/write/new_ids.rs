@@ -1,14 +1,13 @@
 //! A renamed clause has a new id, so the facts that name it by its id must follow.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use crate::clause::{ClauseId, Predicate, fact};
 use crate::error::Result;
 use crate::kb::Namespace;
 use crate::store::document::Document;
-use crate::store::encoding::encode;
 use crate::store::layer::LayerFile;
-use crate::store::splice::spliced;
+use crate::store::splice::compacted;
 
 /// The fewest digits that name a clause.
 const DIGITS: usize = 20;
@@ -31,22 +30,18 @@ impl NewIds {
         let pairs = pairs.filter(|(old, new)| old.id != new.id);
         let ids = Self(pairs.map(|(old, new)| (old.id.to_string()[..DIGITS].to_owned(), new.id)).collect());
         for (file, stored) in files {
-            let present = spliced(renamed.get(file).unwrap_or(stored), &HashSet::new(), &[]);
-            let (mut text, mut copied) = (Vec::with_capacity(present.text.len()), 0);
-            for entry in present.entries().filter(|entry| naming.contains(&entry.predicate)) {
-                let (start, end) = (entry.start as usize, entry.end as usize);
-                text.extend_from_slice(&present.text[copied..start]);
-                text.extend(ids.respelt(&String::from_utf8_lossy(&present.text[start..end])).bytes());
-                copied = end;
-            }
-            text.extend_from_slice(&present.text[copied..]);
-            if text != present.text {
-                changed.push((file.clone(), encode(present.encoding, &text)?.into_owned()));
+            let present = compacted(renamed.get(file).unwrap_or(stored));
+            let facts = present.entries().filter(|entry| naming.contains(&entry.predicate));
+            let mut edits: Vec<_> = facts.map(|entry| (entry, ids.respelt(&present.as_written(entry)))).collect();
+            edits.retain(|(entry, text)| *text != present.as_written(entry));
+            if !edits.is_empty() {
+                changed.push((file.clone(), present.bytes_with(edits)?));
             }
         }
         Ok(changed)
     }
 
+    /// The fact with each old id in it replaced by as many digits of the new one.
     fn respelt(&self, fact: &str) -> String {
         let respell = |part: &str| {
             let digits = part.trim_matches([' ', '\'', ',', '(', ')']);

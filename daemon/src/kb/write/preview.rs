@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use plkb_common::limits::MAX_LISTING_BYTES;
+use plkb_common::limits::{MAX_CLAUSES_OF_CHANGE, MAX_LISTING_BYTES};
 
 use crate::error::excerpt;
 use crate::kb::receipt::DRY_RUN;
 use crate::kb::{Caller, Receipt};
 use crate::store::state::Change;
 
-/// The most added clauses, and the most removed ones, shown for one layer.
-const SHOWN_CLAUSES: usize = 100;
-/// The same in the warning, for all layers.
+/// The most that the warning shows, for all layers together.
 const CLAUSES_IN_WARNING: usize = 20;
 
 /// Puts the change in the receipt: as entries like history's, and as a warning for a reply that has no place for those.
@@ -27,7 +25,7 @@ pub(super) fn describe(caller: &Caller, change: &Change, receipt: &mut Receipt) 
             ..Default::default()
         });
         let list = if sign == '+' { &mut entry.added } else { &mut entry.removed };
-        match room.checked_sub(row.clause.text.len()).filter(|_| list.len() < SHOWN_CLAUSES) {
+        match room.checked_sub(row.clause.text.len()).filter(|_| list.len() < MAX_CLAUSES_OF_CHANGE) {
             Some(left) => {
                 room = left;
                 list.push(row.clause.text.clone());

@@ -11,16 +11,14 @@ use crate::clause::plain::{Argument, PlainFact};
 use crate::clause::{ClauseId, Kind, Predicate, fact};
 use crate::engine::Worker;
 use crate::error::{Code, Error, Result, excerpt};
-use crate::kb::parse::file::read_document;
 use crate::kb::parse::text::{BATCH_PIECES, add_warnings, operators_of};
 use crate::kb::{Caller, Kb, Namespace, Receipt};
 use crate::protocol::Request;
 use crate::protocol::reply::Renamed;
-use crate::store::document::{Document, Entry};
+use crate::store::document::{Document, Entry, Fault};
 use crate::store::draft::Plan;
-use crate::store::encoding::encode;
-use crate::store::layer::LayerFile;
-use crate::store::splice::spliced;
+use crate::store::layer::{Layer, LayerFile};
+use crate::store::splice::{compacted, spliced};
 use crate::store::state::State;
 
 /// One call's names: as the caller wrote them, and as the engine read them.
@@ -42,51 +40,36 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
     }
     let names = Request::Rename { from: &request.predicate, to: &request.name, pieces: &[], operators: &[] };
     let Renamed { from, to, .. } = transaction.worker().await?.ask(&names).await?;
-    namespace.with_state(|state| {
-        let mut sources =
-            state.sources.iter().filter(|(_, it)| it.declared.name == from.name() && it.summary.arity == from.arity());
-        sources.try_for_each(|(id, _)| caller.may_write(&id.file("").layer()))
-    })?;
+    if namespace.state().sources.values().any(|source| source.predicate().as_ref() == Some(&from)) {
+        caller.may_write(&Layer::Source(from.name().into()))?;
+    }
     let mut renaming = Renaming { namespace: &namespace, request, from, to, warnings: Vec::new() };
     let mut documents = BTreeMap::new();
-    for file in
-        namespace.with_state(|state| Vec::from_iter(state.files.keys().filter(|it| !it.is_of_source()).cloned()))
-    {
+    let files = Vec::from_iter(namespace.state().files.keys().filter(|file| !file.is_of_source()).cloned());
+    for file in files {
         let Some(bytes) = renaming.new_content(transaction.worker().await?, &file).await? else { continue };
         caller.may_repair(&file)?;
-        // Reading the file needs a turn of its own, and there may be only one.
-        transaction.worker.release();
-        let (document, _) = read_document(&namespace, &file, bytes, false).await?;
-        let known = namespace
-            .with_state(|state| Vec::from_iter(state.document(&file).faults.iter().map(|it| it.error.detail.clone())));
-        if let Some(fault) = document
-            .faults
-            .iter()
-            .find(|fault| document.faults.len() > known.len() && !known.contains(&fault.error.detail))
-        {
-            let detail = format!("{file} line {} would be at fault: {}", fault.line, fault.error.detail);
-            return Err(Error::new(fault.error.code, detail).hint("Nothing was changed. Choose another name."));
-        }
+        let document = transaction.worker.read_document(&file, bytes).await?;
+        refuse_new_fault(&file, namespace.state().document(&file), &document)?;
         documents.insert(file, document);
     }
-    transaction.worker.release();
     for (file, bytes) in block_in_place(|| NewIds::follow(&namespace, &documents))? {
         caller.may_repair(&file)?;
-        let (document, _) = read_document(&namespace, &file, bytes, false).await?;
+        let document = transaction.worker.read_document(&file, bytes).await?;
         documents.insert(file, document);
     }
     let mut plan = Plan::default();
     for (file, document) in documents {
-        plan.replace(&file, Some(namespace.with_state(|state| keep_permanent(state, &file, document))));
+        plan.replace(&file, Some(namespace.with_state(|state| without_lapses_of_permanent(state, &file, document))));
     }
     let Renaming { from, to, mut warnings, .. } = renaming;
     if plan.files().next().is_none() {
         let error = Error::new(Code::NotFound, format!("no clause or directive has {from}"));
         return Err(error.hint("<<prolog_schema>> lists the predicates."));
     }
-    warnings.extend(block_in_place(|| namespace.with_state(|state| kept_in_facts(state, &from))));
+    warnings.extend(block_in_place(|| namespace.with_state(|state| warning_if_in_facts(state, &from))));
     // Lines that are skipped, and files that cannot be read, keep the old name.
-    add_warnings(&mut warnings, namespace.warnings());
+    add_warnings(&mut warnings, namespace.warnings_for(|source| source.may_give(&from) || source.may_give(&to)));
     let mut receipt = transaction.commit(plan, Receipt::with_warnings(warnings)).await?;
     // The new name is often close to the old one, and is no typo for it.
     let as_typo = format!("{to} is a new predicate, close to one that exists. Did you mean {from}?");
@@ -94,8 +77,18 @@ pub async fn rename(kb: &Kb, caller: &Caller, request: &RenameRequest) -> Result
     Ok(receipt)
 }
 
+/// Refuses a name with which a line that loads now would be skipped.
+fn refuse_new_fault(file: &LayerFile, old: &Document, new: &Document) -> Result<()> {
+    let is_new = |fault: &&Fault| old.faults.iter().all(|known| known.error.detail != fault.error.detail);
+    let Some(fault) = new.faults.iter().find(is_new).filter(|_| new.faults.len() > old.faults.len()) else {
+        return Ok(());
+    };
+    let detail = format!("{file} line {} would be at fault: {}", fault.line, fault.error.detail);
+    Err(Error::new(fault.error.code, detail).hint("Nothing was changed. Choose another name."))
+}
+
 /// A warning if facts have the name as a value, since a rule may take it from there and call it.
-fn kept_in_facts(state: &State, from: &Predicate) -> Option<String> {
+fn warning_if_in_facts(state: &State, from: &Predicate) -> Option<String> {
     let (name, is_name) = (from.name(), |it: &Argument<'_>| *it == Argument::Atom(from.name()));
     let documents = state.files.iter().filter(|(file, _)| state.rule_count > 0 && !file.is_of_source());
     let mut facts = documents
@@ -109,8 +102,8 @@ fn kept_in_facts(state: &State, from: &Predicate) -> Option<String> {
     ))
 }
 
-/// A clause that was stored for good stays so, though one that lapses is merged into it.
-fn keep_permanent(state: &State, file: &LayerFile, mut new: Document) -> Document {
+/// If the rename merges a clause that lapses with one that is stored for good, the result is stored for good.
+fn without_lapses_of_permanent(state: &State, file: &LayerFile, mut new: Document) -> Document {
     if state.count(&Predicate::lapses(), file) == 0 {
         return new;
     }
@@ -128,41 +121,30 @@ impl Renaming<'_> {
     async fn new_content(&mut self, worker: &mut Worker, file: &LayerFile) -> Result<Option<Vec<u8>>> {
         let Some(document) = self.namespace.with_state(|state| {
             let document = state.document(file);
-            document
-                .entries()
-                .any(|entry| self.may_have_name(document, entry))
-                .then(|| spliced(document, &HashSet::new(), &[]))
+            document.entries().any(|entry| self.may_have_name(document, entry)).then(|| compacted(document))
         }) else {
             return Ok(None);
         };
         let (old, new) = (format!("{}(", fact::quoted(self.from.name())), format!("{}(", fact::quoted(self.to.name())));
-        let text_of = |entry: &Entry| String::from_utf8_lossy(&document.text[entry.start as usize..entry.end as usize]);
         // A fact that starts with the name and has no operator needs no engine.
         let is_simple = |entry: &&Entry| {
-            let text = text_of(entry);
+            let text = document.as_written(entry);
             entry.predicate == self.from && text.starts_with(&old) && PlainFact::parse(&text).is_some()
         };
         let (simple, others): (Vec<_>, Vec<_>) =
             document.entries().filter(|entry| self.may_have_name(&document, entry)).partition(is_simple);
         let mut edits: Vec<_> =
-            simple.into_iter().map(|entry| (entry, text_of(entry).replacen(&old, &new, 1))).collect();
+            simple.into_iter().map(|entry| (entry, document.as_written(entry).replacen(&old, &new, 1))).collect();
         let operators = &operators_of(self.namespace, file);
         for entries in others.chunks(BATCH_PIECES) {
-            let pieces = &Vec::from_iter(entries.iter().map(|entry| text_of(entry).into_owned()));
+            let pieces = &Vec::from_iter(entries.iter().map(|entry| document.as_written(entry).into_owned()));
             let request = Request::Rename { from: &self.request.predicate, to: &self.request.name, pieces, operators };
             let Renamed { texts, warnings, .. } = worker.ask(&request).await?;
             edits.extend(entries.iter().zip(texts).filter_map(|(&entry, text)| Some((entry, text?))));
             add_warnings(&mut self.warnings, warnings);
         }
         edits.sort_by_key(|(entry, _)| entry.start);
-        let (mut text, mut copied) = (Vec::with_capacity(document.text.len()), 0);
-        for (entry, renamed) in &edits {
-            text.extend_from_slice(&document.text[copied..entry.start as usize]);
-            text.extend_from_slice(renamed.as_bytes());
-            copied = entry.end as usize;
-        }
-        text.extend_from_slice(&document.text[copied..]);
-        (!edits.is_empty()).then(|| Ok(encode(document.encoding, &text)?.into_owned())).transpose()
+        (!edits.is_empty()).then(|| document.bytes_with(edits)).transpose()
     }
 
     fn may_have_name(&self, document: &Document, entry: &Entry) -> bool {

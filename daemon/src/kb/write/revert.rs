@@ -1,37 +1,27 @@
 //! Taking back history, as a new revision: one revision, all that an agent did, or all since a time.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use plkb_common::names::nearest;
 use plkb_proto::{RestoreRequest, UndoByRequest};
 
+use super::timeline::{key, timelines};
 use super::transaction::{Transaction, begin};
-use crate::clause::{ClauseId, Kind, Revision};
+use crate::clause::{Kind, Revision};
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::namespace::when::{When, now};
 use crate::kb::sync::lapses::EXPIRY_AGENT;
 use crate::kb::sync::reconcile::refresh;
 use crate::kb::{Caller, Kb, Namespace, Receipt};
-use crate::store::document::Position;
 use crate::store::draft::Plan;
 use crate::store::journal::Journal;
-use crate::store::layer::LayerFile;
 use crate::store::marks::can_be_disputed;
-use crate::store::past::{Filter, Stay};
+use crate::store::past::Filter;
 use crate::store::state::{Change, Row, State};
 
+/// How many of the clauses that an undo leaves are listed.
 const MAX_LEFT: usize = 100;
-
-/// What became of one clause in one file, and of its lapses, after some revision.
-#[derive(Default)]
-struct Timeline(Vec<Stay>);
-
-/// Who made a revision, and the first revision that it took back, or zero.
-struct Maker {
-    agent: String,
-    reverted: Revision,
-}
 
 /// `None` undoes the caller's last revision.
 pub(super) async fn revert(kb: &Kb, caller: &Caller, when: Option<When>) -> Result<Receipt> {
@@ -42,7 +32,7 @@ pub(super) async fn revert(kb: &Kb, caller: &Caller, when: Option<When>) -> Resu
     }
     let number = when.map_or_else(|| last_revision(&namespace, caller), |when| when.last_revision(&namespace))?;
     let (mut change, agent) = change_of(&namespace, number)?;
-    allow(&namespace, caller, &mut transaction, &change).await?;
+    check_rights(&namespace, caller, &mut transaction, &change).await?;
     refuse_conflict(&namespace, number, &change)?;
     let mut receipt = Receipt { reverted: number, ..Receipt::default() };
     if agent == EXPIRY_AGENT {
@@ -56,7 +46,7 @@ pub(super) async fn revert(kb: &Kb, caller: &Caller, when: Option<When>) -> Resu
     take_back(&namespace, transaction, change, receipt).await
 }
 
-/// Of each clause that the agent changed last, it takes back the agent's changes since someone else's.
+/// Takes back what an agent did to each clause, unless someone else has changed that clause since.
 pub async fn undo_by(kb: &Kb, caller: &Caller, request: &UndoByRequest) -> Result<Receipt> {
     let (agent, since) = (request.agent.trim(), When::parse("since", &request.since)?);
     let agent = agent.strip_prefix("agent:").unwrap_or(agent);
@@ -72,8 +62,8 @@ pub async fn undo_by(kb: &Kb, caller: &Caller, request: &UndoByRequest) -> Resul
     }
     let since = since.state(&namespace, namespace.revision())?;
     let (mut change, receipt) = namespace.history(|journal| changes_by(journal, agent, since))?;
-    namespace.with_state(|state| keep_settled(state, &mut change));
-    allow(&namespace, caller, &mut transaction, &change).await?;
+    namespace.with_state(|state| leave_out_idle_disputes(state, &mut change));
+    check_rights(&namespace, caller, &mut transaction, &change).await?;
     take_back(&namespace, transaction, change, receipt).await
 }
 
@@ -97,7 +87,7 @@ pub async fn restore(kb: &Kb, caller: &Caller, request: &RestoreRequest) -> Resu
     for timeline in namespace.history(|journal| timelines(journal, then, |_| true))? {
         timeline.add_changes(then, &mut change);
     }
-    allow(&namespace, caller, &mut transaction, &change).await?;
+    check_rights(&namespace, caller, &mut transaction, &change).await?;
     let reverted = if change.is_empty() { Revision::ZERO } else { then.next() };
     take_back(&namespace, transaction, change, Receipt { reverted, ..Receipt::default() }).await
 }
@@ -109,7 +99,7 @@ fn with_request_id(caller: &Caller) -> Caller {
 }
 
 /// Checks the caller's rights to the files. A dispute that went with its clause comes back with it, whoever's it is.
-async fn allow(
+async fn check_rights(
     namespace: &Arc<Namespace>,
     caller: &Caller,
     transaction: &mut Transaction<'_>,
@@ -119,7 +109,7 @@ async fn allow(
     let is_settled = |row: &&Row| row.clause.disputes().is_some_and(|target| removed.contains(&target));
     let own = change.added.iter().chain(change.removed.iter().filter(|row| !is_settled(row)));
     own.map(|row| &row.file).collect::<BTreeSet<_>>().into_iter().try_for_each(|file| caller.may_repair(file))?;
-    transaction.also_changes = change.removed.iter().filter(is_settled).map(|row| row.file.clone()).collect();
+    transaction.exempt_from_rights = change.removed.iter().filter(is_settled).map(|row| row.file.clone()).collect();
     for file in change.rows().map(|row| &row.file).collect::<BTreeSet<_>>() {
         refresh(namespace, &mut transaction.writer, file).await?;
     }
@@ -171,25 +161,23 @@ fn last_revision(namespace: &Namespace, caller: &Caller) -> Result<Revision> {
     let last = namespace.history(|journal| journal.revisions(&filter, 1))?.pop();
     last.map(|revision| revision.number).ok_or_else(|| {
         Error::new(Code::NotFound, format!("history has no revision by {}", caller.name()))
-            .hint("Name a revision; `plkb log` lists them.")
+            .hint("Name a revision; <<prolog_history>> lists them.")
     })
 }
 
 /// What a revision changed, and who made it.
 fn change_of(namespace: &Namespace, number: Revision) -> Result<(Change, String)> {
     let newest = namespace.revision();
-    let found = namespace.history(|journal| match journal.revision(number)?.filter(|_| number <= newest) {
-        Some(info) => Ok(Some((journal.difference(number.previous(), number)?, info.agent))),
-        None => Ok(None),
-    })?;
-    found.ok_or_else(|| {
+    let info = if number <= newest { namespace.history(|journal| journal.revision(number))? } else { None };
+    let Some(info) = info else {
         let why = match number {
             Revision::ZERO => "history has no revision by then".into(),
             _ if number > newest => format!("there is no revision {number}: the newest is {newest}"),
             _ => format!("there is no revision {number}: it is no longer in history"),
         };
-        Error::invalid_argument("revert", why).hint("<<prolog_history>> lists the revisions.")
-    })
+        return Err(Error::invalid_argument("revert", why).hint("<<prolog_history>> lists the revisions."));
+    };
+    Ok((namespace.history(|journal| journal.difference(number.previous(), number))?, info.agent))
 }
 
 /// A later change to one of its clauses is a conflict, unless that change was taken back.
@@ -229,7 +217,7 @@ fn changes_by(journal: &Journal, agent: &str, since: Revision) -> rusqlite::Resu
             receipt.reverted = if receipt.reverted == Revision::ZERO { first } else { receipt.reverted.min(first) };
         } else if standing.iter().any(|it| is_own(&it)) && row.clause.kind != Kind::Implied {
             let (last, clause) = (standing[0], excerpt(&row.clause.text));
-            let did = if timeline.places_at(Revision(u64::MAX)).is_empty() { "removed" } else { "stored" };
+            let did = if timeline.is_gone() { "removed" } else { "stored" };
             let line =
                 format!("{} {did} this in revision {last}, in {}: {clause}", makers[&last].agent, row.file.layer());
             left += 1;
@@ -246,13 +234,8 @@ fn changes_by(journal: &Journal, agent: &str, since: Revision) -> rusqlite::Resu
     Ok((change, receipt))
 }
 
-/// A lapse counts as a part of its clause.
-fn key(Row { file, clause, .. }: &Row) -> (LayerFile, ClauseId) {
-    (file.clone(), clause.mark.as_ref().filter(|_| clause.kind == Kind::Lapse).map_or(clause.id, |mark| mark.target()))
-}
-
 /// A dispute does not come back if there will be nothing for it to hide.
-fn keep_settled(state: &State, change: &mut Change) {
+fn leave_out_idle_disputes(state: &State, change: &mut Change) {
     let leaving: HashSet<_> = change.added.iter().map(key).collect();
     let mut returning = HashMap::<_, Vec<_>>::new();
     change.removed.iter().for_each(|row| returning.entry(row.clause.id).or_default().push(row.file.clone()));
@@ -264,78 +247,4 @@ fn keep_settled(state: &State, change: &mut Change) {
             .chain(returning.get(&target).into_iter().flatten())
             .any(|file| *file != row.file && can_be_disputed(file))
     });
-}
-
-fn timelines(journal: &Journal, after: Revision, matters: impl Fn(&Row) -> bool) -> rusqlite::Result<Vec<Timeline>> {
-    let mut all = BTreeMap::<(LayerFile, ClauseId), Timeline>::new();
-    for stay in journal.stays_after(after, matters)? {
-        all.entry(key(&stay.row)).or_default().0.push(stay);
-    }
-    Ok(all.into_values().collect())
-}
-
-impl Timeline {
-    fn row(&self) -> &Row {
-        &self.0.iter().find(|stay| stay.row.clause.kind != Kind::Lapse).unwrap_or(&self.0[0]).row
-    }
-
-    /// The revisions after this one that added or removed it.
-    fn touches(&self, after: Revision) -> BTreeSet<Revision> {
-        self.0
-            .iter()
-            .flat_map(|stay| [Some(stay.row.revision), stay.until])
-            .flatten()
-            .filter(|it| *it > after)
-            .collect()
-    }
-
-    fn at(&self, revision: Revision) -> impl Iterator<Item = &Row> {
-        let stays =
-            self.0.iter().filter(move |it| it.row.revision <= revision && it.until.is_none_or(|end| end > revision));
-        stays.map(|stay| &stay.row)
-    }
-
-    /// An undo puts a clause back in its old place, and an assert gives it a new one.
-    fn places_at(&self, revision: Revision) -> BTreeSet<Position> {
-        self.at(revision).map(|row| row.position).collect()
-    }
-
-    /// Its touches, newest first, without each undo that `cancels` and those that it took back.
-    fn standing(
-        &self,
-        journal: &Journal,
-        after: Revision,
-        makers: &mut HashMap<Revision, Maker>,
-        cancels: impl Fn(&Maker) -> bool,
-    ) -> rusqlite::Result<Vec<Revision>> {
-        let (mut touches, mut standing) = (self.touches(after), Vec::new());
-        for &number in &touches {
-            if let std::collections::hash_map::Entry::Vacant(slot) = makers.entry(number) {
-                let reply = journal.stored_reply(number)?.and_then(|reply| Receipt::from_stored(&reply));
-                let agent = journal.revision(number)?.unwrap_or_default().agent;
-                slot.insert(Maker { agent, reverted: reply.unwrap_or_default().reverted });
-            }
-        }
-        while let Some(last) = touches.pop_last() {
-            let maker = &makers[&last];
-            let mut undone =
-                touches.range(maker.reverted..).filter(|_| maker.reverted > Revision::ZERO && cancels(maker));
-            match undone.find(|first| self.places_at(first.previous()) == self.places_at(last)).copied() {
-                Some(first) => drop(touches.split_off(&first)),
-                None => standing.push(last),
-            }
-        }
-        Ok(standing)
-    }
-
-    /// Adds what differs between a revision and now.
-    fn add_changes(&self, from: Revision, change: &mut Change) {
-        let now = Revision(u64::MAX);
-        if self.places_at(from) != self.places_at(now) {
-            change.added.extend(self.at(now).filter(|row| row.revision > from).cloned());
-            change.removed.extend(
-                self.0.iter().filter(|it| it.row.revision <= from && it.until > Some(from)).map(|it| it.row.clone()),
-            );
-        }
-    }
 }

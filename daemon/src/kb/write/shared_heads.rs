@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use plkb_common::names::is_id;
 
 use super::lazy_worker::LazyWorker;
-use crate::clause::{Clause, Kind, Predicate, Revision};
+use crate::clause::{Clause, Kind, Revision};
 use crate::error::{Result, excerpt};
 use crate::kb::{Caller, Namespace};
 use crate::protocol::Request;
@@ -24,7 +24,7 @@ pub(super) async fn warnings(
     change: &Change,
 ) -> Result<Vec<String>> {
     // Integrity rules are meant to add up.
-    let rules = change.filtered(|row| row.clause.kind == Kind::Rule && row.clause.predicate.as_str() != "never/1");
+    let rules = change.filtered(|row| row.clause.kind == Kind::Rule && !row.clause.predicate.is_integrity_rule());
     let added = rules.visible().0;
     let others = rules_of_other_agents(&namespace.state(), caller, &rules, &added);
     if others.is_empty() {
@@ -56,10 +56,10 @@ pub(super) async fn warnings(
     Ok(firsts.map(|(row, agent)| warning(agent, row)).collect())
 }
 
-/// Those of the added rules' predicates, in other agents' layers and in sessions. A rule that `change` adds or removes does not count.
+/// The rules for the same predicates in other agents' layers and in sessions, except those that `change` touches.
 fn rules_of_other_agents(state: &State, caller: &Caller, change: &Change, added: &[&Row]) -> Vec<Row> {
-    let has_rules = |predicate: &&Predicate| state.predicates.get(*predicate).is_some_and(|it| it.rules > 0);
-    let predicates: HashSet<_> = added.iter().map(|row| &row.clause.predicate).filter(has_rules).collect();
+    let predicates: HashSet<_> =
+        added.iter().map(|row| &row.clause.predicate).filter(|it| state.has_rules(it)).collect();
     let written: HashSet<_> = added.iter().map(|row| &row.file).collect();
     let changed: HashSet<_> = change.rows().map(|row| row.clause.id).collect();
     let files: BTreeSet<_> = predicates.iter().flat_map(|it| state.files_of(it)).map(|(file, _)| file).collect();

@@ -6,10 +6,9 @@ use plkb_readers::FaultKind;
 
 use super::lazy_worker::LazyWorker;
 use crate::clause::Clause;
-use crate::engine::{Reader, Reading};
+use crate::engine::{Reader, SourceReading};
 use crate::error::{Code, Error, Result};
 use crate::kb::namespace::sources::may_declare_source;
-use crate::kb::parse::file::read_document;
 use crate::kb::sync::sources::{declaration, declarations, root_of};
 use crate::kb::{Caller, Namespace};
 use crate::protocol::Request;
@@ -71,9 +70,7 @@ impl SourceCheck<'_, '_> {
             let request = Request::CompleteSource { text: &clause.text, root: new_root.as_deref(), columns };
             let completed = self.worker.get().await?.ask::<Completed>(&request).await?.item.into_clause("");
             if let Some(bytes) = plan.substitute(file, clause.id, &completed)? {
-                // Reading the file needs a turn of its own, and there may be only one.
-                self.worker.release();
-                plan.replace(file, Some(read_document(self.namespace, file, bytes, false).await?.0));
+                plan.replace(file, Some(self.worker.read_document(file, bytes).await?));
             }
         }
         Ok(fault)
@@ -87,9 +84,9 @@ impl SourceCheck<'_, '_> {
     ) -> Result<(Vec<String>, Option<Error>)> {
         let assignment =
             Assignment { name: name.clone(), root, spec: spec.clone(), limits: self.namespace.shared.limits.clone() };
-        let mut reading = Reading::default();
+        let mut reading = SourceReading::default();
         let asked = async { Reader::start(assignment).await?.ask(&Order::TryOut, &mut reading, |_| {}).await }.await;
-        let Reading { summary, files, .. } = reading;
+        let SourceReading { summary, files, .. } = reading;
         if let Some(arity) = summary.arity {
             declaration(self.namespace, name, arity).await.map_err(|mut error| {
                 (error.line, error.column) = (0, 0);

@@ -19,7 +19,7 @@ use crate::store::state::Change;
 
 /// Each suspended rule, with an error that names it and says why.
 pub async fn suspended_rules(namespace: &Arc<Namespace>, caller: &Caller) -> Result<Vec<(ClauseId, Error)>> {
-    if namespace.with_state(|state| state.predicates.get(&Predicate::new("never", 1)).is_none_or(|it| it.rules == 0)) {
+    if !namespace.state().has_rules(&Predicate::integrity_rules()) {
         return Ok(Vec::new());
     }
     let mut transaction = begin(namespace, caller, &[]).await?;
@@ -80,7 +80,7 @@ impl IntegrityCheck<'_, '_> {
         }
         // A new rule has just run from scratch.
         let rules = change.added.iter().map(|row| &row.clause).filter(|clause| clause.kind == Kind::Rule);
-        for rule in rules.filter(|clause| clause.predicate.as_str() == "never/1") {
+        for rule in rules.filter(|clause| clause.predicate.is_integrity_rule()) {
             if !survey.rules.iter().any(|stored| stored.id == rule.id) {
                 trials.outcomes.insert(rule.id, None);
             }
@@ -121,7 +121,7 @@ impl IntegrityCheck<'_, '_> {
     /// Whether it reads so few clauses that their number cannot be why it overruns.
     fn is_small(&self, rule: &IntegrityRule) -> bool {
         let state = self.namespace.state();
-        let count = |predicate| state.predicates.get(predicate).map_or(0, |counts| counts.files.values().sum());
+        let count = |predicate| state.total(predicate);
         let clauses = rule.reads.as_ref().map_or_else(|| state.clause_count(), |reads| reads.iter().map(count).sum());
         clauses <= MAX_CLAUSES_OF_ENDLESS_RULE
     }

@@ -1,7 +1,8 @@
-//! The one write path: pass the gate, plan against a state that holds still, check, commit.
+//! The one write path: take the write lock, plan against a state that holds still, check, commit.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
 use tokio::task::block_in_place;
@@ -9,7 +10,7 @@ use tokio::task::block_in_place;
 use super::integrity::IntegrityCheck;
 use super::lazy_worker::LazyWorker;
 use super::source_check::SourceCheck;
-use super::vet::{NewDefinitions, keep_readable};
+use super::vet::{NewDefinitions, refuse_removing_used_operator};
 use super::{dispute, preview, shared_heads};
 use crate::clause::{Clause, Kind};
 use crate::engine::Worker;
@@ -21,7 +22,7 @@ use crate::kb::parse::text::{add_warnings, declares_operators};
 use crate::kb::sync::commit::commit;
 use crate::kb::sync::journal::needs_recovery;
 use crate::kb::sync::lapses::remove_lapsed;
-use crate::kb::sync::reconcile::{reconcile, refresh};
+use crate::kb::sync::reconcile::{finish_files, refresh};
 use crate::kb::sync::recover::recover;
 use crate::kb::{Caller, Namespace, Receipt};
 use crate::store::draft::{Draft, Plan};
@@ -32,28 +33,28 @@ use crate::store::state::Row;
 /// The most warnings of asserted clauses that stay hidden.
 const HIDDEN_NAMED: usize = 5;
 
-/// Holds a namespace's gate: until it is dropped or committed, the state does not change.
+/// Holds a namespace's write lock: until it is dropped or committed, the state does not change.
 pub struct Transaction<'a> {
     namespace: &'a Arc<Namespace>,
     caller: &'a Caller,
     pub(in crate::kb) writer: OwnedMutexGuard<Writer>,
     pub(super) worker: LazyWorker<'a>,
     /// How much of the time for checks a `require` has used.
-    pub(super) spent: std::time::Duration,
+    pub(super) spent: Duration,
     /// Whether a new source that has no sound file is refused, and not just warned of.
     pub(super) needs_sound_sources: bool,
-    /// Files that the plan may change whatever the caller's rights.
-    pub(super) also_changes: BTreeSet<LayerFile>,
+    /// Files that the plan may change, whatever the caller's rights.
+    pub(super) exempt_from_rights: BTreeSet<LayerFile>,
     ttl: Option<Ttl>,
 }
 
-/// Passes the gate, takes in hand edits to `files` and to any that the watcher has seen, and removes what has lapsed.
+/// Takes the write lock, reads hand edits to `files` and those that the watcher has seen, and removes what has lapsed.
 pub async fn begin<'a>(
     namespace: &'a Arc<Namespace>,
     caller: &'a Caller,
     files: &[LayerFile],
 ) -> Result<Transaction<'a>> {
-    let mut writer = namespace.gate.clone().lock_owned().await;
+    let mut writer = namespace.write_lock.clone().lock_owned().await;
     if needs_recovery(namespace, &writer) {
         let namespace = namespace.clone();
         // A task of its own, so that a cancelled call cannot leave the namespace half loaded.
@@ -76,20 +77,11 @@ pub async fn begin<'a>(
         caller,
         writer,
         worker: LazyWorker::new(namespace, caller),
-        spent: Default::default(),
+        spent: Duration::ZERO,
         needs_sound_sources: false,
-        also_changes: BTreeSet::new(),
+        exempt_from_rights: BTreeSet::new(),
         ttl: None,
     })
-}
-
-/// Merges a write into the files that an editor saved meanwhile. The journal has it, so a failure only delays them.
-pub(super) async fn finish_files(namespace: &Arc<Namespace>, writer: &mut Writer) {
-    for file in writer.unfinished.keys().cloned().collect::<Vec<_>>() {
-        if let Err(error) = reconcile(namespace, writer, &file).await {
-            tracing::warn!("{}: {error}", namespace.name);
-        }
-    }
 }
 
 impl Transaction<'_> {
@@ -116,14 +108,14 @@ impl Transaction<'_> {
             return Ok(earlier);
         }
         let namespace = self.namespace;
-        let mut files = plan.files().filter(|file| !self.also_changes.contains(file));
+        let mut files = plan.files().filter(|file| !self.exempt_from_rights.contains(file));
         files.try_for_each(|file| self.caller.may_write(&file.layer()))?;
         drop(files);
         dispute::refuse_protected(&namespace.state(), &plan)?;
         let mut check = SourceCheck { namespace, caller: self.caller, worker: &mut self.worker };
         add_warnings(&mut receipt.warnings, check.run_on(&mut plan, self.needs_sound_sources).await?);
         let draft = block_in_place(|| self.draft(plan, &mut receipt));
-        keep_readable(namespace, &mut self.worker, &draft).await?;
+        refuse_removing_used_operator(namespace, &mut self.worker, &draft).await?;
         if let Some(definitions) = NewDefinitions::of(namespace, &draft.change) {
             add_warnings(&mut receipt.warnings, definitions.vet(namespace, self.worker.get().await?, &[]).await?);
             let shared = shared_heads::warnings(namespace, self.caller, &mut self.worker, &draft.change).await?;
@@ -132,7 +124,7 @@ impl Transaction<'_> {
         let mut check = IntegrityCheck { namespace, writer: &mut self.writer, worker: &mut self.worker };
         if self.caller.agent.is_some() && draft.change.added.iter().any(|row| row.clause.disputes().is_some()) {
             let survey = check.survey().await?;
-            dispute::keep_checks(&namespace.state(), &survey, &draft.change)?;
+            dispute::refuse_hiding_checked_rules(&namespace.state(), &survey, &draft.change)?;
         }
         check.run_on(&draft, self.spent, &mut receipt).await?;
         self.worker.release();
@@ -144,7 +136,7 @@ impl Transaction<'_> {
                     .warnings
                     .extend(declared.filter_map(|row| (declaration.warning)(row)).take(1).map(String::from));
             }
-            count(&added, &removed, &mut receipt);
+            set_counts(&added, &removed, &mut receipt);
             receipt.revision = namespace.revision();
             if self.caller.dry_run {
                 preview::describe(self.caller, &draft.change, &mut receipt);
@@ -166,24 +158,24 @@ impl Transaction<'_> {
 
     fn draft(&self, mut plan: Plan, receipt: &mut Receipt) -> Draft {
         let state = self.namespace.state();
-        plan.settle_disputes(&state, |file| self.namespace.may_tidy(file));
+        plan.settle_disputes(&state, |file| self.namespace.may_remove_disputes_from(file));
         receipt.warnings.extend(plan.hidden_by(&state).take(HIDDEN_NAMED).map(still_hidden));
-        // A file may come to need an operator, and a lapse cannot be refused.
+        // An operator never lapses: a later clause may need it, and a lapse cannot be refused.
         let may_lapse = |clause: &Clause| clause.mark.is_some() || !declares_operators(clause.kind, &clause.text);
-        if let count @ 1.. = plan.keep_lapses(&state, self.ttl.and_then(Ttl::due), may_lapse) {
+        if let count @ 1.. = plan.update_lapses(&state, self.ttl.and_then(Ttl::due), may_lapse) {
             receipt.warnings.push(format!(
                 "`<<ttl>>` does not apply to what is stored for good already (clauses: {count}). To have it lapse, \
                  retract it first."
             ));
         }
         let draft = Draft::new(&state, plan);
-        receipt.warnings.extend(dispute::idle_mark(&state, &draft.change));
+        receipt.warnings.extend(dispute::idle_mark_warning(&state, &draft.change));
         draft
     }
 }
 
 /// Lapses are not counted, and nor are the disputes that a write makes, rewords or settles on its way.
-fn count(added: &[&Row], removed: &[&Row], receipt: &mut Receipt) {
+fn set_counts(added: &[&Row], removed: &[&Row], receipt: &mut Receipt) {
     let mut changed = HashSet::new();
     if removed.iter().any(|row| row.clause.disputes().is_some()) {
         changed.extend(added.iter().chain(removed).map(|row| row.clause.id));

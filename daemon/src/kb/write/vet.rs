@@ -7,7 +7,6 @@ use crate::clause::{Clause, Kind};
 use crate::engine::Worker;
 use crate::error::{Code, Error, Result, excerpt};
 use crate::kb::namespace::Namespace;
-use crate::kb::parse::file::read_document;
 use crate::kb::parse::text::declares_operators;
 use crate::protocol::reply::{Shadow, Vetted};
 use crate::protocol::{Request, Step};
@@ -22,7 +21,11 @@ use crate::store::state::{Change, Row};
 pub struct NewDefinitions(Change);
 
 /// Refuses to take out an operator that a remaining clause of its file is written with.
-pub(super) async fn keep_readable(namespace: &Namespace, worker: &mut LazyWorker<'_>, draft: &Draft) -> Result<()> {
+pub(super) async fn refuse_removing_used_operator(
+    namespace: &Namespace,
+    worker: &mut LazyWorker<'_>,
+    draft: &Draft,
+) -> Result<()> {
     for (file, edit) in &draft.edits {
         let leaving = || draft.change.removed.iter().filter(|row| row.file == *file);
         if !leaving().any(|row| declares_operators(row.clause.kind, &row.clause.text)) {
@@ -37,12 +40,10 @@ pub(super) async fn keep_readable(namespace: &Namespace, worker: &mut LazyWorker
                 &rewritten
             }
         };
-        // Reading the file needs a turn of its own, and there may be only one.
-        worker.release();
         let bytes = encode(remaining.encoding, &remaining.text)?.into_owned();
-        let (reread, _) = read_document(namespace, file, bytes, false).await?;
+        let reread = worker.read_document(file, bytes).await?;
         if let Some(entry) = remaining.entries().find(|entry| !reread.contains(entry.id)) {
-            let clause = excerpt(&String::from_utf8_lossy(&remaining.text[entry.start as usize..entry.end as usize]));
+            let clause = excerpt(&remaining.as_written(entry));
             return Err(Error::new(Code::Conflict, format!("{file} needs that operator for the clause {clause}"))
                 .hint("Nothing was changed. Retract the clauses that use it first, or rewrite the file."));
         }

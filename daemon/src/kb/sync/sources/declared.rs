@@ -13,7 +13,7 @@ use crate::clause::{Clause, Predicate};
 use crate::engine::{OWN_CLIENT, Worker};
 use crate::error::Result;
 use crate::kb::namespace::Namespace;
-use crate::kb::namespace::sources::{Run, Running, may_declare_source};
+use crate::kb::namespace::sources::{FollowedSource, Following, may_declare_source};
 use crate::kb::parse::file::empty_worker;
 use crate::protocol::Request;
 use crate::protocol::reply::{Declarations, Declared};
@@ -51,42 +51,44 @@ fn named_root(namespace: &Namespace, project: Option<&Path>, declared: &Declared
         .join(expand_home(Path::new(declared.root.as_deref().unwrap_or_default())))
 }
 
-/// Makes `running` hold the sources that are declared now, and removes the facts of all others.
-pub(super) async fn find_declared(namespace: &Arc<Namespace>, running: &mut Running) -> Result<()> {
+/// Makes `following` hold the sources that are declared now, and removes the facts of all others.
+pub(super) async fn find_declared(namespace: &Arc<Namespace>, following: &mut Following) -> Result<()> {
     let mut directives = namespace.with_state(likely_directives);
     let stored: HashSet<_> = directives.iter().map(|clause| clause.id).collect();
-    running.directives.retain(|id, _| stored.contains(id));
-    directives.retain(|clause| !running.directives.contains_key(&clause.id));
+    following.directives.retain(|id, _| stored.contains(id));
+    directives.retain(|clause| !following.directives.contains_key(&clause.id));
     if !directives.is_empty() {
         let found = declarations(&mut empty_worker(namespace, OWN_CLIENT).await?, &directives).await?;
-        running.directives.extend(directives.iter().map(|it| it.id).zip(found.into_iter().map(|it| it.map(Arc::new))));
+        following
+            .directives
+            .extend(directives.iter().map(|it| it.id).zip(found.into_iter().map(|it| it.map(Arc::new))));
     }
-    let project = running.directives.values().any(Option::is_some).then(|| namespace.project()).flatten();
-    let has_moved = std::mem::replace(&mut running.project, project) != running.project;
-    let mut before = std::mem::take(&mut running.sources);
-    for (&directive, declared) in running.directives.iter().filter_map(|(id, it)| Some((id, it.clone()?))) {
+    let project = following.directives.values().any(Option::is_some).then(|| namespace.project()).flatten();
+    let has_moved = std::mem::replace(&mut following.project, project) != following.project;
+    let mut before = std::mem::take(&mut following.sources);
+    for (&directive, declared) in following.directives.iter().filter_map(|(id, it)| Some((id, it.clone()?))) {
         let id = SourceId::new(&declared.name, directive);
-        let new = Run { directive, declared, reader: None, is_unwatched: true, is_watch_refused: false };
-        running.sources.insert(id.clone(), before.remove(&id).filter(|_| !has_moved).unwrap_or(new));
+        let new = FollowedSource { directive, declared, reader: None, is_unwatched: true, is_watch_refused: false };
+        following.sources.insert(id.clone(), before.remove(&id).filter(|_| !has_moved).unwrap_or(new));
     }
-    let named = running.sources.values().filter(|run| run.declared.root.is_some());
-    let roots = named.map(|run| named_root(namespace, running.project.as_deref(), &run.declared));
-    let project_file = project::find(&namespace.shared.kb_dir, &mut Vec::new()).filter(|_| !running.sources.is_empty());
-    namespace.sources.set_anchors(roots.chain(project_file));
+    let named = following.sources.values().filter(|source| source.declared.root.is_some());
+    let roots = named.map(|source| named_root(namespace, following.project.as_deref(), &source.declared));
+    let project_file =
+        project::find(&namespace.shared.kb_dir, &mut Vec::new()).filter(|_| !following.sources.is_empty());
+    namespace.sources.set_unwatched(roots.chain(project_file));
     for gone in before.keys() {
         let _ = namespace.shared.watcher.watch_source(namespace, gone, Path::new(""), &[]);
     }
-    let is_orphan = |file: &&LayerFile| file.is_of_source() && !running.sources.keys().any(|id| id.has(file));
+    let is_orphan = |file: &&LayerFile| file.is_of_source() && !following.sources.keys().any(|id| id.has(file));
     let orphans: BTreeMap<_, _> =
         namespace.state().files.keys().filter(is_orphan).map(|file| (file.clone(), None)).collect();
     commit_documents(namespace, orphans).await;
-    namespace.edit_sources(|sources| sources.retain(|id, _| running.sources.contains_key(id)));
+    namespace.edit_sources(|sources| sources.retain(|id, _| following.sources.contains_key(id)));
     Ok(())
 }
 
 fn likely_directives(state: &State) -> Vec<Clause> {
-    let documents = state.files_of(&Predicate::directives()).map(|(_, document)| document);
-    let entries = documents.flat_map(|document| document.directives().map(move |entry| (document, entry)));
-    let likely = entries.filter(|(document, entry)| may_declare_source(entry.kind, &document.text_of(entry)));
-    likely.map(|(document, entry)| document.clause(entry)).collect()
+    let directives = state.entries_of(&Predicate::directives());
+    let likely = directives.filter(|(_, document, entry)| may_declare_source(entry.kind, &document.text_of(entry)));
+    likely.map(|(_, document, entry)| document.clause(entry)).collect()
 }

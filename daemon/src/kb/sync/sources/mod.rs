@@ -7,7 +7,7 @@ mod refresh;
 mod update;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::time::sleep;
 
@@ -15,11 +15,10 @@ use self::declared::find_declared;
 pub use self::declared::{declarations, root_of};
 use self::refresh::refresh;
 pub use self::update::declaration;
-use super::saves::EDITOR_PAUSE;
+use super::saves::{EDITOR_PAUSE, POLL};
+use crate::kb::namespace::Namespace;
 use crate::kb::namespace::sources::Changes;
-use crate::kb::namespace::{Namespace, UNREAD};
-
-const POLL: Duration = Duration::from_millis(2);
+use crate::store::state::Trouble;
 
 /// Returns once the state has every change that the watcher has told of. With none, it looks at no source's files.
 pub async fn catch_up(namespace: &Arc<Namespace>) {
@@ -30,27 +29,27 @@ pub async fn catch_up(namespace: &Arc<Namespace>) {
 }
 
 async fn take_in(namespace: Arc<Namespace>) {
-    let running = &mut *namespace.sources.running.lock().await;
+    let following = &mut *namespace.sources.following.lock().await;
     let began = Instant::now();
     while began.elapsed() < EDITOR_PAUSE && is_being_saved(&namespace) {
         sleep(POLL).await;
     }
     let Changes { declarations, lost_facts, every_file, mut paths } = namespace.sources.with_changes(std::mem::take);
     if declarations {
-        let found = find_declared(&namespace, running).await;
+        let found = find_declared(&namespace, following).await;
         let warning = found.err().map(|error| format!("The sources may be out of date: {error}"));
         namespace.sources.with_changes(|changes| changes.declarations |= warning.is_some());
-        namespace.set_warning(&format!("sources{UNREAD}"), warning);
+        namespace.set_warning(Trouble::UnreadSources, warning);
     }
-    for (id, run) in &mut running.sources {
-        run.reader.take_if(|_| lost_facts);
-        let changed = if lost_facts || every_file || run.is_unwatched { Some(None) } else { paths.remove(id) };
+    for (id, source) in &mut following.sources {
+        source.reader.take_if(|_| lost_facts);
+        let changed = if lost_facts || every_file || source.is_unwatched { Some(None) } else { paths.remove(id) };
         if let Some(changed) = changed {
             let changed = changed.map(|paths| paths.into_keys().collect());
-            refresh(&namespace, id, run, running.project.as_deref(), changed).await;
+            refresh(&namespace, id, source, following.project.as_deref(), changed).await;
         }
     }
-    namespace.sources.caught_up(running.sources.values().any(|run| run.is_unwatched));
+    namespace.sources.caught_up(following.sources.values().any(|source| source.is_unwatched));
 }
 
 /// Whether a program has just written a part of a file that has facts.

@@ -8,9 +8,9 @@ use plkb_readers::{Fault, FaultKind};
 
 use super::declared::root_of;
 use super::update::update;
-use crate::engine::{Reader, Reading};
+use crate::engine::{Reader, SourceReading};
 use crate::kb::namespace::Namespace;
-use crate::kb::namespace::sources::Run;
+use crate::kb::namespace::sources::FollowedSource;
 use crate::os::files::Identity;
 use crate::protocol::reading::{Assignment, Order, Report};
 use crate::store::layer::SourceId;
@@ -23,28 +23,28 @@ const MAX_ROUNDS: usize = 5;
 pub(super) async fn refresh(
     namespace: &Arc<Namespace>,
     id: &SourceId,
-    run: &mut Run,
+    source: &mut FollowedSource,
     project: Option<&Path>,
     changed: Option<Vec<String>>,
 ) {
-    let root = root_of(namespace, project, &run.declared);
+    let root = root_of(namespace, project, &source.declared);
     let count = namespace.edit_sources(|sources| {
         let status =
-            sources.entry(id.clone()).or_insert_with(|| SourceStatus::new(run.directive, run.declared.clone()));
+            sources.entry(id.clone()).or_insert_with(|| SourceStatus::new(source.directive, source.declared.clone()));
         status.root = root.clone().unwrap_or_default();
         sources.len()
     });
-    run.is_unwatched = true;
+    source.is_unwatched = true;
     let outcome = async {
-        if count > MAX_SOURCES && run.reader.is_none() {
+        if count > MAX_SOURCES && source.reader.is_none() {
             return Err(Fault::new(FaultKind::TooLarge, format!("a namespace can have {MAX_SOURCES} sources")));
         }
-        let reading = read(namespace, id, run, &root?, changed).await;
+        let reading = read(namespace, id, source, &root?, changed).await;
         namespace.shared.activity.lock().clear();
-        update(namespace, id, &run.declared.name, reading?).await
+        update(namespace, id, &source.declared.name, reading?).await
     };
     if let Err(fault) = outcome.await {
-        run.reader = None;
+        source.reader = None;
         let is_new = namespace.edit_sources(|sources| {
             sources.get_mut(id).is_some_and(|status| status.faults.insert(String::new(), fault.clone()) != Some(fault))
         });
@@ -57,30 +57,30 @@ pub(super) async fn refresh(
 async fn read(
     namespace: &Arc<Namespace>,
     id: &SourceId,
-    run: &mut Run,
+    source: &mut FollowedSource,
     root: &Path,
     mut changed: Option<Vec<String>>,
-) -> Result<Reading, Fault> {
-    let (name, shared, folder) = (&run.declared.name, &namespace.shared, Identity::at(root).ok().flatten());
-    run.reader.take_if(|(reader, confined_to)| *confined_to != folder || !reader.is_alive());
-    let (reader, _) = match &mut run.reader {
+) -> Result<SourceReading, Fault> {
+    let (name, shared, folder) = (&source.declared.name, &namespace.shared, Identity::at(root).ok().flatten());
+    source.reader.take_if(|(reader, confined_to)| *confined_to != folder || !reader.is_alive());
+    let (reader, _) = match &mut source.reader {
         Some(started) => started,
         absent => {
-            let (spec, limits) = (run.declared.spec.clone(), shared.limits.clone());
+            let (spec, limits) = (source.declared.spec.clone(), shared.limits.clone());
             let assignment = Assignment { name: name.clone(), root: root.into(), spec, limits };
             absent.insert((Reader::start(assignment).await?, folder))
         }
     };
-    let mut reading = Reading::default();
+    let mut reading = SourceReading::default();
     for _ in 0..MAX_ROUNDS {
         let mut has_new_folder = false;
         let on_progress = |report: &Report| match report {
             Report::Folders(folders) => {
                 let watched = shared.watcher.watch_source(namespace, id, root, folders);
                 has_new_folder |= watched.as_ref().is_ok_and(|has_new| *has_new);
-                run.is_watch_refused =
+                source.is_watch_refused =
                     watched.inspect_err(|cause| tracing::warn!("the source {name}: {cause}")).is_err();
-                run.is_unwatched = run.is_watch_refused;
+                source.is_unwatched = source.is_watch_refused;
             }
             Report::Starting { number, total, .. } => {
                 *shared.activity.lock() = format!("reading {name}: file {number} of {total}");
@@ -89,7 +89,7 @@ async fn read(
         };
         reader.ask(&Order::Refresh(changed.take()), &mut reading, on_progress).await?;
         // What changed in a folder before its watch began is found by looking again.
-        run.is_unwatched = has_new_folder || run.is_watch_refused;
+        source.is_unwatched = has_new_folder || source.is_watch_refused;
         if !has_new_folder {
             break;
         }

@@ -8,17 +8,15 @@ use plkb_readers::source::Remarks;
 use tokio::task::block_in_place;
 
 use crate::clause::{Kind, Predicate, fact};
-use crate::engine::{FileFacts, OWN_CLIENT, Reading};
+use crate::engine::{FileFacts, OWN_CLIENT, SourceReading};
 use crate::error::{Code, Error, Result};
 use crate::kb::namespace::Namespace;
-use crate::kb::namespace::writer::Trials;
 use crate::kb::parse::file::empty_worker;
-use crate::kb::sync::commit::commit;
+use crate::kb::sync::commit::commit_unchecked;
 use crate::protocol::Request;
 use crate::protocol::reading::facts_in;
 use crate::protocol::reply::{Outcome, Parsed};
 use crate::protocol::request::Scope;
-use crate::store::align::{align, compare};
 use crate::store::document::{Document, Entry};
 use crate::store::draft::{Draft, Edit};
 use crate::store::encoding::Encoding;
@@ -34,9 +32,9 @@ pub(super) async fn update(
     namespace: &Arc<Namespace>,
     id: &SourceId,
     name: &str,
-    reading: Reading,
+    reading: SourceReading,
 ) -> Result<(), Fault> {
-    let Reading { summary, selected, files } = reading;
+    let SourceReading { summary, selected, files } = reading;
     let is_selected =
         |path: &str| selected.as_ref().is_none_or(|all| all.binary_search_by(|it| it.as_str().cmp(path)).is_ok());
     let mut documents = BTreeMap::new();
@@ -48,7 +46,7 @@ pub(super) async fn update(
     }
     if selected.is_some() {
         let state = namespace.state();
-        let gone = state.files_of_source(id).filter(|(file, _)| !file.shown().is_empty() && !is_selected(file.shown()));
+        let gone = state.files_of_source(id).filter(|(file, _)| !is_selected(file.shown()));
         documents.extend(gone.map(|(file, _)| (file.clone(), None)));
     }
     let mut outcomes = Vec::new();
@@ -130,26 +128,21 @@ pub(super) async fn commit_documents(namespace: &Arc<Namespace>, mut documents: 
     if documents.is_empty() {
         return;
     }
-    let writer = &mut *namespace.gate.lock().await;
+    let writer = &mut *namespace.write_lock.lock().await;
     if writer.closed {
         return;
     }
     block_in_place(|| {
-        let (state, absent) = (namespace.state(), Document::default());
+        let state = namespace.state();
         let (mut draft, revision) = (Draft::empty(&state), state.revision.next());
         for (file, mut new) in documents {
-            let old = state.document(&file);
-            new.iter_mut().for_each(|new| align(old, new, &mut draft.next_position));
-            compare(&file, old, new.as_ref().unwrap_or(&absent), revision, &mut draft.change);
+            draft.add_difference(&file, state.document(&file), new.as_mut(), revision);
             draft.edits.push((file, Edit::Adopt(new)));
         }
         drop(state);
-        if namespace.may_concern_integrity(&draft.change) {
-            writer.trials = Trials::default();
-        }
         let revisions =
             Vec::from_iter((!draft.change.is_empty()).then(|| RevisionInfo::now(revision, SOURCE_AGENT, "")));
-        if let Err(error) = commit(namespace, writer, draft, revisions) {
+        if let Err(error) = commit_unchecked(namespace, writer, draft, revisions) {
             tracing::warn!("{}: {error}", namespace.name);
         }
     });

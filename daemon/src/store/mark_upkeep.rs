@@ -12,7 +12,7 @@ impl Plan {
     /// A clause that is retracted, or asserted again, loses its lapse. With `due`, what is asserted gets a new one.
     ///
     /// Returns how many clauses get none, since they are stored for good already.
-    pub fn keep_lapses(&mut self, state: &State, due: Option<i64>, may_lapse: impl Fn(&Clause) -> bool) -> usize {
+    pub fn update_lapses(&mut self, state: &State, due: Option<i64>, may_lapse: impl Fn(&Clause) -> bool) -> usize {
         if due.is_none() && state.marks.first_due().is_none() {
             return 0;
         }
@@ -38,8 +38,8 @@ impl Plan {
         permanent
     }
 
-    /// Removes each dispute whose clause this plan takes from its owners. One that an editor settled goes when its
-    /// clause is asserted anew.
+    /// Removes each dispute whose clause this plan takes from its owners. If the clause was deleted by hand, its
+    /// dispute stays until the clause is asserted again.
     pub fn settle_disputes(&mut self, state: &State, may_edit: impl Fn(&LayerFile) -> bool) {
         if !state.marks.has_disputes() {
             return;
