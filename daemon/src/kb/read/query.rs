@@ -144,9 +144,17 @@ pub(super) async fn run_goal(
         // A timeout after a full page is no error: the engine was only looking for one more row.
         let page_is_full = request.limit > 0 && answer.found == request.limit;
         answer.error = outcome.err().filter(|error| !(page_is_full && error.is(Code::Timeout)));
+        if answer.found == 0 && answer.error.as_ref().is_some_and(is_about_the_request) {
+            namespace.drop_unrelated(&mut answer.end.warnings, &HashSet::new());
+        }
         answer.end.next_offset = if answer.end.exhausted { 0 } else { request.offset + answer.found };
         return Ok(answer);
     }
+}
+
+/// Whether the goal could not be read, so that no source or dispute had a part in the outcome.
+fn is_about_the_request(error: &Error) -> bool {
+    matches!(error.code, Code::SyntaxError | Code::InvalidArgument | Code::InputTooLarge)
 }
 
 /// One run of a goal.
