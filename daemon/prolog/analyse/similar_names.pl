@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../base/hooks', []).
+:- use_module('../text/foreign_names', [job_advice/2]).
 :- use_module('../text/spelling', [closest/4, did_you_mean/2]).
 :- use_module('../policy/builtins', [pure_predicate/5]).
 :- use_module('../store/store', [defined/2, part/4, segment_goal/3, shape_memo/4]).
@@ -22,6 +23,11 @@ undefined_advice(Ns, Name/_, Advice) :-
     call(Stored),
     !,
     format(string(Advice), " source(~q, ...) is stored as a fact. To declare a source, put :- before it.", [Name]).
+undefined_advice(Ns, Name/Arity, Advice) :-
+    job_advice(Name, Job),
+    near_names(Ns, Name/Arity, own, []),
+    !,
+    string_concat(" ", Job, Advice).
 undefined_advice(Ns, Predicate, Advice) :-
     near_names(Ns, Predicate, library, Near),
     did_you_mean(Near, Advice).

@@ -76,6 +76,7 @@ tuning(remembered_cells, 200).
 tuning(plan_lines, 20).
 % The work spent on finding out whether an empty answer or a negation hangs on a near miss.
 tuning(mismatch_inferences, 30000).
+tuning(mending_inferences, 500000).
 tuning(mismatch_search_seconds, 0.1).
 % The steps of the goal's own proofs that this search follows, and how many rules deep it goes.
 tuning(mismatch_steps, 100).

@@ -7,6 +7,7 @@
 :- use_module('../policy/lambdas', [copied_variable/6, lambda_advice/4]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../eval/query_state', [warn/1]).
+:- use_module(foreign_habits, [lint_habits/3]).
 :- use_module(negations, [lint_negations/3]).
 :- use_module(text_patterns, [lint_patterns/1]).
 
@@ -19,6 +20,7 @@
 lint_body(Head, Body, Names) :-
     lint_negations(Head, Body, Names),
     lint_patterns(Body),
+    lint_habits(Head, Body, Names),
     forall(limit(3, ( copied_variable(Head, Body, Names, Lambda, Name, State),
                       once(loses_binding(State, Lambda, Name, Names))
                     )),

@@ -16,15 +16,20 @@
 :- use_module('../eval/query_state', [run_query/3, warn/1]).
 :- use_module(document_paths, [lint_paths/3]).
 :- use_module(loose_proofs, [prove//3]).
+:- use_module(mended_goals, [mended_misses/3]).
 :- use_module(near_facts, [start_search/3]).
 :- use_module(text_patterns, [lint_patterns/1, takes_pattern/2]).
 
 /** <module> Warnings for an empty answer, or a negation, that hangs on a likely mistake
 
 The goal is tried again, briefly, by an interpreter to which "Oslo" and oslo, 2 and 2.0, or
-alcie and alice are the same. The warning names the constants that made the difference. If there
-are none, the paths and the patterns in the goal and in its rules are looked at.
+alcie and alice are the same, and then with its constants mended. The warning names the constants
+that made the difference. If there are none, the paths and the patterns in the goal and in its
+rules are looked at.
 */
+
+:- meta_predicate
+    misses(+, +, +, +, 3, -).
 
 %!  lint_outcome(+Ns, +Request:dict, +Goal, +Outcome) is det.
 %
@@ -39,7 +44,10 @@ lint_outcome(Ns, Request, Goal, Outcome) :-
     (   Answers == answered,
         \+ rests_on_absence(Ns, Goal)
     ->  true
-    ;   misses(Ns, Goal, Answers, Misses)
+    ;   (   misses(Ns, Goal, Answers, mismatch_inferences, search(Answers), Misses)
+        ;   Answers == empty,
+            misses(Ns, Goal, Answers, mending_inferences, mended_misses, Misses)
+        )
     ->  forall(member(Miss, Misses),
                warn_of(Miss, Request, Answers))
     ;   Outcome == passed
@@ -94,12 +102,12 @@ negates(Ns, Node, Negates) :-
     reach(Ns, Node, reach(Calls, _)),
     truth(memberchk(call(_, _, negated), Calls), Negates).
 
-misses(Ns, Goal, Outcome, Misses) :-
-    tuning(mismatch_inferences, Budget),
+misses(Ns, Goal, Outcome, Limit, Search, Misses) :-
+    tuning(Limit, Budget),
     copy_term_nat(Goal, Copy),
     catch(run_query(Ns, [quiet],
                     ( start_search(Ns, Copy, Outcome),
-                      call_with_inference_limit(search(Outcome, Ns, Copy, Found), Budget, _)
+                      call_with_inference_limit(call(Search, Ns, Copy, Found), Budget, _)
                     )),
           Ball,
           given_up(Ball)),
@@ -138,6 +146,8 @@ reason(case, "letter case counts").
 reason(unicode, "they are different Unicode forms of one text").
 reason(number, "numbers of different types never match").
 reason(digits, "text never equals a number").
+reason(unquoted, "without quotes it is a term with a minus sign, and not one name").
+reason(folder, "a file is named by its whole path from the source's root").
 reason(typo, "they are spelt differently").
 
 fix(_, Asked, Stored-Text, Request, "<<bind>> gives text: use <<bind_json>> ~w=~w."-[Name, Text]) :-

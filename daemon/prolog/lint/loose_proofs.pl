@@ -1,5 +1,6 @@
 :- module(kb_loose_proofs,
-          [ prove//3                    % +Matching, +Ns, +Goal
+          [ prove//3,                   % +Matching, +Ns, +Goal
+            run_unchanged/2             % +Ns, +Goal
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [append/3, intersection/3, member/2]).
@@ -31,6 +32,13 @@ since their failure is taken to mean that the goal is false.
 
 prove(Matching, Ns, Goal) -->
     called(Goal, place(Matching, Ns, [])).
+
+%!  run_unchanged(+Ns, +Goal) is nondet.
+%
+%   Runs Goal as a query does. Fails if that could print, or could not be interrupted.
+
+run_unchanged(Ns, Goal) :-
+    run(Goal, place(loose, Ns, [])).
 
 %   A place is place(Matching, Ns, Rules), with the ids of the rules that led here.
 %   As in call/1, a cut in Goal stays inside.

@@ -2,6 +2,7 @@
           [ lint_literals/3,            % +Term, +Text, +Syntax
             may_misread_compound/2,     % +Term, +Text
             misread_compounds/3,        % +Text, +Syntax, -Found
+            hyphenated/2,               % +Term, -Parts
             warn_literal/2              % +Kind, +Source
           ]).
 :- use_module(library(apply), [maplist/2]).
@@ -101,6 +102,10 @@ warn_literal(date, Source) :-
 warn_literal(name, Source) :-
     warn("~w without quotes is a term with a minus sign, and not one name. Write '~w'."-
          [Source, Source]).
+
+%!  hyphenated(+Term, -Parts:list) is semidet.
+%
+%   Term is words or integers with minus signs between them.
 
 hyphenated(Term, Parts) :-
     compound(Term),

@@ -1,5 +1,6 @@
 :- module(kb_near_facts,
           [ start_search/3,             % +Ns, +Goal, +Outcome
+            check_time/0,
             near_fact//3,               % +Segment, +Goal, +Rules
             similar//3,                 % +Rules, ?Asked, ?Stored
             written/2                   % +Rules, +Constant
@@ -39,7 +40,11 @@ start_search(Ns, Goal, Outcome) :-
     note(near_goal, Ns-Goal),
     note(near_outcome, Outcome).
 
-% The limit on inferences is not enough: a lookup with no index counts as one, however long it takes.
+%!  check_time is det.
+%
+%   Ends the search if its time is up. The limit on inferences is not enough: a lookup with no
+%   index counts as one, however long it takes.
+
 check_time :-
     noted(near_deadline, Deadline),
     statistics(cputime, Now),

@@ -19,6 +19,7 @@
 :- use_module('../eval/timeout_hint', [suspect_hint/3]).
 :- use_module('../lint/empty_answers', [lint_outcome/4]).
 :- use_module('../lint/body_lint', [lint_body/3]).
+:- use_module('../lint/foreign_habits', [lint_row/2]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, request_quotes/2]).
 
@@ -126,7 +127,8 @@ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
         Count > Offset,
         (   Count > Last
         ->  true
-        ;   row(Shown, Style, Values, Constraints),
+        ;   lint_row(Count, Shown),
+            row(Shown, Style, Values, Constraints),
             send(_{row: Values, constraints: Constraints}),
             fail
         )

@@ -16,6 +16,7 @@
 :- use_module(excerpt, [line_and_column/4]).
 :- use_module(operators, [operator_module/2]).
 :- use_module(sole_term, [sole_term/4]).
+:- use_module(foreign_names, [job_advice/2]).
 :- use_module(syntax_advice, [syntax_advice/5]).
 
 /** <module> From a caller's text to a term
@@ -152,6 +153,17 @@ check_no_dots(Text, Term) :-
     ;   true
     ).
 
+refuse_dot(_, Dot) :-
+    Dot =.. [_, Value, Call],
+    var(Value),
+    compound(Call),
+    !,
+    compound_name_arity(Call, Name, _),
+    (   job_advice(Name, Advice)
+    ->  true
+    ;   Advice = "Call a predicate, with the value as one of its arguments."
+    ),
+    refuse(syntax_error, [detail("Prolog has no methods, such as .~w()"-[Name]), hint(Advice)]).
 refuse_dot(Text, Dot) :-
     arg(2, Dot, Ending),
     atom(Ending),

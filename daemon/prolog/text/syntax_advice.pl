@@ -31,6 +31,13 @@ syntax_advice(Kind, Text, Module, Problem, Hint) :-
 
 foreign_syntax(_, Text, _, "a code fence is not Prolog", "Leave out the lines with ```.") :-
     sub_atom(Text, _, _, _, '```').
+foreign_syntax(_, Text, _, "this is SQL, and not Prolog",
+               "A table is a predicate with an argument for each column. For SELECT name FROM host \c
+                WHERE cpu > 4, write host(Name, Cpu, _), Cpu > 4.") :-
+    string_lower(Text, Lower),
+    text_tokens(Lower, [word(First)|Tokens]),
+    memberchk(First-Later, [select-from, insert-into, delete-from, update-set]),
+    memberchk(word(Later), Tokens).
 foreign_syntax(Kind, Text, Module, Problem, Hint) :-
     text_tokens(Text, Tokens),
     append(_, [Before|From], [newline|Tokens]),
@@ -113,6 +120,7 @@ mistake([functor(Name)|_], _, "~w starts with a capital, so it is a variable and
     downcase_atom(First, Lower),
     Lower \== First,
     sub_atom(Name, 1, After, 0, Rest).
+mistake([symbol(!), functor(Name)|_], _, "`!` does not mean not", "Write `\\+` for not: \\+ ~w(...)."-[Name]).
 mistake([other(Char)|_], _, "curly quotes do not quote",
         "Use straight quotes: 'New York' for a name, \"text\" for a string.") :-
     memberchk(Char, ['\u2018', '\u2019', '\u201C', '\u201D']).

@@ -57,6 +57,8 @@ words(undeclared(Term), "no choose/2 declares ~w"-[Term],
        stored value, look it up in the rule's body.").
 words(undeclared(Term, Example), "no choose/2 declares ~w, though one declares ~w"-[Term, Example],
       "Widen the body of that choose/2, or narrow this rule to the terms that it declares.").
+words(misquoted(Term, Quoted), "no choose/2 declares ~w, though one declares ~w"-[Term, Quoted],
+      "Write the name in single quotes, as choose/2 has it.").
 words(product(Term), "~w multiplies two unknowns"-[Term],
       "One factor must be a constant. For two terms of 0..1 write min(A, B); otherwise use an implication, \c
        as in (on #= 1 #==> cost #= size) #/\\ (on #= 0 #==> cost #= 0).").

@@ -9,6 +9,7 @@
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [numlist/3]).
+:- use_module(library(terms), [mapsubterms/3]).
 :- use_module(nodes, [exact/1, keep/2, kept/2, node/2]).
 :- use_module(slips, [slip/1]).
 
@@ -97,11 +98,18 @@ chosen(Term, Id, Domain) :-
 refuse_undeclared(Term) :-
     (   \+ ground(Term)
     ->  slip(unbound(Term))
+    ;   mapsubterms(as_atom, Term, Quoted),
+        chosen(Quoted, _, _)
+    ->  slip(misquoted(Term, Quoted))
     ;   functor(Term, Functor, Arity),
         kept(example(Functor, Arity), Example)
     ->  slip(undeclared(Term, Example))
     ;   slip(undeclared(Term))
     ).
+
+as_atom(Term, Atom) :-
+    once(( string(Term) ; Term = _-_ )),
+    format(atom(Atom), "~w", [Term]).
 
 %!  domain_values(+Id, +Most, -Values:list(integer)) is semidet.
 %

@@ -1,0 +1,104 @@
+:- module(kb_foreign_habits,
+          [ lint_habits/3,              % +Head, +Body, +Names
+            lint_row/2                  % +Number, +Shown
+          ]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../base/limits', [tuning/2]).
+:- use_module('../text/foreign_names', [job_advice/2]).
+:- use_module('../text/printing', [brief/3]).
+:- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module('../eval/query_state', [warn/1]).
+
+/** <module> Warnings for goals that would mean something else in SQL, Datalog or Python */
+
+%!  lint_habits(+Head, +Body, +Names:list) is det.
+%
+%   Head is `[]` for a query.
+
+lint_habits(Head, Body, Names) :-
+    forall(limit(3, ( binary_goal(Body, Name, Left, Right),
+                      habit(Name, Left, Right, Head, Names, Warning)
+                    ; named_formula(Body, Names, Warning)
+                    )),
+           warn(Warning)),
+    (   Names == [],
+        letter_as_variable(Head, Body, Letter)
+    ->  upcase_atom(Letter, Capital),
+        warn("~w is a name, so this rule holds only for ~w itself. A variable starts with a capital: \c
+              write ~w."-[Letter, Letter, Capital])
+    ;   true
+    ).
+
+habit(in, Left, Right, _, Names, "in/2 is for a range of integers. For a list, write ~w."-[Text]) :-
+    is_list(Right),
+    brief(member(Left, Right), Names, Text).
+habit(=, _, Call, Head, _, "= does not call ~w: it only names the term. ~w"-[Name, Advice]) :-
+    Head == [],
+    compound(Call),
+    compound_name_arguments(Call, Name, [Inner]),
+    memberchk(Name, [count, sum, avg, len]),
+    \+ atomic(Inner),
+    job_advice(Name, Advice).
+habit(Name, Left, Right, _, Names, Warning) :-
+    with_number(Name, Left, Right, Formula),
+    operation(Formula, [+, -, *, /, //, mod]),
+    unevaluated(Formula, Name, Names, Warning).
+
+% A pair such as K-V may be only one of a variable's values, so a minus does not count here.
+named_formula(Body, Names, Warning) :-
+    limit(10, ( binary_goal(Body, =, Variable, Formula),
+                var(Variable),
+                operation(Formula, [+, *, /, //, mod])
+              )),
+    binary_goal(Body, Name, Left, Right),
+    with_number(Name, Left, Right, Compared),
+    Compared == Variable,
+    unevaluated(Formula, =, Names, Warning).
+
+binary_goal(Body, Name, Left, Right) :-
+    body_goal(Body, Goal),
+    compound(Goal),
+    compound_name_arguments(Goal, Name, [Left, Right]).
+
+with_number(Name, Left, Right, Other) :-
+    memberchk(Name, [=, ==, \=, \==]),
+    member(Number-Other, [Left-Right, Right-Left]),
+    number(Number).
+
+unevaluated(Formula, Name, Names,
+            "~w does not work ~w out, so that never equals a number. Compute it with `is`, or compare \c
+             with =:= or =\\=."-[Name, Text]) :-
+    brief(Formula, Names, Text).
+
+operation(Term, Operators) :-
+    compound(Term),
+    compound_name_arity(Term, Name, 2),
+    memberchk(Name, Operators).
+
+% a, b and c are the usual names in examples.
+letter_as_variable(Head, Body, Letter) :-
+    compound(Head),
+    arg(_, Head, Letter),
+    atom(Letter),
+    wildcard_match('[m-z]', Letter),
+    body_goal(Body, Goal),
+    compound(Goal),
+    arg(_, Goal, Argument),
+    Argument == Letter.
+
+%!  lint_row(+Number:integer, +Shown:list) is det.
+%
+%   Shown has the variables of a query's row of this Number. One whose value is its own name, as
+%   Service = 'Service', was probably meant as that value.
+
+lint_row(Number, Shown) :-
+    (   tuning(mismatch_facts, Max),
+        Number =< Max,
+        member(Name=Value, Shown),
+        Value == Name,
+        \+ atom_length(Name, 1)
+    ->  warn("~w starts with a capital, so it is a variable and matches any value. For that one value, \c
+              write ~q."-[Name, Name])
+    ;   true
+    ).
