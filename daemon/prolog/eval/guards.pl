@@ -3,13 +3,16 @@
 :- use_module(library(error), [must_be/2, permission_error/3]).
 :- use_module(library(listing), [portray_clause/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(ugraphs), []).
 :- use_module('../base/internal_names', [source_term/2]).
 :- use_module('../policy/format_spec', [format_arguments/3]).
 :- use_module('../policy/meta_goals', [extend_goal/3]).
+:- use_module('../policy/pure_list', [takes_ugraph/2]).
 :- use_module('../store/store', [defined/2, stored_rule/5]).
 :- use_module('../analyse/call_graph', [meaning/3]).
 :- use_module('../analyse/source_clauses', [source_clause/4]).
-:- use_module(query_state, [abort_unsafe/1]).
+:- use_module(goal_checks, [refuse_undefined/3]).
+:- use_module(query_state, [abort_unsafe/1, run_option/1, warn/1]).
 :- use_module(runtime, [call_late/2]).
 
 /** <module> Built-ins that are pure only for some arguments
@@ -126,6 +129,17 @@ term_expansion(stream_guards(Predicates), Clauses) :-
               Head =.. [Guard, _, Stream|Arguments]
             ),
             Clauses).
+% These check that they are given a graph.
+term_expansion(ugraph_guards, Clauses) :-
+    findall((Guard :- is_ugraph(Context, Name/Arity, Graph), ugraphs:Goal),
+            ( takes_ugraph(Name/Arity, Place),
+              functor(Goal, Name, Arity),
+              arg(Place, Goal, Graph),
+              Goal =.. [_|Arguments],
+              atom_concat(safe_, Name, Safe),
+              Guard =.. [Safe, Context|Arguments]
+            ),
+            Clauses).
 
 stream_guards([ nl/1, flush_output/1, tab/2, put_char/2, write/2, writeln/2, writeq/2, print/2,
                 write_canonical/2, portray_clause/2 ]).
@@ -230,4 +244,21 @@ checked_option(Option, Checked) :-
     (   memberchk(Key, [portray_goal, module, :])
     ->  abort_unsafe(option(Option))
     ;   true
+    ).
+
+                 /*******************************
+                 *            GRAPHS            *
+                 *******************************/
+
+ugraph_guards.
+
+% With no graph, the caller means a predicate of its own, which is not defined.
+is_ugraph(context(Ns, _, _), Predicate, Graph) :-
+    (   ( Graph == [] ; subsumes_term([_-_|_], Graph) )
+    ->  true
+    ;   run_option(all_defined)
+    ->  refuse_undefined(Ns, Predicate, "nothing would be found in it")
+    ;   warn("~q is not defined, so it has no answers. The predicate of that name in library(ugraphs) \c
+              needs a graph, such as [a-[b], b-[]]."-[Predicate]),
+        fail
     ).

@@ -11,7 +11,7 @@
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../store/path_index', [has_index/1, source_name/3]).
 :- use_module('../store/store',
-              [defined/2, more_facts_than/3, part/4, segment_closure/2, stored_edges/4, stored_rule/5]).
+              [more_facts_than/3, part/4, segment_closure/2, stored_edges/4, stored_rule/5]).
 :- use_module('../eval/query_state', [warn/1]).
 
 /** <module> Warnings for a path that leads to no leaf of a document
@@ -29,9 +29,6 @@ A _source_ here is source(Ns, Name, Document).
 %   Asker is a `rule`, or a query that is `empty` or `answered`.
 
 lint_paths(Ns, Asker, Body) :-
-    forall(lacks_source(Ns, Body),
-           warn("No source is named compose, so compose/3 is the predicate of library(ugraphs) here, and \c
-                 reads no file. Declare one, as in :- source(compose, 'compose.yml').")),
     forall(( once(source_name(_, Ns, _)),
              body_sites(Body, _, Sites),
              member(site(goal(Call, 0), _, Via, _), Sites),
@@ -49,14 +46,6 @@ lint_paths(Ns, Asker, Body) :-
              brief(Path, Shown),
              warn("No leaf of ~q has the path ~w. ~w"-[Name/Arity, Shown, Advice])
            )).
-
-% The usual name for a compose file's source is also a library predicate's, so it is never undefined.
-lacks_source(Ns, Body) :-
-    body_goal(Body, Goal),
-    subsumes_term(compose(_, [_|_], _), Goal),
-    Goal = compose(_, [Key|_], _),
-    atom(Key),
-    \+ defined(Ns, compose/3).
 
 unmatched(Ns, Call, source(Ns, Name, Document), Path) :-
     Call =.. [Name, Document, Path, _],

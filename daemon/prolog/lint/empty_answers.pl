@@ -80,7 +80,7 @@ rules_that_read_text(Ns, Node, Ids) :-
               part(Name, Arity, Ns, rule(Id)),
               stored_edges(Id, Ns, _, Edges),
               member(calls(Called/_, _, _), Edges),
-              ( takes_pattern(Called, _) ; source_name(Called, Ns, _) ; Called == compose )
+              ( takes_pattern(Called, _) ; source_name(Called, Ns, _) )
             ),
             Found),
     sort(Found, Ids).

@@ -14,7 +14,7 @@
 :- use_module('../library/offered', [offered_predicate/2]).
 :- use_module(known_names, [known_name/3]).
 :- use_module(meta_goals, [role_mode/2, takes_goals/2]).
-:- use_module(pure_list, [guarded/1, pure_builtins/1, pure_library/3, trait_of/2]).
+:- use_module(pure_list, [guarded/1, pure_builtins/1, pure_library/3, takes_ugraph/2, trait_of/2]).
 
 /** <module> Which of SWI-Prolog's predicates are pure, reserved or unsafe
 
@@ -44,6 +44,8 @@ listed(Name, Arity, Library, Visibility, kb_guards) :-
     ->  Visibility = offered
     ;   Library-Visibility = system-autoloaded
     ).
+listed(Name, Arity, ugraphs, autoloaded, kb_guards) :-
+    takes_ugraph(Name/Arity, _).
 listed(Name, Arity, Library, offered, Module) :-
     in_c_library(Name/Arity, Library, Module),
     guarded(Guarded),
@@ -57,6 +59,7 @@ listed(Name, Arity, Library, Visibility, Module) :-
     module_property(Module, exports(Exports)),
     member(Name/Arity, Exports),
     selected(Selection, Name/Arity),
+    \+ takes_ugraph(Name/Arity, _),
     once(known_name(Name, Arity, _)).
 listed(Name, Arity, Library, Visibility, kb_versions) :-
     dropped(Library, Name/Arity),

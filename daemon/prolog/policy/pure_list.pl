@@ -2,6 +2,7 @@
           [ pure_builtins/1,            % -Predicates
             pure_library/3,             % ?Library, ?Visibility, ?Exports
             graph_predicate/1,          % ?Predicate
+            takes_ugraph/2,             % ?Predicate, ?Place
             guarded/1,                  % -Predicates
             trait_of/2                  % ?Trait, -Predicates
           ]).
@@ -118,6 +119,19 @@ graph_predicate(shortest_cycle/3).
 graph_predicate(shortest_path/5).
 graph_predicate(strong_component/2).
 graph_predicate(topological_stage/3).
+
+%!  takes_ugraph(?Predicate, ?Place) is nondet.
+%
+%   Those of library(ugraphs) whose names people also give to their own predicates, each with
+%   the place of a graph. They are guarded, to tell when one is called as if it were stored.
+
+takes_ugraph(complement/2, 1).
+takes_ugraph(compose/3, 2).
+takes_ugraph(edges/2, 1).
+takes_ugraph(neighbors/3, 2).
+takes_ugraph(neighbours/3, 2).
+takes_ugraph(reachable/3, 2).
+takes_ugraph(vertices/2, 1).
 
 %!  guarded(-Predicates:list) is det.
 %
