@@ -11,7 +11,7 @@ BARE_ROOT ?= /var/tmp/plkb-bare-root
 PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './target/*' -not -path './tests/*' -not -path './ui/*')
 SHELL_SOURCE = $(shell grep -rlE '^.!/.*(ba|/)sh$$' .ci examples packaging scripts tests)
 
-# A build from clean is quicker without what Cargo keeps for later edits.
+# Incremental compilation only slows a build from clean.
 export CARGO_INCREMENTAL ?= 0
 
 # SWIPL=/path/to/swipl builds and tests with another SWI-Prolog than the one on PATH.
@@ -92,7 +92,6 @@ stress: release
 
 # ONLY picks benchmarks by a word of their names, as in `make bench ONLY=scale`.
 bench: test-tools release
-	scripts/install-tools bench
 	$(CARGO) bench $(WORKSPACE) --bench bench -- $(ONLY)
 
 # With the flags that CaDiCaL's build uses, or g++ would ignore it.

@@ -9,7 +9,7 @@ imports(billing, mailer).
 imports(mailer, orders).
 imports(mailer, config).
 
-% The knowledge base ends this recursion unasked. A one-off program needs the directive.
+% Tabling makes this recursion end. The knowledge base tables it by itself; a one-off program needs the directive.
 :- table depends/2.
 depends(A, B) :- imports(A, B).
 depends(A, C) :- imports(A, B), depends(B, C).

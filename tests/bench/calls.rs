@@ -6,12 +6,12 @@ use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
-use plkb_tests::project::python_environment;
+use plkb_tests::project::python_peers;
 use plkb_tests::{Mcp, Rig, eventually};
 use serde_json::json;
 
 use crate::Benchmark;
-use crate::measure::{median, medians, middle, timed};
+use crate::measure::{TIME_TO_SETTLE, median, medians, middle, timed, wakeups_in};
 use crate::report::{Figure, Report};
 
 pub const BENCHMARKS: &[Benchmark] =
@@ -58,7 +58,7 @@ fn writers(report: &mut Report) {
 
 fn shim(report: &mut Report) {
     let rig = Rig::started();
-    let peer = python_environment("peers", "tests/bench/requirements.txt").join("prolog-reasoner");
+    let peer = python_peers().join("prolog-reasoner");
     let start = |program: &std::ffi::OsStr| {
         let mut hosts = Vec::new();
         let mut once = || timed(|| hosts.push(Mcp::connect(rig.command(program).stderr(Stdio::null()))));
@@ -85,14 +85,9 @@ fn idle(report: &mut Report) {
     let workers = || rig.daemon().children_named("plkb-worker").len() as u64;
     report.figure("workers after four queries at once", Figure::Count(workers()));
     eventually("idle workers are retired", || workers() <= 1);
-    // Past the background sync, and the end of the runtime's spare threads.
-    thread::sleep(Duration::from_millis(report.size(12_000) as u64));
+    thread::sleep(TIME_TO_SETTLE * report.size(100) as u32 / 100);
     report.under("workers left when idle", Figure::Count(workers()), Figure::Count(2));
 
-    let family = rig.daemon().family();
-    let wakeups = || family.iter().map(|process| process.wakeups()).sum::<u64>();
-    let before = wakeups();
-    thread::sleep(Duration::from_millis(report.size(10_000) as u64));
-    let woken = Figure::Count(wakeups().saturating_sub(before));
+    let woken = Figure::Count(wakeups_in(Duration::from_millis(report.size(10_000) as u64), &rig));
     report.under("wake-ups of the daemon and its children in 10 idle seconds", woken, Figure::Count(1));
 }

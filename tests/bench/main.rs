@@ -24,7 +24,6 @@ use report::Report;
 type Benchmark = (&'static str, fn(&mut Report));
 
 const TOPICS: &[&[Benchmark]] = &[
-    // One topic a line.
     calls::BENCHMARKS,
     programs::BENCHMARKS,
     scale::BENCHMARKS,

@@ -1,6 +1,21 @@
-//! Timing.
+//! Taking times, and counting wake-ups.
 
+use std::thread;
 use std::time::{Duration, Instant};
+
+use plkb_tests::Rig;
+
+/// How long after its last call a daemon is idle: its background sync is done, and its spare threads have ended.
+pub const TIME_TO_SETTLE: Duration = Duration::from_secs(12);
+
+/// How often the daemon and its children wake up in this time.
+pub fn wakeups_in(time: Duration, rig: &Rig) -> u64 {
+    let family = rig.daemon().family();
+    let wakeups = || family.iter().map(|process| process.wakeups()).sum::<u64>();
+    let before = wakeups();
+    thread::sleep(time);
+    wakeups().saturating_sub(before)
+}
 
 pub fn timed<T>(work: impl FnOnce() -> T) -> Duration {
     let start = Instant::now();

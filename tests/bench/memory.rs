@@ -44,15 +44,23 @@ fn knowledge(entities: usize) -> (Vec<Value>, String) {
     (facts, lines)
 }
 
+/// From the upper half, where no name is a prefix of another: the peer searches for substrings.
+fn name_to_look_up(entities: usize, round: usize) -> String {
+    format!("service{}", entities / 2 + round * 31 % (entities / 2))
+}
+
+fn import(rig: &Rig, facts: &[Value]) {
+    rig.write_home("facts.json", json!(facts).to_string());
+    rig.plkb(&["import", "facts.json"]).ok();
+}
+
 fn lookups(report: &mut Report) {
     let entities = report.size(100_000) / FACTS_PER_ENTITY;
     let (facts, lines) = knowledge(entities);
     let rig = Rig::started();
-    rig.write_home("facts.json", json!(facts).to_string());
     rig.write_home("peer.jsonl", lines);
-    rig.plkb(&["import", "facts.json"]).ok();
-    // From the upper half, where no name is a prefix of another: the peer searches for substrings.
-    let name = |round: usize| format!("service{}", entities / 2 + round * 31 % (entities / 2));
+    import(&rig, &facts);
+    let name = |round| name_to_look_up(entities, round);
     let (mut host, mut other) = (rig.mcp(&[]), rig.mcp(&[]));
     report.figure("building the search index", timed(|| host.call("logic_query", json!({"question": name(0)}))));
 
@@ -93,10 +101,6 @@ fn meaning(report: &mut Report) {
     let (facts, _) = knowledge(entities);
     let (embedded, copied) = facts.split_at(facts.len() / 50);
     let [by_words, by_meaning] = [Rig::started(), Rig::configured(json!({"embeddingModel": models::folder(EMBEDDER)}))];
-    let import = |rig: &Rig, facts: &[Value]| {
-        rig.write_home("facts.json", json!(facts).to_string());
-        rig.plkb(&["import", "facts.json"]).ok();
-    };
     let ask = |host: &mut Mcp, question: &str| host.call("logic_query", json!({"question": question}));
     let mut hosts = [by_words.mcp(&[]), by_meaning.mcp(&[])];
     import(&by_words, &facts);
@@ -122,7 +126,7 @@ fn meaning(report: &mut Report) {
 
     let [words_host, meaning_host] = &mut hosts;
     let question = |host: &mut Mcp, round: usize| {
-        let name = format!("service{}", entities / 2 + round * 31 % (entities / 2));
+        let name = name_to_look_up(entities, round);
         let reply = ask(host, &format!("Who is the owner of {name}?"));
         let is_answer = |fact: &Value| fact["entity"] == name && fact["attribute"] == "owner";
         assert!(reply["results"].as_array().is_some_and(|results| results.iter().take(7).any(is_answer)), "{reply}");

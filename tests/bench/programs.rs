@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use plkb_tests::project::python_environment;
+use plkb_tests::project::python_peers;
 use plkb_tests::{Mcp, Rig};
 use serde_json::json;
 
@@ -27,7 +27,7 @@ money(Digits) :-
 
 fn programs(report: &mut Report) {
     let rig = Rig::started();
-    let peer = python_environment("peers", "tests/bench/requirements.txt").join("prolog-reasoner");
+    let peer = python_peers().join("prolog-reasoner");
     let (mut ours, mut theirs) = (rig.mcp(&[]), Mcp::connect(rig.command(peer).stderr(Stdio::null())));
     let cases = [
         ("a small program", FAMILY, "ancestor(X, cleo)", "ancestor(ben,cleo)\nancestor(ada,cleo)\n", 200, 8.0),

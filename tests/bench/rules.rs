@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
-use plkb_tests::project::{python_environment, root};
+use plkb_tests::project::{python_peers, root};
 use plkb_tests::{Grpc, Rig, Run};
 
 use crate::Benchmark;
@@ -123,7 +123,7 @@ fn loaded(rules: &str, edges: &[(usize, usize, usize)]) -> (Rig, Grpc) {
 }
 
 fn beside_duckdb(report: &mut Report) {
-    let python = python_environment("peers", "tests/bench/requirements.txt").join("python");
+    let python = python_peers().join("python");
     let mut ratios = Vec::new();
     for workload in WORKLOADS {
         let edges = edges(report.size(workload.nodes), report.size(workload.edges), false);

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 
-use plkb_tests::project::python_environment;
+use plkb_tests::project::python_peers;
 use plkb_tests::{Rig, Run};
 
 use crate::Benchmark;
@@ -31,8 +31,8 @@ forbidden_modules = django.contrib.admin.sites
 ";
 
 fn audit(report: &mut Report) {
-    let peers = python_environment("peers", "tests/bench/requirements.txt");
-    let rig = Rig::stopped().without_env("PLKB_AUTOSTART").with_env("PEERS", &peers);
+    let peers = python_peers();
+    let rig = Rig::stopped().with_autostart().with_env("PEERS", &peers);
     rig.sh("cp -r \"$PEERS\"/../lib/python*/site-packages/django .; find django -name __pycache__ | xargs rm -rf").ok();
     rig.write("core.pl", POLICY.replace("imports)]", &format!("imports), root('{}')]", rig.home().display())));
     rig.write_home(".importlinter", CONTRACT);

@@ -3,13 +3,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use plkb_proto::{AssertRequest, ListRequest, QueryRequest, ResetLayerRequest, RetractRequest};
+use plkb_proto::{AssertRequest, ListRequest, QueryRequest, RetractRequest};
 use plkb_tests::grpc::accepted;
 use plkb_tests::{Grpc, Mcp, Rig};
 use serde_json::json;
 
 use crate::Benchmark;
-use crate::measure::{median, medians, middle, timed};
+use crate::measure::{TIME_TO_SETTLE, median, medians, middle, timed, wakeups_in};
 use crate::report::{Figure, Report};
 
 pub const BENCHMARKS: &[Benchmark] = &[
@@ -78,7 +78,7 @@ fn history(report: &mut Report) {
                 for n in 0..revisions / WRITERS {
                     accepted("an assert", kb.try_assert(&layer, &format!("event({writer}, {n})")));
                 }
-                accepted("a reset", kb.send(kb.kb().reset_layer(ResetLayerRequest { caller: kb.caller(), layer })));
+                accepted("a reset", kb.try_reset(&layer));
             });
         }
     });
@@ -118,13 +118,8 @@ fn lapses(report: &mut Report) {
     }
     let [permanent, lapsing] = write_times(report, &rigs);
     report.at_most(&format!("assert: beside {size} facts with a ttl / without"), lapsing, permanent, 1.2);
-    // Past the background sync, and the end of the runtime's spare threads.
-    thread::sleep(Duration::from_secs(12));
-    let family = rigs[1].daemon().family();
-    let wakeups = || family.iter().map(|process| process.wakeups()).sum::<u64>();
-    let before = wakeups();
-    thread::sleep(Duration::from_secs(10));
-    let woken = Figure::Count(wakeups().saturating_sub(before));
+    thread::sleep(TIME_TO_SETTLE);
+    let woken = Figure::Count(wakeups_in(Duration::from_secs(10), &rigs[1]));
     report.under(&format!("wake-ups in 10 idle seconds, with {size} facts that lapse later"), woken, Figure::Count(1));
 }
 

@@ -1,6 +1,5 @@
 //! z3 as a process: that it ends when it should, and what happens without it.
 
-use plkb_tests::processes::Process;
 use plkb_tests::{Rig, assert_matches, eventually, project};
 use serde_json::{Value, json};
 
@@ -9,20 +8,11 @@ fn endless(timeout_ms: u64) -> Value {
     json!({"premises": ["a * a * a + b * b * b + c * c * c = 33"], "numbers": "integer", "timeout_ms": timeout_ms})
 }
 
-fn await_z3(rig: &Rig) -> Process {
-    let mut found = None;
-    eventually("z3", || {
-        found = rig.daemon().children_named("z3").pop();
-        found.is_some()
-    });
-    found.unwrap()
-}
-
 #[test]
 fn z3_is_gone_after_the_deadline() {
     let rig = Rig::started();
     assert_eq!(rig.mcp(&[]).call("find-model", endless(500))["result"], "timeout");
-    eventually("z3 is gone", || !rig.daemon().children_named("z3").iter().any(|z3| z3.is_alive()));
+    eventually("z3 is gone", || rig.daemon().children_named("z3").is_empty());
 }
 
 #[test]
@@ -30,14 +20,14 @@ fn z3_ends_with_its_call_and_with_the_daemon() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("find-model", endless(600_000));
-    let z3 = await_z3(&rig);
-    host.notify("notifications/cancelled", json!({"requestId": call}));
-    eventually("z3 is gone", || !z3.is_alive());
+    let z3 = rig.daemon().await_child("z3");
+    host.cancel_call(call);
+    z3.await_end();
 
     host.begin_call("find-model", endless(600_000));
-    let z3 = await_z3(&rig);
+    let z3 = rig.daemon().await_child("z3");
     rig.kill();
-    eventually("z3 is gone", || !z3.is_alive());
+    z3.await_end();
 }
 
 #[test]

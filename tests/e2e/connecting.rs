@@ -10,13 +10,15 @@ use plkb::proto::{PingReply, PingRequest};
 use plkb_tests::{Rig, assert_matches, eventually};
 use serde_json::json;
 
-fn autostarting() -> Rig {
-    Rig::stopped().without_env("PLKB_AUTOSTART")
+/// A client of the library, which reads no config file and starts no daemon.
+fn library_client(rig: &Rig) -> plkb::Client {
+    let (kb, socket, config) = (Some(rig.kb()), Some(rig.socket()), Some(Default::default()));
+    plkb::Client::new(plkb::Options { kb, socket, config, ..Default::default() }).unwrap().without_autostart()
 }
 
 #[test]
 fn clients_that_start_together_share_one_daemon_even_on_a_long_path() {
-    let rig = autostarting();
+    let rig = Rig::stopped().with_autostart();
     let deep = rig.home().join("deep".repeat(50));
     let rig = rig.with_env("KB_DIR", deep);
     let pids = rig.sh("for i in $(seq 20); do plkb status --json | jq .pid & done | sort | uniq -c").ok();
@@ -25,19 +27,19 @@ fn clients_that_start_together_share_one_daemon_even_on_a_long_path() {
 
 #[test]
 fn a_started_daemon_holds_nothing_of_its_clients() {
-    let rig = autostarting().with_env("PLKB_LLM_API_KEY", "hush");
+    let rig = Rig::stopped().with_autostart().with_env("PLKB_LLM_API_KEY", "hush");
     // `cat` ends only once every copy of the pipe is closed.
     let pid = rig.sh("plkb status --json 2>&1 7>&1 | cat | jq -j .pid").ok();
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     assert_eq!(stat.split(' ').nth(5), Some(pid.as_str()), "it leads a session of its own");
-    let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap();
     assert!(!String::from_utf8_lossy(&environment).contains("hush"));
 }
 
 #[test]
 fn a_daemon_that_dies_as_it_starts_is_quoted() {
-    let rig = autostarting();
-    // The client reads the project's file, and only the daemon this one.
+    let rig = Rig::stopped().with_autostart();
+    // The client reads the project's config, so only the daemon meets the fault in the user's.
     rig.write_home("prolog-mcp.json", "{}");
     rig.write_config(r#"{"maxWorkers": "many"}"#);
     let run = rig.plkb(&["query", "--json", "true"]);
@@ -47,7 +49,7 @@ fn a_daemon_that_dies_as_it_starts_is_quoted() {
 
 #[test]
 fn a_daemon_on_another_socket_is_named() {
-    let rig = autostarting();
+    let rig = Rig::stopped().with_autostart();
     rig.start();
     let reply = rig.plkb(&["--socket", "elsewhere", "status", "--json"]).json();
     assert_matches(&reply, json!({"error": "daemon_unavailable", "detail": format!("~pid {}", rig.daemon().0)}));
@@ -55,7 +57,7 @@ fn a_daemon_on_another_socket_is_named() {
 
 #[test]
 fn the_config_can_forbid_a_start() {
-    let rig = autostarting();
+    let rig = Rig::stopped().with_autostart();
     rig.write_home("prolog-mcp.json", r#"{"autoRestartSwipl": false}"#);
     assert_eq!(rig.plkb(&["query", "true"]).code, 4);
     assert!(!rig.kb().exists());
@@ -63,7 +65,7 @@ fn the_config_can_forbid_a_start() {
 
 #[test]
 fn a_shim_starts_a_new_daemon_after_a_kill() {
-    let rig = autostarting();
+    let rig = Rig::stopped().with_autostart();
     rig.start();
     let mut host = rig.mcp(&[]);
     host.call("prolog_assert", json!({"term": "kept(1)"}));
@@ -73,7 +75,7 @@ fn a_shim_starts_a_new_daemon_after_a_kill() {
 
 #[test]
 fn stop_returns_when_the_daemon_is_gone_and_never_starts_one() {
-    let rig = autostarting();
+    let rig = Rig::stopped().with_autostart();
     rig.start();
     let daemon = rig.daemon();
     assert_eq!(rig.plkb(&["stop", "--json"]).json()["pid"], daemon.0);
@@ -90,7 +92,7 @@ fn a_stuck_daemon_is_unavailable_and_can_be_stopped() {
     let error = host.try_call("prolog_query", json!({"goal": "true", "timeout_ms": 100})).unwrap_err();
     assert_matches(&error, json!({"error": "daemon_unavailable", "detail": format!("~{}", rig.socket().display())}));
     assert_eq!(rig.plkb(&["query", "--timeout", "100ms", "true"]).code, 4);
-    assert!(host.request("tools/list", json!({}))["result"]["tools"].is_array());
+    assert!(!host.tools().is_empty());
     rig.plkb(&["stop"]).ok();
     assert!(!rig.daemon().is_alive());
 }
@@ -130,13 +132,7 @@ fn forward(from: &UnixStream, to: &UnixStream) {
 #[test]
 fn a_method_that_the_daemon_lacks_says_how_to_restart_it() {
     let rig = Rig::started();
-    let options = plkb::Options {
-        kb: Some(rig.kb()),
-        socket: Some(rig.socket()),
-        config: Some(Default::default()),
-        ..Default::default()
-    };
-    let client = plkb::Client::new(options).unwrap().without_autostart();
+    let client = library_client(&rig);
     let newer = |channel, request| async move {
         let mut grpc = tonic::client::Grpc::new(channel);
         grpc.ready().await.unwrap();
@@ -149,7 +145,7 @@ fn a_method_that_the_daemon_lacks_says_how_to_restart_it() {
 
 #[test]
 fn a_deleted_socket_is_made_again_by_the_same_daemon() {
-    for rig in [Rig::stopped(), autostarting()] {
+    for rig in [Rig::stopped(), Rig::stopped().with_autostart()] {
         rig.start();
         for _ in 0..2 {
             std::fs::remove_file(rig.socket()).unwrap();
@@ -163,9 +159,7 @@ fn a_deleted_socket_is_made_again_by_the_same_daemon() {
 #[test]
 fn a_dry_run_client_refuses_each_call_that_cannot_make_one() {
     let rig = Rig::started();
-    let (kb, socket, config) = (Some(rig.kb()), Some(rig.socket()), Some(Default::default()));
-    let client = plkb::Client::new(plkb::Options { kb, socket, config, ..Default::default() }).unwrap();
-    let (real, dry) = (client.without_autostart(), client.without_autostart().with_dry_run());
+    let (real, dry) = (library_client(&rig), library_client(&rig).with_dry_run());
     rig.grpc().block_on(async {
         real.save_rule_base("kept", "a.".into()).await.unwrap();
         let session = real.create_session(0.0).await.unwrap().session_id;

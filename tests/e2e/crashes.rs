@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use nix::sys::signal::Signal;
-use plkb_proto::{ResetLayerRequest, TransactRequest, WriteReply};
+use plkb_proto::{TransactRequest, WriteReply};
 use plkb_tests::grpc::accepted;
 use plkb_tests::{Grpc, Rig, eventually, for_seeds};
 use tonic::Status;
@@ -55,7 +55,7 @@ const WRITE_FILE: Write = Write {
     points: REPLACING,
 };
 const RESET: Write = Write {
-    send: |kb| kb.send(kb.kb().reset_layer(ResetLayerRequest { caller: kb.caller(), layer: "scratch".into() })),
+    send: |kb| kb.try_reset("scratch"),
     file: ("scratch/b.pl", "b1"),
     adds: &[],
     removes: &["a1", "a2", "b1", "b2"],
@@ -203,11 +203,10 @@ fn a_write_sent_again_after_a_kill_is_applied_once() {
 }
 
 #[test]
-fn half_a_rule_takes_no_edit_as_its_body_and_no_older_rule_with_it() {
+fn a_torn_rule_is_removed_without_the_edit_after_it_or_the_rule_before_it() {
     let (older, newer) = ("may(X) :-\nadmin(X).\n", "may(X) :- owner(X), X \\== eve.");
     for kept in [1, 3, 6, 9, 10, 18, 19, 30] {
-        let rig = Rig::stopped();
-        rig.start();
+        let rig = Rig::started();
         rig.grpc().write_file("agents/main.pl", older);
         rig.stop();
         rig.start_with(&[("PLKB_FAILPOINT", "committed:kill")]);

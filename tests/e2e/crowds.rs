@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use plkb_proto::TransactRequest;
 use plkb_tests::grpc::text;
-use plkb_tests::{Rig, eventually, for_seeds, stress};
+use plkb_tests::{Rig, eventually, eventually_found, for_seeds, stress};
 
 #[test]
 fn random_kills_lose_tear_and_resurrect_nothing() {
@@ -65,12 +65,7 @@ fn claim_all(rig: &Rig, name: &str, claimed: &AtomicUsize) -> Vec<String> {
     let mut mine = Vec::new();
     loop {
         kb.caller.request_id = format!("{name}-{}", mine.len());
-        let mut answer = None;
-        eventually("a claim is answered", || {
-            answer = kb.try_transact(claim.clone()).ok();
-            answer.is_some()
-        });
-        let reply = answer.unwrap();
+        let reply = eventually_found("a claim is answered", || kb.try_transact(claim.clone()).ok());
         match reply.error {
             None => mine.push(format!("{} {name}", text(reply.bindings[0].value.as_ref().unwrap()))),
             Some(error) if error.code == "precondition_failed" => return mine,

@@ -89,7 +89,7 @@ fn random_rule(rng: &mut Rng, head: (&'static str, usize), stratum: usize) -> Ru
     Rule { head: literal(rng, head, &bound), body, negated }
 }
 
-fn literal(rng: &mut Rng, (name, arity): (&'static str, usize), terms: &[&'static str]) -> Literal {
+pub fn literal(rng: &mut Rng, (name, arity): (&'static str, usize), terms: &[&'static str]) -> Literal {
     Literal { name, args: (0..arity).map(|_| *pick(rng, terms)).collect() }
 }
 

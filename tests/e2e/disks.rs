@@ -30,8 +30,9 @@ fn a_full_disk_refuses_writes_and_reads_go_on() {
     let refused =
         (1..5000).find_map(|n| Some((n, kb.try_assert("", &format!("n({n}). pad({n}, {padding}).")).unwrap().error?)));
     let (stored, error) = refused.expect("a refusal");
+    assert_eq!(error.code, "storage_error");
     assert!(error.detail.contains("space") || error.detail.contains("full"), "{error:?}");
-    assert!(kb.try_retract("", "n(0)").unwrap().error.is_some());
+    assert_eq!(kb.try_retract("", "n(0)").unwrap().error.expect("a refusal").code, "storage_error");
     assert_eq!(kb.rows("n(N)").len(), stored);
     let file = fs::read_to_string(seen_by_daemon.join("agents/main.pl")).unwrap();
     assert_eq!(file.lines().filter(|line| line.ends_with(").")).count(), 2 * stored - 1);
@@ -58,7 +59,7 @@ fn a_read_only_directory_refuses_writes_and_reads_go_on() {
     set_mode("agents", 0o500);
     for outcome in [kb.try_assert("", "n(3)"), kb.try_retract("", "n(1)"), kb.try_assert("agent:new", "n(4)")] {
         let error = outcome.unwrap().error.expect("a refusal");
-        assert!(error.detail.contains("ermission denied"), "{error:?}");
+        assert!(error.code == "storage_error" && error.detail.contains("ermission denied"), "{error:?}");
     }
     assert_eq!(kb.rows("n(N)"), ["1", "2"]);
 

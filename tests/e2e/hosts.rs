@@ -62,7 +62,7 @@ fn the_essential_tools_are_few_and_their_examples_fit_their_output_schemas() {
     rig.write("core.pl", "person(ann). person(ben). shift(1). cost(ann, 1, 1). violation(none).");
     rig.write("sessions/board.pl", "todo(a).");
     let mut host = rig.mcp(&["--toolsets", "essential", "--root", rig.home().join("app").to_str().unwrap()]);
-    let tools = host.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone();
+    let tools = host.tools();
     assert_eq!(tools.len(), 14);
     for tool in tools {
         let (name, description) = (tool["name"].as_str().unwrap(), tool["description"].as_str().unwrap());
@@ -158,7 +158,10 @@ fn a_cut_suggests_only_an_argument_that_the_tool_has() {
     let mut arguments = json!({"prolog_code": "", "query": "format('~*c', [50000, 120])"});
     let cut = host.call("execute_prolog", arguments.clone());
     assert_matches(&cut, json!({"warnings": ["~pass `max_results`"], "solutions": [{}]}));
-    assert!(rig.plkb(&["call", "execute_prolog", &arguments.to_string()]).ok().len() > 50_000, "a script is no host");
+    assert!(
+        rig.plkb(&["call", "execute_prolog", &arguments.to_string()]).ok().len() > 50_000,
+        "the command line cuts no reply"
+    );
     arguments["max_results"] = json!(1);
     assert!(text_of(&mut host, "execute_prolog", arguments).len() > 50_000);
 

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use plkb_proto::{QueryRequest, TransactRequest, View};
+use plkb_proto::{TransactRequest, View};
 use plkb_tests::seeds::pick;
 use plkb_tests::{Grpc, Rig, for_seeds};
+
+use crate::datalog::literal;
 
 type Predicate = (&'static str, usize);
 
@@ -41,10 +43,7 @@ fn a_write_is_refused_for_exactly_the_answers_that_it_adds() {
 }
 
 fn violations(kb: &Grpc, view: View) -> BTreeSet<String> {
-    let request = QueryRequest { view: Some(view), ..kb.query_request("never(Why)") };
-    let answer = kb.try_query(request).expect("the daemon answers");
-    assert_eq!(answer.end.error, None);
-    answer.rows.into_iter().collect()
+    kb.rows_in(&view, "never(Why)").into_iter().collect()
 }
 
 /// Two strata of rules below one integrity rule. Variables are not kept safe: a goal may meet them
@@ -71,7 +70,7 @@ fn random_body(rng: &mut Rng, known: &[Predicate]) -> String {
 fn random_goal(rng: &mut Rng, known: &[Predicate]) -> String {
     let [first, second, third] = [(); 3].map(|()| {
         let predicate = *pick(rng, known);
-        literal(rng, predicate, &TERMS)
+        literal(rng, predicate, &TERMS).to_string()
     });
     let (left, right) = (pick(rng, &TERMS), pick(rng, &TERMS));
     match rng.u8(..20) {
@@ -90,9 +89,5 @@ fn random_goal(rng: &mut Rng, known: &[Predicate]) -> String {
 
 fn random_fact(rng: &mut Rng) -> String {
     let predicate = *pick(rng, &STORED);
-    literal(rng, predicate, &CONSTANTS)
-}
-
-fn literal(rng: &mut Rng, (name, arity): Predicate, terms: &[&'static str]) -> String {
-    format!("{name}({})", (0..arity).map(|_| *pick(rng, terms)).collect::<Vec<_>>().join(", "))
+    literal(rng, predicate, &CONSTANTS).to_string()
 }

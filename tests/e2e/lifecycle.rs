@@ -8,6 +8,7 @@ use std::thread;
 use plkb_proto::QueryRequest;
 use plkb_tests::processes::{Process, is_root};
 use plkb_tests::{Rig, Run, eventually};
+use serde_json::json;
 
 #[test]
 fn sigterm_leaves_exactly_the_acknowledged_writes() {
@@ -106,4 +107,18 @@ fn a_daemon_whose_state_folder_is_deleted_makes_way_for_another() {
     rig.await_exit();
     rig.start();
     assert_eq!(rig.grpc().rows("a(X)"), ["1"]);
+}
+
+#[test]
+fn a_daemon_that_a_client_started_ends_when_no_client_is_left() {
+    let rig = Rig::stopped().with_autostart();
+    rig.write_config(json!({"daemonIdleMs": 1000}).to_string());
+    let mut host = rig.mcp(&[]);
+    host.call("prolog_assert", json!({"term": "kept(1)"}));
+    let is_listed = || rig.plkb(&["status", "--all"]).ok().contains(rig.kb().to_str().unwrap());
+    assert!(is_listed());
+    drop(host);
+    eventually("the daemon has ended", || !is_listed());
+    assert_eq!(rig.plkb(&["query", "kept(X)"]).ok(), "1\n");
+    rig.plkb(&["stop"]).ok();
 }

@@ -25,26 +25,20 @@ fn easy() -> Value {
     json!({"premises": ["p", "p -> q"], "conclusion": "q"})
 }
 
-fn has_e(rig: &Rig) -> bool {
-    rig.command("eprover").arg("--version").output().is_ok()
+/// Without this check, the tests that are about E would pass where it is not installed.
+fn with_e() -> Rig {
+    let rig = Rig::started();
+    assert_eq!(rig.sh("eprover --version").code, 0, "this test needs eprover: run scripts/install-tools test");
+    rig
+}
+
+/// The searcher of a call that is under way, and its E.
+fn busy_children(rig: &Rig) -> [Process; 2] {
+    [SEARCHER, "eprover"].map(|name| rig.daemon().await_child(name))
 }
 
 fn without_e() -> Rig {
     Rig::stopped().with_env("PATH", project::binaries())
-}
-
-fn await_child(rig: &Rig, name: &str) -> Process {
-    let mut found = None;
-    eventually(name, || {
-        found = rig.daemon().children_named(name).pop();
-        found.is_some()
-    });
-    found.unwrap()
-}
-
-/// The searcher of a call that is under way, and its E where there is one.
-fn busy_children(rig: &Rig) -> Vec<Process> {
-    [SEARCHER].into_iter().chain(has_e(rig).then_some("eprover")).map(|name| await_child(rig, name)).collect()
 }
 
 #[test]
@@ -59,7 +53,7 @@ fn the_verdicts_are_the_same_with_and_without_e() {
         (json!(["all x (s(x) != 0)", "all x all y (s(x) = s(y) -> x = y)"]), "s(s(1)) = s(0)".into(), "contradicted"),
         (json!(["p(1)"]), "1 != 2".into(), "does_not_follow"),
     ];
-    for rig in [Rig::stopped(), without_e()] {
+    for rig in [with_e(), without_e()] {
         rig.start();
         for (premises, conclusion, verdict) in &cases {
             let arguments = json!({"premises": premises, "conclusion": conclusion, "timeout_ms": 120_000});
@@ -82,23 +76,23 @@ fn an_e_that_cannot_run_changes_no_answer() {
 
 #[test]
 fn a_cancelled_search_is_killed_with_its_e() {
-    let rig = Rig::started();
+    let rig = with_e();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("prove", endless(600_000));
     let children = busy_children(&rig);
-    host.notify("notifications/cancelled", json!({"requestId": call}));
-    eventually("the search is gone", || !children.iter().any(|child| child.is_alive()));
+    host.cancel_call(call);
+    children.into_iter().for_each(Process::await_end);
     assert_eq!(host.call("prove", easy())["verdict"], "follows");
 }
 
 #[test]
 fn no_search_outlives_the_daemon() {
-    let rig = Rig::started();
+    let rig = with_e();
     let mut host = rig.mcp(&[]);
     host.begin_call("prove", endless(600_000));
     let children = busy_children(&rig);
     rig.kill();
-    eventually("the search is gone", || !children.iter().any(|child| child.is_alive()));
+    children.into_iter().for_each(Process::await_end);
 }
 
 #[test]
@@ -106,10 +100,10 @@ fn a_searcher_that_hangs_is_killed_at_the_deadline() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("prove", endless(3_000));
-    let searcher = await_child(&rig, SEARCHER);
+    let searcher = rig.daemon().await_child(SEARCHER);
     searcher.signal(Signal::SIGSTOP);
     assert_eq!(host.finish_call(call).unwrap()["verdict"], "unknown");
-    eventually("it is gone", || !searcher.is_alive());
+    searcher.await_end();
 }
 
 #[test]
@@ -117,7 +111,7 @@ fn a_killed_searcher_costs_only_its_own_call() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("prove", endless(600_000));
-    await_child(&rig, SEARCHER).signal(Signal::SIGKILL);
+    rig.daemon().await_child(SEARCHER).signal(Signal::SIGKILL);
     assert_matches(&host.finish_call(call).unwrap_err(), json!({"code": "ENGINE_ERROR", "error": "engine_error"}));
     assert_eq!(host.call("prove", easy())["verdict"], "follows");
 }

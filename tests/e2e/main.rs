@@ -9,6 +9,7 @@ mod datalog;
 mod disks;
 mod exports;
 mod formats;
+mod graph_rules;
 mod hosts;
 mod integrity;
 mod language_models;

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::sys::signal::Signal;
 use plkb_tests::models::{self, EMBEDDER, RERANKER};
+use plkb_tests::processes::Process;
 use plkb_tests::{Mcp, Rig, assert_matches, eventually};
 use serde_json::{Value, json};
 
@@ -108,15 +109,14 @@ fn a_reranker_puts_the_answer_before_a_fact_with_more_of_the_words() {
 #[test]
 fn writes_and_questions_go_on_while_the_background_is_stuck_and_it_catches_up_after_a_kill() {
     let (rig, mut host) = with_model(&models::folder(EMBEDDER));
-    eventually("the background's process runs", || {
+    eventually("the embedder runs", || {
         host.call("logic_remember", json!({"statement": "The lift is out of order"}));
         !rig.daemon().children_named("plkb-embed").is_empty()
     });
     let background = rig.daemon().children_named("plkb-embed")[0];
     background.signal(Signal::SIGSTOP);
     eventually("it has stopped", || background.is_stopped());
-    let status = fs::read_to_string(format!("/proc/{}/status", background.0)).unwrap();
-    assert!(status.contains("Seccomp:\t2"), "{status}");
+    assert!(background.is_confined());
 
     let facts: Vec<_> = (0..100).map(|n| json!({"name": format!("n{n}")})).collect();
     host.call("logic_assert", json!({"facts": facts}));
@@ -129,7 +129,7 @@ fn writes_and_questions_go_on_while_the_background_is_stuck_and_it_catches_up_af
     assert_eq!(ask(&mut host, "Which database do they use?")["results"][0]["statement"], STATEMENTS[0]);
     let children = rig.daemon().children_named("plkb-embed");
     rig.kill();
-    eventually("they end with the daemon", || children.iter().all(|child| !child.is_alive()));
+    children.into_iter().for_each(Process::await_end);
 }
 
 #[test]
@@ -248,7 +248,7 @@ fn setup_fetches_from_the_endpoint_and_changes_nothing_unless_the_model_works() 
     finds_the_database(&mut host);
 }
 
-/// The release's index had other tables and other terms.
+/// Format 2 of the index had other tables, and split words in another way.
 #[test]
 fn an_index_of_an_earlier_format_is_rebuilt() {
     let rig = Rig::started();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use fastrand::Rng;
-use plkb_proto::{LoadFileRequest, ResetLayerRequest, TransactRequest, WriteReply};
+use plkb_proto::{TransactRequest, WriteReply};
 use plkb_tests::grpc::accepted;
 use plkb_tests::seeds::pick;
 use plkb_tests::{Grpc, Rig, for_seeds};
@@ -81,7 +81,7 @@ impl World {
     /// Makes one random change, by a tool or by hand.
     pub fn change(&mut self, rng: &mut Rng) {
         let kb = self.rig.grpc();
-        let (revision, before) = (kb.query("true").end.revision, self.files.clone());
+        let (revision, before) = (kb.revision(), self.files.clone());
         let reply = match rng.u8(..10) {
             0..6 => self.transact(rng, &kb),
             6 => self.write_file(rng, &kb),
@@ -143,8 +143,7 @@ impl World {
         }
         self.files[files].fill(Vec::new());
         self.story += &format!("reset {layer}\n");
-        let request = ResetLayerRequest { caller: kb.caller(), layer: layer.into() };
-        accepted(&self.story, kb.send(kb.kb().reset_layer(request)))
+        accepted(&self.story, kb.try_reset(layer))
     }
 
     fn edit(&mut self, rng: &mut Rng, kb: &Grpc) {
@@ -162,15 +161,12 @@ impl World {
         if rng.u8(..6) == 0 && fs::remove_file(&path).is_ok() {
             clauses.clear();
         } else {
-            self.rig.write_home("edited", text(&*clauses));
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::rename(self.rig.home().join("edited"), path).unwrap();
+            self.rig.replace(FILES[file], text(&*clauses));
         }
         self.story += &format!("edit {}: {:?}\n", FILES[file], text(&*clauses));
-        let request = LoadFileRequest { caller: kb.caller(), path: FILES[file].into() };
         // A file that never had a clause leaves no trace, so once the watcher has seen it go, it is not found.
-        if self.rig.kb().join(FILES[file]).exists() {
-            accepted(&self.story, kb.send(kb.kb().load_file(request)));
+        if path.exists() {
+            kb.load_file(FILES[file]);
         }
     }
 

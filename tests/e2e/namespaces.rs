@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use plkb_proto::WatchRequest;
 use plkb_tests::{Rig, eventually};
 
 const KEPT_LOADED: usize = 64;
@@ -12,9 +11,7 @@ fn past_64_namespaces_the_unused_are_unloaded_and_lose_nothing() {
     let rig = Rig::started();
     let watched = rig.grpc().in_namespace("watched");
     watched.assert("n(0)");
-    let request = WatchRequest { caller: watched.caller(), goal: "n(N)".into(), ..Default::default() };
-    let mut changes = watched.send(watched.kb().watch(request)).unwrap();
-    watched.block_on(changes.message()).unwrap().expect("the rows at the start");
+    let mut changes = watched.watch("n(N)");
 
     let names: Vec<_> = (0..KEPT_LOADED + 16).map(|number| format!("w{number}")).collect();
     for name in &names {
@@ -29,7 +26,7 @@ fn past_64_namespaces_the_unused_are_unloaded_and_lose_nothing() {
     });
     assert!(with_open_journal(&rig).contains("watched"), "the oldest namespace is in use, and stays");
     watched.assert("n(1)");
-    assert_eq!(watched.block_on(changes.message()).unwrap().expect("a change").added.len(), 1);
+    assert_eq!(watched.next_change(&mut changes).added.len(), 1);
 
     rig.write("worlds/w0/core.pl", "edited(while_unloaded).\n");
     let first = rig.grpc().in_namespace("w0");

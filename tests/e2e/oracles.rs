@@ -12,7 +12,7 @@ use crate::datalog::{self, Facts, Rule};
 fn recursion_over_changing_data_agrees_with_a_naive_evaluator() {
     let rig = Rig::started();
     for_seeds(25, |rng| {
-        let kb = rig.grpc().in_namespace(&format!("n{}", rng.get_seed()));
+        let kb = rig.grpc().in_namespace_of(rng);
         let mut facts: Facts = (0..rng.usize(4..16)).map(|_| datalog::random_fact(rng)).collect();
         kb.assert(&datalog::text(&facts));
         let mut rules = Vec::new();
@@ -58,7 +58,7 @@ fn programs_that_end_agree_with_swipl() {
     let rig = Rig::started();
     for_seeds(30, |rng| {
         let (program, goals) = ending_program(rng);
-        let kb = rig.grpc().in_namespace(&format!("n{}", rng.get_seed()));
+        let kb = rig.grpc().in_namespace_of(rng);
         kb.write_file("core.pl", &program);
         rig.write_home("program.pl", format!(":- style_check(-singleton).\n{program}"));
         let print_each = format!(

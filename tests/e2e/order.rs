@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use fastrand::Rng;
-use plkb_proto::{LoadFileRequest, QueryRequest, TransactRequest, View};
+use plkb_proto::{TransactRequest, View};
 use plkb_tests::grpc::accepted;
 use plkb_tests::seeds::pick;
 use plkb_tests::{Grpc, Rig, for_seeds};
@@ -28,11 +28,7 @@ fn fact(value: usize) -> String {
 }
 
 fn answers(kb: &Grpc, view: View) -> [Vec<String>; 3] {
-    GOALS.map(|goal| {
-        let answer = kb.try_query(QueryRequest { view: Some(view.clone()), ..kb.query_request(goal) }).unwrap();
-        assert_eq!(answer.end.error, None, "{goal} with {view:?}");
-        answer.rows
-    })
+    GOALS.map(|goal| kb.rows_in(&view, goal))
 }
 
 /// The rows of `p(K, V)` if the files count one after another, as they do in a predicate with a rule.
@@ -66,9 +62,8 @@ fn change(rig: &Rig, rng: &mut Rng, has_rules: bool) {
                 lines.insert(rng.usize(..lines.len()), random_clause(rng, has_rules) + "\n");
                 lines.remove(rng.usize(..lines.len()));
             }
-            rig.write_home("edited", lines.concat());
-            std::fs::rename(rig.home().join("edited"), rig.kb().join(path)).unwrap();
-            accepted(path, kb.send(kb.kb().load_file(LoadFileRequest { caller: kb.caller(), path: path.into() })));
+            rig.replace(path, lines.concat());
+            kb.load_file(path);
         }
     }
 }
@@ -95,7 +90,7 @@ fn the_present_the_past_and_what_ifs_have_the_order_of_a_fresh_start() {
             if has_rules {
                 assert_eq!(now[0], rows_of_files(&rig, LAYERS.map(|(_, path)| path)));
             }
-            past.push((kb.query("true").end.revision, now));
+            past.push((kb.revision(), now));
         }
         for _ in 0..2 {
             for (revision, then) in &past {
@@ -108,7 +103,7 @@ fn the_present_the_past_and_what_ifs_have_the_order_of_a_fresh_start() {
 }
 
 #[test]
-fn more_writers_than_the_engine_keeps_apart() {
+fn writes_to_forty_large_files_keep_the_order() {
     let rig = Rig::stopped();
     let paths: Vec<_> = (10..50).map(|number| format!("sessions/s{number}.pl")).collect();
     rig.write("core.pl", RULE);

@@ -5,8 +5,7 @@ mod random;
 use std::collections::BTreeSet;
 
 use nix::sys::signal::Signal;
-use plkb_tests::processes::Process;
-use plkb_tests::{Rig, assert_matches, eventually, for_seeds, project};
+use plkb_tests::{Rig, assert_matches, for_seeds, project};
 use serde_json::{Value, json};
 
 use self::random::Model;
@@ -134,26 +133,16 @@ fn the_fewest_edges_to_cut_agree_with_brute_force() {
     });
 }
 
-fn await_solver(rig: &Rig) -> Process {
-    let mut found = None;
-    eventually("the solver runs", || {
-        found = rig.daemon().children_named("cbc").pop();
-        found.is_some()
-    });
-    found.unwrap()
-}
-
 #[test]
 fn the_solver_is_confined_and_ends_when_its_call_is_cancelled() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("prolog_optimize", endless(600_000));
-    let solver = await_solver(&rig);
-    let status = std::fs::read_to_string(format!("/proc/{}/status", solver.0)).unwrap();
-    assert!(status.contains("Seccomp:\t2") && status.contains("NoNewPrivs:\t1"), "{status}");
+    let solver = rig.daemon().await_child("cbc");
+    assert!(solver.is_confined());
     assert!(!solver.open_files().iter().any(|file| file.starts_with("socket:")), "{:?}", solver.open_files());
-    host.notify("notifications/cancelled", json!({"requestId": call}));
-    eventually("the solver is gone", || !solver.is_alive());
+    host.cancel_call(call);
+    solver.await_end();
     assert_eq!(host.call("prolog_optimize", json!({"model": EASY}))["objective"], 3);
 }
 
@@ -162,9 +151,9 @@ fn no_solver_outlives_the_daemon() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     host.begin_call("prolog_optimize", endless(600_000));
-    let solver = await_solver(&rig);
+    let solver = rig.daemon().await_child("cbc");
     rig.kill();
-    eventually("the solver is gone", || !solver.is_alive());
+    solver.await_end();
 }
 
 #[test]
@@ -172,10 +161,10 @@ fn a_solver_that_hangs_is_killed_at_the_deadline() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("prolog_optimize", endless(5_000));
-    let solver = await_solver(&rig);
+    let solver = rig.daemon().await_child("cbc");
     solver.signal(Signal::SIGSTOP);
     assert_matches(&host.finish_call(call).unwrap(), json!({"status": "unknown", "warnings": "~timeout_ms"}));
-    eventually("the solver is gone", || !solver.is_alive());
+    solver.await_end();
 }
 
 #[test]
@@ -183,7 +172,7 @@ fn a_killed_solver_is_an_error_and_no_verdict() {
     let rig = Rig::started();
     let mut host = rig.mcp(&[]);
     let call = host.begin_call("prolog_optimize", endless(600_000));
-    await_solver(&rig).signal(Signal::SIGKILL);
+    rig.daemon().await_child("cbc").signal(Signal::SIGKILL);
     assert_matches(&host.finish_call(call).unwrap_err(), json!({"error": "engine_error"}));
 }
 

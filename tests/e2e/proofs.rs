@@ -7,6 +7,8 @@ use plkb_tests::project::root;
 use plkb_tests::{Mcp, Rig, Run, for_seeds};
 use serde_json::{Value, json};
 
+use crate::planner::with_planner;
+
 const NODES: u32 = 4;
 const LEVELS: usize = 4;
 
@@ -88,8 +90,7 @@ fn refused(rig: &Rig, code: &str, claims: &[Value]) -> String {
 
 #[test]
 fn proofs_change_no_answer_and_are_sound() {
-    let rigs = [Rig::started(), Rig::stopped()];
-    rigs[1].start_with(&[("PLKB_PLANNER", "always")]);
+    let rigs = [Rig::started(), with_planner("always")];
     let mut hosts = rigs.each_ref().map(|rig| rig.mcp(&[]));
     for_seeds(15, |rng| {
         let turn = rng.get_seed() as usize % rigs.len();

@@ -16,10 +16,6 @@ const KEYWORDS: [&str; 10] = [
     "additionalProperties",
 ];
 
-fn tools(rig: &Rig, flags: &[&str]) -> Vec<Value> {
-    rig.mcp(flags).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
-}
-
 fn assert_flat(schema: &Value, tool: &Value) {
     for (keyword, value) in schema.as_object().unwrap() {
         assert!(KEYWORDS.contains(&keyword.as_str()), "{tool} uses {keyword}");
@@ -34,7 +30,7 @@ fn assert_flat(schema: &Value, tool: &Value) {
 
 #[test]
 fn the_tool_list_is_small_flat_and_annotated_with_no_daemon() {
-    let tools = tools(&Rig::stopped(), &[]);
+    let tools = Rig::stopped().mcp(&[]).tools();
     let size = json!(tools).to_string().len();
     assert!(size < 32_000, "{size} bytes");
     for tool in &tools {
@@ -48,7 +44,7 @@ fn the_tool_list_is_small_flat_and_annotated_with_no_daemon() {
 
 #[test]
 fn every_description_has_an_example_that_fits_its_schema() {
-    for tool in tools(&Rig::stopped(), &[]) {
+    for tool in Rig::stopped().mcp(&[]).tools() {
         let (name, description) = (&tool["name"], tool["description"].as_str().unwrap());
         let (_, example) = description.split_once("Example: ").unwrap_or_else(|| panic!("{name} has no example"));
         let example = serde_json::Deserializer::from_str(example).into_iter::<Value>().next().unwrap();
@@ -78,10 +74,9 @@ fn each_handshake_version_is_agreed_to() {
 #[test]
 fn what_is_not_offered_does_not_run() {
     let rig = Rig::started();
-    assert!(tools(&rig, &["--read-only"]).iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
-    assert!(
-        tools(&rig, &["--toolsets", "kb"]).iter().all(|tool| tool["name"].as_str().unwrap().starts_with("prolog_"))
-    );
+    let [reading, kb] = [&["--read-only"][..], &["--toolsets", "kb"]].map(|flags| rig.mcp(flags).tools());
+    assert!(!reading.is_empty() && reading.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
+    assert!(!kb.is_empty() && kb.iter().all(|tool| tool["name"].as_str().unwrap().starts_with("prolog_")));
     for (flags, code) in [(&["--read-only"][..], "read_only"), (&["--toolsets", "fol,solve"], "unknown_tool")] {
         assert_eq!(rig.mcp(flags).try_call("prolog_assert", json!({"term": "a(1)"})).unwrap_err()["error"], code);
     }
@@ -131,7 +126,7 @@ fn a_request_far_over_the_limit_is_still_a_tool_error() {
 
 #[test]
 fn a_subscription_outlives_the_daemon_and_does_not_revive_it() {
-    let rig = Rig::stopped().without_env("PLKB_AUTOSTART");
+    let rig = Rig::stopped().with_autostart();
     rig.start();
     let mut host = rig.mcp(&[]);
     host.request("resources/subscribe", json!({"uri": "plkb://layers/core"}));
@@ -140,7 +135,7 @@ fn a_subscription_outlives_the_daemon_and_does_not_revive_it() {
     // With no daemon and no request, the shim wakes only to try the socket again.
     for _ in 0..3 {
         let before = host.process().wakeups();
-        plkb_tests::eventually("the shim tries again", || host.process().wakeups() > before);
+        eventually("the shim tries again", || host.process().wakeups() > before);
         assert_eq!(rig.plkb(&["stop", "--json"]).json()["stopped"], false);
     }
     rig.start();

@@ -3,6 +3,7 @@
 use std::fs;
 
 use fastrand::Rng;
+use nix::sys::signal::Signal;
 use plkb_proto::{QueryRequest, View};
 use plkb_tests::seeds::pick;
 use plkb_tests::{Grpc, Rig, eventually, for_seeds};
@@ -48,7 +49,7 @@ fn facts_follow_edits_renames_and_branches_through_stops_and_kills() {
             let found = facts(&rig.grpc(), "");
             assert_eq!(found, facts(&rig.grpc().in_namespace(&format!("fresh{round}")), ""), "{story}");
             fs::remove_dir_all(rig.kb().join(format!("worlds/fresh{round}"))).unwrap();
-            past.push((rig.grpc().query("true").end.revision, found));
+            past.push((rig.grpc().revision(), found));
         }
         for (revision, then) in past {
             assert_eq!(facts(&rig.grpc(), &revision.to_string()), then, "as of {revision}\n{story}");
@@ -119,9 +120,7 @@ fn a_lookup_by_path_gives_what_a_scan_gives() {
             };
             let without = pick(rng, &["", "doc('x.json', _, 1)"]).to_string();
             let view = View { assume: pick(rng, &["", extra]).to_string(), without, ..Default::default() };
-            let rows = |goal: String| {
-                kb.try_query(QueryRequest { view: Some(view.clone()), ..kb.query_request(&goal) }).unwrap().rows
-            };
+            let rows = |goal: String| kb.rows_in(&view, &goal);
             for key in 0..4 {
                 let scan = format!("findall(_F-_V, (doc(_F, _P, _V), catch(_P = [k{key}, 0], _, fail)), All)");
                 assert_eq!(rows(format!("findall(_F-_V, doc(_F, [k{key}, 0], _V), All)")), rows(scan));
@@ -136,29 +135,12 @@ fn a_reader_is_confined_and_is_replaced_when_killed() {
     rig.write_home("work/a.json", "[1]");
     rig.sh("cd work; plkb source add doc a.json").ok();
     let readers = || rig.daemon().children_named("plkbd reader");
-    eventually("the trial's reader has ended", || readers().len() == 1);
-    let pid = readers()[0].0;
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    assert!(status.contains("Seccomp:\t2") && status.contains("NoNewPrivs:\t1"), "{status}");
-    rig.sh(&format!("kill -KILL {pid}")).ok();
-    eventually("the reader has ended", || {
-        fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |it| it.contains(") Z "))
-    });
+    eventually("only one reader is left", || readers().len() == 1);
+    let reader = readers()[0];
+    assert!(reader.is_confined());
+    reader.signal(Signal::SIGKILL);
+    reader.await_end();
     rig.write_home("work/a.json", "[2]");
     let answer = rig.grpc().query("doc(_, _, V)");
     assert_eq!((answer.rows, answer.end.warnings), (vec!["2".to_owned()], vec![]));
-}
-
-#[test]
-fn a_daemon_that_a_client_started_ends_when_no_client_is_left() {
-    let rig = Rig::stopped().without_env("PLKB_AUTOSTART");
-    rig.write_config(json!({"daemonIdleMs": 1000}).to_string());
-    let mut host = rig.mcp(&[]);
-    host.call("prolog_assert", json!({"term": "kept(1)"}));
-    let is_listed = || rig.plkb(&["status", "--all"]).ok().contains(rig.kb().to_str().unwrap());
-    assert!(is_listed());
-    drop(host);
-    eventually("the daemon has ended", || !is_listed());
-    assert_eq!(rig.plkb(&["query", "kept(X)"]).ok(), "1\n");
-    rig.plkb(&["stop"]).ok();
 }

@@ -3,9 +3,9 @@
 use std::thread;
 
 use nix::sys::signal::Signal;
-use plkb_proto::{QueryRequest, WatchRequest};
+use plkb_proto::QueryRequest;
 use plkb_tests::processes::Process;
-use plkb_tests::{Mcp, Rig, assert_matches, eventually};
+use plkb_tests::{Mcp, Rig, assert_matches, eventually, eventually_found};
 use serde_json::json;
 
 #[test]
@@ -19,7 +19,7 @@ fn a_killed_worker_costs_only_its_own_call() {
     eventually("both calls run", || rig.grpc().status().busy_workers == 2);
 
     victim.signal(Signal::SIGKILL);
-    assert_matches(&host.finish_call(doomed).unwrap_err(), json!({"error": "~", "detail": "~"}));
+    assert_matches(&host.finish_call(doomed).unwrap_err(), json!({"error": "engine_error", "detail": "~"}));
     assert_eq!(rig.grpc().rows("kept(X)"), ["1"]);
     assert_ne!(spinning_worker(&rig), victim);
     host.call("prolog_query", json!({"goal": "true"}));
@@ -42,7 +42,7 @@ fn killed_idle_children_cost_nothing() {
         let children = rig.daemon().children_named(role);
         assert!(!children.is_empty(), "there is a {role}");
         children.iter().for_each(|child| child.signal(Signal::SIGKILL));
-        eventually("they are gone", || children.iter().all(|child| !child.is_alive()));
+        children.into_iter().for_each(Process::await_end);
         use_all(2 * round + 1);
     }
 }
@@ -80,18 +80,11 @@ fn one_write_wakes_more_watchers_than_the_queue_holds() {
     let rig = Rig::configured(json!({"maxWorkers": 1, "maxQueuedCalls": 1}));
     let kb = rig.grpc();
     kb.assert(":- dynamic go/1");
-    let watch = |_| {
-        let request =
-            WatchRequest { caller: kb.caller(), goal: "go(X)".into(), timeout_ms: 60_000, ..Default::default() };
-        let mut stream = kb.send(kb.kb().watch(request)).unwrap();
-        kb.block_on(stream.message()).unwrap().expect("the rows at the start");
-        stream
-    };
-    let streams: Vec<_> = (0..50).map(watch).collect();
+    let streams: Vec<_> = (0..50).map(|_| kb.watch("go(X)")).collect();
     rig.grpc().assert("go(1)");
     assert_eq!(rig.grpc().rows("go(X)"), ["1"]);
     for mut stream in streams {
-        let part = kb.block_on(stream.message()).unwrap().expect("a change");
+        let part = kb.next_change(&mut stream);
         assert_eq!((part.error, part.added.len()), (None, 1));
     }
 }
@@ -117,10 +110,10 @@ fn no_child_outlives_the_daemon() {
         begin_endless(&mut host);
         host.begin_call("execute_prolog", json!({"prolog_code": "", "query": "repeat, fail", "timeout_ms": 600_000}));
         spinning_worker(&rig);
-        eventually("the program runs", || !rig.daemon().children_named("plkb-program").is_empty());
+        rig.daemon().await_child("plkb-program");
         let family = rig.daemon().family();
         end(&rig);
-        eventually("every child has ended", || family.iter().all(|process| !process.is_alive()));
+        family.into_iter().for_each(Process::await_end);
     }
 }
 
@@ -129,12 +122,12 @@ fn a_call_that_is_cancelled_or_abandoned_stops() {
     let rig = Rig::started();
     let stops = |worker: Process| {
         eventually("no worker is busy", || rig.grpc().status().busy_workers == 0);
-        eventually("the worker has ended", || !worker.is_alive());
+        worker.await_end();
     };
     let mut host = rig.mcp(&[]);
     let call = begin_endless(&mut host);
     let worker = spinning_worker(&rig);
-    host.notify("notifications/cancelled", json!({"requestId": call}));
+    host.cancel_call(call);
     stops(worker);
 
     begin_endless(&mut host);
@@ -163,7 +156,7 @@ fn past_the_queue_a_call_is_busy() {
 
     let refusal = host.try_call("prolog_query", json!({"goal": "true"})).unwrap_err();
     assert_matches(&refusal, json!({"error": "busy", "hint": "~"}));
-    host.notify("notifications/cancelled", json!({"requestId": hog}));
+    host.cancel_call(hog);
     assert_eq!(queued.map(|call| host.finish_call(call).unwrap()["solutions"][0]["X"].clone()), [1, 2]);
 }
 
@@ -189,7 +182,7 @@ fn a_flood_from_one_client_does_not_starve_another() {
     let single = other.begin_call("prolog_query", clock);
     eventually("the other call waits", || rig.grpc().status().queued_calls == 11);
 
-    flooder.notify("notifications/cancelled", json!({"requestId": hog}));
+    flooder.cancel_call(hog);
     let ran_at = |host: &mut Mcp, call| host.finish_call(call).unwrap()["solutions"][0]["T"].as_f64().unwrap();
     let turn = ran_at(&mut other, single);
     let ahead = flood.into_iter().filter(|call| ran_at(&mut flooder, *call) < turn).count();
@@ -221,21 +214,14 @@ fn a_watcher_that_falls_behind_is_told_and_holds_up_no_writer() {
     let rig = Rig::started();
     let (watcher, writer) = (rig.grpc(), rig.grpc());
     writer.assert(":- dynamic bulk/2");
-    let request = WatchRequest {
-        caller: watcher.caller(),
-        goal: "bulk(N, Text)".into(),
-        timeout_ms: 60_000,
-        ..Default::default()
-    };
-    let mut stream = watcher.send(watcher.kb().watch(request)).unwrap();
-    watcher.block_on(stream.message()).unwrap().expect("the rows at the start");
+    let mut stream = watcher.watch("bulk(N, Text)");
     // Far more than the connection's buffers hold.
     let text = "x".repeat(100_000);
     (0..100).for_each(|n| drop(writer.assert(&format!("bulk({n}, {text})"))));
 
     let (mut rows, mut lagged) = (0, false);
     while rows < 100 {
-        let part = watcher.block_on(stream.message()).unwrap().expect("more rows");
+        let part = watcher.next_change(&mut stream);
         assert_eq!((part.error, part.removed.len()), (None, 0));
         rows += part.added.len();
         lagged |= part.lagged;
@@ -248,13 +234,10 @@ fn idle_workers_are_retired() {
     let rig = Rig::configured(json!({"workerIdleMs": 200}));
     thread::scope(|scope| {
         for _ in 0..3 {
-            scope.spawn(|| {
-                let kb = rig.grpc();
-                kb.try_query(QueryRequest { timeout_ms: 300, ..kb.query_request("between(1, 999999, N), N < 0") })
-            });
+            scope.spawn(|| rig.grpc().rows("between(1, 999999, N), N < 0"));
         }
     });
-    eventually("the pool shrinks", || rig.daemon().children_named("plkb-worker").len() <= 1);
+    eventually("no worker is left", || rig.daemon().children_named("plkb-worker").is_empty());
     assert_eq!(rig.grpc().rows("X = 1"), ["1"]);
 }
 
@@ -266,6 +249,5 @@ fn begin_endless(host: &mut Mcp) -> u64 {
 fn spinning_worker(rig: &Rig) -> Process {
     const TICKS: u64 = 25;
     let find = || rig.daemon().children_named("plkb-worker").into_iter().find(|worker| worker.cpu_ticks() > TICKS);
-    eventually("a worker spins", || find().is_some());
-    find().unwrap()
+    eventually_found("a worker spins", find)
 }

@@ -12,13 +12,18 @@ fn rig() -> Rig {
     rig.with_env("XDG_RUNTIME_DIR", runtime).with_env("KB_DIR", kb)
 }
 
+#[track_caller]
+fn assert_verified(rig: &Rig, folder: &str) {
+    let run = rig.sh(&format!("cd {folder}; systemd-analyze --user verify ./plkb.socket ./plkb.service"));
+    assert!(run.code == 0 && !run.stderr.contains("plkb."), "{run:?}");
+}
+
 #[test]
 fn installed_units_pass_verification() {
     let rig = rig();
     let reply = rig.plkb(&["setup", "systemd", "--json"]).json();
     assert_matches(&reply, json!({"files": ["~plkb.socket", "~plkb.service"], "warnings": "~systemctl --user enable"}));
-    let run = rig.sh("cd .config/systemd/user; systemd-analyze --user verify plkb.socket plkb.service");
-    assert!(run.code == 0 && !run.stderr.contains("plkb."), "{run:?}");
+    assert_verified(&rig, ".config/systemd/user");
 }
 
 #[test]
@@ -29,8 +34,7 @@ fn packaged_units_pass_verification() {
         // Verification needs the program to exist.
         rig.write_home(name, unit.replace("/usr/bin", project::binaries().to_str().unwrap()));
     }
-    let run = rig.sh("systemd-analyze --user verify ./plkb.socket ./plkb.service");
-    assert!(run.code == 0 && !run.stderr.contains("plkb."), "{run:?}");
+    assert_verified(&rig, ".");
 }
 
 #[test]
@@ -50,14 +54,14 @@ fn the_first_call_on_systemds_socket_starts_the_daemon() {
 
 #[test]
 fn a_client_starts_the_daemon_itself_if_systemd_does_not() {
-    let rig = rig().without_env("PLKB_AUTOSTART");
+    let rig = rig().with_autostart();
     rig.plkb(&["setup", "systemd"]).ok();
     assert_eq!(rig.plkb(&["query", "true"]).ok(), "true\n");
 }
 
 #[test]
 fn a_client_asks_systemd_only_for_the_units_own_directory() {
-    let rig = rig().without_env("PLKB_AUTOSTART");
+    let rig = rig().with_autostart();
     rig.plkb(&["setup", "systemd"]).ok();
     let heard = rig.sh(
         r#"mkdir bin; printf '#!/bin/sh\necho "$@" >> ~/heard; exit 1\n' > bin/systemctl; chmod +x bin/systemctl

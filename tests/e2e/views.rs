@@ -1,7 +1,7 @@
 //! The past and the hypothetical answer as the real thing does.
 
 use fastrand::Rng;
-use plkb_proto::{QueryRequest, ReadLayersRequest, View};
+use plkb_proto::{ReadLayersRequest, View};
 use plkb_tests::grpc::accepted;
 use plkb_tests::seeds::pick;
 use plkb_tests::{Grpc, Rig, for_seeds};
@@ -21,7 +21,7 @@ fn as_of_a_revision_is_what_a_query_gave_then() {
         let mut past = Vec::new();
         for _ in 0..40 {
             world.change(rng);
-            past.push((kb.query("true").end.revision, answers(&kb, &ORDERS, &View::default())));
+            past.push((kb.revision(), answers(&kb, &ORDERS, &View::default())));
         }
         for _ in 0..2 {
             rng.shuffle(&mut past);
@@ -57,7 +57,7 @@ fn what_if_keeps_the_order_of_doing_it() {
 fn what_if_over_recursive_rules_equals_doing_it() {
     let rig = Rig::started();
     for_seeds(15, |rng| {
-        let kb = rig.grpc().in_namespace(&format!("n{}", rng.get_seed()));
+        let kb = rig.grpc().in_namespace_of(rng);
         kb.write_file("core.pl", &text(datalog::random_program(rng)));
         let facts: Vec<_> = (0..12).map(|_| datalog::random_fact(rng)).collect();
         kb.assert(&text(&facts));
@@ -78,7 +78,7 @@ fn what_if_over_recursive_rules_equals_doing_it() {
 fn one_worker_answers_views_and_the_present_in_any_order() {
     let rig = Rig::configured(json!({"maxWorkers": 1}));
     for_seeds(15, |rng| {
-        let kb = rig.grpc().in_namespace(&format!("n{}", rng.get_seed()));
+        let kb = rig.grpc().in_namespace_of(rng);
         let rules = datalog::random_program(rng);
         let table = if rng.bool() { ":- table p/2, r/1.\n" } else { "" };
         let never = if rng.bool() { "never(odd(X)) :- s(X, _), t(X), X == nobody.\n" } else { "" };
@@ -144,10 +144,5 @@ fn compare_with_doing_it(kb: &Grpc, goals: &[&str], view: &View) {
 }
 
 fn answers(kb: &Grpc, goals: &[&str], view: &View) -> Vec<Vec<String>> {
-    let ask = |goal: &&str| {
-        let answer = kb.try_query(QueryRequest { view: Some(view.clone()), ..kb.query_request(goal) }).unwrap();
-        assert_eq!(answer.end.error, None, "{goal} with {view:?}");
-        answer.rows
-    };
-    goals.iter().map(ask).collect()
+    goals.iter().map(|goal| kb.rows_in(view, goal)).collect()
 }

@@ -9,6 +9,8 @@ import pytest
 
 PROJECT = Path(__file__).parents[2]
 BINARIES = Path(os.environ.get("PLKB_BIN", PROJECT / "target/debug"))
+# How many seconds to wait before calling it a hang.
+PATIENCE = 60
 
 # A shell starts its background jobs with SIGINT ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -16,7 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture
 def env(tmp_path):
-    """As little as an MCP host passes on."""
+    """The environment of the programs under test: only HOME and PATH, since MCP hosts pass on little more."""
     variables = {"HOME": str(tmp_path), "PATH": f"{BINARIES}:{os.environ['PATH']}"}
     yield variables
     subprocess.run(["plkb", "stop"], env=variables, cwd=tmp_path, check=True, timeout=90)

@@ -1,15 +1,15 @@
 """Interviews and published tools, with the MCP SDK for Python as the host, in both protocol eras."""
 
 import json
-from pathlib import Path
 
 import anyio
 import pexpect
 import pytest
+from conftest import PATIENCE, PROJECT
 from mcp.types import ElicitResult
-from test_mcp_sdk import PATIENCE, both_eras, following, host
+from test_mcp_sdk import both_eras, following, host
 
-BIRDS = str(Path(__file__).parents[2] / "examples/birds.pl")
+BIRDS = str(PROJECT / "examples/birds.pl")
 MENUS = {
     "shape is its bill": "bill",
     "most of its bill": "bill colour",

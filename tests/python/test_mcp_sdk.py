@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 import anyio
 import pytest
+from conftest import PATIENCE
 from mcp import Client, MCPError, StdioServerParameters
 
-PATIENCE = 60
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:resources/subscribe")]
 both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"])
 

@@ -5,8 +5,8 @@ import time
 
 import pexpect
 import pytest
+from conftest import PATIENCE
 
-PATIENCE = 60
 UP = "\x1b[A"
 
 

@@ -37,7 +37,7 @@ fn cases(file: &Path) -> Vec<Trial> {
 }
 
 fn examples(page: &Path) -> Option<Trial> {
-    let examples = manual::examples(&fs::read_to_string(page).ok()?)?;
+    let examples = manual::examples(&fs::read_to_string(page).expect("a page of the manual"))?;
     Some(Trial::test(format!("manual: {}", stem(page)), move || Ok(manual::run(&examples)?)))
 }
 

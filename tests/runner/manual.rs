@@ -42,7 +42,7 @@ fn add_line(examples: &mut Vec<Example>, line: usize, text: &str) {
 }
 
 pub fn run(examples: &[Example]) -> Result<(), String> {
-    let rig = Rig::stopped().without_env("PLKB_AUTOSTART").without_env("KB_DIR");
+    let rig = Rig::stopped().with_autostart().without_env("KB_DIR");
     symlink(project::root().join("examples"), rig.home().join("examples")).map_err(|error| error.to_string())?;
     let results = tempfile::tempdir().map_err(|error| error.to_string())?;
     let folder = results.path().display();
@@ -56,8 +56,8 @@ pub fn run(examples: &[Example]) -> Result<(), String> {
         let result = |name| fs::read_to_string(results.path().join(name)).unwrap_or_default();
         let (printed, exit) = (result(format!("{line}")), result(format!("{line}.exit")));
         let expected = expected.join("\n");
-        let ended_well = if expected.trim().is_empty() { exit == "0\n" } else { !exit.is_empty() };
-        if !ended_well || !fits(&squeezed(&printed), &squeezed(&expected)) {
+        let exit_is_right = if expected.trim().is_empty() { exit == "0\n" } else { !exit.is_empty() };
+        if !exit_is_right || !fits(&squeezed(&printed), &squeezed(&expected)) {
             return Err(format!(
                 "line {line}: $ {command}\nthe page shows:\n{expected}\nit printed:\n{printed}exit: {exit}{}",
                 shell.stderr

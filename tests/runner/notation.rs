@@ -38,7 +38,10 @@ pub fn parse(text: &str) -> Result<Vec<Case>, String> {
             })?;
         }
     }
-    Ok(cases)
+    match cases.iter().find(|case| case.steps.is_empty()) {
+        Some(empty) => Err(format!("the case `{}` has no step", empty.title)),
+        None => Ok(cases),
+    }
 }
 
 fn place(cases: &mut Vec<Case>, number: usize, indent: usize, content: &str) -> Option<()> {

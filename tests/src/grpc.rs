@@ -5,25 +5,26 @@ use std::io;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
+use fastrand::Rng;
 use hyper_util::rt::TokioIo;
 use plkb_common::locate::with_short_path;
 use plkb_proto::daemon_client::DaemonClient;
 use plkb_proto::kb_client::KbClient;
 use plkb_proto::term::Kind;
 use plkb_proto::{
-    AssertRequest, Caller, ListRequest, PingRequest, QueryEnd, QueryRequest, RetractRequest, StatusReply,
-    StatusRequest, Term, TransactRequest, WriteFileRequest, WriteReply,
+    AssertRequest, Caller, ListRequest, LoadFileRequest, PingRequest, QueryEnd, QueryRequest, ResetLayerRequest,
+    RetractRequest, StatusReply, StatusRequest, Term, TransactRequest, View, WatchReply, WatchRequest,
+    WriteFileRequest, WriteReply,
 };
 use tokio::runtime::{Builder, Runtime};
 use tonic::transport::{Channel, Endpoint};
-use tonic::{Response, Status};
+use tonic::{Response, Status, Streaming};
 
 use crate::waiting::PATIENCE;
 
 /// One connection. The short methods insist on success; [`Self::send`] reaches any method of any service.
 pub struct Grpc {
-    /// For the client of another service, such as `FolClient::new(grpc.channel.clone())`.
-    pub channel: Channel,
+    channel: Channel,
     /// Whom the short methods call as.
     pub caller: Caller,
     runtime: Runtime,
@@ -56,18 +57,23 @@ impl Grpc {
         self
     }
 
+    /// In a namespace named after the seed, so that all seeds of a property can share one daemon.
+    pub fn in_namespace_of(self, rng: &Rng) -> Self {
+        self.in_namespace(&format!("n{}", rng.get_seed()))
+    }
+
     /// For a request's `caller` field.
     pub fn caller(&self) -> Option<Caller> {
         Some(self.caller.clone())
     }
 
-    /// For the client of any service.
+    /// For the client of any service, as in `FolClient::new(grpc.channel())`.
     pub fn channel(&self) -> Channel {
         self.channel.clone()
     }
 
     pub fn kb(&self) -> KbClient<Channel> {
-        KbClient::new(self.channel.clone())
+        KbClient::new(self.channel())
     }
 
     /// Makes a call, as in `grpc.send(grpc.kb().history(request))`.
@@ -75,17 +81,17 @@ impl Grpc {
         self.block_on(call).map(Response::into_inner)
     }
 
-    /// For reading a stream.
+    /// Runs any future, such as a call of the client library.
     pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
         self.runtime.block_on(work)
     }
 
     pub fn ping(&self) {
-        self.send(DaemonClient::new(self.channel.clone()).ping(PingRequest {})).expect("ping");
+        self.send(DaemonClient::new(self.channel()).ping(PingRequest {})).expect("ping");
     }
 
     pub fn status(&self) -> StatusReply {
-        self.send(DaemonClient::new(self.channel.clone()).status(StatusRequest {})).expect("status")
+        self.send(DaemonClient::new(self.channel()).status(StatusRequest {})).expect("status")
     }
 
     /// Asserts into the caller's own layer.
@@ -105,12 +111,46 @@ impl Grpc {
         accepted(content, self.try_write_file(path, content))
     }
 
+    /// Has the daemon take in a file that was edited by hand.
+    #[track_caller]
+    pub fn load_file(&self, path: &str) -> WriteReply {
+        accepted(path, self.send(self.kb().load_file(LoadFileRequest { caller: self.caller(), path: path.into() })))
+    }
+
+    /// The namespace's latest revision.
+    pub fn revision(&self) -> u64 {
+        self.query("true").end.revision
+    }
+
     /// The rows of a goal that must run to its end.
     #[track_caller]
     pub fn rows(&self, goal: &str) -> Vec<String> {
         let answer = self.query(goal);
         assert_eq!(answer.end.error, None, "{goal}");
         answer.rows
+    }
+
+    /// As [`Self::rows`], in the past or under assumptions.
+    #[track_caller]
+    pub fn rows_in(&self, view: &View, goal: &str) -> Vec<String> {
+        let request = QueryRequest { view: Some(view.clone()), ..self.query_request(goal) };
+        let answer = self.try_query(request).expect("the daemon answers a query");
+        assert_eq!(answer.end.error, None, "{goal} with {view:?}");
+        answer.rows
+    }
+
+    /// The stream of changes to a goal's rows, after the first message with the rows at the start.
+    pub fn watch(&self, goal: &str) -> Streaming<WatchReply> {
+        let QueryRequest { caller, goal, timeout_ms, .. } = self.query_request(goal);
+        let request = WatchRequest { caller, goal, timeout_ms, ..Default::default() };
+        let mut changes = self.send(self.kb().watch(request)).expect("the daemon takes a watcher");
+        self.next_change(&mut changes);
+        changes
+    }
+
+    #[track_caller]
+    pub fn next_change(&self, changes: &mut Streaming<WatchReply>) -> WatchReply {
+        self.block_on(changes.message()).expect("an unbroken stream").expect("one more message")
     }
 
     /// With a time limit that a loaded machine does not reach.
@@ -158,6 +198,10 @@ impl Grpc {
     pub fn try_write_file(&self, path: &str, content: &str) -> Result<WriteReply, Status> {
         let (caller, path, content) = (self.caller(), path.into(), content.into());
         self.send(self.kb().write_file(WriteFileRequest { caller, path, content, ..Default::default() }))
+    }
+
+    pub fn try_reset(&self, layer: &str) -> Result<WriteReply, Status> {
+        self.send(self.kb().reset_layer(ResetLayerRequest { caller: self.caller(), layer: layer.into() }))
     }
 
     /// The request's own `caller` is used if it has one.

@@ -17,4 +17,4 @@ pub use mcp::Mcp;
 pub use pattern::assert_matches;
 pub use rig::{Rig, Run};
 pub use seeds::for_seeds;
-pub use waiting::eventually;
+pub use waiting::{eventually, eventually_found};

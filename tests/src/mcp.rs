@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -39,7 +39,7 @@ impl Mcp {
         output.set_read_timeout(Some(5 * PATIENCE)).expect("a timeout");
         let server = command.stdin(OwnedFd::from(stdin)).stdout(OwnedFd::from(stdout)).spawn().expect("an MCP server");
         // The command holds the server's ends, which would hide its exit from us.
-        command.stdin(std::process::Stdio::null()).stdout(std::process::Stdio::null());
+        command.stdin(Stdio::null()).stdout(Stdio::null());
         Self { server, input, output: BufReader::new(output), last_id: 0, inbox: Vec::new() }
     }
 
@@ -69,7 +69,7 @@ impl Mcp {
 
     /// Waits for the outcome of [`Self::begin_call`]. Text that is not JSON comes as a string.
     pub fn finish_call(&mut self, id: u64) -> Result<Value, Value> {
-        let mut reply = self.receive(|message| message["id"] == id && message.get("method").is_none());
+        let mut reply = self.response_to(id);
         let Some(text) = reply["result"]["content"][0]["text"].as_str() else {
             return Err(reply["error"].take());
         };
@@ -77,10 +77,19 @@ impl Mcp {
         if reply["result"]["isError"] == true { Err(content) } else { Ok(content) }
     }
 
+    pub fn cancel_call(&mut self, id: u64) {
+        self.notify("notifications/cancelled", json!({"requestId": id}));
+    }
+
+    /// The tools that the server offers.
+    pub fn tools(&mut self) -> Vec<Value> {
+        self.request("tools/list", json!({}))["result"]["tools"].as_array().expect("a list of tools").clone()
+    }
+
     /// The whole JSON-RPC response to any method.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
-        self.receive(|message| message["id"] == id && message.get("method").is_none())
+        self.response_to(id)
     }
 
     /// Sends a request without waiting, and gives its id.
@@ -88,14 +97,6 @@ impl Mcp {
         self.last_id += 1;
         self.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
         self.last_id
-    }
-
-    pub fn notify(&mut self, method: &str, params: Value) {
-        self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}));
-    }
-
-    pub fn send(&mut self, message: &Value) {
-        self.input.write_all(format!("{message}\n").as_bytes()).expect("the MCP server reads its input");
     }
 
     /// The first message that is wanted, from the inbox or yet to come.
@@ -113,6 +114,18 @@ impl Mcp {
             }
             self.inbox.push(message);
         }
+    }
+
+    fn response_to(&mut self, id: u64) -> Value {
+        self.receive(|message| message["id"] == id && message.get("method").is_none())
+    }
+
+    fn notify(&mut self, method: &str, params: Value) {
+        self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}));
+    }
+
+    fn send(&mut self, message: &Value) {
+        self.input.write_all(format!("{message}\n").as_bytes()).expect("the MCP server reads its input");
     }
 }
 

@@ -5,6 +5,8 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use crate::waiting::{eventually, eventually_found};
+
 /// A process, by its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Process(pub u32);
@@ -24,9 +26,26 @@ impl Process {
         family
     }
 
-    /// The living processes below this one that have a role, such as `plkb-worker`.
+    /// The living processes below this one that have this name, such as `plkb-worker`.
     pub fn children_named(self, name: &str) -> Vec<Self> {
         self.family().into_iter().filter(|child| child.file("comm").trim() == name && child.is_alive()).collect()
+    }
+
+    /// Waits until a process of this name runs below this one.
+    #[track_caller]
+    pub fn await_child(self, name: &str) -> Self {
+        eventually_found(&format!("{name} runs"), || self.children_named(name).pop())
+    }
+
+    #[track_caller]
+    pub fn await_end(self) {
+        eventually(&format!("process {} has ended", self.0), || !self.is_alive());
+    }
+
+    /// Whether it has a seccomp filter, and can gain no privileges.
+    pub fn is_confined(self) -> bool {
+        let status = self.file("status");
+        field(&status, "Seccomp:") == 2 && field(&status, "NoNewPrivs:") == 1
     }
 
     /// False once it has ended, whether or not it has been reaped.
@@ -60,11 +79,6 @@ impl Process {
         descriptors.filter_map(|entry| Some(fs::read_link(entry.path()).ok()?.display().to_string())).collect()
     }
 
-    /// How many files it has open.
-    pub fn descriptors(self) -> usize {
-        self.open_files().len()
-    }
-
     /// How often its threads have gone to sleep: a process that polls keeps adding to this.
     pub fn wakeups(self) -> u64 {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten().flatten();
@@ -91,7 +105,7 @@ impl Process {
     }
 }
 
-/// Whether the tests run as root, whom file modes do not bind.
+/// Whether the tests run as root, which ignores file modes.
 pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }

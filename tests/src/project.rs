@@ -23,6 +23,11 @@ pub fn python_environment(name: &str, requirements: &str) -> PathBuf {
     folder.join("bin")
 }
 
+/// The `bin` folder of the Python tools that the benchmarks compare plkb with.
+pub fn python_peers() -> PathBuf {
+    python_environment("peers", "tests/bench/requirements.txt")
+}
+
 /// The `node_modules` folder under `target/` that holds an npm package, given as `name@version`.
 pub fn npm_package(package: &str) -> PathBuf {
     let folder = root().join("target/npm").join(package.replace('/', "-"));

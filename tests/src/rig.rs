@@ -79,6 +79,11 @@ impl Rig {
         self
     }
 
+    /// Lets clients start a daemon, as they do for a user.
+    pub fn with_autostart(self) -> Self {
+        self.without_env("PLKB_AUTOSTART")
+    }
+
     /// `HOME`, and the working directory of what is run.
     pub fn home(&self) -> &Path {
         self.home.path()
@@ -98,10 +103,18 @@ impl Rig {
         write_with_folders(&self.kb().join(path), content.as_ref());
     }
 
+    /// Replaces a file of the knowledge base by a rename, so that the daemon never sees half of it.
+    pub fn replace(&self, path: &str, content: impl AsRef<[u8]>) {
+        let (draft, file) = (self.home().join("draft"), self.kb().join(path));
+        fs::write(&draft, content).expect("a file in the home directory");
+        make_folder_of(&file);
+        fs::rename(draft, file).expect("a rename");
+    }
+
     /// Adds to a file of the knowledge base, as `>>` would.
     pub fn append(&self, path: &str, content: impl AsRef<[u8]>) {
         let file = self.kb().join(path);
-        fs::create_dir_all(file.parent().expect("a folder")).expect("a folder");
+        make_folder_of(&file);
         let opened = File::options().create(true).append(true).open(file);
         opened.and_then(|mut file| file.write_all(content.as_ref())).expect("a file to append to");
     }
@@ -189,7 +202,7 @@ impl Rig {
         Process(self.daemon_slot().as_ref().expect("a daemon").id())
     }
 
-    /// Ends the daemon with SIGTERM, which it must take well.
+    /// Ends the daemon with SIGTERM. It must exit with code 0.
     pub fn stop(&self) {
         if let Some(status) = self.end_daemon(Some(Signal::SIGTERM)) {
             assert!(status.success(), "plkbd ended with {status} on SIGTERM");
@@ -245,7 +258,7 @@ impl Drop for Rig {
             let _ = child.kill();
             let _ = child.wait();
         }
-        // One that a client started.
+        // A daemon that a client started is not our child.
         if self.is_listening() {
             let _ = self.command("timeout").args(["10", "plkb", "stop"]).output();
         }
@@ -258,7 +271,7 @@ impl Drop for Rig {
 }
 
 impl Run {
-    /// Runs a command to its end. Output goes to files, so that a job left in the background cannot hold us.
+    /// Runs a command to its end. Output goes to files, so that a job left in the background cannot keep us waiting.
     pub fn of(command: &mut Command) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().expect("a temporary file"));
         let copy = |file: &File| file.try_clone().expect("a descriptor");
@@ -291,7 +304,11 @@ fn read_back(mut file: File) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn write_with_folders(file: &Path, content: &[u8]) {
+fn make_folder_of(file: &Path) {
     fs::create_dir_all(file.parent().expect("a folder")).expect("a folder");
+}
+
+fn write_with_folders(file: &Path, content: &[u8]) {
+    make_folder_of(file);
     fs::write(file, content).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
 }

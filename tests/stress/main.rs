@@ -6,6 +6,8 @@ use plkb_tests::{for_seeds, stress};
 
 fn main() {
     let only = std::env::args().skip(1).find(|word| !word.starts_with("--"));
+    let names = ["kills", "integrity", "crowd"];
+    assert!(only.as_deref().is_none_or(|only| names.contains(&only)), "ONLY must be one of {names:?}");
     let is_wanted = |name| only.as_ref().is_none_or(|only| only == name);
     for_seeds(1, |rng| {
         if is_wanted("kills") {

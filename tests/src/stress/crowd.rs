@@ -48,9 +48,9 @@ pub fn run(rng: &mut Rng, clients: usize, length: Duration) -> String {
 
     let calls = AtomicU64::new(0);
     // The first third fills every cache and pool.
-    mill(&rig, rng, clients, length / 3, &calls);
+    run_clients(&rig, rng, clients, length / 3, &calls);
     let warm = footprint(&rig);
-    mill(&rig, rng, clients, length * 2 / 3, &calls);
+    run_clients(&rig, rng, clients, length * 2 / 3, &calls);
     let has_grown = |now: &Footprint| {
         let slack_kib = warm.memory_kib / 10 + 8 * 1024;
         now.memory_kib > warm.memory_kib + slack_kib
@@ -62,7 +62,7 @@ pub fn run(rng: &mut Rng, clients: usize, length: Duration) -> String {
     format!("{clients} clients for {length:?}: {calls} checks, no wrong answer; from {warm:?} to {end:?}")
 }
 
-fn mill(rig: &Rig, rng: &mut Rng, clients: usize, length: Duration, calls: &AtomicU64) {
+fn run_clients(rig: &Rig, rng: &mut Rng, clients: usize, length: Duration, calls: &AtomicU64) {
     let end = Instant::now() + length;
     thread::scope(|scope| {
         for client in 0..clients {
@@ -89,8 +89,7 @@ fn mill(rig: &Rig, rng: &mut Rng, clients: usize, length: Duration, calls: &Atom
 
 fn edit_by_hand(rig: &Rig, kb: &Grpc, rng: &mut Rng) {
     let size = rng.usize(2..30);
-    rig.write_home("ring", ring(size));
-    fs::rename(rig.home().join("ring"), rig.kb().join("scratch/ring.pl")).expect("a rename");
+    rig.replace("scratch/ring.pl", ring(size));
     assert_eq!(kb.rows("ring_size(N)"), [size.to_string()]);
 }
 
@@ -124,8 +123,7 @@ fn count_the_money(kb: &Grpc, rng: &mut Rng) {
     let gift = rng.usize(..2);
     let view = View { assume: "balance(gift, 1).".repeat(gift), ..Default::default() };
     let goal = "aggregate_all(sum(_N), balance(_, _N), Sum), \\+ never(_)";
-    let answer = kb.try_query(QueryRequest { view: Some(view), ..kb.query_request(goal) }).expect("an answer");
-    assert_eq!(answer.rows, [(ACCOUNTS * BALANCE + gift).to_string()], "{:?}", answer.end);
+    assert_eq!(kb.rows_in(&view, goal), [(ACCOUNTS * BALANCE + gift).to_string()]);
 }
 
 fn walk_the_ring(kb: &Grpc) {
@@ -152,7 +150,7 @@ fn footprint(rig: &Rig) -> Footprint {
     let family = rig.daemon().family();
     Footprint {
         memory_kib: family.iter().map(|process| process.pss_kib()).sum(),
-        descriptors: family.iter().map(|process| process.descriptors()).sum(),
+        descriptors: family.iter().map(|process| process.open_files().len()).sum(),
         processes: family.len(),
     }
 }

@@ -68,7 +68,7 @@ fn write(rig: &Rig, kb: &Grpc, rng: &mut Rng, slots: usize) -> String {
     let (room, id, slot) = (rng.usize(..ROOMS), rng.u64(..), rng.usize(..slots) * 10);
     let (from, to, odd) = (rng.usize(..NODES), rng.usize(..NODES), pick(rng, &ILL_TYPED));
     if rng.usize(..WRITES_PER_EDIT) == 0 {
-        // A harmless hand edit, after which the rules are on trial again.
+        // A harmless hand edit, which makes the daemon check the rules again.
         rig.append("scratch/hand.pl", format!("booking(hall{id}, only, 0, 1).\n"));
     }
     let assert = |term: String| kb.try_assert("", &term);

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use fastrand::Rng;
-use plkb_proto::{ResetLayerRequest, TransactRequest, WriteReply};
+use plkb_proto::{TransactRequest, WriteReply};
 use tonic::Status;
 
 use crate::grpc::accepted;
@@ -44,7 +44,8 @@ pub fn run(rng: &mut Rng, kills: usize) -> String {
                 scope.spawn(move || writer.write_until_cut_off(&kb, writes));
             }
             let flowing = comes_true(|| writes.load(Relaxed) >= enough);
-            // The pause picks a random moment for the kill. Now and then it is long enough for the background sync to be under way.
+            // The pause picks a random moment for the kill.
+            // Now and then it is long enough for the background sync to be under way.
             let longest = if rng.u8(..20) == 0 { 1_200_000 } else { 10_000 };
             thread::sleep(Duration::from_micros(rng.u64(..longest)));
             rig.kill();
@@ -131,7 +132,7 @@ impl Writer {
             }
             (11, _) if is_alone => {
                 self.in_flight.clear();
-                kb.send(kb.kb().reset_layer(ResetLayerRequest { caller: kb.caller(), layer }))
+                kb.try_reset(&layer)
             }
             (10.., Some(old)) => kb.try_retract(&layer, &self.remove(old)),
             _ => kb.try_assert(&layer, &self.add().concat()),
