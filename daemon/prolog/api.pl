@@ -17,7 +17,7 @@
 :- reexport('store/path_index', [source_name/3]).
 :- reexport('store/store', [claimed/2, defined/2, part/4, stored_directive/3, stored_edges/4,
                             stored_rule/5]).
-:- reexport('analyse/goal_reach', [goal_depends/3]).
+:- reexport('analyse/goal_reach', [depends_for_reply/3, goal_depends/3]).
 :- reexport('analyse/similar_names', [near_names/4]).
 :- reexport('analyse/source_clauses', [rule_text/3, source_clause/4, source_id/2]).
 :- reexport('eval/gates', [gate_options/4, noting_constraints/1]).

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
+use plkb_common::limits::Limits;
 pub use plkb_common::text::excerpt;
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +90,15 @@ impl Error {
         let mut error = Self::new(Code::InputTooLarge, format!("{what} is over the limit of {max} ({key})"));
         error.max = Some(max);
         error.hint("Send it in smaller parts.")
+    }
+
+    /// Refuses an argument that asks for more time than any call may have.
+    pub fn check_time(argument: &str, milliseconds: u64, limits: &Limits) -> Result<()> {
+        let max = limits.max_timeout_ms;
+        if milliseconds > max {
+            return Err(Self::too_large(argument, "maxTimeoutMs", max).hint("Ask for less time.").argument(argument));
+        }
+        Ok(())
     }
 
     /// A file or the journal could not be read or written.

@@ -22,7 +22,7 @@
 
 /** <module> The `vet` request: what is wrong with a change in this namespace */
 
-kb_hooks:request(vet, [change, added, defined, lint], kb_vet:vet).
+kb_hooks:request(vet, [change, added, defined], kb_vet:vet).
 
 vet(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
     argument(Request, change, [], Steps),
@@ -38,12 +38,9 @@ vet(Ns, Request, _{warnings: Warnings, shadows: Shadows}) :-
     exclude(defined(Ns), Introduced, New),
     include(given(Ns), New, Hidden),
     maplist(shadow(Ns), Hidden, Shadows),
-    (   argument(Request, lint, false, true)
-    ->  tuning(warnings, Max),
-        forall(limit(Max, member(Predicate, New)),
-               warn_if_near(Ns, Predicate))
-    ;   true
-    ),
+    tuning(warnings, Max),
+    forall(limit(Max, member(Predicate, New)),
+           warn_if_near(Ns, Predicate)),
     findall(Fault, existing_fault(Ns, Fault), Before),
     with_steps(Ns, Steps, check_state(Ns, Forms, Before, New)),
     take_warnings(Warnings).

@@ -108,10 +108,7 @@ impl Kb {
     }
 
     pub(super) fn duration(&self, argument: &str, milliseconds: u64) -> Result<Duration> {
-        let max = self.limits.max_timeout_ms;
-        if milliseconds > max {
-            return Err(Error::too_large(argument, "maxTimeoutMs", max).hint("Ask for less time.").argument(argument));
-        }
+        Error::check_time(argument, milliseconds, &self.limits)?;
         Ok(Duration::from_millis(milliseconds))
     }
 

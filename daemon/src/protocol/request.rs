@@ -67,7 +67,7 @@ pub enum Request<'a> {
         all: bool,
     },
     /// Checks new rules and names against the other clauses: `Vetted`.
-    Vet { change: &'a [Step], added: Vec<&'a str>, defined: BTreeSet<&'a Predicate>, lint: bool },
+    Vet { change: &'a [Step], added: Vec<&'a str>, defined: BTreeSet<&'a Predicate> },
     /// Runs the integrity rules on a change: `Violations`.
     Integrity {
         change: &'a [Step],

@@ -3,9 +3,9 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../api',
-              [argument/4, brief/2, check_goal/1, columns/2, goal_depends/3, new_solution/2,
-               parse_goal/5, parse_term/5, refuse/2, row/4, run_query/3, shown_names/2, solve/3,
-               take_warnings/1, truth/2, value_style/2, warn/1]).
+              [argument/4, brief/2, check_goal/1, columns/2, depends_for_reply/3, goal_depends/3,
+               new_solution/2, parse_goal/5, parse_term/5, refuse/2, row/4, run_query/3,
+               shown_names/2, solve/3, take_warnings/1, truth/2, value_style/2, warn/1]).
 :- use_module('../explain/explanation', [explanation/5, proof_deadline/3]).
 :- use_module(asking,
               [askable_predicates/2, decimal_number/2, told_program/2, unused_answers/1,
@@ -33,29 +33,18 @@ interview(Ns, Request, Reply) :-
         get_dict(tool, Request, Name),
         Name \== null
     ->  tool_goal(Ns, Request, Name, Texts, Goal, Shown),
-        depends(Ns, Goal, Depends),
+        depends_for_reply(Ns, Goal, Depends),
         tool_reply(Ns, Request, Goal, Shown, Found)
     ;   get_dict(goal, Request, Text),
         parse_goal(Ns, Request, Text, Goal, Names),
         check_goal(Goal),
         shown_names(Names, Shown),
-        depends(Ns, Goal, Depends),
+        depends_for_reply(Ns, Goal, Depends),
         round(Ns, Request, Goal, Shown, Found)
     ),
     columns(Shown, Columns),
     take_warnings(Warnings),
     put_dict(_{columns:Columns, depends:Depends, warnings:Warnings}, Found, Reply).
-
-depends(Ns, Goal, Depends) :-
-    goal_depends(Ns, Goal, Predicates),
-    (   Predicates == any
-    ->  Depends = null
-    ;   findall(Text,
-                ( member(Name/Arity, Predicates),
-                  format(string(Text), "~w/~d", [Name, Arity])
-                ),
-                Depends)
-    ).
 
 % A goal that can reach an askable may have rows without asking. Several such rows
 % are the reply; with one or none, an interview round adds the proof or the question.

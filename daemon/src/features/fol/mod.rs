@@ -137,10 +137,7 @@ impl Logic {
         job: Job,
         timeout_ms: u64,
     ) -> Result<(Option<R>, u64)> {
-        if timeout_ms > self.limits.max_timeout_ms {
-            let error = Error::too_large("timeout_ms", "maxTimeoutMs", self.limits.max_timeout_ms);
-            return Err(error.hint("Ask for less time.").into());
-        }
+        Error::check_time("timeout_ms", timeout_ms, &self.limits)?;
         check_sizes(job.premises.iter().chain(&job.conclusion), &self.limits)?;
         let time = Duration::from_millis(self.limits.timeout_or(timeout_ms, DEFAULT_SEARCH_TIMEOUT_MS));
         let start = Instant::now();

@@ -75,18 +75,15 @@ impl Programs {
     }
 
     fn check(&self, request: &ExecuteRequest) -> Result<()> {
-        let Limits { max_term_bytes, max_timeout_ms, .. } = self.limits;
+        let max_term_bytes = self.limits.max_term_bytes;
         if request.query.trim().is_empty() {
             Err(Error::invalid_argument("query", "it is empty").hint("Send a goal, or `true` to only load the code."))
         } else if request.query.len() as u64 > max_term_bytes {
             Err(Error::too_large("the query", "maxTermBytes", max_term_bytes).argument("query"))
-        } else if request.timeout_ms > max_timeout_ms {
-            let error = Error::too_large("timeout_ms", "maxTimeoutMs", max_timeout_ms);
-            Err(error.hint("Ask for less time.").argument("timeout_ms"))
         } else if request.max_results > MAX_PROGRAM_RESULTS {
             Err(Error::invalid_argument("max_results", format!("it is at most {MAX_PROGRAM_RESULTS}")))
         } else {
-            Ok(())
+            Error::check_time("timeout_ms", request.timeout_ms, &self.limits)
         }
     }
 

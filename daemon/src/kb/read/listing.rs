@@ -1,6 +1,6 @@
 //! What is stored: the predicates, and the layers' files.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use plkb_common::limits::MAX_LISTING_BYTES;
 use plkb_common::names::nearest;
@@ -16,7 +16,7 @@ use crate::kb::{Caller, Kb};
 use crate::protocol::Request;
 use crate::protocol::reply::{Schema, Shown, Summary};
 use crate::store::layer::Layer;
-use crate::store::splice::spliced;
+use crate::store::splice::compacted;
 use crate::store::state::State;
 
 pub async fn schema(kb: &Kb, caller: &Caller, request: &SchemaRequest) -> Result<SchemaReply> {
@@ -72,7 +72,7 @@ fn layer_texts(state: &State, wanted: Option<Layer>) -> ReadLayersReply {
     let mut room = if wanted.is_some() { MAX_LISTING_BYTES } else { 0 };
     let files = state.files.iter().filter(|(file, _)| wanted.as_ref().is_none_or(|layer| file.layer() == *layer));
     let files = files.filter(|(file, _)| !file.is_of_source()).map(|(file, document)| {
-        let rewritten = (room > 0 && document.awaits_rewrite()).then(|| spliced(document, &HashSet::new(), &[]));
+        let rewritten = (room > 0 && document.awaits_rewrite()).then(|| compacted(document));
         let text = &rewritten.as_ref().unwrap_or(document).text;
         let shown = &text[..text.len().min(room)];
         room -= shown.len();

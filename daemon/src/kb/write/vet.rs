@@ -77,7 +77,7 @@ impl NewDefinitions {
         });
         let added = change.added.iter().map(|row| &row.clause).filter(|clause| is_vetted(namespace, clause));
         let added = added.map(|clause| clause.text.as_str()).collect();
-        let verdict: Vetted = worker.ask(&Request::Vet { change: &steps, added, defined, lint: true }).await?;
+        let verdict: Vetted = worker.ask(&Request::Vet { change: &steps, added, defined }).await?;
         let state = namespace.state();
         for Shadow { predicate, suggestion, callers } in &verdict.shadows {
             let written: HashSet<_> = change.added.iter().map(|row| &row.file).collect();
