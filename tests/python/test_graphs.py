@@ -86,6 +86,20 @@ def test_cycle_breakers_leave_no_cycle_and_none_is_needless(graphs):
         assert all(nx.has_path(graph, b, a) for a, b in cut[:200])
 
 
+def test_cycle_breakers_are_the_fewest_on_small_dense_graphs(plkb):
+    nodes = range(12)
+    for seed in range(8):
+        rng = random.Random(seed)
+        edges = {(a, b) for a in nodes for b in nodes if a != b and rng.random() < 0.3}
+        # For each set of nodes, the fewest backward edges in any order of them.
+        fewest = [0]
+        for placed in range(1, 1 << len(nodes)):
+            last = [node for node in nodes if placed >> node & 1]
+            fewest.append(min(fewest[placed ^ 1 << a] + sum((a, b) in edges for b in last) for a in last))
+        plkb("assert", " ".join(f"d{seed}({a}, {b})." for a, b in edges))
+        assert int(plkb("query", f"cycle_breakers(d{seed}/2, _Cut), length(_Cut, N)")) == fewest[-1], seed
+
+
 def test_stages(graphs):
     for graph, rows in graphs(acyclic=True):
         stages = nx.topological_generations(graph.reverse())

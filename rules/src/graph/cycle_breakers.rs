@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::annealing::improved_places;
 use super::{Edge, Graph, Marks, Network};
 use crate::number::Number;
 
-/// Up to this many edges on cycles, each cut is checked against all others, which finds fewer.
+/// Up to this many edges on cycles, a better order is searched for, and each cut is checked against all others.
 const CAREFUL_EDGES: usize = 5000;
 
 /// A node's edges that are not placed yet.
@@ -26,11 +27,11 @@ impl Network {
         let mut edges: Vec<_> = self.edges.iter().filter(|edge| is_on_cycle(edge.0)).copied().collect();
         let places = self.layering(&edges);
         let mut cut = if edges.len() <= CAREFUL_EDGES {
-            let is_backward = |(from, to): Edge| places[from as usize] >= places[to as usize];
-            edges.sort_by(|a, b| {
-                is_backward(a.0).cmp(&is_backward(b.0)).then(b.1.to_float().total_cmp(&a.1.to_float()))
-            });
-            closing_edges(places.len(), edges.iter().map(|edge| edge.0))
+            let edges: Vec<_> = edges.iter().map(|&(edge, cost)| (edge, cost.to_float())).collect();
+            let cuts = [closing_edges(&edges, &places), closing_edges(&edges, &improved_places(&edges, places))];
+            let weight = |cut: &[(Edge, f64)]| cut.iter().map(|edge| edge.1).sum::<f64>();
+            let lightest = cuts.into_iter().min_by(|a, b| weight(a).total_cmp(&weight(b)));
+            lightest.into_iter().flatten().map(|edge| edge.0).collect()
         } else {
             edges.sort_by_key(|edge| places[edge.0.1 as usize]);
             let mut roots: Vec<_> = self.nodes().collect();
@@ -77,10 +78,13 @@ impl Network {
     }
 }
 
-/// Adds the edges one by one, and gives those that would have closed a cycle.
-fn closing_edges(nodes: usize, edges: impl Iterator<Item = Edge>) -> Vec<Edge> {
-    let (mut kept, mut marks) = (vec![Vec::new(); nodes], Marks::new(nodes));
-    let closes_cycle = |&(from, to): &Edge| {
+/// Adds the edges one by one, those that point forward first, and gives those that would have closed a cycle.
+fn closing_edges(edges: &[(Edge, f64)], places: &[usize]) -> Vec<(Edge, f64)> {
+    let is_backward = |(from, to): Edge| places[from as usize] >= places[to as usize];
+    let mut edges = edges.to_vec();
+    edges.sort_by(|a, b| is_backward(a.0).cmp(&is_backward(b.0)).then(b.1.total_cmp(&a.1)));
+    let (mut kept, mut marks) = (vec![Vec::new(); places.len()], Marks::new(places.len()));
+    let closes_cycle = |&((from, to), _): &(Edge, f64)| {
         marks.clear();
         marks.add(to);
         let mut done = 0;
@@ -91,7 +95,7 @@ fn closing_edges(nodes: usize, edges: impl Iterator<Item = Edge>) -> Vec<Edge> {
         kept[from as usize].extend((!marks.has(from)).then_some(to));
         marks.has(from)
     };
-    edges.filter(closes_cycle).collect()
+    edges.into_iter().filter(closes_cycle).collect()
 }
 
 /// The edges that lead a depth-first search back onto its own path. Each closes a cycle with that path.

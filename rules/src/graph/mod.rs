@@ -1,5 +1,6 @@
 //! Directed graphs on numbered nodes. No search recurses, so a long chain is no trouble.
 
+mod annealing;
 mod best;
 mod cycle_breakers;
 mod network;
