@@ -151,6 +151,11 @@ impl Piece {
         matches!(self.part, Some(Part::Rows(_) | Part::Lines(_)))
     }
 
+    /// A program that saves every page must get each row, however large.
+    fn is_exported(&self) -> bool {
+        matches!(self.part, Some(Part::Lines(_)))
+    }
+
     fn is_spare(&self) -> bool {
         matches!(self.part, Some(Part::Spare(_)))
     }
@@ -194,7 +199,7 @@ fn take_bytes_over(budget: Budget, body: &mut Value, pieces: &mut [Piece]) {
         // A page with no row cannot be paged on from, so a list's last item goes last.
         let excess = size(body).saturating_sub(most as usize);
         let excess = take(excess, body, pieces, |it, value| it.is_large() && !it.is_last_item(value));
-        take(excess, body, pieces, |piece, _| piece.is_large());
+        take(excess, body, pieces, |it, value| it.is_large() && !(it.is_exported() && it.is_last_item(value)));
     }
 }
 
