@@ -22,9 +22,9 @@ tools! {
 
     /// Ask the shared knowledge base: solves a Prolog goal over all layers and returns each solution's bindings.
     /// It only reads. Recursion over cyclic data ends. Variables starting with _ are not shown.
-    /// Built in, over any edge/2: strong_component(edge/2, Nodes), cycle_breakers(edge/2, Cut),
-    /// topological_stage(edge/2, Node, N), shortest_path(edge/2, From, To, Cost, Nodes). Also
-    /// cron_time(Schedule, From, To, Time), wildcard_match(Glob, Text), re_match(Regex, Text),
+    /// Built in, over any edge/2: strong_component(edge/2, Nodes), cycle_breakers(edge/2, Cut)
+    /// (few, not proved fewest), topological_stage(edge/2, Node, N), shortest_path(edge/2, From, To, Cost, Nodes).
+    /// Also cron_time(Schedule, From, To, Time) in epoch seconds, wildcard_match(Glob, Text), re_match(Regex, Text),
     /// version_compare(Order, A, B).
     /// Example: {"goal": "owns(Who, billing), \\+ on_leave(Who)"}
     Reads "prolog_query" => query(Query {

@@ -24,7 +24,7 @@ tools! {
         sheet: text(""),
         table: text("Of SQLite"),
         exclude: texts("Globs to leave out"),
-        options: texts("As an error suggests. To leave out imports that make no cycle at load time: skip_type_only, skip_deferred"),
+        options: texts("As an error suggests. To leave out imports that make no cycle at load time: skip_type_only (if marked so), skip_deferred"),
         layer: text(OWN_LAYER),
     }).in_namespace()
         .essential("ok:boolean predicate:string facts:integer files:integer columns:array sample:array");

@@ -19,7 +19,7 @@
 :- use_module('../analyse/goal_reach', [recursion_kind/3]).
 :- use_module('../plan/fragments', [fragment_number/2, marked_body/5, marked_parts/4]).
 :- use_module('../plan/plan', [may_lose_constraints/2, plan/5, wrapped_within/3]).
-:- use_module(digit_strings, [refusing_digits/2]).
+:- use_module(digit_strings, [refusing_digits/3]).
 :- use_module(fd_arithmetic, [constraint_code/2]).
 :- use_module(fixpoint, []).
 :- use_module(tabling, [guard_suspensions/5, table_clauses/4]).
@@ -189,11 +189,13 @@ call_code(Program, Node, Goal, Extra, Context, Inside, Code) :-
         Inside \== outside,
         constraint_code(Goal, Fast)
     ->  Code = Fast
-    ;   Entry = system:_,
-        Extra == 0,
-        refusing_digits(Goal, Checked)
-    ->  Code = Checked
-    ;   applied(Entry, Goal, Extra, Code)
+    ;   applied(Entry, Goal, Extra, Plain),
+        (   memberchk(Entry, [system:_, lists:_, backcomp:_]),
+            Extra == 0,
+            refusing_digits(Goal, Plain, Checked)
+        ->  Code = Checked
+        ;   Code = Plain
+        )
     ).
 
 % A table that is not complete yet cannot be sorted.

@@ -1,7 +1,9 @@
 :- module(kb_digit_strings,
-          [ refusing_digits/2           % +Goal, -Code
+          [ refusing_digits/3,          % +Goal, +Plain, -Code
+            refuse_digits/1             % +Values
           ]).
 :- use_module(library(apply), [foldl/4]).
+:- use_module(library(lists), [member/2]).
 
 /** <module> A digit in a string is no number
 
@@ -9,27 +11,32 @@ SWI-Prolog's arithmetic takes a string of one character for its code, so "2" > 5
 "12" > 5 is an error. Such strings come from split_string/4. Here both are the same error.
 */
 
-:- public refuse_digit/1.
-
-%!  refusing_digits(+Goal, -Code) is semidet.
+%!  refusing_digits(+Goal, +Plain, -Code) is semidet.
 %
-%   Code runs the arithmetic Goal, unless one of its variables is such a string.
+%   Goal is arithmetic, which Plain runs. Code first checks the values of its variables.
 
-refusing_digits(Goal, Code) :-
-    (   Goal = (_ is Formula)
-    ->  true
-    ;   Goal =.. [Name, _, _],
-        memberchk(Name, [<, >, =<, >=, =:=, =\=]),
-        Formula = Goal
-    ),
-    term_variables(Formula, Variables),
-    foldl(checked_first, Variables, Goal, Code).
+refusing_digits(Goal, Plain, Code) :-
+    Goal =.. [Name, First, Second],
+    (   memberchk(Name, [sum_list, sumlist, max_list, min_list])
+    ->  Code = (kb_digit_strings:refuse_digits(First), Plain)
+    ;   (   Name == is
+        ->  term_variables(Second, Variables)
+        ;   memberchk(Name, [<, >, =<, >=, =:=, =\=]),
+            term_variables(Goal, Variables)
+        ),
+        foldl(checked_first, Variables, Plain, Code)
+    ).
 
-checked_first(Variable, Code, (( string(Variable) -> kb_digit_strings:refuse_digit(Variable) ; true ), Code)).
+checked_first(Variable, Code, (( string(Variable) -> kb_digit_strings:refuse_digits([Variable]) ; true ), Code)).
 
-refuse_digit(String) :-
-    (   string_code(1, String, Code),
+%!  refuse_digits(+Values) is det.
+
+refuse_digits(Values) :-
+    (   is_list(Values),
+        member(Value, Values),
+        string(Value),
+        string_codes(Value, [Code]),
         code_type(Code, digit)
-    ->  throw(error(type_error([], String), _))
+    ->  throw(error(type_error([], Value), _))
     ;   true
     ).

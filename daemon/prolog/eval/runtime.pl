@@ -12,6 +12,7 @@
 :- use_module('../policy/safety_walk', [body_sites/3]).
 :- use_module('../analyse/call_graph', [group_class/3, node_predicate/2]).
 :- use_module(compile, [entry/4, goal_code/6]).
+:- use_module(digit_strings, [refuse_digits/1]).
 :- use_module(gates, [check_gate/3]).
 :- use_module(goal_checks, [check_reach/2]).
 :- use_module(planned, [evaluates/2]).
@@ -27,7 +28,7 @@ A context is context(Ns, Mode, Via), of the site that a goal is called from.
 :- public
     call_late/3, call_late/4, call_late/5, call_late/6, call_late/7, call_late/8, call_late/9,
     call_late/10, grammar/4, parse/3, assured/2, aggregate_any/3, sorted_answer/1, search/3, watch/4,
-    descend/4.
+    descend/4, numbers/1.
 
 %!  solve(+Ns, +Mode, +Goal) is nondet.
 %
@@ -141,6 +142,9 @@ assured(Code, Goal) :-
     ->  throw(error(assertion_failed(Goal), _))
     ;   true
     ).
+
+numbers(Values) :-
+    refuse_digits(Values).
 
 % If Goal has no answer, aggregate_all/3 of min or max should fail. But it succeeds if Result is
 % already a number, or if the formula is one.

@@ -4,7 +4,7 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/2]).
 
-/** <module> How to mend the usual errors with dates and regular expressions
+/** <module> How to mend the usual errors with dates, units, versions and regular expressions
 
 Queries and one-off programs both try this before their own, more general advice.
 */
@@ -24,19 +24,36 @@ error_advice(Formal, Advice) :-
 advice(type_error(Type, Value), date_for_number(Type, Value, Date),
        "A time is a number of seconds since 1970. Put parse_time(~q, Time) before this goal, and use \c
         Time in place of the date. Two dates in quotes can be compared as they are, with @<."-[Date]).
+advice(type_error(Type, Value), amount_with_unit(Type, Value, Unit),
+       "Take the unit off first: atom_concat(Digits, ~q, Text), atom_number(Digits, Number). That \c
+        fails for any other unit, so write a rule for each that the data has."-[Unit]).
+advice(domain_error(order, _), true,
+       "The order is the first argument, and is <, = or >: version_compare(<, '1.9', '1.10')."-[]).
 advice(existence_error(re_type_flag, Letter), true,
        "The name of a group ends in _~w, and an underscore with one letter sets the group's type. Write \c
         _A for an atom, _I for an integer or _N for any number, or give the name another ending."-[Letter]).
 
 % In arithmetic, SWI-Prolog takes an atom for a function and a string for a list.
-date_for_number(Type, Value, Date) :-
+in_place_of_number(Type, Value, Given) :-
     ground(Type-Value),
     (   Type == evaluable
     ->  Value = Given/0
     ;   memberchk(Type, [number, integer, float, time, []]),
         Given = Value
-    ),
+    ).
+
+date_for_number(Type, Value, Date) :-
+    in_place_of_number(Type, Value, Given),
     date_text(Given, Date).
+
+amount_with_unit(Type, Value, Unit) :-
+    in_place_of_number(Type, Value, Given),
+    atomic(Given),
+    split_string(Given, "", "0123456789.", [Letters]),
+    wildcard_match('{[a-zA-Z%],[a-zA-Z][a-zA-Z],[a-zA-Z][a-zA-Z][a-zA-Z]}', Letters),
+    atom_concat(Digits, Letters, Given),
+    Digits \== '',
+    atom_string(Unit, Letters).
 
 date_text(Given, Date) :-
     (   memberchk(Given, [Year-Month-Day, date(Year, Month, Day)])

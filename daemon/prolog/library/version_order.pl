@@ -16,6 +16,11 @@ terms. So the order is total. docs/text.md gives the rules.
 %!  version_compare(?Order, +A, +B) is semidet.
 
 version_compare(Order, A, B) :-
+    (   nonvar(Order),
+        \+ memberchk(Order, [<, =, >])
+    ->  throw(error(domain_error(order, Order), context(version_compare/3, _)))
+    ;   true
+    ),
     version_key(A, KeyA),
     version_key(B, KeyB),
     compare(Order, KeyA, KeyB).

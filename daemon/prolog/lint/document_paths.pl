@@ -6,6 +6,7 @@
 :- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../base/limits', [tuning/2]).
+:- use_module('../base/memo', [memo/3]).
 :- use_module('../text/printing', [brief/2, brief/3]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../policy/safety_walk', [body_sites/3]).
@@ -34,8 +35,13 @@ lint_paths(Ns, Asker, Body) :-
              member(site(goal(Call, 0), _, Via, _), Sites),
              unmatched(Ns, Call, Source, Path),
              steps(Path, Steps, End),
-             (   nearest(Source, Steps, End, Mended, Leaf)
+             (   remembered_nearest(Source, Steps, End, Mended, Leaf)
              ->  \+ is_meant(Asker, Call, Source, Leaf),
+                 (   Asker == empty,
+                     Via \== negated
+                 ->  true
+                 ;   starts_alike(Steps, Leaf)
+                 ),
                  near_advice(Mended, End, Leaf, Advice)
              ;   Asker == empty,
                  Via \== negated,
@@ -77,6 +83,30 @@ steps(Path, Steps, End) :-
         split_string(Text, "./[]", "", Pieces),
         exclude(==(""), Pieces, Steps),
         End = closed
+    ).
+
+% A key that is absent at the top often occurs further down, with another meaning.
+starts_alike([First|_], [Step|_]) :-
+    spellings(First, Spellings),
+    (   Spellings == any
+    ->  true
+    ;   memberchk(Step, Spellings)
+    ).
+
+% An audit asks the same at each run, and the search passes over every leaf.
+remembered_nearest(Source, Steps, End, Mended, Leaf) :-
+    Source = source(Ns, Name, _),
+    findall(Segment-Generation,
+            ( part(Name, 3, Ns, facts(Segment)),
+              functor(Stored, Segment, 3),
+              predicate_property(kb_data:Stored, last_modified_generation(Generation))
+            ),
+            State),
+    (   current_transaction(_)
+    ->  nearest(Source, Steps, End, Mended, Leaf)
+    ;   copy_term_nat(nearest(State, Source, Steps, End), Key),
+        memo(Key, Found, findall(Path-Example, nearest(Source, Steps, End, Path, Example), Found)),
+        Found = [Mended-Leaf]
     ).
 
 % The quick lookup finds the leaves inside a map or a list, however late they come in a large source.

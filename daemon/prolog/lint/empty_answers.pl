@@ -15,6 +15,7 @@
 :- use_module('../analyse/call_graph', [reach/3]).
 :- use_module('../eval/query_state', [run_query/3, warn/1]).
 :- use_module(document_paths, [lint_paths/3]).
+:- use_module(foreign_habits, [lint_failed_habits/2]).
 :- use_module(loose_proofs, [prove//3]).
 :- use_module(mended_goals, [mended_misses/3]).
 :- use_module(near_facts, [start_search/3]).
@@ -52,7 +53,10 @@ lint_outcome(Ns, Request, Goal, Outcome) :-
                warn_of(Miss, Request, Answers))
     ;   Outcome == passed
     ->  lint_text(Ns, rule, Goal)
-    ;   lint_text(Ns, Outcome, Goal)
+    ;   Outcome == empty
+    ->  lint_failed_habits(Ns, Goal),
+        lint_text(Ns, empty, Goal)
+    ;   lint_text(Ns, answered, Goal)
     ).
 
 lint_text(Ns, Asker, Goal) :-

@@ -1,14 +1,18 @@
 :- module(kb_foreign_habits,
           [ lint_habits/3,              % +Head, +Body, +Names
-            lint_row/2                  % +Number, +Shown
+            lint_failed_habits/2,       % +Ns, +Goal
+            lint_row/3                  % +Text, +Number, +Shown
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/foreign_names', [job_advice/2]).
 :- use_module('../text/printing', [brief/3]).
-:- use_module('../policy/meta_goals', [body_goal/2]).
+:- use_module('../policy/meta_goals', [body_goal/2, conjuncts/2]).
+:- use_module('../store/store', [defined/2]).
 :- use_module('../eval/query_state', [warn/1]).
+:- use_module(near_values, [is_text/1]).
 
 /** <module> Warnings for goals that would mean something else in SQL, Datalog or Python */
 
@@ -17,7 +21,8 @@
 %   Head is `[]` for a query.
 
 lint_habits(Head, Body, Names) :-
-    forall(limit(3, ( binary_goal(Body, Name, Left, Right),
+    forall(limit(3, ( body_goal(Body, Goal),
+                      binary(Goal, Name, Left, Right),
                       habit(Name, Left, Right, Head, Names, Warning)
                     ; named_formula(Body, Names, Warning)
                     )),
@@ -47,17 +52,19 @@ habit(Name, Left, Right, _, Names, Warning) :-
 
 % A pair such as K-V may be only one of a variable's values, so a minus does not count here.
 named_formula(Body, Names, Warning) :-
-    limit(10, ( binary_goal(Body, =, Variable, Formula),
+    conjuncts(Body, Goals),
+    limit(10, ( member(Naming, Goals),
+                binary(Naming, =, Variable, Formula),
                 var(Variable),
                 operation(Formula, [+, *, /, //, mod])
               )),
-    binary_goal(Body, Name, Left, Right),
+    member(Test, Goals),
+    binary(Test, Name, Left, Right),
     with_number(Name, Left, Right, Compared),
     Compared == Variable,
     unevaluated(Formula, =, Names, Warning).
 
-binary_goal(Body, Name, Left, Right) :-
-    body_goal(Body, Goal),
+binary(Goal, Name, Left, Right) :-
     compound(Goal),
     compound_name_arguments(Goal, Name, [Left, Right]).
 
@@ -87,17 +94,52 @@ letter_as_variable(Head, Body, Letter) :-
     arg(_, Goal, Argument),
     Argument == Letter.
 
-%!  lint_row(+Number:integer, +Shown:list) is det.
+%!  lint_failed_habits(+Ns, +Goal) is det.
 %
-%   Shown has the variables of a query's row of this Number. One whose value is its own name, as
-%   Service = 'Service', was probably meant as that value.
+%   Goal is a query that has no answer.
 
-lint_row(Number, Shown) :-
+lint_failed_habits(Ns, Goal) :-
+    forall(limit(3, ( body_goal(Goal, Call),
+                      compound(Call),
+                      compound_name_arguments(Call, Name, Arguments),
+                      failed_habit(Name, Arguments, Ns, Warning)
+                    )),
+           warn(Warning)).
+
+failed_habit(Name, [_, _, _, _, Part], _,
+             "~w looks for exactly ~q: % and * are no wildcards there. Write wildcard_match(~q, Text)."-
+             [Name, Part, Pattern]) :-
+    memberchk(Name, [sub_atom, sub_string]),
+    is_text(Part),
+    wildcard_match('{*[a-zA-Z_/-][%*],[%*][a-zA-Z._]*}', Part),
+    atomic_list_concat(Pieces, '%', Part),
+    atomic_list_concat(Pieces, *, Pattern).
+failed_habit(Name, Arguments, Ns,
+             "Arguments go by their place, and have no names. Write ~w, with _ for each one that does \c
+              not matter. <<prolog_schema>> shows their order."-[Text]) :-
+    maplist(named_argument, Arguments, Values),
+    Arguments \== [],
+    once(( defined(Ns, Other/_), Other == Name )),
+    Call =.. [Name|Values],
+    brief(Call, [], Text).
+
+named_argument(Argument, Value) :-
+    binary(Argument, Sign, Key, Value),
+    memberchk(Sign, [=, :]),
+    atom(Key).
+
+%!  lint_row(+Text, +Number:integer, +Shown:list) is det.
+%
+%   Shown has the variables of the row of this Number of the query Text. One that is written once, and
+%   whose value is its own name, as in Service = 'Service', was probably meant as that value.
+
+lint_row(Text, Number, Shown) :-
     (   tuning(mismatch_facts, Max),
         Number =< Max,
         member(Name=Value, Shown),
         Value == Name,
-        \+ atom_length(Name, 1)
+        \+ atom_length(Name, 1),
+        findall(Start, sub_atom(Text, Start, _, _, Name), [_])
     ->  warn("~w starts with a capital, so it is a variable and matches any value. For that one value, \c
               write ~q."-[Name, Name])
     ;   true

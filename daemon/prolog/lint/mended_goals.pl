@@ -1,7 +1,7 @@
 :- module(kb_mended_goals,
           [ mended_misses/3             % +Ns, +Goal, -Misses
           ]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
@@ -28,15 +28,32 @@ document's paths. There the goal itself is run again, with a likely other form o
 
 mended_misses(Ns, Goal, Misses) :-
     findall(Constant, limit(8, distinct(Constant, asked(Ns, Goal, Constant))), Constants),
+    Constants \== [],
+    goal_depends(Ns, Goal, Predicates),
+    Predicates \== any,
     (   member(Asked, Constants),
-        other_form(Ns, Goal, Asked, Difference, Stored),
+        other_form(Ns, Predicates, Asked, Difference, Stored),
         Misses = [miss(Difference, Asked, Stored)]
     ;   foldl(string_as_atom, Constants, Misses, []),
         Misses = [_, _|_]
     ),
+    holds_with(Misses, Ns, Goal),
+    % Below a negation, any value that is not stored would do as well.
+    maplist(unheard_of, Misses, Controls),
+    \+ holds_with(Controls, Ns, Goal).
+
+holds_with(Misses, Ns, Goal) :-
     check_time,
     mapsubterms(mended(Misses), Goal, Mended),
     \+ \+ run_unchanged(Ns, Mended).
+
+unheard_of(miss(Difference, Asked, Stored), miss(Difference, Asked, Other)) :-
+    (   number(Stored)
+    ->  Other is Stored + 0.000123
+    ;   string(Stored)
+    ->  string_concat(Stored, "\u0001", Other)
+    ;   atom_concat(Stored, '\u0001', Other)
+    ).
 
 mended(Misses, Term, Stored) :-
     member(miss(_, Asked, Stored), Misses),
@@ -65,26 +82,31 @@ asked(Ns, Goal, Constant) :-
     ;   hyphenated(Constant, _)
     ).
 
-% An atom that is no number has no other form here, so that an ordinary "no" costs no second run.
-other_form(_, _, Asked, quotes, Stored) :-
-    string(Asked),
-    atom_string(Stored, Asked).
-other_form(_, _, Asked, digits, Stored) :-
-    (   number(Asked)
-    ->  true
-    ;   is_text(Asked),
-        catch(atom_number(Asked, _), error(_, _), fail)
-    ),
+% Each form costs a second run, so an ordinary "no" should have none.
+other_form(_, Predicates, Asked, Difference, Stored) :-
     other_spelling(Asked, Stored),
-    same_but_for(Asked, Stored, digits).
+    (   atom(Stored)
+    ->  ( string(Asked) -> true ; is_in_a_clause(Stored) )
+    ;   string(Stored)
+    ->  makes_strings(Predicates),
+        atom_string(Asked, Stored)
+    ;   is_text(Asked)
+    ),
+    same_but_for(Asked, Stored, Difference).
+other_form(_, _, Asked, typo, Stored) :-
+    atom(Asked),
+    member(Written-Meant, ['_'-(-), (-)-'_']),
+    atomic_list_concat(Words, Written, Asked),
+    Words = [_, _|_],
+    atomic_list_concat(Words, Meant, Stored),
+    is_in_a_clause(Stored).
 other_form(_, _, Asked, unquoted, Stored) :-
     hyphenated(Asked, Parts),
     atomic_list_concat(Parts, -, Stored).
-other_form(Ns, Goal, Asked, folder, Stored) :-
+other_form(Ns, Predicates, Asked, folder, Stored) :-
     atom(Asked),
     file_name_extension(_, Extension, Asked),
     Extension \== '',
-    goal_depends(Ns, Goal, Predicates),
     findall(Segment-Head, source_facts(Ns, Predicates, Segment, Head), Sources),
     \+ file(Sources, Asked),
     file_base_name(Asked, Base),
@@ -94,8 +116,18 @@ other_form(Ns, Goal, Asked, folder, Stored) :-
                                 ( ends_with(Stored, Asked) ; ends_with(Asked, Stored) )
                               ))).
 
+% SWI-Prolog counts the clauses that hold an atom, among other holders.
+is_in_a_clause(Atom) :-
+    '$atom_references'(Atom, Count),
+    Count > 0.
+
+makes_strings(Predicates) :-
+    member(Name/_, Predicates),
+    memberchk(Name, [split_string, sub_string, string_concat, string_lower, string_upper, atom_string,
+                     number_string, re_matchsub, re_replace]),
+    !.
+
 source_facts(Ns, Predicates, Segment, Head) :-
-    Predicates \== any,
     member(Name/Arity, Predicates),
     Arity > 0,
     once(source_name(Name, Ns, _)),

@@ -27,17 +27,6 @@ mistake(Name, First, Second, _, _,
     looks_like(Kind, Second),
     \+ looks_like(Kind, First),
     brief(Second, Shown).
-mistake(Name, _, _, [_, _, Part], _,
-        "~w looks for exactly ~w: % and * are no wildcards there. Write wildcard_match(~q, Text)."-
-        [Name, Shown, Pattern]) :-
-    memberchk(Name, [sub_atom, sub_string]),
-    is_text(Part),
-    once(( member(Form, ['[a-zA-Z]*[a-zA-Z_/-][%*]', '[%*][a-zA-Z._]*[a-zA-Z][%*]', '\\*.[a-z]*']),
-           wildcard_match(Form, Part)
-         )),
-    brief(Part, Shown),
-    atomic_list_concat(Pieces, '%', Part),
-    atomic_list_concat(Pieces, *, Pattern).
 mistake(get_dict, Key, _, [_], Body,
         "The group (?<~w>...) has the name ~w, since its ending only sets its type. Write \c
          get_dict(~q, ...)."-[Key, Name, Name]) :-

@@ -37,6 +37,10 @@ exception_refusal(Ball) :-
     ->  error_words(Formal, Problem, General),
         (   error_advice(Formal, Advice)
         ->  Hint = Advice
+        ;   Formal == instantiation_error,
+            subsumes_term(context(pcre:re_compile/3, _), Context)
+        ->  Hint = "The pattern needs a value, and the third argument of re_match/3 is a list of options. \c
+                    For the groups, write re_matchsub(Pattern, Text, Parts, []), get_dict(Name, Parts, Value)."
         ;   Hint = General
         ),
         culprit(Context, Culprit),

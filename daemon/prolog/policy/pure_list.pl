@@ -125,13 +125,11 @@ graph_predicate(topological_stage/3).
 %   Those of library(ugraphs) whose names people also give to their own predicates, each with
 %   the place of a graph. They are guarded, to tell when one is called as if it were stored.
 
-takes_ugraph(complement/2, 1).
 takes_ugraph(compose/3, 2).
 takes_ugraph(edges/2, 1).
 takes_ugraph(neighbors/3, 2).
 takes_ugraph(neighbours/3, 2).
 takes_ugraph(reachable/3, 2).
-takes_ugraph(vertices/2, 1).
 
 %!  guarded(-Predicates:list) is det.
 %

@@ -268,8 +268,32 @@ meta_call(Goal, Out, Mode, Via) -->
     (   { open_quantifier(Kinds, Arguments) }
     ->  unknown(Goal, Out, Mode, Via)
     ;   arguments(Kinds, Arguments, Outs, Mode, Via),
-        { Called =.. [Name|Outs] },
+        checked_operands(Name, Outs, Checked),
+        { Called =.. [Name|Checked] },
         library_call(Module, Called, Out)
+    ).
+
+% What an aggregate adds or compares is checked as in any arithmetic.
+checked_operands(Name, [Template|Others], [Template|Checked]) -->
+    { memberchk(Name, [aggregate, aggregate_all]),
+      compound(Template),
+      compound_name_arguments(Template, Function, [Formula|_]),
+      memberchk(Function, [sum, min, max]),
+      term_variables(Formula, Values),
+      once(append(Before, [Goal, Result], Others)),
+      followed_by(Goal, Module:numbers(Values), Both),
+      append(Before, [Both, Result], Checked)
+    },
+    !,
+    [support(runtime, Module)].
+checked_operands(_, Arguments, Arguments) -->
+    [].
+
+followed_by(Goal, Next, Both) :-
+    (   subsumes_term(_^_, Goal)
+    ->  Goal-Both = (Variables^Inner)-(Variables^Rest),
+        followed_by(Inner, Next, Rest)
+    ;   Both = (Goal, Next)
     ).
 
 library_call(_, aggregate_all(Template, Goal, Result), Module:aggregate_any(Template, Goal, Result)) -->

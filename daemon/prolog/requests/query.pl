@@ -19,7 +19,7 @@
 :- use_module('../eval/timeout_hint', [suspect_hint/3]).
 :- use_module('../lint/empty_answers', [lint_outcome/4]).
 :- use_module('../lint/body_lint', [lint_body/3]).
-:- use_module('../lint/foreign_habits', [lint_row/2]).
+:- use_module('../lint/foreign_habits', [lint_row/3]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, request_quotes/2]).
 
@@ -103,8 +103,9 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     ;   Last is Offset + Limit
     ),
     value_style(Request, Style),
+    get_dict(goal, Request, Text),
     with_trie(Seen,
-              catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
+              catch(\+ \+ rows(Code, Variables, Seen, page(Text, Offset, Last, Shown, Style), Progress),
                     Ball,
                     stopped(Ball, Last, Progress))),
     (   argument(Request, plan, false, true)
@@ -117,7 +118,7 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     ;   true
     ).
 
-rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
+rows(Code, Variables, Seen, page(Text, Offset, Last, Shown, Style), Progress) :-
     (   call(Code),
         rethrow_abort,
         new_solution(Seen, Variables),
@@ -127,7 +128,7 @@ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
         Count > Offset,
         (   Count > Last
         ->  true
-        ;   lint_row(Count, Shown),
+        ;   lint_row(Text, Count, Shown),
             row(Shown, Style, Values, Constraints),
             send(_{row: Values, constraints: Constraints}),
             fail

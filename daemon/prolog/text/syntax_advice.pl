@@ -4,6 +4,8 @@
 :- use_module(library(apply), [exclude/3]).
 :- use_module(library(dcg/basics), [whites//0]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../base/refusal', [sentence/2]).
 :- use_module(tokens, [text_tokens/2]).
 
@@ -38,8 +40,19 @@ foreign_syntax(_, Text, _, "this is SQL, and not Prolog",
     text_tokens(Lower, [word(First)|Tokens]),
     memberchk(First-Later, [select-from, insert-into, delete-from, update-set]),
     memberchk(word(Later), Tokens).
+% The hint covers the first few mistakes, since who makes one often makes more.
 foreign_syntax(Kind, Text, Module, Problem, Hint) :-
     text_tokens(Text, Tokens),
+    findall(Found-Sentence,
+            limit(3, distinct(Sentence, ( foreign_tokens(Kind, Tokens, Module, Found, Advice),
+                                          sentence(Advice, Sentence)
+                                        ))),
+            Mistakes),
+    pairs_keys_values(Mistakes, [Problem|_], Sentences),
+    atomic_list_concat(Sentences, ' ', Joined),
+    Hint = "~w"-[Joined].
+
+foreign_tokens(Kind, Tokens, Module, Problem, Hint) :-
     append(_, [Before|From], [newline|Tokens]),
     (   mistake(From, Before, Problem, Hint)
     ;   foreign_operator(From, Before, Written, Meaning),
@@ -120,6 +133,11 @@ mistake([functor(Name)|_], _, "~w starts with a capital, so it is a variable and
     downcase_atom(First, Lower),
     Lower \== First,
     sub_atom(Name, 1, After, 0, Rest).
+mistake([symbol(Mark), word(Name)|_], Before, "~w~w is not a variable"-[Mark, Name],
+        "A variable starts with a capital, and has no mark before it: ~w."-[Capital]) :-
+    memberchk(Mark, [?, @]),
+    memberchk(Before, [other(','), functor(_)]),
+    upcase_atom(Name, Capital).
 mistake([symbol(!), functor(Name)|_], _, "`!` does not mean not", "Write `\\+` for not: \\+ ~w(...)."-[Name]).
 mistake([other(Char)|_], _, "curly quotes do not quote",
         "Use straight quotes: 'New York' for a name, \"text\" for a string.") :-

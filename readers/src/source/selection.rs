@@ -1,6 +1,7 @@
 //! Which files a pattern selects.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use globset::GlobSet;
@@ -50,6 +51,7 @@ pub fn select(
         files: Vec::new(),
         ignored: None,
         of_other_format: None,
+        of_other_ending: None,
     };
     if tree.kind(&base) == Some(Kind::Folder) && walk.reach(&base)? {
         walk.folder(&base, if below.iter().any(|name| name.contains("**")) { usize::MAX } else { below.len() })?;
@@ -74,6 +76,8 @@ struct Walk<'a> {
     ignored: Option<String>,
     /// One that was passed over because it has no format that the source can read.
     of_other_format: Option<String>,
+    /// One that the pattern would match, but for its ending.
+    of_other_ending: Option<String>,
 }
 
 impl Walk<'_> {
@@ -113,7 +117,11 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, path: String, kind: Kind) -> Result<(), Fault> {
-        if !self.wanted.is_match(&path[self.base_length..]) || is_lock_file(&path) {
+        if !self.wanted.is_match(&path[self.base_length..]) {
+            self.note_other_ending(path);
+            return Ok(());
+        }
+        if is_lock_file(&path) {
             return Ok(());
         }
         if !can_read(self.spec, &path) {
@@ -130,6 +138,18 @@ impl Walk<'_> {
             return Err(Fault::new(FaultKind::TooLarge, detail).hint("Narrow the pattern, or add exclude([Pattern])."));
         }
         Ok(())
+    }
+
+    fn note_other_ending(&mut self, path: String) {
+        if self.files.is_empty()
+            && self.of_other_ending.is_none()
+            && let Some(ending) = Path::new(&self.spec.pattern).extension()
+            && can_read(self.spec, &path)
+            && self.spec.format_of(&path) == self.spec.format_of(&self.spec.pattern)
+            && self.wanted.is_match(Path::new(&path[self.base_length..]).with_extension(ending))
+        {
+            self.of_other_ending = Some(path);
+        }
     }
 
     fn may_enter(&self, name: &str) -> bool {
@@ -162,9 +182,10 @@ impl Walk<'_> {
         if let Some(file) = self.of_other_format.as_ref().filter(|_| self.ignored.is_none()) {
             return no_format(self.spec, file);
         }
-        let hint = match (&self.ignored, self.near_path(base)) {
-            (Some(path), _) => format!("A .gitignore ignores {path}. Only a path with no wildcard reads such a file."),
-            (_, Some(near)) => format!("Did you mean {near}?"),
+        let hint = match (&self.ignored, self.near_path(base), &self.of_other_ending) {
+            (Some(path), ..) => format!("A .gitignore ignores {path}. Only a path with no wildcard reads such a file."),
+            (_, Some(near), _) => format!("Did you mean {near}?"),
+            (.., Some(path)) => format!("There are files with another ending, such as {path}."),
             _ => "`*` stays within one folder. `**/` goes into all below it, but a hidden one such as .github must be named.".into(),
         };
         let detail = format!("{} matches no file below {}", self.spec.pattern, self.tree.root().display());

@@ -148,6 +148,6 @@ fn nothing_matches(state: &State, predicate: &Predicate) -> String {
              that it rests on: retract one of those."
         )
     } else {
-        "Nothing matches it in any layer. <<prolog_list_facts>> shows what is stored.".into()
+        "Nothing matches it in any layer. <<prolog_schema>> shows what is stored.".into()
     }
 }

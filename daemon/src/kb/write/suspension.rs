@@ -108,7 +108,7 @@ impl IntegrityCheck<'_, '_> {
             // Otherwise the rules before it may have used the time, and it goes first in the next round.
             if cause == Cause::Throws || passed.is_empty() {
                 error.detail = format!(
-                    "This integrity rule is suspended, since a hand edit left it unable to run ({error}): {}",
+                    "This integrity rule is suspended, since it cannot run on what is stored ({error}): {}",
                     excerpt(&rule.text)
                 );
                 let error =
