@@ -27,6 +27,9 @@ advice(type_error(Type, Value), date_for_number(Type, Value, Date),
 advice(type_error(Type, Value), amount_with_unit(Type, Value, Unit),
        "Take the unit off first: atom_concat(Digits, ~q, Text), atom_number(Digits, Number). That \c
         fails for any other unit, so write a rule for each that the data has."-[Unit]).
+advice(type_error(Type, Value), several_numbers(Type, Value, Mark),
+       "It has several parts, so atom_number/2 would just fail. Split it first, with \c
+        atomic_list_concat(Parts, ~q, Text), and convert the part that you need."-[Mark]).
 advice(domain_error(order, _), true,
        "The order is the first argument, and is <, = or >: version_compare(<, '1.9', '1.10')."-[]).
 advice(existence_error(re_type_flag, Letter), true,
@@ -54,6 +57,14 @@ amount_with_unit(Type, Value, Unit) :-
     atom_concat(Digits, Letters, Given),
     Digits \== '',
     atom_string(Unit, Letters).
+
+several_numbers(Type, Value, Mark) :-
+    in_place_of_number(Type, Value, Given),
+    atomic(Given),
+    wildcard_match('[0-9]*[0-9]*', Given),
+    \+ catch(atom_number(Given, _), error(_, _), fail),
+    member(Mark, [:, /, ',', -, ' ']),
+    sub_atom(Given, _, _, _, Mark).
 
 date_text(Given, Date) :-
     (   memberchk(Given, [Year-Month-Day, date(Year, Month, Day)])

@@ -1,8 +1,10 @@
 :- module(kb_empty_answers,
-          [ lint_outcome/4              % +Ns, +Request, +Goal, +Outcome
+          [ lint_outcome/4,             % +Ns, +Request, +Goal, +Outcome
+            lint_variables/3            % +Ns, +Goal, +Shown
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(occurs), [occurrences_of_var/3]).
 :- use_module('../base/booleans', [truth/2]).
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../base/refusal', [is_refusal/2, sentence/2]).
@@ -16,8 +18,8 @@
 :- use_module('../eval/query_state', [run_query/3, warn/1]).
 :- use_module(document_paths, [lint_paths/3]).
 :- use_module(foreign_habits, [lint_failed_habits/2]).
-:- use_module(loose_proofs, [prove//3]).
-:- use_module(mended_goals, [mended_misses/3]).
+:- use_module(loose_proofs, [prove//3, run_unchanged/2]).
+:- use_module(mended_goals, [mended_misses/3, stored_value/3]).
 :- use_module(near_facts, [start_search/3]).
 :- use_module(text_patterns, [lint_patterns/1, takes_pattern/2]).
 
@@ -58,6 +60,26 @@ lint_outcome(Ns, Request, Goal, Outcome) :-
         lint_text(Ns, empty, Goal)
     ;   lint_text(Ns, answered, Goal)
     ).
+
+%!  lint_variables(+Ns, +Goal, +Shown:list) is det.
+%
+%   Goal has many answers. A variable that it has once, and whose name is a value that would give
+%   an answer too, was probably meant as that value.
+
+lint_variables(Ns, Goal, Shown) :-
+    forall(( member(Name=Variable, Shown),
+             \+ atom_length(Name, 1),
+             stored_value(Ns, Goal, Name),
+             acyclic_term(Goal),
+             occurrences_of_var(Variable, Goal, 1),
+             Variable = Name,
+             misses(Ns, Goal, empty, mending_inferences, unchanged, _)
+           ),
+           warn("~w starts with a capital, so it is a variable and matches any value. For that one \c
+                 value, write ~q."-[Name, Name])).
+
+unchanged(Ns, Goal, []) :-
+    run_unchanged(Ns, Goal).
 
 lint_text(Ns, Asker, Goal) :-
     forall(( Own-Body = Asker-Goal
@@ -151,6 +173,7 @@ reason(unicode, "they are different Unicode forms of one text").
 reason(number, "numbers of different types never match").
 reason(digits, "text never equals a number").
 reason(unquoted, "without quotes it is a term with a minus sign, and not one name").
+reason(package, "what is imported from outside the project is external(Package)").
 reason(folder, "a file is named by its whole path from the source's root").
 reason(typo, "they are spelt differently").
 

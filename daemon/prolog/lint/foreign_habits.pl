@@ -1,12 +1,10 @@
 :- module(kb_foreign_habits,
           [ lint_habits/3,              % +Head, +Body, +Names
-            lint_failed_habits/2,       % +Ns, +Goal
-            lint_row/3                  % +Text, +Number, +Shown
+            lint_failed_habits/2        % +Ns, +Goal
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module('../base/limits', [tuning/2]).
 :- use_module('../text/foreign_names', [job_advice/2]).
 :- use_module('../text/printing', [brief/3]).
 :- use_module('../policy/meta_goals', [body_goal/2, conjuncts/2]).
@@ -114,6 +112,11 @@ failed_habit(Name, [_, _, _, _, Part], _,
     wildcard_match('{*[a-zA-Z_/-][%*],[%*][a-zA-Z._]*}', Part),
     atomic_list_concat(Pieces, '%', Part),
     atomic_list_concat(Pieces, *, Pattern).
+failed_habit(wildcard_match, [Written, _], _, "% is no wildcard here. Write ~q."-[Pattern]) :-
+    is_text(Written),
+    atomic_list_concat(Pieces, '%', Written),
+    Pieces = [_, _|_],
+    atomic_list_concat(Pieces, *, Pattern).
 failed_habit(Name, Arguments, Ns,
              "Arguments go by their place, and have no names. Write ~w, with _ for each one that does \c
               not matter. <<prolog_schema>> shows their order."-[Text]) :-
@@ -127,20 +130,3 @@ named_argument(Argument, Value) :-
     binary(Argument, Sign, Key, Value),
     memberchk(Sign, [=, :]),
     atom(Key).
-
-%!  lint_row(+Text, +Number:integer, +Shown:list) is det.
-%
-%   Shown has the variables of the row of this Number of the query Text. One that is written once, and
-%   whose value is its own name, as in Service = 'Service', was probably meant as that value.
-
-lint_row(Text, Number, Shown) :-
-    (   tuning(mismatch_facts, Max),
-        Number =< Max,
-        member(Name=Value, Shown),
-        Value == Name,
-        \+ atom_length(Name, 1),
-        findall(Start, sub_atom(Text, Start, _, _, Name), [_])
-    ->  warn("~w starts with a capital, so it is a variable and matches any value. For that one value, \c
-              write ~q."-[Name, Name])
-    ;   true
-    ).

@@ -1,5 +1,6 @@
 :- module(kb_mended_goals,
-          [ mended_misses/3             % +Ns, +Goal, -Misses
+          [ mended_misses/3,            % +Ns, +Goal, -Misses
+            stored_value/3              % +Ns, +Goal, +Atom
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [member/2]).
@@ -9,7 +10,7 @@
 :- use_module('../base/limits', [tuning/2]).
 :- use_module('../policy/meta_goals', [body_goal/2]).
 :- use_module('../store/path_index', [source_name/3]).
-:- use_module('../store/store', [defined/2, more_facts_than/3, part/4, segment_fact/3]).
+:- use_module('../store/store', [defined/2, fact_count/3, part/4, segment_fact/3]).
 :- use_module('../analyse/goal_reach', [goal_depends/3]).
 :- use_module(loose_proofs, [run_unchanged/2]).
 :- use_module(misread_literals, [hyphenated/2]).
@@ -52,6 +53,8 @@ unheard_of(miss(Difference, Asked, Stored), miss(Difference, Asked, Other)) :-
     ->  Other is Stored + 0.000123
     ;   string(Stored)
     ->  string_concat(Stored, "\u0001", Other)
+    ;   Stored = external(_)
+    ->  Other = external('\u0001')
     ;   atom_concat(Stored, '\u0001', Other)
     ).
 
@@ -103,6 +106,12 @@ other_form(_, _, Asked, typo, Stored) :-
 other_form(_, _, Asked, unquoted, Stored) :-
     hyphenated(Asked, Parts),
     atomic_list_concat(Parts, -, Stored).
+other_form(Ns, Predicates, Asked, package, external(Asked)) :-
+    atom(Asked),
+    once(( source_facts(Ns, Predicates, Segment, Fact),
+           Fact =.. [_, _, external(Asked)],
+           segment_fact(Segment, Fact, _)
+         )).
 other_form(Ns, Predicates, Asked, folder, Stored) :-
     atom(Asked),
     file_name_extension(_, Extension, Asked),
@@ -127,13 +136,30 @@ makes_strings(Predicates) :-
                      number_string, re_matchsub, re_replace]),
     !.
 
+%!  stored_value(+Ns, +Goal, +Atom) is semidet.
+%
+%   Atom is an argument of a fact that Goal can reach. Large predicates are not searched.
+
+stored_value(Ns, Goal, Atom) :-
+    is_in_a_clause(Atom),
+    goal_depends(Ns, Goal, Predicates),
+    once(( few_facts(Ns, Predicates, Segment, Fact),
+           arg(_, Fact, Atom),
+           segment_fact(Segment, Fact, _)
+         )).
+
 source_facts(Ns, Predicates, Segment, Head) :-
+    few_facts(Ns, Predicates, Segment, Head),
+    functor(Head, Name, _),
+    once(source_name(Name, Ns, _)).
+
+few_facts(Ns, Predicates, Segment, Head) :-
     member(Name/Arity, Predicates),
     Arity > 0,
-    once(source_name(Name, Ns, _)),
     part(Name, Arity, Ns, facts(Segment)),
+    fact_count(Segment, Arity, Count),
     tuning(compared_leaves, Max),
-    \+ more_facts_than(Segment, Arity, Max),
+    Count =< Max,
     functor(Head, Name, Arity).
 
 file(Sources, File) :-

@@ -95,7 +95,7 @@ known_error(instantiation_error,
 known_error(Formal,
             "type error: ~w is not a number", [Value],
             "Arithmetic needs numbers. Compare other terms with ==, \\== or @<, and convert \c
-             text with atom_number/2.") :-
+             text with atom_number/2, which fails on text that is no number.") :-
     member(Formal, [type_error(evaluable, Value/0), type_error([], Value)]).
 known_error(type_error(evaluable, Function),
             "type error: ~w is not an arithmetic function", [Function],

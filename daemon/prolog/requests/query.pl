@@ -17,9 +17,8 @@
 :- use_module('../eval/runtime', [prepare/4]).
 :- use_module('../eval/solutions', [new_solution/2]).
 :- use_module('../eval/timeout_hint', [suspect_hint/3]).
-:- use_module('../lint/empty_answers', [lint_outcome/4]).
+:- use_module('../lint/empty_answers', [lint_outcome/4, lint_variables/3]).
 :- use_module('../lint/body_lint', [lint_body/3]).
-:- use_module('../lint/foreign_habits', [lint_row/3]).
 :- use_module('../lint/unquoted_values', [lint_goal_literals/5]).
 :- use_module(arguments, [parse_goal/5, request_quotes/2]).
 
@@ -55,7 +54,11 @@ query(Ns, Request, Reply) :-
     lint_goal_literals(Ns, Quotes, Text, Goal, Outcome),
     tuning(mismatch_seconds, Quick),
     (   End - Start < Quick
-    ->  lint_outcome(Ns, Request, Goal, Outcome)
+    ->  lint_outcome(Ns, Request, Goal, Outcome),
+        (   Count > 1
+        ->  lint_variables(Ns, Goal, Shown)
+        ;   true
+        )
     ;   true
     ),
     send_warnings,
@@ -103,9 +106,8 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     ;   Last is Offset + Limit
     ),
     value_style(Request, Style),
-    get_dict(goal, Request, Text),
     with_trie(Seen,
-              catch(\+ \+ rows(Code, Variables, Seen, page(Text, Offset, Last, Shown, Style), Progress),
+              catch(\+ \+ rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress),
                     Ball,
                     stopped(Ball, Last, Progress))),
     (   argument(Request, plan, false, true)
@@ -118,7 +120,7 @@ send_rows(Ns, Request, Goal, Shown, Progress) :-
     ;   true
     ).
 
-rows(Code, Variables, Seen, page(Text, Offset, Last, Shown, Style), Progress) :-
+rows(Code, Variables, Seen, page(Offset, Last, Shown, Style), Progress) :-
     (   call(Code),
         rethrow_abort,
         new_solution(Seen, Variables),
@@ -128,8 +130,7 @@ rows(Code, Variables, Seen, page(Text, Offset, Last, Shown, Style), Progress) :-
         Count > Offset,
         (   Count > Last
         ->  true
-        ;   lint_row(Text, Count, Shown),
-            row(Shown, Style, Values, Constraints),
+        ;   row(Shown, Style, Values, Constraints),
             send(_{row: Values, constraints: Constraints}),
             fail
         )

@@ -63,7 +63,8 @@ check_helpers(Ns, Rules, Helpers) :-
            (   looks_like_part(Head)
            ->  at_rule(Source, slip(ignored(Predicate)))
            ;   get_dict(place, Source, Place),
-               warn("Nothing reads ~q (~w), so it has no effect. Check its name and its number of arguments."-
+               warn("Nothing reads ~q (~w), so it has no effect. Check its name and its number of arguments. \c
+                     A constraint counts only in must/2 or prefer/3."-
                     [Predicate, Place])
            )).
 

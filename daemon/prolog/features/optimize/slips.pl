@@ -101,7 +101,8 @@ words(second_objective, "this is a second objective"-[],
       "A model has at most one. Add the parts up, as in objective(min(sum(cost(N), item(N)))).").
 words(no_unknowns, "the model has no unknown, since no choose/2 has a solution"-[],
       "Declare what is to be decided, as in choose(works(P, S), 0..1) :- person(P), shift(S). Check that its body \c
-       has answers with <<prolog_query>>.").
+       has answers with <<prolog_query>>. A model is no CLP(FD) program: for X in 1..5 write choose(x, 1..5), for \c
+       each constraint must(Name, x #< y), and for labeling, objective(min(x + y)).").
 words(other_neck, "a rule of a model cannot use => or -->"-[], "Write :- in its place.").
 words(ignored(Predicate), "nothing reads ~w, so it would be ignored"-[Predicate],
       "A model is made of choose(Term, Domain), must(Name, Formula), prefer(Name, Formula, Weight) and \c
