@@ -5,6 +5,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(ugraphs), []).
 :- use_module('../base/internal_names', [source_term/2]).
+:- use_module('../text/braces', [without_braces/2]).
 :- use_module('../policy/format_spec', [format_arguments/3]).
 :- use_module('../policy/meta_goals', [extend_goal/3]).
 :- use_module('../policy/pure_list', [takes_ugraph/2]).
@@ -43,7 +44,10 @@ safe_wildcard_match(Context, Pattern, Text) :-
 safe_wildcard_match(_, Pattern, Text, Options) :-
     \+ subsumes_term(external(_), Text),
     \+ subsumes_term(unresolved(_), Text),
-    wildcard_match(Pattern, Text, Options).
+    without_braces(Pattern, Patterns),
+    member(Plain, Patterns),
+    wildcard_match(Plain, Text, Options),
+    !.
 
 safe_current_op(_, Priority, Type, Name) :-
     strip_module(Name, _, Plain),

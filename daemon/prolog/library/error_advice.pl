@@ -3,6 +3,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/2]).
+:- use_module(library(lists), [member/2]).
 
 /** <module> How to mend the usual errors with dates, units, versions and regular expressions
 
@@ -53,7 +54,8 @@ amount_with_unit(Type, Value, Unit) :-
     in_place_of_number(Type, Value, Given),
     atomic(Given),
     split_string(Given, "", "0123456789.", [Letters]),
-    wildcard_match('{[a-zA-Z%],[a-zA-Z][a-zA-Z],[a-zA-Z][a-zA-Z][a-zA-Z]}', Letters),
+    member(Form, ['[a-zA-Z%]', '[a-zA-Z][a-zA-Z]', '[a-zA-Z][a-zA-Z][a-zA-Z]']),
+    wildcard_match(Form, Letters),
     atom_concat(Digits, Letters, Given),
     Digits \== '',
     atom_string(Unit, Letters).
@@ -63,7 +65,7 @@ several_numbers(Type, Value, Mark) :-
     atomic(Given),
     wildcard_match('[0-9]*[0-9]*', Given),
     \+ catch(atom_number(Given, _), error(_, _), fail),
-    member(Mark, [:, /, ',', -, ' ']),
+    member(Mark, [:, /, -]),
     sub_atom(Given, _, _, _, Mark).
 
 date_text(Given, Date) :-

@@ -20,6 +20,7 @@
 :- use_module(foreign_habits, [lint_failed_habits/2]).
 :- use_module(loose_proofs, [prove//3, run_unchanged/2]).
 :- use_module(mended_goals, [mended_misses/3, stored_value/3]).
+:- use_module(misread_literals, [warn_literal/2]).
 :- use_module(near_facts, [start_search/3]).
 :- use_module(text_patterns, [lint_patterns/1, takes_pattern/2]).
 
@@ -155,6 +156,10 @@ search(Outcome, Ns, Goal, Misses) :-
     Misses \== [],
     !.
 
+% In the words of lint_goal_literals/5, so that a slip which both find is told once.
+warn_of(miss(unquoted, _, Stored), _, _) :-
+    !,
+    warn_literal(name, Stored).
 warn_of(miss(Difference, Asked, Stored), Request, Outcome) :-
     maplist(shown(Difference), [Asked, Stored], [AskedText, StoredText]),
     once(fix(Difference, Asked, Stored-StoredText, Request, Template)),
@@ -172,7 +177,6 @@ reason(case, "letter case counts").
 reason(unicode, "they are different Unicode forms of one text").
 reason(number, "numbers of different types never match").
 reason(digits, "text never equals a number").
-reason(unquoted, "without quotes it is a term with a minus sign, and not one name").
 reason(package, "what is imported from outside the project is external(Package)").
 reason(folder, "a file is named by its whole path from the source's root").
 reason(typo, "they are spelt differently").

@@ -3,12 +3,14 @@
             lint_failed_habits/2        % +Ns, +Goal
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [member/2, same_length/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module(library(terms), [same_functor/2]).
 :- use_module('../text/foreign_names', [job_advice/2]).
 :- use_module('../text/printing', [brief/3]).
 :- use_module('../policy/meta_goals', [body_goal/2, conjuncts/2]).
 :- use_module('../store/store', [defined/2]).
+:- use_module('../analyse/source_clauses', [source_clause/4]).
 :- use_module('../eval/query_state', [warn/1]).
 :- use_module(near_values, [is_text/1]).
 
@@ -104,27 +106,36 @@ lint_failed_habits(Ns, Goal) :-
                     )),
            warn(Warning)).
 
-failed_habit(Name, [_, _, _, _, Part], _,
-             "~w looks for exactly ~q: % and * are no wildcards there. Write wildcard_match(~q, Text)."-
-             [Name, Part, Pattern]) :-
-    memberchk(Name, [sub_atom, sub_string]),
-    is_text(Part),
-    wildcard_match('{*[a-zA-Z_/-][%*],[%*][a-zA-Z._]*}', Part),
-    atomic_list_concat(Pieces, '%', Part),
-    atomic_list_concat(Pieces, *, Pattern).
-failed_habit(wildcard_match, [Written, _], _, "% is no wildcard here. Write ~q."-[Pattern]) :-
+failed_habit(Name, Arguments, _,
+             "To ~w, ~w is no wildcard. Write wildcard_match(~q, Text)."-[Name, Mark, Pattern]) :-
+    looked_for(Name, Arguments, Written, Marks),
     is_text(Written),
-    atomic_list_concat(Pieces, '%', Written),
-    Pieces = [_, _|_],
+    member(Mark, Marks),
+    atomic_list_concat(Pieces, Mark, Written),
+    once(( member(Form, [[Word, ''], ['', Word], ['', Word, '']]),
+           Pieces = Form
+         )),
+    wildcard_match('[a-zA-Z._]*[a-zA-Z_/-]', Word),
     atomic_list_concat(Pieces, *, Pattern).
 failed_habit(Name, Arguments, Ns,
              "Arguments go by their place, and have no names. Write ~w, with _ for each one that does \c
               not matter. <<prolog_schema>> shows their order."-[Text]) :-
     maplist(named_argument, Arguments, Values),
-    Arguments \== [],
     once(( defined(Ns, Other/_), Other == Name )),
+    Arguments = [First|Others],
+    same_functor(First, Shape),
+    same_length(Others, Any),
+    Stored =.. [Name, Shape|Any],
+    \+ source_clause(Ns, Stored, _, _),
     Call =.. [Name|Values],
     brief(Call, [], Text).
+
+looked_for(sub_atom, [_, _, _, _, Part], Part, ['%', *]).
+looked_for(sub_string, [_, _, _, _, Part], Part, ['%', *]).
+looked_for(re_match, [Pattern, _], Pattern, ['%']).
+looked_for(wildcard_match, [Pattern, _], Pattern, ['%']) :-
+    is_text(Pattern),
+    \+ sub_atom(Pattern, _, _, _, *).
 
 named_argument(Argument, Value) :-
     binary(Argument, Sign, Key, Value),

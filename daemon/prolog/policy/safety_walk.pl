@@ -2,6 +2,7 @@
           [ body_sites/3,               % +Body, -Skeleton, -Sites
             site_node/3                 % +Site, -Node, -Via
           ]).
+:- use_module(library(apply), [convlist/3, foldl/4]).
 :- use_module(library(lists), [append/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(builtins,
@@ -276,12 +277,11 @@ meta_call(Goal, Out, Mode, Via) -->
 % What an aggregate adds or compares is checked as in any arithmetic.
 checked_operands(Name, [Template|Others], [Template|Checked]) -->
     { memberchk(Name, [aggregate, aggregate_all]),
-      compound(Template),
-      compound_name_arguments(Template, Function, [Formula|_]),
-      memberchk(Function, [sum, min, max]),
-      term_variables(Formula, Values),
+      operands(Template, Formulas),
+      term_variables(Formulas, Values),
+      Values \== [],
       once(append(Before, [Goal, Result], Others)),
-      followed_by(Goal, Module:numbers(Values), Both),
+      foldl(followed_by_check(Module), Values, Goal, Both),
       append(Before, [Both, Result], Checked)
     },
     !,
@@ -289,11 +289,26 @@ checked_operands(Name, [Template|Others], [Template|Checked]) -->
 checked_operands(_, Arguments, Arguments) -->
     [].
 
-followed_by(Goal, Next, Both) :-
+% A template is one aggregate, or a term with one in each argument, such as r(count, sum(X)).
+operands(Template, Formulas) :-
+    compound(Template),
+    (   operand(Template, Formula)
+    ->  Formulas = [Formula]
+    ;   compound_name_arguments(Template, Name, Parts),
+        \+ memberchk(Name, [bag, set, count]),
+        convlist(operand, Parts, Formulas)
+    ).
+
+operand(Aggregate, Formula) :-
+    compound(Aggregate),
+    compound_name_arguments(Aggregate, Function, [Formula|_]),
+    memberchk(Function, [sum, min, max]).
+
+followed_by_check(Module, Value, Goal, Both) :-
     (   subsumes_term(_^_, Goal)
     ->  Goal-Both = (Variables^Inner)-(Variables^Rest),
-        followed_by(Inner, Next, Rest)
-    ;   Both = (Goal, Next)
+        followed_by_check(Module, Value, Inner, Rest)
+    ;   Both = (Goal, ( string(Value) -> Module:numbers([Value]) ; true ))
     ).
 
 library_call(_, aggregate_all(Template, Goal, Result), Module:aggregate_any(Template, Goal, Result)) -->
